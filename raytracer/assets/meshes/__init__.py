@@ -1,0 +1,25 @@
+"""Mesh files: OBJ, PLY, STL, glTF and GLB."""
+
+from pathlib import Path
+
+from raytracer.assets.meshes.obj import read_obj
+from raytracer.assets.meshes.ply import read_ply
+from raytracer.assets.meshes.stl import read_stl
+from raytracer.assets.model import Model
+from raytracer.assets.reading import BadFile, naming
+
+ENDINGS = (".obj", ".ply", ".stl", ".gltf", ".glb")
+
+
+def load_model(path: Path, materials: bool = True) -> Model:
+    """Read a mesh file. Without `materials`, no material library or texture is opened."""
+    path = Path(path)
+    with naming(path):
+        match path.suffix.lower():
+            case ".obj":
+                return read_obj(path, materials)
+            case ".ply":
+                return read_ply(path)
+            case ".stl":
+                return read_stl(path)
+        raise BadFile(f"not a known kind of mesh file; the endings are {', '.join(ENDINGS)}")

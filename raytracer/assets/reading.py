@@ -1,0 +1,72 @@
+"""What every reader shares: opening a file and naming it in errors."""
+
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from raytracer.errors import InputError
+
+
+class BadFile(Exception):
+    """What is wrong with a file's content. `naming` adds which file."""
+
+    def __init__(self, cause: str, line: int | None = None) -> None:
+        super().__init__(cause)
+        self.line = line
+
+
+@contextmanager
+def naming(file: Path | str) -> Iterator[None]:
+    """Turn the failures of reading `file` into one-line `InputError`s."""
+    try:
+        # Readers test their results for finite numbers, so overflow on the way needs no warning.
+        with np.errstate(all="ignore"):
+            yield
+    except BadFile as error:
+        place = f"{file}:{error.line}" if error.line else file
+        raise InputError(printable(f"{place}: {error}")) from None
+    except OSError as error:
+        raise InputError(printable(f"{file}: cannot be read: {error.strerror or error}")) from None
+    except MemoryError:
+        raise InputError(printable(f"{file}: too big for this computer's memory")) from None
+
+
+def printable(text: str) -> str:
+    """One line with no control characters, as messages quote what files hold."""
+    return "".join(character if character.isprintable() else " " for character in text).strip()
+
+
+def quoted(text: bytes | str) -> str:
+    return repr(text[:40].decode(errors="replace") if isinstance(text, bytes) else text[:40])
+
+
+def file_size(path: Path) -> int:
+    """Refuses empty files, and pipes and devices, whose reading may never end."""
+    if "\0" in str(path):
+        raise BadFile("is not a possible file name")
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):
+        raise BadFile("is a folder, not a file" if stat.S_ISDIR(status.st_mode) else "is not an ordinary file")
+    if status.st_size == 0:
+        raise BadFile("the file is empty")
+    return status.st_size
+
+
+def read_bytes(path: Path) -> bytes:
+    file_size(path)
+    return path.read_bytes()
+
+
+def read_text(path: Path) -> bytes:
+    """A text file with plain line ends. It stays bytes, since only names in these formats go beyond ASCII."""
+    text = read_bytes(path)
+    if text.startswith((b"\xff\xfe", b"\xfe\xff")):
+        raise BadFile("is saved as UTF-16; save it as UTF-8")
+    return plain_lines(text.removeprefix(b"\xef\xbb\xbf"))
+
+
+def plain_lines(text: bytes) -> bytes:
+    return text.replace(b"\r\n", b"\n").translate(bytes.maketrans(b"\r\t\0\x1a", b"\n   "))
