@@ -1,0 +1,157 @@
+"""The LLVM instructions for each function that `language` declares. All code specific to a CPU is here."""
+
+import platform
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+
+from brdf.jit.memory import layout
+from brdf.jit.numba_types import BYTES, MASK, VEC, WORDS, Address, Emit, numba_type
+
+I1, I32, I64 = ir.IntType(1), ir.IntType(32), ir.IntType(64)
+FLOAT, INT = types.float32, types.int64
+FAST = ("contract", "nsz", "arcp")  # never nnan or ninf, which would delete the tests for them
+_SUFFIXES = {"float": "f32", "double": "f64", "i32": "i32", "i64": "i64", "<4 x float>": "v4f32", "<4 x i32>": "v4i32"}
+
+Resolved = tuple[Any, Emit] | None
+INTRINSICS: dict[str, Callable[..., Resolved]] = {}
+
+
+def call_llvm(builder: Any, name: str, *values: Any) -> Any:
+    kind = values[0].type
+    signature = ir.FunctionType(kind, [value.type for value in values])
+    function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.{_SUFFIXES[str(kind)]}")
+    return builder.call(function, values)
+
+
+def gather(builder: Any, *values: Any) -> Any:
+    values = tuple(builder.trunc(each, I32) if each.type == I64 else each for each in values)
+    vector = ir.VectorType(values[0].type, 4)(ir.Undefined)
+    for lane, value in enumerate(values):
+        vector = builder.insert_element(vector, value, I32(lane))
+    return vector
+
+
+def spread(builder: Any, value: Any) -> Any:
+    return value if isinstance(value.type, ir.VectorType) else gather(builder, *[value] * 4)
+
+
+def _fixed(name: str, result: Any, *arguments: Any) -> Callable[[Emit], None]:
+    return lambda emit: INTRINSICS.update({name: lambda *_: (result(*arguments), emit)})
+
+
+def _generic(resolve: Callable[..., Resolved]) -> None:
+    INTRINSICS[resolve.__name__.strip("_")] = resolve
+
+
+def _widest(*kinds: Any) -> Any:
+    return next(each for each in (VEC, types.float64, FLOAT, INT) if each in kinds or each == INT)
+
+
+def _real_function(llvm_name: str) -> Callable[..., Resolved]:
+    def resolve(*kinds: Any) -> Resolved:
+        widest = FLOAT if _widest(*kinds) == INT else _widest(*kinds)
+        return widest(*[widest] * len(kinds)), lambda _, builder, *values: call_llvm(builder, llvm_name, *values)
+
+    return resolve
+
+
+def _extreme(llvm_name: str, comparison: str) -> Callable[..., Resolved]:
+    def resolve(value: Any, bound: Any) -> Resolved:
+        widest = _widest(value, bound)
+
+        def emit(_: Any, builder: Any, a: Any, b: Any) -> Any:
+            if widest == INT:
+                return builder.select(builder.icmp_signed(comparison, a, b), a, b)
+            b = spread(builder, b) if widest == VEC else b
+            # Each is one instruction on its own kind of CPU, and both give `b` where `a` is NaN.
+            if platform.machine().lower() in ("aarch64", "arm64"):
+                return call_llvm(builder, llvm_name, a, b)
+            return builder.select(builder.fcmp_ordered(comparison, a, b), a, b)
+
+        return widest(widest, FLOAT if widest == VEC != bound else widest), emit
+
+    return resolve
+
+
+for _name in ("sqrt", "floor", "exp", "log", "sin", "cos", "asin", "acos", "atan2", "copysign"):
+    INTRINSICS[_name] = _real_function(_name)
+INTRINSICS["power"] = _real_function("pow")
+INTRINSICS["min"] = INTRINSICS["minimum"] = _extreme("minnum", "<")
+INTRINSICS["max"] = INTRINSICS["maximum"] = _extreme("maxnum", ">")
+
+_FLOATS = Address(float, is_array=True)
+_VEC_POINTER = VEC.llvm.as_pointer()
+_fixed("float", FLOAT, FLOAT)(lambda _, builder, value: value)
+_fixed("double", types.float64, types.float64)(lambda _, builder, value: value)
+_fixed("vec4", VEC, *[FLOAT] * 4)(lambda _, builder, *values: gather(builder, *values))
+_fixed("words", WORDS, *[INT] * 4)(lambda _, builder, *values: gather(builder, *values))
+_fixed("splat", VEC, FLOAT)(lambda _, builder, value: spread(builder, value))
+_fixed("with_lane", VEC, VEC, INT, FLOAT)(lambda _, builder, vec, lane, value: builder.insert_element(vec, value, lane))
+_fixed("to_floats", VEC, WORDS)(lambda _, builder, value: builder.sitofp(value, VEC.llvm))
+_fixed("truncate", WORDS, VEC)(lambda _, builder, value: builder.fptosi(value, WORDS.llvm))
+_fixed("bits", INT, MASK)(lambda _, builder, mask: builder.zext(builder.bitcast(mask, ir.IntType(4)), I64))
+_fixed("lowest_bit", INT, INT)(lambda _, builder, value: call_llvm(builder, "cttz", value, I1(1)))
+_fixed("count_bits", INT, INT)(lambda _, builder, value: call_llvm(builder, "ctpop", value))
+_fixed("load", VEC, _FLOATS)(lambda _, builder, at: builder.load(builder.bitcast(at, _VEC_POINTER), align=4))
+
+
+@_fixed("store", types.none, _FLOATS, VEC)
+def _store(_: Any, builder: Any, at: Any, value: Any) -> None:
+    builder.store(value, builder.bitcast(at, _VEC_POINTER), align=4)
+
+
+@_fixed("unfused_determinant", VEC, *[VEC] * 4)
+def _determinant(_: Any, builder: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
+    # Numba adds its fast-math flags to every instruction that has none.
+    return builder.fsub(builder.fmul(a, b, flags=["nsz"]), builder.fmul(c, d, flags=["nsz"]), flags=["nsz"])
+
+
+@_generic
+def _abs(kind: Any) -> Resolved:
+    if kind == INT:
+        return INT(INT), lambda _, builder, value: call_llvm(builder, "abs", value, I1(0))
+    return _real_function("fabs")(kind)
+
+
+@_generic
+def _select(mask: Any, yes: Any, no: Any) -> Resolved:
+    signature = VEC(MASK, *(each if each == VEC else FLOAT for each in (yes, no)))
+    return signature, lambda _, builder, mask, a, b: builder.select(mask, spread(builder, a), spread(builder, b))
+
+
+@_generic
+def _reverse_bits(kind: Any) -> Resolved:
+    if kind == WORDS:
+        return WORDS(WORDS), lambda _, builder, value: call_llvm(builder, "bitreverse", value)
+    return INT(INT), lambda _, builder, v: builder.zext(call_llvm(builder, "bitreverse", builder.trunc(v, I32)), I64)
+
+
+@_generic
+def _local(struct: Any) -> Resolved:
+    def emit(_: Any, builder: Any, __: Any) -> Any:
+        with builder.goto_entry_block():
+            space = builder.alloca(ir.ArrayType(ir.IntType(8), layout(struct.meaning).itemsize))
+        space.align = 16
+        return builder.bitcast(space, BYTES)
+
+    return numba_type(struct.meaning)(struct), emit
+
+
+@_generic
+def _view(struct: Any, at: Any) -> Resolved:
+    return numba_type(struct.meaning)(struct, INT), lambda _, builder, __, at: builder.inttoptr(at, BYTES)
+
+
+@_generic
+def _address(thing: Any) -> Resolved:
+    return INT(thing), lambda _, builder, at: builder.ptrtoint(at, I64)
+
+
+@_generic
+def _copy(source: Any, target: Any) -> Resolved:
+    size = I64(layout(source.target).itemsize)
+    return types.none(source, source), lambda _, builder, a, b: cgutils.raw_memcpy(builder, b, a, size, 1)

@@ -1,0 +1,74 @@
+"""The host's side of structs: their numpy layout, and keeping alive what their pointers point at."""
+
+import inspect
+from functools import cache
+from typing import Annotated, Any, get_args, get_origin
+
+import numpy as np
+
+from brdf.jit.language import Pointer, Struct, Vec
+
+_PLAIN: dict[Any, Any] = {float: "f4", int: "i8", bool: "?", Vec: ("f4", 4)}
+_CACHE_LINE = 64
+
+
+def fields_of(struct: type[Struct]) -> dict[str, Any]:
+    return inspect.get_annotations(struct)
+
+
+@cache
+def layout(annotation: Any) -> np.dtype:
+    """How a value of this annotation lies in memory."""
+    if get_origin(annotation) is Annotated:
+        inner, note = get_args(annotation)
+        if isinstance(note, int):
+            return np.dtype((layout(get_args(inner)[0]), note))
+        return np.dtype("u8" if note == "ref" else note)
+    if get_origin(annotation) is Pointer:
+        return np.dtype("u8")
+    if annotation in _PLAIN:
+        return np.dtype(_PLAIN[annotation])
+    return np.dtype([(name, layout(field)) for name, field in fields_of(annotation).items()], align=True)
+
+
+def records(struct: type[Struct], count: int = 1) -> np.ndarray:
+    """Zeroed structs that start on a cache line. Pages that are never written take no memory."""
+    size = layout(struct).itemsize * count
+    raw = np.zeros(size + _CACHE_LINE, np.uint8)
+    start = -raw.ctypes.data % _CACHE_LINE
+    return raw[start : start + size].view(layout(struct))
+
+
+class Memory:
+    """Owns the arrays that some structs point at. Keep it for as long as kernels use those structs."""
+
+    def __init__(self) -> None:
+        self._owned: list[object] = []
+
+    def keep(self, owner: object) -> None:
+        self._owned.append(owner)
+
+    def address(self, array: np.ndarray) -> int:
+        self.keep(array)
+        return array.ctypes.data
+
+    def new(self, struct: type[Struct], /, **values: Any) -> np.ndarray:
+        """One struct, as an array of length one."""
+        made = records(struct)
+        self.fill(struct, made[0], **values)
+        return made
+
+    def fill(self, struct: type[Struct], record: Any, /, **values: Any) -> None:
+        """Set fields. A `Vec` takes a number or up to four; a pointer an array or None; a nested struct a dict."""
+        fields = fields_of(struct)
+        for name, value in values.items():
+            field = fields[name]
+            if isinstance(value, dict):
+                self.fill(field, record[name], **value)
+            elif field is Vec and np.ndim(value):
+                record[name][: len(value)] = value
+            elif layout(field) == "u8" and not isinstance(value, int):
+                target = layout(get_args(field)[0]).base
+                record[name] = 0 if value is None else self.address(np.ascontiguousarray(value, target))
+            else:
+                record[name] = value
