@@ -1,7 +1,7 @@
 """Turn an entry and the kernels that it calls into one object file.
 
-Numba types and lowers each kernel once, by its annotations. Left alone it would also optimise and emit every callee again
-at each level of the call tree; here LLVM runs once, on the whole program.
+Numba types and lowers each kernel once, by its annotations. Left alone it would also optimise and emit every callee
+again at each level of the call tree; here LLVM runs once, on the whole program.
 """
 
 import builtins

@@ -31,7 +31,7 @@ def layout(annotation: Any) -> np.dtype:
     return np.dtype([(name, layout(field)) for name, field in fields_of(annotation).items()], align=True)
 
 
-def records(struct: type[Struct], count: int = 1) -> np.ndarray:
+def records(struct: type, count: int = 1) -> np.ndarray:
     """Zeroed structs that start on a cache line. Pages that are never written take no memory."""
     size = layout(struct).itemsize * count
     raw = np.zeros(size + _CACHE_LINE, np.uint8)

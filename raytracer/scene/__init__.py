@@ -1,0 +1,1 @@
+"""The scene format: typed, immutable, and checked with line numbers. Nothing here runs a kernel."""

@@ -1,0 +1,58 @@
+"""Change values by dotted keys such as `lights.key.size`, as `--set` and `--vary` do."""
+
+import copy
+import re
+from typing import Any
+
+from raytracer.errors import SceneError
+from raytracer.scene.values import entry_of, fold, suggestion
+
+# Setting one of these replaces the others, which could not stand beside it.
+_RIVALS = [{"intensity", "power", "radiance"}, {"direction", "look_at"}]
+
+
+def with_change(data: Any, dotted: str, value: Any, source: str) -> Any:
+    """A copy of `data` with one value set, or removed if it is None. List items go by name or by index from 0."""
+
+    def find(items: list[Any], word: str, section: str) -> int:
+        names = [str(entry_of(item, "name", "")) if isinstance(item, dict) else "" for item in items]
+        if word in names:
+            return names.index(word)
+        if (number := word.removeprefix(section[:-1])).isdecimal() and int(number) < len(items):
+            return int(number)
+        hint = suggestion(word, [name or str(index) for index, name in enumerate(names)], "there are")
+        raise SceneError(f"{source}: {dotted}: `{section}` has no item `{word}`; {hint}")
+
+    def change(node: Any, words: list[str], section: str) -> Any:
+        word, rest = words[0], words[1:]
+        if not isinstance(node, list | dict):
+            raise SceneError(f"{source}: {dotted}: `{section}` holds one value, and no `{word}`")
+        node = copy.copy(node)
+        key: Any
+        if isinstance(node, list):
+            key = find(node, word, section)
+        else:
+            key = word if word in node else next((each for each in node if str(fold(each)) == fold(word)), word)
+            if rest and key not in node and section == "materials":
+                raise SceneError(
+                    f"{source}: {dotted}: no material is named `{word}`; {suggestion(word, map(str, node))}"
+                )
+            for rivals in _RIVALS:
+                for rival in [each for each in node if each != key and {fold(each), fold(key)} <= rivals and not rest]:
+                    del node[rival]
+        if rest:
+            empty: Any = [] if word in ("lights", "objects", "sensors") else {}
+            node[key] = change(node[key] if isinstance(node, list) else node.get(key, empty), rest, word)
+            return node
+        if hasattr(node, "lines"):
+            node.lines = {each: line for each, line in node.lines.items() if each != key}
+        if value is not None:
+            node[key] = value
+        elif isinstance(node, list) or key in node:
+            del node[key]
+        return node
+
+    words = [word for word in re.split(r"[.\[\]]", dotted.strip()) if word]
+    if not words:
+        raise SceneError(f"{source}: a key to change is empty; write one like lights.key.size")
+    return change(data, words, "")

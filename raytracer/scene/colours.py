@@ -1,0 +1,149 @@
+"""Colours, and the textures that a material may use in their place."""
+
+import re
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, PlainValidator, WithJsonSchema, model_validator
+
+from raytracer.scene.values import (
+    LARGEST,
+    File,
+    Folded,
+    Mistake,
+    NonNegative,
+    Number,
+    Pair,
+    Points,
+    Positive,
+    Section,
+    SpectralCurve,
+    Triple,
+    either,
+    entry_of,
+    fold,
+    shown,
+)
+
+VERTEX_COLOURS = "vertex_colors"
+
+
+def _plain(value: Any) -> Triple | str:
+    """A grey or linear RGB as a triple; an sRGB code stays text, since only the lighting model knows how to read it."""
+    if isinstance(value, str) and re.fullmatch(r"#([0-9a-f]{3}){1,2}", code := fold(value)):
+        return code if len(code) == 7 else "#" + "".join(digit * 2 for digit in code[1:])
+    channels = tuple(value) if isinstance(value, list | tuple) else (value,) * 3
+    if len(channels) != 3 or any(type(channel) not in (int, float) for channel in channels):
+        raise ValueError(f'must be a number, [r, g, b], "#rrggbb", a blackbody or a spectrum, not {shown(value)}')
+    if not all(0 <= channel <= LARGEST for channel in channels):
+        raise ValueError(f"must be finite and not negative, not {shown(value)}")
+    return float(channels[0]), float(channels[1]), float(channels[2])
+
+
+_TRIPLE = {"type": "array", "items": {"type": "number", "minimum": 0}, "minItems": 3, "maxItems": 3}
+_PLAIN_SCHEMA = {"anyOf": [{"type": "number", "minimum": 0}, _TRIPLE, {"type": "string", "pattern": "^#"}]}
+Plain = Annotated[Triple | str, PlainValidator(_plain), WithJsonSchema(_PLAIN_SCHEMA)]
+
+if TYPE_CHECKING:
+    SpectrumSource = str | Points
+else:
+    SpectrumSource = either(lambda v: "file" if isinstance(v, str) else "table", file=File, table=SpectralCurve)
+
+
+class Spectral(Section):
+    """A colour given wavelength by wavelength."""
+
+    blackbody: Annotated[Number, Field(ge=100, le=1e6)] | None = Field(None, description="A temperature in kelvin.")
+    spectrum: SpectrumSource | None = Field(None, description="A CSV file, or values by wavelength in nm.")
+    column: str | None = Field(None, description="Which column of the file, where it has several.")
+    luminance: NonNegative = Field(1, description="What an emitted spectrum is scaled to.")
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        self.at_most_one("blackbody", "spectrum")
+        if not self.given("blackbody", "spectrum"):
+            raise Mistake("needs `blackbody` or `spectrum`")
+        if self.column and not isinstance(self.spectrum, str):
+            raise Mistake("applies only to a spectrum from a file", "column")
+        return self
+
+
+def _form(value: Any) -> str:
+    if isinstance(value, dict):
+        if any(entry_of(value, key) is not None for key in ("blackbody", "spectrum")):
+            return "spectral"
+        return "checker" if entry_of(value, "checker") is not None else "texture"
+    return "vertices" if fold(value) == VERTEX_COLOURS else "plain"
+
+
+if TYPE_CHECKING:
+    Colour = Triple | str | Spectral
+else:
+    Colour = either(lambda v: "spectral" if isinstance(v, dict) else "plain", plain=Plain, spectral=Spectral)
+
+
+class Mapped(Section):
+    """Texture coordinates become (u, v) · scale + offset."""
+
+    scale: Pair = Field((1, 1), description="How often the pattern fits into one unit of u and of v.")
+    offset: Pair = (0, 0)
+
+
+Wrap = Annotated[Literal["repeat", "clamp", "mirror"], Folded]
+
+
+class Texture(Mapped):
+    """An image, filtered bilinearly."""
+
+    texture: File
+    color: Colour = Field((1, 1, 1), description="Multiplies the image.")
+    wrap: Wrap = "repeat"
+
+
+class Checker(Mapped):
+    """Squares of two colours, two by two in each unit of u and v."""
+
+    checker: tuple[Plain, Plain]
+
+
+class SurfaceMap(Mapped):
+    """An image of normals or heights, never sRGB."""
+
+    file: File
+    wrap: Wrap = "repeat"
+    strength: Number = Field(1, description="Scales the slopes. At 1, a bump map's white is 1/100 of its width high.")
+
+
+class LightMap(Section):
+    """An image of the light that falls on a surface, divided by π."""
+
+    file: File
+    coordinates: File | None = Field(None, description="A .npy file of u and v for each corner of each triangle.")
+    centre: Pair = Field((0, 0), description="For a plane: the u and v of the image's middle.")
+    reach: Positive | None = Field(None, description="For a plane: squeeze all of it in, this far filling half.")
+
+
+def _as_reflectance(paint: Any) -> Any:
+    if isinstance(paint, Texture):
+        _as_reflectance(paint.color)
+    for colour in paint.checker if isinstance(paint, Checker) else ():
+        _as_reflectance(colour)
+    if isinstance(paint, Spectral) and paint.given("luminance"):
+        raise Mistake("applies to lights and `emissive`, not to a reflectance", "luminance")
+    if isinstance(paint, tuple) and max(paint) > 1:
+        raise ValueError(f"a reflectance lies between 0 and 1, not at {max(paint):g}; divide values of 0-255 by 255")
+    return paint
+
+
+if TYPE_CHECKING:
+    Paint = Colour | Texture | Checker
+    Reflectance = Paint
+else:
+    _VERTICES = Annotated[Literal[VERTEX_COLOURS], Folded]
+    Paint = either(_form, plain=Plain, spectral=Spectral, texture=Texture, checker=Checker, vertices=_VERTICES)
+    Reflectance = Annotated[Paint, AfterValidator(_as_reflectance)]
+
+
+def file_or(section: type[Section]) -> Any:
+    """A section that may be written as just its file's name."""
+    from_name = AfterValidator(lambda name: section.model_construct(None, file=name))
+    return either(lambda v: "full" if isinstance(v, dict) else "name", name=Annotated[File, from_name], full=section)

@@ -1,0 +1,125 @@
+"""A whole scene file, and the rules that span its sections."""
+
+import math
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+from pydantic.json_schema import GenerateJsonSchema
+
+from raytracer.scene.colours import Colour
+from raytracer.scene.lights import Light, LocalLight
+from raytracer.scene.materials import Glossy, Material
+from raytracer.scene.objects import Object
+from raytracer.scene.sensors import MAX_METERS, Sensor
+from raytracer.scene.settings import Camera, Image, Render
+from raytracer.scene.values import Folded, Mistake, Name, Section, suggestion
+
+METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "in": 0.0254}
+Keys = tuple[str | int, ...]
+
+
+class Description(Section):
+    """A raytracer scene."""
+
+    unit: Annotated[Literal["m", "cm", "mm", "ft", "in"], Folded] = Field("m", description="Of every length.")
+    camera: Camera = Camera.model_construct()
+    image: Image = Image.model_construct()
+    lighting: Annotated[Literal["physical", "classic"], Folded] = "physical"
+    ambient: Colour = Field((0, 0, 0), description="Unshadowed light on every surface.")
+    render: Render = Render.model_construct()
+    materials: dict[Name, Material] = Field(default_factory=dict)
+    lights: tuple[Light, ...] = ()
+    objects: tuple[Object, ...] = ()
+    sensors: tuple[Sensor, ...] = ()
+    schema_address: str | None = Field(None, alias="$schema", description="For editors.")
+
+    @property
+    def metres(self) -> float:
+        """The length of one unit."""
+        return METRES[self.unit]
+
+    @property
+    def is_classic(self) -> bool:
+        return self.lighting == "classic"
+
+    def material_of(self, thing: Object) -> Material | None:
+        return self.materials[thing.material] if isinstance(thing.material, str) else thing.material
+
+    def used_materials(self) -> Iterator[tuple[Keys, Material]]:
+        names = {thing.material for thing in self.objects if isinstance(thing.material, str)}
+        yield from ((("materials", name), material) for name, material in self.materials.items() if name in names)
+        for index, thing in enumerate(self.objects):
+            if isinstance(thing.material, Section):
+                yield ("objects", index, "material"), thing.material
+
+    def names(self, section: Literal["lights", "objects", "sensors"]) -> list[str]:
+        """A distinct name for each item: its own, or one like `light3`, counted from 0."""
+        items = getattr(self, section)
+        taken = {item.name for item in items}
+        names = []
+        for index, item in enumerate(items):
+            name = item.name or f"{section[:-1]}{index}"
+            while not item.name and name in taken:
+                name += "_"
+            names.append(name)
+        return names
+
+    def mistakes(self) -> Iterator[Mistake]:
+        for section in ("lights", "objects", "sensors"):
+            seen = set()
+            for index, item in enumerate(getattr(self, section)):
+                if item.name and item.name in seen:
+                    yield Mistake(f"two {section} are named `{item.name}`", section, index, "name")
+                seen.add(item.name)
+        for index, thing in enumerate(self.objects):
+            if isinstance(thing.material, str) and thing.material not in self.materials:
+                hint = suggestion(thing.material, self.materials, "`materials` has")
+                yield Mistake(f"no material is named `{thing.material}`; {hint}", "objects", index, "material")
+            if thing.shading == "gouraud" and not self.is_classic:
+                yield Mistake("`gouraud` needs `lighting: classic`", "objects", index, "shading")
+        if sum(math.prod(sensor.shape) for sensor in self.sensors) > MAX_METERS:
+            yield Mistake(f"is past the limit of {MAX_METERS:,} meters", "sensors")
+
+    def notices(self) -> Iterator[Mistake]:
+        """What is allowed, but may not be what the user meant."""
+        unused = f"is not used under `lighting: {self.lighting}`"
+        for index, light in enumerate(self.lights):
+            if not self.is_classic:
+                keys = light.given("ambient", "diffuse", "specular")
+            else:
+                keys = light.given("power", "radiance") if isinstance(light, LocalLight) else []
+            yield from (Mistake(unused, "lights", index, key) for key in keys)
+        if self.is_classic:
+            for key in ("bounces", "spectral"):
+                if getattr(self.render, key) not in (0, "auto"):
+                    yield Mistake(unused, "render", key)
+            return
+        for where, material in self.used_materials():
+            colours = (material.diffuse, material.specular) if isinstance(material, Glossy) else (None, None)
+            if isinstance(colours[0], tuple) and isinstance(colours[1], tuple):
+                total = max(map(sum, zip(colours[0], colours[1], strict=True)))
+                if total > 1 + 1e-9:
+                    yield Mistake(f"diffuse + specular is {total:g}, so it reflects more than it receives", *where)
+
+
+class _ForEditors(GenerateJsonSchema):
+    """Forms are told apart by code that a schema cannot run, so any of them may match."""
+
+    def tagged_union_schema(self, schema: Any) -> Any:
+        return {"anyOf": [self.generate_inner(choice) for choice in schema["choices"].values()]}
+
+    def nullable_schema(self, schema: Any) -> Any:
+        return self.generate_inner(schema["schema"])
+
+    def default_schema(self, schema: Any) -> Any:
+        plain = isinstance(schema.get("default"), str | int | float | tuple)
+        return super().default_schema(schema) if plain else self.generate_inner(schema["schema"])
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+
+def json_schema() -> dict[str, Any]:
+    schema = Description.model_json_schema(schema_generator=_ForEditors)
+    return {"$schema": _ForEditors.schema_dialect, **schema}

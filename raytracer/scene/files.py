@@ -1,0 +1,142 @@
+"""The files that a scene names, read once and then held in memory."""
+
+from collections.abc import Callable, Hashable, Iterator
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+import brdf
+from brdf.colour import Spectrum, observer
+from raytracer.assets.model import Mesh, Model, Part, Picture
+from raytracer.errors import InputError
+from raytracer.scene import colours, lights, materials, objects
+from raytracer.scene.description import Description, Keys
+from raytracer.scene.values import Mistake, Section
+
+T = TypeVar("T")
+_TABLE_OPTIONS = ("columns", "angle_unit", "wavelength_unit", "quantity", "specular_azimuth", "symmetry")
+
+
+class Files:
+    """Once `read_all` has passed, no method touches the disk again, so a scene can travel to another machine."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.paths: dict[str, Path] = {}
+        self._held: dict[Hashable, Any] = {}
+
+    def _once(self, name: str, read: Callable[..., T], **options: Any) -> T:
+        if name not in self.paths:
+            path = (self.folder / Path(name.replace("\\", "/")).expanduser()).resolve()
+            if not path.is_file():
+                raise InputError(f"{name}: no such file (looked for {path})")
+            self.paths[name] = path
+        key = self.paths[name], read.__name__, *options.items()
+        if key not in self._held:
+            self._held[key] = read(self.paths[name], **options)
+        return self._held[key]
+
+    def model(self, mesh: objects.Mesh) -> Model:
+        from raytracer.assets.meshes import load_model
+
+        if mesh.file:
+            return self._once(mesh.file, load_model, materials=mesh.material is None)
+        key = mesh.vertices, mesh.faces, mesh.normals, mesh.uvs, mesh.colors
+        if key not in self._held:
+            self._held[key] = _written_model(mesh)
+        return self._held[key]
+
+    def picture(self, name: str) -> Picture:
+        from raytracer.assets.images import load_picture
+
+        return self._once(name, load_picture)
+
+    def luminaire(self, name: str) -> Any:
+        from raytracer.assets.luminaires import load_luminaire
+
+        return self._once(name, load_luminaire)
+
+    def table(self, material: materials.Tabulated) -> brdf.Brdf:
+        return self._once(material.file, brdf.load, **{key: getattr(material, key) for key in _TABLE_OPTIONS})
+
+    def coordinates(self, name: str) -> np.ndarray:
+        return self._once(name, _load_coordinates)
+
+    def spectrum(self, colour: colours.Spectral) -> Spectrum:
+        if isinstance(colour.spectrum, str):
+            return self._once(colour.spectrum, brdf.load_spectrum, column=colour.column)
+        if colour.spectrum:
+            return Spectrum.of(*zip(*colour.spectrum, strict=True))
+        assert colour.blackbody
+        return Spectrum.blackbody(colour.blackbody)
+
+    def read_all(self, description: Description) -> tuple[list[Mistake], list[Mistake]]:
+        """The mistakes and the notices that reading turns up."""
+        mistakes, notices = [], {}
+        for keys, section in sections_of(description):
+            for key, read in self._readings(section, keys):
+                try:
+                    notices.update({text: Mistake(text, *keys, key) for text in read() or ()})
+                except (InputError, brdf.BrdfError, OSError) as error:
+                    mistakes.append(Mistake(str(error), *keys, key))
+        return mistakes, list(notices.values())
+
+    def _readings(self, section: Section, keys: Keys) -> Iterator[tuple[str, Callable[[], Any]]]:
+        """For each key that names a file, a call that reads it and returns its notices."""
+
+        def quietly(read: Callable[[str], object], key: str) -> Iterator[tuple[str, Callable[[], Any]]]:
+            if name := getattr(section, key, None):
+                yield key, lambda: read(name) is None
+
+        if isinstance(section, objects.Mesh):
+            yield "file" if section.file else "faces", lambda: self.model(section).warnings
+        elif isinstance(section, materials.Tabulated):
+            yield "file", lambda: self.table(section).notices
+        elif isinstance(section, colours.Spectral):
+            on_material = keys[0] in ("materials", "objects") and "emissive" not in keys
+            yield "blackbody" if section.blackbody else "spectrum", lambda: self._check_spectrum(section, on_material)
+        elif isinstance(section, colours.Mapped | colours.LightMap | lights.BaseLight):
+            yield from quietly(self.picture, "file")
+            yield from quietly(self.picture, "texture")
+            yield from quietly(self.luminaire, "ies")
+            yield from quietly(self.coordinates, "coordinates")
+
+    def _check_spectrum(self, colour: colours.Spectral, is_reflectance: bool) -> None:
+        spectrum = self.spectrum(colour)
+        if min(spectrum.values) < 0:
+            raise InputError(f"has a negative value, {min(spectrum.values):g}")
+        if is_reflectance and max(spectrum.values) > 1:
+            raise InputError(f"a reflectance lies between 0 and 1, not at {max(spectrum.values):g}; is it in percent?")
+        if not is_reflectance and not spectrum.as_emission() @ observer().luminance > 0:
+            raise InputError("none of it is visible; give two or more wavelengths in nm, reaching into 360-830")
+
+
+def sections_of(node: Any, keys: Keys = ()) -> Iterator[tuple[Keys, Section]]:
+    """Every section under `node`, with the keys that lead to it."""
+    if isinstance(node, Section):
+        yield keys, node
+        for name in sorted(node.model_fields_set):
+            yield from sections_of(getattr(node, name), (*keys, name))
+    elif isinstance(node, dict) or (isinstance(node, tuple) and node and isinstance(node[0], Section)):
+        for key, item in node.items() if isinstance(node, dict) else enumerate(node):
+            yield from sections_of(item, (*keys, key))
+
+
+def _written_model(mesh: objects.Mesh) -> Model:
+    from raytracer.assets.meshes.polygons import triangulate
+
+    vertices = np.array(mesh.vertices, float)
+    normals, uvs, colors = (each and np.array(each, np.float32) for each in (mesh.normals, mesh.uvs, mesh.colors))
+    faces = triangulate(vertices, [list(face) for face in mesh.faces or ()])
+    return Model((Part("", Mesh(vertices, faces, normals, uvs, colors, colours_are_srgb=False)),))  # type: ignore[arg-type]
+
+
+def _load_coordinates(path: Path) -> np.ndarray:
+    try:
+        corners = np.array(np.lib.format.open_memmap(path, mode="r"), np.float32)
+    except (ValueError, TypeError, EOFError) as error:
+        raise InputError(f"{path}: is not a .npy file of numbers ({error})") from None
+    if corners.shape[1:] != (3, 2) or not np.isfinite(corners).all():
+        raise InputError(f"{path}: must hold finite numbers of shape (triangles, 3, 2), not {corners.shape}")
+    return corners

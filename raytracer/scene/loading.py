@@ -1,0 +1,138 @@
+"""From a file or a dict to a checked scene."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import ValidationError
+
+from raytracer.errors import SceneError
+from raytracer.scene import yaml_text
+from raytracer.scene.changes import with_change
+from raytracer.scene.description import Description
+from raytracer.scene.files import Files
+from raytracer.scene.messages import located, mistakes_in, refusal
+from raytracer.scene.settings import Render
+from raytracer.scene.values import Mistake
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Scene:
+    """A checked scene, with every file that it names in memory. It never changes; `changed` makes another."""
+
+    description: Description
+    files: Files
+    source: str  # the file's name, for messages
+    data: dict[str, Any]  # as written
+    notices: tuple[str, ...]
+    prepared: dict[Any, Any] = field(default_factory=dict)  # what rendering keeps between calls
+    shared: dict[Any, Any] = field(default_factory=dict)  # the same, for this scene and those changed from it
+
+    @property
+    def name(self) -> str:
+        return Path(self.source).stem
+
+    def changed(self, values: Mapping[str, Any]) -> "Scene":
+        """A scene with values set by dotted keys, as in `{"lights.key.size": [2, 2]}`. None removes a key."""
+        return _checked(_with_changes(self.data, values, self.source), self.source, self.files, self.shared)
+
+    def settings(self, **overrides: Any) -> Render:
+        """The `render` block, with those overrides that are not None."""
+        own = self.description.render
+        given = {key: _plain(value) for key, value in overrides.items() if value is not None}
+        # Asking for one way to stop replaces the scene's others.
+        replaced = {"samples", "noise", "time"} if given.keys() & {"samples", "noise", "time"} else set()
+        try:
+            return Render.model_validate({key: getattr(own, key) for key in own.model_fields_set - replaced} | given)
+        except ValidationError as error:
+            raise refusal(mistakes_in(error), None, "") from None
+
+    def refuse(self, message: str, *keys: str | int) -> SceneError:
+        """An error that points at a place in the scene's file."""
+        return refusal([Mistake(message, *keys)], self.data, self.source)
+
+    def to_yaml(self) -> str:
+        return yaml_text.dump(self.data)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"prepared": {}, "shared": {}}  # they hold addresses, which mean nothing elsewhere
+
+    def __repr__(self) -> str:
+        return f"<Scene {self.source}: {len(self.description.objects)} objects, {len(self.description.lights)} lights>"
+
+
+def load_scene(source: str | os.PathLike[str] | Mapping[str, Any], changes: Mapping[str, Any] | None = None) -> Scene:
+    """Read and check a scene file, or a dict of the same form. `changes` are applied first, as by `Scene.changed`."""
+    if isinstance(source, Mapping):
+        return scene_from_dict(_with_changes(_plain(source), changes or {}, "scene"))
+    name = os.fspath(source)
+    try:
+        with open(name, "rb") as file:
+            data = yaml_text.parse(file.read(yaml_text.MAX_BYTES + 1), name)
+    except OSError as error:
+        raise SceneError(f"{name}: cannot be read: {error.strerror}") from None
+    if data is None:
+        raise SceneError(f"{name}:1: the file is empty; `raytracer new` writes a scene to start from")
+    if not isinstance(data, dict):
+        raise SceneError(f"{name}:1: a scene is a mapping with keys such as `camera`, `lights` and `objects`")
+    return _checked(_with_changes(data, changes or {}, name), name, Files(Path(name).absolute().parent), {})
+
+
+def scene_from_dict(data: Mapping[str, Any], folder: str | os.PathLike[str] = ".", name: str = "scene") -> Scene:
+    """Check a dict in the form of a scene file. The files that it names are relative to `folder`."""
+    return _checked(_plain(data), name, Files(Path(folder).absolute()), {})
+
+
+def _with_changes(data: Any, values: Mapping[str, Any], source: str) -> Any:
+    for key, value in values.items():
+        data = with_change(data, key, _plain(value), source)
+    return data
+
+
+def _plain(value: Any, depth: int = 0) -> Any:
+    """A private copy made of what YAML can hold."""
+    if depth > yaml_text.MAX_DEPTH:
+        raise SceneError(f"scene: nested past the limit of {yaml_text.MAX_DEPTH} levels")
+    if isinstance(value, Mapping):
+        return {_plain(key): _plain(item, depth + 1) for key, item in value.items() if item is not None}
+    if isinstance(value, list | tuple):
+        return [_plain(item, depth + 1) for item in value]
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _checked(data: dict[str, Any], source: str, files: Files, shared: dict[Any, Any]) -> Scene:
+    try:
+        description = Description.model_validate(data)
+    except ValidationError as error:
+        mistakes = list(mistakes_in(error))
+        raise refusal(mistakes + _further_mistakes(data, mistakes, files), data, source) from None
+    mistakes, notices = files.read_all(description)
+    if mistakes := [*description.mistakes(), *mistakes]:
+        raise refusal(mistakes, data, source)
+    notes = tuple(located(notice, data, source) for notice in (*description.notices(), *notices))
+    return Scene(description, files, source, data, notes, shared=shared)
+
+
+_STAND_INS: dict[str, Any] = {
+    "lights": {"type": "point"},
+    "objects": {"type": "plane"},
+    "sensors": {"position": [0, 0, 0]},
+}
+_STAND_INS["materials"] = {"type": "lambertian"}
+
+
+def _further_mistakes(data: dict[str, Any], mistakes: list[Mistake], files: Files) -> list[Mistake]:
+    """Put harmless items in place of the faulty ones, so that one check also finds the missing files and names."""
+    try:
+        for keys in dict.fromkeys(mistake.keys[:2] for mistake in mistakes[:100]):
+            stand_in = _STAND_INS.get(str(keys[0])) if len(keys) == 2 else None
+            data = with_change(data, ".".join(map(str, keys if stand_in else keys[:1])), stand_in, "")
+        description = Description.model_validate(data)
+    except (ValidationError, SceneError, IndexError):
+        return []
+    return [*description.mistakes(), *files.read_all(description)[0]]

@@ -1,0 +1,80 @@
+"""Word mistakes as `FILE:LINE: key: cause`."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from pydantic import ValidationError
+
+from raytracer.errors import SceneError
+from raytracer.scene.values import LARGEST, Mistake, fold, shown, suggestion
+
+MOST_SHOWN = 50
+_EXPECTED = {
+    "float_type": "a number",
+    "finite_number": "a finite number",
+    "int_type": "a whole number",
+    "bool_type": "true or false",
+    "string_type": "text",
+    "tuple_type": "a list",
+    "dict_type": "a mapping of names to values",
+    "model_type": "a mapping of keys to values",
+    "greater_than": "more than {gt:g}",
+    "greater_than_equal": "{ge:g} or more",
+    "less_than": "less than {lt:g}",
+    "less_than_equal": "within the limit of {le:g}",
+    "too_short": "a list of at least {min_length}",
+    "too_long": "a list of at most {max_length}",
+}
+
+
+def mistakes_in(error: ValidationError) -> Iterator[Mistake]:
+    faults = error.errors(include_url=False)
+    for fault in faults:
+        keys = [key for key in fault["loc"] if not re.fullmatch(r"<\w+>|\[key\]", str(key))]
+        kind, value, context = fault["type"], fault["input"], fault.get("ctx", {})
+        if kind == "value_error":
+            yield Mistake(str(context["error"]), *keys, *getattr(context["error"], "keys", ()))
+        elif kind == "extra_forbidden":
+            yield Mistake(f"unknown key; {suggestion(keys[-1], value.known)}", *keys)
+        elif kind == "missing":
+            yield Mistake("is missing", *keys)
+        elif kind == "literal_error":
+            choices = [choice.strip("'") for choice in re.split(", | or ", context["expected"])]
+            yield Mistake(f"cannot be {shown(value)}; {suggestion(value, choices)}", *keys)
+        elif kind == "too_short" and any(other["loc"][:-1] == fault["loc"] for other in faults):
+            continue  # short only because an item failed, which has its own line
+        elif kind in _EXPECTED:
+            yield Mistake(f"must be {_expected(kind, value, context)}, not {shown(value)}{_hint(value)}", *keys)
+        else:
+            yield Mistake(fault["msg"].lower(), *keys)
+
+
+def _expected(kind: str, value: Any, context: dict[str, Any]) -> str:
+    if isinstance(value, float) and not abs(value) <= LARGEST:
+        return f"a finite number, within ±{LARGEST:g}"
+    return _EXPECTED[kind].format(**context)
+
+
+def _hint(value: Any) -> str:
+    return "; write decimals with a point" if isinstance(value, str) and re.fullmatch(r"-?\d+,\d+", value) else ""
+
+
+def located(mistake: Mistake, data: Any, source: str) -> str:
+    """Follow the mistake's keys through `data` for as long as they exist, to find its line."""
+    place, path = source, ""
+    for key in mistake.keys:
+        path += f"[{key}]" if isinstance(key, int) and not isinstance(data, dict) else f".{key}"
+        if isinstance(data, dict) and key not in data:
+            key = next((each for each in data if str(fold(each)) == str(key)), key)
+        present = key in data if isinstance(data, dict) else isinstance(data, list) and key in range(len(data))
+        if present and hasattr(data, "lines"):
+            place = f"{source}:{data.lines[key]}" if key in data.lines else f"{source} (as changed)"
+        data = data[key] if present else None
+    return ": ".join(part for part in (place, path.lstrip("."), str(mistake)) if part)
+
+
+def refusal(mistakes: Iterable[Mistake], data: Any, source: str) -> SceneError:
+    lines = list(dict.fromkeys(located(mistake, data, source) for mistake in mistakes))
+    more = [f"{source}: and {len(lines) - MOST_SHOWN} more"] if len(lines) > MOST_SHOWN else []
+    return SceneError("\n".join(lines[:MOST_SHOWN] + more))

@@ -1,0 +1,135 @@
+"""The `camera`, `image` and `render` sections."""
+
+import re
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
+
+from raytracer.scene import frames
+from raytracer.scene.colours import Colour
+from raytracer.scene.values import (
+    Count,
+    Direction,
+    Folded,
+    Mistake,
+    NonNegative,
+    Number,
+    Positive,
+    Section,
+    Switch,
+    Vector,
+    Whole,
+    either,
+    fold,
+    shown,
+)
+
+MAX_SIDE = 65_535
+MAX_PIXELS = 1 << 28
+MAX_SAMPLES = 1 << 24
+MAX_LIGHT_SAMPLES = 1 << 16
+
+
+def _word_or(word: str, other: Any) -> Any:
+    named = Annotated[Literal[word], Folded]  # type: ignore[valid-type]
+
+    def checked(value: Any) -> Any:
+        if isinstance(value, str) and fold(value) not in (word, "yes", "no", "on", "off"):
+            raise ValueError(f"the only word that it takes is `{word}`, not {shown(value)}")
+        return value
+
+    choice = either(lambda value: "word" if fold(value) == word else "value", word=named, value=other)
+    return Annotated[choice, BeforeValidator(checked)]
+
+
+def _with_unit(factors: dict[str, float], example: str) -> Any:
+    def convert(value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        found = re.fullmatch(r"(\d+\.?\d*|\.\d+) *([a-z%]*)", fold(value))
+        if not found or found[2] not in factors:
+            raise ValueError(f"must be written like {example}, not {shown(value)}")
+        return float(found[1]) * factors[found[2]]
+
+    return Annotated[Positive, BeforeValidator(convert), WithJsonSchema({"type": ["number", "string"]})]
+
+
+if TYPE_CHECKING:
+    Exposure = float | Literal["auto"]
+    Bounces = int | Literal["unlimited"]
+    Automatic = bool | Literal["auto"]
+    Percentage = float
+    Duration = float
+else:
+    Exposure = _word_or("auto", Annotated[Number, Field(ge=-100, le=100)])
+    Bounces = _word_or("unlimited", Annotated[Whole, Field(ge=0, le=1_000_000)])
+    Automatic = _word_or("auto", Switch)
+    Percentage = _with_unit({"": 1, "%": 0.01}, "0.5%")
+    Duration = _with_unit({"": 1, "s": 1, "m": 60, "min": 60, "h": 3600}, "30s, 5m or 2h")
+
+
+class Camera(Section):
+    type: Literal["perspective", "orthographic"] = "perspective"
+    position: Vector = (0, 1.6, 4)
+    look_at: Vector = (0, 0, 0)
+    up: Direction | None = None
+    fov: Annotated[Positive, Field(lt=180)] = Field(40, description="The vertical field of view.")
+    height: Positive | None = Field(None, description="Of an orthographic view.")
+    aperture: NonNegative = Field(0, description="The lens's radius.")
+    focus_distance: Positive | None = Field(None, description="By default the distance to `look_at`.")
+
+    @model_validator(mode="after")
+    def _can_see(self) -> Self:
+        if not self.distance > 0:
+            raise Mistake("must differ from `position`", "look_at")
+        if self.up and frames.are_parallel(self.up, np.subtract(self.look_at, self.position)):
+            raise Mistake("must not lie along the view", "up")
+        if self.type == "orthographic" and self.height is None:
+            raise Mistake("an orthographic camera needs a `height`")
+        for key in self.given("fov") if self.type == "orthographic" else self.given("height"):
+            raise Mistake(f"does not apply to `type: {self.type}`", key)
+        return self
+
+    @property
+    def distance(self) -> float:
+        return float(np.linalg.norm(np.subtract(self.look_at, self.position)))
+
+    @property
+    def axes(self) -> np.ndarray:
+        """The rows right, up and forward."""
+        return frames.axes(np.subtract(self.position, self.look_at), self.up) * [[1], [1], [-1]]
+
+
+class Image(Section):
+    width: Annotated[Count, Field(le=MAX_SIDE)] = 640
+    height: Annotated[Count, Field(le=MAX_SIDE)] = 480
+    background: Colour = Field((0, 0, 0), description="Seen where rays leave the scene; it lights nothing.")
+    exposure: Exposure = Field(0, description="In stops, or `auto`; for 8- and 16-bit files.")
+    tonemap: Annotated[Literal["none", "filmic"], Folded] = "none"
+
+    @model_validator(mode="after")
+    def _not_too_large(self) -> Self:
+        if self.width * self.height > MAX_PIXELS:
+            raise Mistake(f"{self.width} × {self.height} is past the limit of {MAX_PIXELS:,} pixels", "width")
+        return self
+
+
+class Render(Section):
+    samples: Annotated[Count, Field(le=MAX_SAMPLES)] | None = Field(None, description="Camera rays per pixel.")
+    noise: Percentage | None = Field(None, description="Render until the estimated error is this low.")
+    time: Duration | None = Field(None, description="Render for this long.")
+    light_samples: Annotated[Count, Field(le=MAX_LIGHT_SAMPLES)] | None = Field(None, description="Per light and ray.")
+    bounces: Bounces = Field(0, description="Indirect diffuse or glossy bounces.")
+    seed: Annotated[Whole, Field(ge=0, lt=1 << 63)] = 0
+    adaptive: Switch = True
+    sampler: Annotated[Literal["sobol", "stratified", "random"], Folded] = "sobol"
+    light_sampling: Annotated[Literal["auto", "area", "solid_angle"], Folded] = "auto"
+    spectral: Automatic = "auto"
+    shadows: Switch = True
+
+    @model_validator(mode="after")
+    def _noise_is_a_share(self) -> Self:
+        if self.noise and self.noise >= 0.25:
+            raise Mistake(f"{self.noise:g} means {self.noise:.0%}; write a percentage with its sign, as 0.5%", "noise")
+        return self

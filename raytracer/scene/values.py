@@ -1,0 +1,197 @@
+"""The building blocks of the format: sections, numbers, vectors and choices."""
+
+import difflib
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Annotated, Any, Literal, Union, get_args
+
+import numpy as np
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Discriminator,
+    Field,
+    Strict,
+    Tag,
+    WithJsonSchema,
+    model_validator,
+)
+
+LARGEST = 1e30
+
+
+class Mistake(ValueError):
+    """A fault in a section, and the keys that lead to it from there."""
+
+    def __init__(self, message: str, *keys: str | int) -> None:
+        super().__init__(message)
+        self.keys = keys
+
+
+@dataclass(frozen=True)
+class UnknownKey:
+    """Takes the place of an unknown key's value, so that the error can list the known keys."""
+
+    known: tuple[str, ...]
+
+
+def suggestion(word: object, known: Iterable[str], listing: str = "expected") -> str:
+    known = list(known)
+    nearest = difflib.get_close_matches(str(word).lower(), known, n=1, cutoff=0.7)
+    if nearest:
+        return f"did you mean `{nearest[0]}`?"
+    return f"{listing} {', '.join(known[:30])}" if known else "none is defined"
+
+
+def fold(word: Any) -> Any:
+    return word.strip().lower() if isinstance(word, str) else word
+
+
+def entry_of(mapping: dict[Any, Any], key: str, default: Any = None) -> Any:
+    """Look up a key in any letter case."""
+    return mapping[key] if key in mapping else next((v for k, v in mapping.items() if fold(k) == key), default)
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fold_keys(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        known = tuple(field.alias or name for name, field in cls.model_fields.items())
+        folded: dict[str, Any] = {}
+        for key, value in data.items():
+            name = str(fold(key))
+            if name in folded:
+                raise Mistake("is given twice, in different letter case", key)
+            folded[name] = UnknownKey(known) if name not in known else fold(value) if name == "type" else value
+        return folded
+
+    def given(self, *keys: str) -> list[str]:
+        """Those of `keys` that the scene sets."""
+        return [key for key in keys if key in self.model_fields_set and getattr(self, key) is not None]
+
+    def at_most_one(self, *keys: str) -> None:
+        if len(given := self.given(*keys)) > 1:
+            raise Mistake(f"give only one of {' and '.join(f'`{key}`' for key in given)}", given[-1])
+
+
+def _whole(value: Any) -> Any:
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _list_of(count: int, form: str, repeat: bool = False) -> BeforeValidator:
+    def check(value: Any) -> Any:
+        if repeat and isinstance(value, int | float):
+            return (value,) * count
+        if not isinstance(value, list | tuple) or len(value) != count:
+            raise ValueError(f"must be {form}, not {shown(value)}")
+        return value
+
+    return BeforeValidator(check)
+
+
+def shown(value: object) -> str:
+    text = repr(value)
+    return text if len(text) <= 60 else text[:57] + "..."
+
+
+def _not_zero(vector: tuple[float, ...]) -> tuple[float, ...]:
+    if not np.linalg.norm(vector) > 0:
+        raise ValueError("is a direction, and must not be zero")
+    return vector
+
+
+def number_or_list(count: int) -> WithJsonSchema:
+    numbers = {"type": "array", "items": {"type": "number"}, "minItems": count, "maxItems": count}
+    return WithJsonSchema({"anyOf": [{"type": "number"}, numbers]})
+
+
+Number = Annotated[float, Strict(), Field(ge=-LARGEST, le=LARGEST)]
+NonNegative = Annotated[float, Strict(), Field(ge=0, le=LARGEST)]
+Positive = Annotated[float, Strict(), Field(gt=0, le=LARGEST)]
+Share = Annotated[float, Strict(), Field(ge=0, le=1)]
+Whole = Annotated[int, Strict(), BeforeValidator(_whole)]
+Count = Annotated[Whole, Field(ge=1)]
+Switch = Annotated[
+    bool, Strict(), BeforeValidator(lambda v: {"yes": True, "on": True, "no": False, "off": False}.get(str(fold(v)), v))
+]
+Name = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) in (int, float) else value)]
+File = Annotated[str, Field(min_length=1)]
+Folded = BeforeValidator(fold)
+
+Triple = tuple[float, float, float]
+Vector = Annotated[tuple[Number, Number, Number], _list_of(3, "three numbers, as [x, y, z]")]
+Direction = Annotated[Vector, AfterValidator(_not_zero)]
+Pair = Annotated[tuple[Number, Number], _list_of(2, "one number or two", repeat=True), number_or_list(2)]
+Factors = Annotated[tuple[Number, Number, Number], _list_of(3, "one number or three", repeat=True), number_or_list(3)]
+Size2 = Annotated[tuple[NonNegative, NonNegative], _list_of(2, "two lengths", repeat=True), number_or_list(2)]
+Size3 = Annotated[
+    tuple[NonNegative, NonNegative, NonNegative], _list_of(3, "three lengths", repeat=True), number_or_list(3)
+]
+Counts2 = Annotated[tuple[Count, Count], _list_of(2, "two counts", repeat=True), number_or_list(2)]
+
+
+def _curve(low: float, high: float, what: str) -> Callable[[Any], Any]:
+    def check(mapping: Any) -> Any:
+        if not isinstance(mapping, dict) or not mapping:
+            raise ValueError(f"must map {what} to values, not be {shown(mapping)}")
+        points = []
+        for key, value in mapping.items():
+            try:
+                at = float(key)  # JSON can only write keys as text
+            except (TypeError, ValueError):
+                at = np.nan
+            if not low <= at <= high:
+                raise Mistake(f"the keys are {what}, from {low:g} to {high:g}", key)
+            if type(value) not in (int, float) or not 0 <= value <= LARGEST:
+                raise Mistake(f"must be a number, 0 or more, not {shown(value)}", key)
+            points.append((at, float(value)))
+        points.sort()
+        if any(a[0] == b[0] for a, b in pairwise(points)):
+            raise ValueError("gives one key twice")
+        return points
+
+    return check
+
+
+Points = tuple[tuple[float, float], ...]
+_CURVE = WithJsonSchema({"type": "object", "additionalProperties": {"type": "number"}})
+PolarCurve = Annotated[Points, BeforeValidator(_curve(0, 180, "angles in degrees")), _CURVE]
+IncidenceCurve = Annotated[Points, BeforeValidator(_curve(0, 90, "angles in degrees")), _CURVE]
+SpectralCurve = Annotated[Points, BeforeValidator(_curve(100, 100_000, "wavelengths in nm")), _CURVE]
+
+
+def either(choose: Callable[[Any], str], **forms: Any) -> Any:
+    """A value with several forms, of which `choose` names the one meant, so that errors speak of that form alone."""
+    tagged = tuple(Annotated[form, Tag(f"<{name}>")] for name, form in forms.items())
+    return Annotated[Union[tagged], Discriminator(lambda value: f"<{choose(value)}>")]  # noqa: UP007
+
+
+def by_type(*sections: type[Section], default: Callable[[dict[str, Any]], str] | None = None) -> Any:
+    """One of several sections, told apart by `type`."""
+    forms = {get_args(section.model_fields["type"].annotation)[0]: section for section in sections}
+
+    def choose(value: Any) -> str:
+        if not isinstance(value, dict):
+            raise ValueError(f"must be a mapping with a `type`, not {shown(value)}")
+        name = fold(entry_of(value, "type", default and default(value)))
+        if name is None:
+            raise ValueError(f"needs a `type`: one of {', '.join(forms)}")
+        if not isinstance(name, str) or name not in forms:
+            raise Mistake(f"unknown type {shown(name)}; {suggestion(name, forms)}", "type")
+        return name
+
+    def checked(value: Any) -> Any:
+        choose(value)
+        return value
+
+    return Annotated[either(choose, **forms), BeforeValidator(checked)]
+
+
+Shading = Annotated[Literal["flat", "gouraud", "phong"], Folded]

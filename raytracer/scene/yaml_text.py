@@ -1,0 +1,157 @@
+"""YAML 1.2 as plain data that remembers its lines.
+
+libyaml supplies the events. Values are built here, because PyYAML's own are YAML 1.1, forget their lines, and let doubled
+keys and endless aliases through.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import yaml
+
+from raytracer.errors import SceneError
+
+MAX_BYTES = 64 << 20
+MAX_DEPTH = 32
+MAX_ALIASED_VALUES = 2_000_000
+
+_INTEGER = re.compile(r"[-+]?[0-9]{1,30}")
+_PREFIXED = re.compile(r"0o[0-7]{1,30}|0x[0-9a-fA-F]{1,30}")
+_FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
+_WORDS = {"true": True, "false": False, ".inf": float("inf"), "+.inf": float("inf"), "-.inf": float("-inf")}
+_WORDS[".nan"] = float("nan")
+_EMPTY = {"", "~", "null", "Null", "NULL"}
+
+
+class LinedDict(dict[Any, Any]):
+    lines: dict[Any, int]
+
+
+class LinedList(list[Any]):
+    lines: dict[Any, int]
+
+
+def _scalar(event: Any) -> Any:
+    text = event.value
+    if event.style or event.tag:
+        return text
+    if _INTEGER.fullmatch(text):
+        return int(text)
+    if _FLOAT.fullmatch(text):
+        return float(text)
+    if _PREFIXED.fullmatch(text):
+        return int(text, 0)
+    return None if text in _EMPTY else _WORDS.get(text.lower(), text)
+
+
+class _Builder:
+    def __init__(self, events: Iterator[Any], source: str) -> None:
+        self.events, self.source = events, source
+        self.anchors: dict[str, tuple[Any, int]] = {}
+        self.values = self.aliased = 0
+        self.mistakes: list[str] = []
+
+    def at(self, event: Any, message: str) -> str:
+        return f"{self.source}:{event.start_mark.line + 1}: {message}"
+
+    def build(self, event: Any, depth: int = 0) -> Any:
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self.anchors:
+                raise SceneError(self.at(event, f"the alias *{event.anchor} has no finished anchor before it"))
+            value, size = self.anchors[event.anchor]
+            self.values, self.aliased = self.values + size, self.aliased + size
+            if self.aliased > MAX_ALIASED_VALUES:
+                raise SceneError(self.at(event, f"aliases expand past the limit of {MAX_ALIASED_VALUES:,} values"))
+            return value
+        if event.tag not in (None, "!", "tag:yaml.org,2002:str"):
+            raise SceneError(self.at(event, f"the tag {event.tag} has no meaning in a scene"))
+        if depth > MAX_DEPTH:
+            raise SceneError(self.at(event, f"nested past the limit of {MAX_DEPTH} levels"))
+        before = self.values
+        self.values += 1
+        if isinstance(event, yaml.ScalarEvent):
+            value = _scalar(event)
+        else:
+            value = self.mapping(depth + 1) if isinstance(event, yaml.MappingStartEvent) else self.sequence(depth + 1)
+        if event.anchor:
+            self.anchors[event.anchor] = value, self.values - before
+        return value
+
+    def sequence(self, depth: int) -> LinedList:
+        items = LinedList()
+        items.lines = {}
+        while not isinstance(event := next(self.events), yaml.SequenceEndEvent):
+            items.lines[len(items)] = event.start_mark.line + 1
+            items.append(self.build(event, depth))
+            if items[-1] is None:
+                self.mistakes.append(self.at(event, "a list item is empty"))
+        return items
+
+    def mapping(self, depth: int) -> LinedDict:
+        items = LinedDict()
+        items.lines = {}
+        while not isinstance(event := next(self.events), yaml.MappingEndEvent):
+            key = self.build(event, depth)
+            if key is None or isinstance(key, list | dict):
+                raise SceneError(self.at(event, "a key must be a word or a number"))
+            if key in items:
+                self.mistakes.append(self.at(event, f"{key}: is given twice, on line {items.lines[key]} and here"))
+            items[key], items.lines[key] = self.build(next(self.events), depth), event.start_mark.line + 1
+            if items[key] is None:
+                hint = "put a space after each colon" if ":" in str(key) else 'a colour needs quotes, as in "#ff8800"'
+                self.mistakes.append(self.at(event, f"{key}: has no value ({hint})"))
+        merged = items.pop("<<", None) or []
+        for other in merged if isinstance(merged, list) else [merged]:
+            if not isinstance(other, LinedDict):
+                raise SceneError(f"{self.source}:{items.lines['<<']}: <<: can merge only mappings")
+            for key in other.keys() - items.keys():
+                items.lines[key] = other.lines[key]
+            items.update({key: value for key, value in other.items() if key not in items})
+        return items
+
+
+def parse(content: bytes | str, source: str) -> Any:
+    """The one document in `content`, or None where there is none."""
+    if len(content) > MAX_BYTES:
+        raise SceneError(f"{source}: is past the limit of {MAX_BYTES >> 20} MB; put large meshes in files of their own")
+    events = yaml.parse(content, Loader=yaml.CSafeLoader)
+    builder, data = _Builder(events, source), None
+    try:
+        for event in events:
+            if isinstance(event, yaml.NodeEvent):
+                if (document := builder.build(event)) is not None and data is not None:
+                    raise SceneError(builder.at(event, "a second document starts here; a file holds one scene"))
+                data = data if document is None else document
+    except yaml.MarkedYAMLError as error:
+        raise SceneError(_syntax_message(error, content, source)) from None
+    except yaml.reader.ReaderError as error:
+        line = content[: error.position].count(b"\n") + 1 if isinstance(content, bytes) else 1
+        raise SceneError(f"{source}:{line}: is not UTF-8 or UTF-16 text ({error.reason}); save it as UTF-8") from None
+    if builder.mistakes:
+        raise SceneError("\n".join(builder.mistakes[:50]))
+    return data
+
+
+def _syntax_message(error: Any, content: bytes | str, source: str) -> str:
+    line = error.problem_mark.line
+    lines = (content.encode() if isinstance(content, str) else content).replace(b"\0", b"").splitlines()
+    if line < len(lines) and re.match(rb"[ -]*\t", lines[line]):
+        return f"{source}:{line + 1}: is indented with a tab; YAML needs spaces"
+    started = f" ({error.context}, from line {error.context_mark.line + 1})" if error.context_mark else ""
+    return f"{source}:{line + 1}: is not valid YAML: {error.problem}{started}"
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+_Dumper.add_multi_representer(dict, lambda dumper, data: dumper.represent_dict(data))
+_Dumper.add_multi_representer(list, lambda dumper, data: dumper.represent_list(data))
+_Dumper.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(_FLOAT.pattern + "$"), list("-+.0123456789"))
+
+
+def dump(data: Any) -> str:
+    """Text that `parse` reads back as `data`."""
+    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, default_flow_style=None, allow_unicode=True, width=120)
