@@ -181,6 +181,7 @@ def _write_with_openimageio(path: Path, ending: str, pixels: np.ndarray) -> None
     spec.attribute("compression", "zip")
     path.touch()  # for the system's own words if the place is unwritable
     writer = oiio.ImageOutput.create(ending[1:])
+    assert writer is not None
     written = writer.open(str(path), spec) and writer.write_image(np.ascontiguousarray(pixels))
     closed = writer.close()
     writer.geterror()

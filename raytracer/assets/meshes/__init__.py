@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from raytracer.assets.meshes.gltf import read_gltf
 from raytracer.assets.meshes.obj import read_obj
 from raytracer.assets.meshes.ply import read_ply
 from raytracer.assets.meshes.stl import read_stl
@@ -22,4 +23,6 @@ def load_model(path: Path, materials: bool = True) -> Model:
                 return read_ply(path)
             case ".stl":
                 return read_stl(path)
+            case ".gltf" | ".glb":
+                return read_gltf(path, materials)
         raise BadFile(f"not a known kind of mesh file; the endings are {', '.join(ENDINGS)}")

@@ -2,10 +2,12 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
+from raytracer.assets.meshes.mtl import MaterialLibraries
 from raytracer.assets.meshes.numbers import parse_numbers, word_starts, words_per_line
 from raytracer.assets.meshes.polygons import triangle_corners
 from raytracer.assets.meshes.welding import weld
@@ -76,7 +78,25 @@ def read_obj(path: Path, materials: bool) -> Model:
     def mesh_of(chosen: np.ndarray) -> Mesh:
         return _mesh(corners[chosen.ravel()], positions.rows, colours, uvs.rows, normals.rows)
 
-    return Model((Part(path.stem, mesh_of(triangles)),))
+    if not materials:
+        return Model((Part(path.stem, mesh_of(triangles)),))
+    libraries = MaterialLibraries(path, lines.names(b"mtllib"))
+    groups = _group_by_material(lines.names(b"usemtl"), np.repeat(face_lines, np.maximum(sizes - 2, 0)))
+    parts = [
+        Part(name or path.stem, mesh_of(triangles[group]), material=libraries.material(name))
+        for name, group in groups.items()
+    ]
+    return Model(tuple(parts), warnings=tuple(libraries.warnings))
+
+
+def _group_by_material(switches: dict[int, str], triangle_lines: np.ndarray) -> dict[str, np.ndarray]:
+    """The triangles under each material's name; those before any `usemtl` are under the empty one."""
+    bounds = [0, *np.searchsorted(triangle_lines, list(switches)), len(triangle_lines)]
+    runs: dict[str, list[np.ndarray]] = {}
+    for name, (start, end) in zip(["", *switches.values()], pairwise(bounds), strict=True):
+        if end > start:
+            runs.setdefault(name, []).append(np.arange(start, end))
+    return {name: np.concatenate(pieces) for name, pieces in runs.items()}
 
 
 def _read_rows(lines: _Lines, keyword: bytes, noun: str, least: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

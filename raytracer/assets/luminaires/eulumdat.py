@@ -1,0 +1,54 @@
+"""EULUMDAT (.ldt): one field a line, where empty lines count."""
+
+import numpy as np
+
+from raytracer.assets.luminaires.photometry import Luminaire, from_type_c
+from raytracer.assets.luminaires.stream import NumberStream, count, number
+from raytracer.assets.reading import BadFile
+
+HEADER_LINES = 26
+LINES_PER_LAMP_SET = 6
+
+
+def read_eulumdat(lines: list[str]) -> Luminaire:
+    def field(line: int, what: str) -> tuple[str, str, int]:
+        if line > len(lines):
+            raise BadFile(f"is cut off before its {what}", len(lines))
+        return lines[line - 1], what, line
+
+    symmetry = number(*field(3, "symmetry"))
+    plane_count = count(*field(4, "number of C planes"))
+    gamma_count = count(*field(6, "number of gamma angles"))
+    conversion = number(*field(24, "conversion factor"))
+    lamp_sets = count(*field(26, "number of lamp sets"))
+    # Further sets are other lamps that fit the same luminaire.
+    lumens = abs(number(*field(HEADER_LINES + 3, "lamps' flux")))
+
+    tables_start = HEADER_LINES + lamp_sets * LINES_PER_LAMP_SET
+    numbers = NumberStream(lines[tables_start:], tables_start + 1)
+    numbers.take(10, "room ratios")
+    c_planes = _stored_planes(numbers.take(plane_count, "C angles"), symmetry)
+    gammas = numbers.take(gamma_count, "gamma angles")
+    per_kilolumen = numbers.take(len(c_planes) * gamma_count, "intensities").reshape(len(c_planes), gamma_count)
+    numbers.finish()
+    if symmetry == 3:  # stored from C270 down to C90
+        per_kilolumen = per_kilolumen[::-1]
+    return from_type_c(gammas, c_planes, per_kilolumen * (lumens / 1000 * conversion))
+
+
+def _stored_planes(angles: np.ndarray, symmetry: float) -> np.ndarray:
+    """The file lists the angles of the whole circle, but intensities only for those that its symmetry needs."""
+    total = len(angles)
+    match symmetry:
+        case 0:
+            return angles
+        case 1:
+            return angles[:1]
+        case 2:
+            return angles[: total // 2 + 1]
+        case 3:
+            # With uneven steps C90 need not be a quarter of the way along the list.
+            return angles[np.abs(angles - 90).argmin() :][: total // 2 + 1]
+        case 4:
+            return angles[: total // 4 + 1]
+    raise BadFile(f"the symmetry is {symmetry:g}, not 0 to 4", 3)
