@@ -47,8 +47,9 @@ def from_type_a_or_b(kind: str, vertical: np.ndarray, horizontal: np.ndarray, ca
     horizontal, candela = _both_sides(*_ascending(horizontal, _checked(candela), "horizontal", -180, 180))
     vertical, candela = _both_sides(*_ascending(vertical, candela.T, "vertical", -180, 180))
 
-    # Four steps to each of the file's keep narrow beams; the half degrees serve the directions between its axes.
-    listed = np.abs(np.concatenate([_subdivided(vertical), _subdivided(horizontal)]))
+    # Four steps to each of the file's keep narrow beams; even steps serve the directions between its axes.
+    to_corner = np.linspace(0, min(180, np.hypot(np.abs(vertical).max(), np.abs(horizontal).max())), 64)
+    listed = np.abs(np.concatenate([_subdivided(vertical), _subdivided(horizontal), to_corner]))
     gammas = np.unique(np.concatenate([np.round(listed * 50), np.arange(0, 9001, 25)])) / 50
     gammas = np.union1d(gammas, [90 - CUT_WIDTH, 90 + CUT_WIDTH])
     c_planes = np.arange(361.0)

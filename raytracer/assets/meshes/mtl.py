@@ -54,8 +54,9 @@ class MaterialLibraries:
         self._pictures: dict[Path, Picture | None] = {}
         self._all_found = bool(named)
         for argument, line in {argument: line for line, argument in named.items()}.items():
-            whole = _locate(model.parent, argument)
-            several = [_locate(model.parent, name) for name in argument.split()]
+            names = _without_remark(argument)
+            whole = _locate(model.parent, names)
+            several = [_locate(model.parent, name) for name in names.split()]
             # The format means a list of names, but exporters write one name with spaces in it.
             for library in several if not _is_file(whole) and any(map(_is_file, several)) else [whole]:
                 try:
@@ -65,7 +66,7 @@ class MaterialLibraries:
                     self._warn(f"{model}:{line}: material library {error}")
 
     def material(self, name: str) -> FileMaterial | None:
-        statements = self._statements.get(name)
+        statements = self._statements.get(_without_remark(name))
         if statements is None:
             if self._all_found and name not in ("", "(null)", "None"):
                 self._warn(f"{self._model}: no library defines the material {quoted(name)}")
@@ -91,9 +92,9 @@ class MaterialLibraries:
             keyword, _, arguments = line.strip().partition(" ")
             key, arguments = keyword.lower(), arguments.strip()
             if key == "newmtl":
-                statements = self._statements[arguments] = _Statements()
+                statements = self._statements[_without_remark(arguments)] = _Statements()
             elif key in _MAP_KEYS and arguments:
-                statements.maps[_MAP_KEYS[key]] = (arguments.partition(" #")[0], library, number)
+                statements.maps[_MAP_KEYS[key]] = (_without_remark(arguments), library, number)
             elif key in _UNUSED_MAP_KEYS:
                 statements.unused_maps.append(keyword)
             elif key in _NUMERIC_KEYS:
@@ -161,6 +162,11 @@ def _material(name: str, statements: _Statements, maps: dict[str, Map]) -> FileM
     if model in (3, 5, 8) and max(material.specular.colour) > matte:
         return replace(material, kind="mirror")
     return replace(material, kind="blinn") if any(material.specular.colour) else material
+
+
+def _without_remark(name: str) -> str:
+    """A `#` alone starts a remark, but 3ds Max's "Material #2" is a name."""
+    return name.partition(" # ")[0].rstrip()
 
 
 def _opacity(statements: _Statements) -> float:
