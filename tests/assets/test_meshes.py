@@ -131,6 +131,7 @@ BAD_FILES = [
     ("ply", samples.ply("ascii", []), "no faces"),
     ("ply", samples.ply("binary_big_endian").replace(b"vertex 8", b"vertex 9000000000000"), "cut off"),
     ("ply", samples.ply("ascii").replace(b"float x", b"real x"), ":5: "),
+    ("ply", samples.ply("ascii").replace(b"vertex_indices", b"corners"), "no list named"),
     ("ply", CUBE, "not a PLY"),
     ("stl", samples.binary_stl()[:-1], "cut off"),
     ("stl", samples.binary_stl(NOT_FINITE), "finite"),

@@ -40,6 +40,8 @@ def read_ply(path: Path) -> Model:
     elif strips := _index_lists(elements.get("tristrips", Element("tristrips", 0))):
         indices = _checked(strips.values, len(positions), lowest=-1)
         faces = strip_triangles(np.insert(indices, np.cumsum(strips.sizes), -1))
+    elif face.count:
+        raise BadFile("its faces have no list named `vertex_indices`")
     else:
         faces = np.empty((0, 3), np.int32)
     if not len(faces):

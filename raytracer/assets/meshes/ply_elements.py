@@ -80,7 +80,7 @@ def read_elements(file: BinaryIO, size: int) -> tuple[dict[str, Element], bool]:
 
 def _read_header(file: BinaryIO) -> tuple[list[Element], bool, int]:
     if file.readline(1024).removeprefix(b"\xef\xbb\xbf").strip().lower() != b"ply":
-        raise BadFile("is not a PLY file: its first line is not `ply`")
+        raise BadFile("is not a PLY file: it must start with `ply` and a line feed")
     elements: list[Element] = []
     encoding = None
     for number in range(2, MOST_HEADER_LINES):
