@@ -9,9 +9,23 @@ array([1.496, 1.496, 1.496])
 from brdf.base import Brdf, direction
 from brdf.colour import Spectrum
 from brdf.errors import BrdfError
+from brdf.loading import load, load_spectrum
 from brdf.models.blinn import Blinn
 from brdf.models.ggx import Ggx
 from brdf.models.lambertian import Lambertian
 from brdf.models.phong import Phong
+from brdf.models.table import Table
 
-__all__ = ["Blinn", "Brdf", "BrdfError", "Ggx", "Lambertian", "Phong", "Spectrum", "direction"]
+__all__ = [
+    "Blinn",
+    "Brdf",
+    "BrdfError",
+    "Ggx",
+    "Lambertian",
+    "Phong",
+    "Spectrum",
+    "Table",
+    "direction",
+    "load",
+    "load_spectrum",
+]

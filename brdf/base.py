@@ -24,6 +24,8 @@ class Brdf(ABC):
     kernels that the renderer runs.
     """
 
+    notices: tuple[str, ...] = ()  # questions and warnings about its data, which a user should see
+
     @abstractmethod
     def pack(self, memory: Memory) -> dict[str, Any]:
         """The fields of `brdf.reflectance.Parameters`; `memory` keeps whatever they point at."""

@@ -6,10 +6,10 @@ f excludes the cosine. Sampling mixes the cosine hemisphere with the kind's own 
 from brdf.jit.language import Vec, inline, outline, splat
 from brdf.jit.vectors import ALMOST_ONE, PI
 from brdf.lanes import Wavelengths, reflected
-from brdf.models import blinn, ggx, phong
+from brdf.models import blinn, ggx, lobes, phong, rgl, table
 from brdf.models.glossy import choose_lobe_share, specular_weight
 from brdf.models.lambertian import cosine_hemisphere_pdf, square_to_cosine_hemisphere
-from brdf.reflectance import BLINN, GGX, LAMBERTIAN, PHONG, Parameters, Reflectance
+from brdf.reflectance import BLINN, GGX, LAMBERTIAN, PHONG, RGL, TABLE, Parameters, Reflectance
 
 
 @inline
@@ -41,6 +41,10 @@ def _aim_lobe(surface: Reflectance) -> None:
     kind = surface.parameters.kind
     if kind == GGX:
         ggx.aim(surface)
+    elif kind == TABLE:
+        table.aim(surface)
+    elif kind == RGL:
+        rgl.aim(surface)
     else:
         choose_lobe_share(surface, specular_weight(surface, surface.to_viewer.z))
 
@@ -50,6 +54,10 @@ def evaluate(surface: Reflectance, to_light: Vec) -> Vec:
     kind = surface.parameters.kind
     if to_light.z <= 0.0:
         return splat(0.0)
+    if kind == RGL:
+        return rgl.evaluate(surface, to_light)
+    if kind == TABLE:
+        return table.evaluate(surface, to_light)
     if kind == PHONG:
         return phong.evaluate(surface, to_light)
     if kind == BLINN:
@@ -63,6 +71,8 @@ def evaluate(surface: Reflectance, to_light: Vec) -> Vec:
 def sample_lobe(surface: Reflectance, u: float, v: float) -> Vec:
     """A direction from the glossy lobe alone, where `lobe_share` is positive. One below the horizon carries nothing."""
     kind = surface.parameters.kind
+    if kind >= TABLE:
+        return lobes.sample_lobe(surface, u, v)
     if kind == PHONG:
         return phong.sample_lobe(surface, u, v)
     if kind == BLINN:
@@ -73,6 +83,8 @@ def sample_lobe(surface: Reflectance, u: float, v: float) -> Vec:
 @outline
 def lobe_pdf(surface: Reflectance, to_light: Vec) -> float:
     kind = surface.parameters.kind
+    if kind >= TABLE:
+        return lobes.lobe_pdf(surface, to_light)
     if kind == PHONG:
         return phong.lobe_pdf(surface, to_light)
     if kind == BLINN:

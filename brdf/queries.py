@@ -1,5 +1,7 @@
 """Run a BRDF's kernels over numpy arrays."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -46,6 +48,14 @@ def run(
     model: Brdf, question: int, to_viewer: ArrayLike, row: ArrayLike, wavelength: ArrayLike | None = None
 ) -> np.ndarray:
     """The first three lanes of each answer. Where an argument is not finite, they are NaN."""
+    memory = Memory()
+    return run_packed(model.pack(memory), question, to_viewer, row, wavelength)
+
+
+def run_packed(
+    fields: dict[str, Any], question: int, to_viewer: ArrayLike, row: ArrayLike, wavelength: ArrayLike | None = None
+) -> np.ndarray:
+    """`run`, for the fields of `Parameters`."""
     shape = np.broadcast_shapes(
         np.shape(to_viewer)[:-1], np.shape(row)[:-1], np.shape(0 if wavelength is None else wavelength)
     )
@@ -55,7 +65,7 @@ def run(
     unusable = ~np.isfinite(viewers + rows).all(axis=-1)
     viewers[unusable] = 0
     memory = Memory()
-    parameters = memory.new(Parameters, **model.pack(memory))
+    parameters = memory.new(Parameters, **fields)
     reflectance_queries(parameters, question, rows.size // 4, viewers, rows, 0 if wavelength is None else basis_table())
     rows[unusable] = np.nan
     return rows[..., :3].astype(float)

@@ -8,7 +8,7 @@ from typing import Annotated
 from brdf.jit.language import Int32, Pointer, Ref, Struct, Vec
 from brdf.lanes import Colour, Wavelengths
 
-LAMBERTIAN, PHONG, BLINN, GGX = range(4)
+LAMBERTIAN, PHONG, BLINN, GGX, TABLE, RGL = range(6)
 CONSTANT_WEIGHT, SCHLICK_WEIGHT, CURVE_WEIGHT = range(3)
 
 
@@ -23,6 +23,7 @@ class Parameters(Struct):
     curve_length: Int32
     curve: Pointer[float]  # angles in radians, then as many factors
     table: int  # the address of a struct that belongs to the kind
+    lobes: int  # the address of the histograms that sample a measured kind
     diffuse: Colour
     specular: Colour
 

@@ -1,0 +1,85 @@
+"""From samples at any directions to a half-vector table.
+
+The logarithm of f is interpolated by radial basis functions, in coordinates that are alike for a pair of directions
+and its reverse. There a highlight stays put as the angle of incidence changes, and a tall sample stays narrow.
+"""
+
+import numpy as np
+
+from brdf.models.table import HALF_VECTOR, Table
+from brdf.tables.layouts import half_vector_angles, half_vector_axes, held_above, nodes_of, spherical
+from brdf.tables.samples import Samples, averaged, distinct_rows
+
+_MAX_CENTRES = 2000  # solving for them takes cubic time
+_ROUNDING = 0.02  # of the cone that each sample adds, in the units of `_coordinates`
+_SMOOTHING = 1e-3
+_CHUNK = 2048
+_NEIGHBOURS = 8
+
+
+def reconstruct(samples: Samples, isotropic: bool, mirrored: bool, in_plane: bool) -> Table:
+    to_viewer, to_light = samples.directions()
+    steepest = min(max(spherical(to_viewer)[0].max(), spherical(to_light)[0].max()), 89.5)
+    points = _coordinates(half_vector_angles(to_viewer, to_light), isotropic, mirrored, in_plane)
+    values = np.maximum(samples.values, 0)
+    noise = 0.1 * np.median(values[values > 0]) if values.any() else 1.0
+    logarithms = np.log(values + noise)
+
+    axes = half_vector_axes(56, 1, 28, 48) if isotropic else half_vector_axes(32, 24, 12, 16)
+    nodes = nodes_of(axes)
+    wanted = _coordinates(held_above(nodes.reshape(-1, 4), steepest), isotropic, mirrored, in_plane)
+    distinct, places = distinct_rows(wanted.round(6))
+    smooth = np.clip(_interpolate(points, logarithms, distinct), logarithms.min(axis=0), logarithms.max(axis=0))
+    found = np.maximum(np.exp(smooth) - noise, 0).astype(np.float32)
+    return Table(axes, found[places].reshape(*nodes.shape[:4], -1), samples.wavelengths, HALF_VECTOR)
+
+
+def _coordinates(angles: np.ndarray, isotropic: bool, mirrored: bool, in_plane: bool) -> np.ndarray:
+    """Points between which distance says how unlike two values of log f may be."""
+    theta_h, phi_h, theta_d, phi_d = np.radians(angles).T
+    lean = 2.0 * np.sqrt(theta_h + 0.002)
+    opening = 0.5 * theta_d**2
+    if not isotropic:
+        lean -= 2.0 * np.sqrt(0.002)
+        plane = 2 * (phi_h + phi_d)
+        parts = [lean * np.cos(phi_h), lean * np.sin(phi_h), opening * np.cos(plane), opening * np.sin(plane)]
+        return np.column_stack(parts)
+    twist = 0.0 if in_plane else 0.4 * np.sin(theta_h) * np.sin(theta_d)
+    return np.column_stack([lean, opening, twist * np.cos(2 * phi_d), twist * np.sin(2 * phi_d) * (not mirrored)])
+
+
+def _basis(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    squares = points @ (-2 * centres.T)
+    squares += np.vecdot(points, points)[:, None] + _ROUNDING**2
+    squares += np.vecdot(centres, centres)
+    return np.sqrt(squares, out=squares)
+
+
+def _interpolate(points: np.ndarray, values: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    cell = 1e-4
+    while (groups := distinct_rows(np.round(points / cell))[1]).max() >= _MAX_CENTRES:
+        cell = max(cell * 1.25, 0.01)
+    count = groups.max() + 1
+    centres = averaged(groups, points, count)
+    system = np.ones((count + 1, count + 1))
+    system[:count, :count], system[count, count] = _basis(centres, centres) - _SMOOTHING * np.eye(count), 0
+    solution = np.linalg.solve(system, np.pad(averaged(groups, values, count), ((0, 1), (0, 0))))
+
+    def smooth(at: np.ndarray) -> np.ndarray:
+        parts = [_basis(at[i : i + _CHUNK], centres) @ solution[:-1] for i in range(0, len(at), _CHUNK)]
+        return np.concatenate(parts) + solution[-1]
+
+    if cell < 0.01:
+        return smooth(wanted)
+    return smooth(wanted) + _detail(points, values - smooth(points), wanted, cell)
+
+
+def _detail(points: np.ndarray, residuals: np.ndarray, wanted: np.ndarray, cell: float) -> np.ndarray:
+    """What merging samples into cells lost, from the nearest samples. It fades out beyond a cell from them."""
+    from scipy.spatial import KDTree
+
+    distances, nearest = KDTree(points).query(wanted, _NEIGHBOURS + 1)
+    inverse = 1 / (distances + 0.05 * cell)
+    weights = (inverse[:, :-1] - inverse[:, -1:]) ** 2
+    weights /= weights.sum(axis=1, keepdims=True) + 1 / cell**2
+    return sum(weights[:, i, None] * residuals[nearest[:, i]] for i in range(_NEIGHBOURS))
