@@ -9,12 +9,14 @@ array([1.496, 1.496, 1.496])
 from brdf.base import Brdf, direction
 from brdf.colour import Spectrum
 from brdf.errors import BrdfError
-from brdf.loading import load, load_spectrum
+from brdf.loading import load, load_spectrum, save
 from brdf.models.blinn import Blinn
 from brdf.models.ggx import Ggx
 from brdf.models.lambertian import Lambertian
 from brdf.models.phong import Phong
 from brdf.models.table import Table
+from brdf.tables.tabulating import tabulate
+from brdf.workbench import check, fit, info, plot
 
 __all__ = [
     "Blinn",
@@ -25,7 +27,13 @@ __all__ = [
     "Phong",
     "Spectrum",
     "Table",
+    "check",
     "direction",
+    "fit",
+    "info",
     "load",
     "load_spectrum",
+    "plot",
+    "save",
+    "tabulate",
 ]

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from brdf.colour import Spectrum
 from brdf.errors import BrdfError
 from brdf.jit.memory import Memory
+from brdf.quadrature import light_cells
 
 
 def direction(theta: ArrayLike, phi: ArrayLike) -> np.ndarray:
@@ -47,7 +48,9 @@ class Brdf(ABC):
         phi_l: ArrayLike,
         wavelength: ArrayLike | None = None,
     ) -> np.ndarray:
-        """f at angles in degrees and a wavelength in nm. Without a wavelength: linear sRGB under D65, on a last axis."""
+        """f at angles in degrees and a wavelength in nm. Without one: linear sRGB under D65, on a last axis."""
+        # Just off the pole, a direction keeps the azimuth that a table may depend on.
+        theta_v, theta_l = (np.where(np.equal(theta, 0), 1e-9, theta) for theta in (theta_v, theta_l))
         return self.evaluate_directions(direction(theta_v, phi_v), direction(theta_l, phi_l), wavelength)
 
     def evaluate_directions(
@@ -58,6 +61,17 @@ class Brdf(ABC):
 
         values = queries.run(self, queries.EVALUATE, to_viewer, to_light, wavelength)
         return values if wavelength is None else values[..., 0]
+
+    def albedo(self, theta_l: ArrayLike, phi_l: ArrayLike = 0, wavelength: ArrayLike | None = None) -> np.ndarray:
+        """The share of the light from one direction that is reflected, ∫ f cos θv dω. Shaped as by `evaluate`."""
+        cases = np.broadcast(theta_l, phi_l, 0 if wavelength is None else wavelength)
+        albedos = []
+        for theta, phi, band in cases:
+            to_light = direction(theta, phi)
+            to_viewer, weights = light_cells(to_light, 128, 96)
+            values = self.evaluate_directions(to_viewer[weights != 0], to_light, None if wavelength is None else band)
+            albedos.append(weights[weights != 0] @ values)
+        return np.reshape(albedos, (*cases.shape, 3) if wavelength is None else cases.shape)
 
     def sample(self, to_viewer: ArrayLike, u: ArrayLike, v: ArrayLike) -> np.ndarray:
         """Map uniform numbers in [0, 1) to directions towards the light. One below the horizon carries nothing."""

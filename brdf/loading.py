@@ -1,10 +1,13 @@
-"""Opening files. The readers are imported on first use, which keeps `import brdf` quick."""
+"""Opening and saving files. The readers are imported on first use, which keeps `import brdf` quick."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
+from brdf.base import Brdf
 from brdf.colour import Spectrum
 from brdf.models.measured import Measured
+from brdf.models.table import Table
+from brdf.tables.tabulating import tabulate
 
 
 def load(
@@ -34,3 +37,11 @@ def load_spectrum(path: str | Path, column: str | int | None = None) -> Spectrum
     from brdf.formats import spectra
 
     return spectra.read(path, column)
+
+
+def save(model: Brdf, path: str | Path) -> None:
+    """Write `.npz` or `.csv`. A BRDF that is not a table is first tabulated, on the usual axes."""
+    from brdf.formats import choosing
+
+    choosing.check_ending(path)
+    choosing.write(model if isinstance(model, Table) else tabulate(model), path)

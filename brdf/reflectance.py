@@ -29,7 +29,7 @@ class Parameters(Struct):
 
 
 class Reflectance(Struct):
-    """A BRDF at one point, for one viewer. `dispatch.begin` fills it; textures may then scale it; `dispatch.aim` ends."""
+    """A BRDF at one point, for one viewer. `dispatch.begin` fills it, textures may scale it, `dispatch.aim` ends."""
 
     parameters: Ref[Parameters]
     lanes: Ref[Wavelengths]

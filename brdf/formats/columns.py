@@ -24,7 +24,9 @@ def read(lines: list[str], options: Options) -> Samples:
     if not (options.columns or sheet.header):
         raise LineError(sheet.lines[0], f"there is no header; add one, or give `columns`, such as {_EXAMPLE}")
     names = list(options.columns or sheet.header or ())
-    return interpret(names, sheet.width, sheet.numbers, sheet.lines, sheet.header_line, options, is_plain=True)
+    samples = interpret(names, sheet.width, sheet.numbers, sheet.lines, sheet.header_line, options, is_plain=True)
+    samples.facts["format"] = "columns of text"
+    return samples
 
 
 def interpret(

@@ -22,6 +22,7 @@ class Measured(Brdf):
 
     wavelengths: np.ndarray | None
     facts: dict[str, str]
+    measured: np.ndarray | None = None  # θv, φv, θl and φl of each sample, where those are not the nodes
 
     @abstractmethod
     def _pack_data(self, memory: Memory) -> dict[str, Any]:

@@ -50,12 +50,8 @@ class Table(Measured):
         wavelengths: ArrayLike | None = None,
         layout: str = PLAIN,
     ) -> None:
-        if layout not in AXIS_NAMES:
-            raise BrdfError(f"layout must be {PLAIN!r} or {HALF_VECTOR!r}, not {layout!r}")
-        if len(axes) != 4:
-            raise BrdfError(f"a table needs four axes: {', '.join(AXIS_NAMES[layout])}")
         self.layout, self.facts = layout, {}
-        self.axes = tuple(map(_checked_angles, AXIS_NAMES[layout], axes))
+        self.axes = checked_axes(axes, layout)
         self.wavelengths = None if wavelengths is None else checked_wavelengths(wavelengths)
         given, shape = checked_values("the values", values), tuple(map(len, self.axes))
         self.values = given[..., None] if given.shape == shape else given
@@ -82,6 +78,14 @@ class Table(Measured):
             channels=pack_channels(self.values, self.wavelengths),
         )
         return {"kind": TABLE, "table": memory.address(grid)}
+
+
+def checked_axes(axes: Sequence[ArrayLike], layout: str) -> tuple[np.ndarray, ...]:
+    if layout not in AXIS_NAMES:
+        raise BrdfError(f"layout must be {PLAIN!r} or {HALF_VECTOR!r}, not {layout!r}")
+    if len(axes) != 4:
+        raise BrdfError(f"a table needs four axes: {', '.join(AXIS_NAMES[layout])}")
+    return tuple(map(_checked_angles, AXIS_NAMES[layout], axes))
 
 
 def _checked_angles(name: str, nodes: ArrayLike) -> np.ndarray:

@@ -95,7 +95,7 @@ def _from_directions(samples: Samples, symmetry: str | None) -> Table:
                     f"the albedo reaches {albedo:.3g}. Check `quantity`; or the grid is too coarse for its highlight"
                 )
             if table.is_isotropic and not isotropic:  # one azimuth of the viewer, held all the way round
-                axes = [table.axes[0], [0, 180], *table.axes[2:]]
+                axes = [table.axes[0], np.array([0, 180]), *table.axes[2:]]
                 return Table(axes, table.values.repeat(2, axis=1), table.wavelengths)
             return table
 
@@ -108,8 +108,9 @@ def _from_directions(samples: Samples, symmetry: str | None) -> Table:
         )
     complete = _with_mirror_images(samples) if mirrored and not isotropic else samples
     table, notices = energy.conserving(reconstruct(complete, isotropic, mirrored, in_plane))
+    table.measured = (_with_mirror_images(samples) if mirrored else samples).angles.astype(np.float32)
     samples.notices += notices
-    samples.facts["between samples"] = "log f is interpolated over half-vector angles, and taken to be reciprocal"
+    samples.facts["between samples"] = "log f is interpolated over half-vector angles"
     samples.facts["measured θl"] = f"{theta_l.min():.3g}° to {theta_l.max():.3g}°"
     samples.facts["measured θv"] = f"{theta_v.min():.3g}° to {theta_v.max():.3g}°"
     samples.facts["median error at the samples"] = f"{_median_error(table, samples):.1%}"

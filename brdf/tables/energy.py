@@ -1,7 +1,6 @@
 """The albedo of a table, and keeping it at or under 1. Plain numpy, so that opening a file compiles nothing."""
 
-import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -11,11 +10,12 @@ from brdf.quadrature import light_cells
 from brdf.tables.layouts import half_vector_angles, spherical
 
 TOO_BRIGHT = 1.003  # above the error of the quadrature
-_LIMIT = 0.98  # leaves room for the viewers between those that are tried
+_LIMIT = 0.98  # leaves room for the angles between those that are tried
 
 
 def _neighbours(nodes: np.ndarray, at: np.ndarray, circular: bool) -> list[tuple[np.ndarray, np.ndarray]]:
     """The nodes on either side of each value, and their weights."""
+    at = np.atleast_1d(at)
     if len(nodes) == 1:
         return [(np.zeros(len(at), int), np.ones(len(at)))]
     if circular:
@@ -26,44 +26,55 @@ def _neighbours(nodes: np.ndarray, at: np.ndarray, circular: bool) -> list[tuple
     return [(below % len(nodes), 1 - (place - below)), ((below + 1) % len(nodes), place - below)]
 
 
+def corners(
+    axes: Sequence[np.ndarray], angles: Sequence[np.ndarray], circular: Sequence[bool]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The flat indices of the nodes around n points, and their weights (both corners × n)."""
+    nodes, weights = np.zeros((1, 1), int), np.ones((1, 1))
+    for axis, at, is_circular in zip(axes, angles, circular, strict=True):
+        sides = _neighbours(axis, at, is_circular)
+        nodes = np.concatenate([nodes * len(axis) + place for place, _ in sides])
+        weights = np.concatenate([weights * share for _, share in sides])
+    return nodes, weights
+
+
 def stencil(table: Table, to_viewer: np.ndarray, to_light: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For n pairs of directions, the flat indices of the nodes around each, and their weights (corners × n)."""
+    """`corners`, for n pairs of directions."""
     if table.layout == HALF_VECTOR:
         angles = list(half_vector_angles(to_viewer, to_light).T)
     else:
-        angles = [*spherical(np.broadcast_to(to_viewer, to_light.shape)), *spherical(to_light)]
+        angles = [*spherical(to_viewer), *spherical(to_light)]
         if table.is_isotropic:
             angles[3] = angles[3] - angles[1] + table.axes[1][0]
-    sides = map(_neighbours, table.axes, angles, (False, True, False, True))
-    corners = [tuple(zip(*corner, strict=True)) for corner in itertools.product(*sides)]
-    nodes = np.array([np.ravel_multi_index(places, table.values.shape[:4]) for places, _ in corners])
-    return nodes, np.array([a * b * c * d for _, (a, b, c, d) in corners])
+    return corners(table.axes, angles, (False, True, False, True))
 
 
-def _albedo_weights(table: Table, viewers: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """For each viewer, the nodes that count towards the albedo, and by how much."""
-    for viewer in viewers.reshape(-1, 3):
-        to_light, cells = light_cells(viewer, 64, 48)
-        nodes, weights = stencil(table, viewer, to_light[cells > 0])
-        distinct, places = np.unique(nodes, return_inverse=True)
-        yield distinct, np.bincount(places.ravel(), (weights * cells[cells > 0]).ravel())
+def _albedo_weights(table: Table, fixed: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The nodes that count towards the albedo, and by how much: for each direction as viewer, then as light."""
+    for here in fixed.reshape(-1, 3):
+        others, cells = light_cells(here, 64, 48)
+        pair = np.broadcast_arrays(here, others[cells > 0])
+        for to_viewer, to_light in pair, pair[::-1]:
+            nodes, weights = stencil(table, to_viewer, to_light)
+            distinct, places = np.unique(nodes, return_inverse=True)
+            yield distinct, np.bincount(places.ravel(), (weights * cells[cells > 0]).ravel())
 
 
-def _viewers(table: Table, zeniths: np.ndarray) -> np.ndarray:
-    return direction(zeniths[:, None], np.arange(0, 360, 360 if table.is_isotropic else 45))
+def _directions(table: Table, zeniths: np.ndarray) -> np.ndarray:
+    return direction(zeniths[:, None], np.arange(0, 360, 345 if table.is_isotropic else 45))
 
 
 def rough_albedo(table: Table) -> float:
-    """The greatest albedo of any channel, among a few viewers."""
+    """The greatest albedo of any channel, at a few angles."""
     values = table.values.reshape(-1, table.values.shape[-1])
-    viewers = _viewers(table, np.array([0.0, 30, 55, 75] if table.is_isotropic else [45.0]))
-    return max(float((weights @ values[nodes]).max()) for nodes, weights in _albedo_weights(table, viewers))
+    fixed = _directions(table, np.array([0.0, 30, 55, 75] if table.is_isotropic else [45.0]))
+    return max(float((weights @ values[nodes]).max()) for nodes, weights in _albedo_weights(table, fixed))
 
 
 def conserving(table: Table) -> tuple[Table, list[str]]:
-    """Lower the peaks of a half-vector table, keeping their hue, until no viewer sees an albedo above 1."""
-    steps = np.linspace(0, 1, 60 if table.is_isotropic else 12)
-    rows = list(_albedo_weights(table, _viewers(table, 89.9 * steps * (2 - steps))))
+    """Lower the peaks of a half-vector table, keeping their hue, until its albedo is under 1 at every angle."""
+    steps = np.linspace(0, 1, 45 if table.is_isotropic else 12)
+    rows = list(_albedo_weights(table, _directions(table, 89.9 * steps * (2 - steps))))
     values = table.values.reshape(-1, table.values.shape[-1])
     greatest = max((weights @ values[nodes]).max() for nodes, weights in rows)
     if greatest <= TOO_BRIGHT:
@@ -81,8 +92,6 @@ def conserving(table: Table) -> tuple[Table, list[str]]:
             low, high = (ceiling, high) if fits else (low, ceiling)
         factors[nodes] = np.minimum(earlier, low / peaks)
     lowered = factors.reshape(*table.values.shape[:4], 1)
-    # Half a turn of φd swaps light and viewer.
-    lowered = np.minimum(lowered, np.roll(lowered, len(table.axes[3]) // 2, axis=3))
     notice = f"between and beyond the samples the albedo would reach {greatest:.3g}, so the highest peaks were lowered"
     if np.median(heights) * np.pi > 1:
         notice += "; most values exceed 1/π, so check `quantity`"

@@ -16,7 +16,8 @@ def as_grid(samples: Samples) -> Table | None:
     shape = tuple(map(len, axes))
     if math.prod(shape) > 4 * len(samples.angles):
         return None
-    values = averaged(np.ravel_multi_index(places, shape), samples.values, math.prod(shape)).reshape(*shape, -1)
+    nodes = np.asarray(np.ravel_multi_index(places, shape))
+    values = averaged(nodes, samples.values, math.prod(shape)).reshape(*shape, -1)
     for theta_axis in 0, 2:
         if axes[theta_axis][0] == 0:  # files often list the pole once, not once for each azimuth
             _share_round(np.moveaxis(values, (theta_axis, theta_axis + 1), (0, 1))[0])

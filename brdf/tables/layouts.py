@@ -1,6 +1,7 @@
 """The four angles of a table's layout, in degrees on a last axis, and the pair of directions that they stand for."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -35,7 +36,7 @@ def half_vector_angles(to_viewer: np.ndarray, to_light: np.ndarray) -> np.ndarra
     return np.stack([theta_h, phi_h, *spherical(turned)], axis=-1)
 
 
-def nodes_of(axes: Sequence[np.ndarray]) -> np.ndarray:
+def nodes_of(axes: Sequence[Any]) -> np.ndarray:
     return np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).astype(float)
 
 

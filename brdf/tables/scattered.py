@@ -1,7 +1,8 @@
 """From samples at any directions to a half-vector table.
 
-The logarithm of f is interpolated by radial basis functions, in coordinates that are alike for a pair of directions
-and its reverse. There a highlight stays put as the angle of incidence changes, and a tall sample stays narrow.
+The logarithm of f is interpolated by radial basis functions, over half-vector angles. There a highlight stays put as
+the incidence changes, and a tall sample stays narrow. A pair of directions lies close to its reverse, so reciprocity
+fills what was measured one way only, without being forced on data that lack it.
 """
 
 import numpy as np
@@ -11,7 +12,7 @@ from brdf.tables.layouts import half_vector_angles, half_vector_axes, held_above
 from brdf.tables.samples import Samples, averaged, distinct_rows
 
 _MAX_CENTRES = 2000  # solving for them takes cubic time
-_ROUNDING = 0.02  # of the cone that each sample adds, in the units of `_coordinates`
+_ROUNDING = 0.005  # of the cone that each sample adds, in the units of `_coordinates`
 _SMOOTHING = 1e-3
 _CHUNK = 2048
 _NEIGHBOURS = 8
@@ -25,7 +26,7 @@ def reconstruct(samples: Samples, isotropic: bool, mirrored: bool, in_plane: boo
     noise = 0.1 * np.median(values[values > 0]) if values.any() else 1.0
     logarithms = np.log(values + noise)
 
-    axes = half_vector_axes(56, 1, 28, 48) if isotropic else half_vector_axes(32, 24, 12, 16)
+    axes = half_vector_axes(72, 1, 36, 48) if isotropic else half_vector_axes(32, 24, 12, 16)
     nodes = nodes_of(axes)
     wanted = _coordinates(held_above(nodes.reshape(-1, 4), steepest), isotropic, mirrored, in_plane)
     distinct, places = distinct_rows(wanted.round(6))
@@ -35,17 +36,22 @@ def reconstruct(samples: Samples, isotropic: bool, mirrored: bool, in_plane: boo
 
 
 def _coordinates(angles: np.ndarray, isotropic: bool, mirrored: bool, in_plane: bool) -> np.ndarray:
-    """Points between which distance says how unlike two values of log f may be."""
+    """Points between which distance says how unlike two values of log f may be.
+
+    The factors gave the least leave-one-out error on four measured paints, and are not critical.
+    """
     theta_h, phi_h, theta_d, phi_d = np.radians(angles).T
-    lean = 2.0 * np.sqrt(theta_h + 0.002)
-    opening = 0.5 * theta_d**2
+    lean = 2 * (np.sqrt(theta_h + 0.002) - np.sqrt(0.002))
+    opening = 0.7 * theta_d**2
     if not isotropic:
-        lean -= 2.0 * np.sqrt(0.002)
-        plane = 2 * (phi_h + phi_d)
-        parts = [lean * np.cos(phi_h), lean * np.sin(phi_h), opening * np.cos(plane), opening * np.sin(plane)]
-        return np.column_stack(parts)
-    twist = 0.0 if in_plane else 0.4 * np.sin(theta_h) * np.sin(theta_d)
-    return np.column_stack([lean, opening, twist * np.cos(2 * phi_d), twist * np.sin(2 * phi_d) * (not mirrored)])
+        plane = phi_h + phi_d
+        circles = (lean, phi_h), (0.6 * opening, 2 * plane), (0.1 * np.sin(theta_d), plane)
+        return np.column_stack([radius * wave(angle) for radius, angle in circles for wave in (np.cos, np.sin)])
+    twist = 0.3 * np.sin(theta_h) * np.sin(theta_d)
+    waves = [np.cos(phi_d), np.cos(2 * phi_d), np.sin(phi_d), np.sin(2 * phi_d)]
+    return np.column_stack(
+        [lean, opening, *(twist * wave for wave in waves[: 1 if in_plane else 2 if mirrored else 4])]
+    )
 
 
 def _basis(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
@@ -82,4 +88,4 @@ def _detail(points: np.ndarray, residuals: np.ndarray, wanted: np.ndarray, cell:
     inverse = 1 / (distances + 0.05 * cell)
     weights = (inverse[:, :-1] - inverse[:, -1:]) ** 2
     weights /= weights.sum(axis=1, keepdims=True) + 1 / cell**2
-    return sum(weights[:, i, None] * residuals[nearest[:, i]] for i in range(_NEIGHBOURS))
+    return np.einsum("nk,nkc->nc", weights, residuals[nearest[:, :-1]])

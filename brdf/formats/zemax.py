@@ -1,0 +1,152 @@
+"""Zemax and Radiant `.bsdf` text, whose angles are centred on the mirror direction."""
+
+import itertools
+from dataclasses import dataclass
+
+import numpy as np
+
+from brdf.base import direction
+from brdf.colour import observer
+from brdf.errors import BrdfError, LineError
+from brdf.formats.pbrt import words_of
+from brdf.formats.sheets import to_numbers
+from brdf.models.measured import checked_axis, checked_values
+from brdf.models.table import HALF_VECTOR, Table
+from brdf.quadrature import light_cells
+from brdf.tables import energy
+from brdf.tables.layouts import half_vector_axes, held_above, nodes_of, spherical, to_directions
+
+_SETTINGS = "source", "symmetry", "spectralcontent", "scattertype"
+_AXES = {"SampleRotation": 360, "AngleOfIncidence": 90, "ScatterAzimuth": 360, "ScatterRadial": 180}
+_LABELS = {"monochrome": ["Monochrome"], "xyz": ["TristimulusX", "TristimulusY", "TristimulusZ"]}
+
+
+def recognises(lines: list[str]) -> bool:
+    opening = [word.lower() for word, _ in itertools.islice(words_of(lines), 8)]
+    return len(set(opening[::2]) & set(_SETTINGS)) >= 2
+
+
+class _Words:
+    def __init__(self, lines: list[str]) -> None:
+        self._words, self._lines = map(list, zip(*words_of(lines), strict=True))
+        self._next = 0
+
+    def take(self, count: int, what: str) -> slice:
+        if self._next + count > len(self._words):
+            raise LineError(self._lines[-1], f"the file is cut off, within {what}")
+        self._next += count
+        return slice(self._next - count, self._next)
+
+    def word(self, what: str, *allowed: str) -> str:
+        at = self.take(1, what).start
+        if allowed and self._words[at].lower() not in map(str.lower, allowed):
+            raise LineError(self._lines[at], f"expected {' or '.join(allowed)}, not {self._words[at][:40]!r}")
+        return self._words[at].lower()
+
+    def numbers(self, count: int, what: str) -> np.ndarray:
+        span = self.take(count, what)
+        return to_numbers(self._words[span], self._lines[span], f"a value of {what}")
+
+    def axis(self, name: str, limit: float) -> np.ndarray:
+        self.word("the header", name)
+        count = max(int(self.numbers(1, name)[0]), 0)
+        return checked_axis(name, self.numbers(count, name), -limit if name == "SampleRotation" else 0, limit)
+
+
+@dataclass
+class _Scatter:
+    """f over rotation, incidence, azimuth and radial angle."""
+
+    axes: list[np.ndarray]
+    values: np.ndarray
+    mirrored: bool
+
+    def at(self, to_viewer: np.ndarray, to_light: np.ndarray) -> np.ndarray:
+        incidence, rotation = spherical(to_light)
+        axes = _mirror_frame(incidence, rotation)
+        radial, azimuth = spherical(np.stack([np.vecdot(to_viewer, axis) for axis in axes], axis=-1))
+        angles = rotation, incidence, 180 - np.abs(180 - azimuth) if self.mirrored else azimuth, radial
+        nodes, weights = energy.corners(self.axes, angles, (True, False, not self.mirrored, False))
+        return np.einsum("cn,cnk->nk", weights, self.values.reshape(-1, self.values.shape[-1])[nodes])
+
+
+def _mirror_frame(incidence: np.ndarray, rotation: np.ndarray) -> list[np.ndarray]:
+    """Towards azimuth 0 (the normal's side), towards azimuth 90, and along the mirror direction."""
+    return [direction(90 - incidence, rotation), direction(90, rotation + 90), direction(-incidence, rotation)]
+
+
+def read(lines: list[str]) -> Table:
+    words = _Words(lines)
+    settings = {words.word("the header", *_SETTINGS): words.word("the header") for _ in _SETTINGS}
+    if settings.get("scattertype") != "brdf":
+        raise BrdfError("ScatterType must be BRDF: this library holds reflection, not transmission")
+    if settings.get("spectralcontent") not in _LABELS:
+        raise BrdfError("SpectralContent must be Monochrome or XYZ")
+    if settings.get("symmetry") not in ("planesymmetrical", "asymmetrical", "asymmetrical4d"):
+        raise BrdfError("Symmetry must be PlaneSymmetrical, Asymmetrical or Asymmetrical4D")
+    axes = [words.axis(name, limit) for name, limit in _AXES.items()]
+    claimed, values = _read_blocks(words, _LABELS[settings["spectralcontent"]], tuple(map(len, axes)))
+    scatter = _Scatter(axes, _filled(values), settings["symmetry"] == "planesymmetrical")
+    notices = _compare_totals(scatter, claimed)
+    if values.shape[-1] == 3:
+        scatter.values = scatter.values @ observer().xyz_to_rgb.T
+    else:
+        notices.append("the file is monochrome, so the surface is taken to be grey")
+
+    new_axes = half_vector_axes(64, 1, 28, 48) if len(axes[0]) == 1 else half_vector_axes(32, 36, 14, 24)
+    rings = [held_above(ring.reshape(-1, 4), 89.5) for ring in nodes_of(new_axes)]
+    resampled = np.array([scatter.at(*to_directions(ring, HALF_VECTOR)) for ring in rings])
+    table, lowered = energy.conserving(Table(new_axes, resampled.reshape(*map(len, new_axes), -1), None, HALF_VECTOR))
+    table.notices = (*notices, *lowered)
+    table.facts = {"format": "Zemax", "measured θl": f"{axes[1][0]:g}° to {axes[1][-1]:g}°"}
+    table.measured = _measured_angles(scatter, values)
+    return table
+
+
+def _read_blocks(words: _Words, labels: list[str], shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """The total scatter that each block claims, and the values; both with the channels last."""
+    totals, blocks = [], []
+    for label in labels:
+        words.word("the data", label)
+        words.word("the data", "DataBegin")
+        for _ in range(shape[0] * shape[1]):
+            words.word("the data", "TIS")
+            totals.append(words.numbers(1, "TIS"))
+            blocks.append(words.numbers(shape[2] * shape[3], "the data"))
+        words.word("the data", "DataEnd")
+    values = checked_values("the values", np.reshape(blocks, (-1, *shape)))
+    return np.moveaxis(np.reshape(totals, (-1, *shape[:2])), 0, -1), np.moveaxis(values, 0, -1)
+
+
+def _filled(values: np.ndarray) -> np.ndarray:
+    """Zero means "not measured". Take the last measured value nearer the mirror direction, or else the first."""
+    known = values.any(axis=-1)
+    first = known.argmax(axis=-1)[..., None]
+    source = np.maximum.accumulate(np.where(known, np.arange(known.shape[-1]), first), axis=-1)
+    return np.take_along_axis(values, source[..., None], axis=3)
+
+
+def _compare_totals(scatter: _Scatter, claimed: np.ndarray) -> list[str]:
+    channel, found = claimed.shape[-1] // 2, []
+    for to_light in direction(scatter.axes[1], scatter.axes[0][0]):
+        to_viewer, weights = light_cells(to_light, 48, 36)
+        found.append(weights[weights > 0] @ scatter.at(to_viewer[weights > 0], to_light)[:, channel])
+    stated = claimed[0, :, channel]
+    mismatch = np.abs(found - stated) / np.maximum(np.maximum(found, stated), 1e-30)
+    worst = mismatch.argmax()
+    if mismatch[worst] < 0.05:
+        return []
+    return [
+        f"at {scatter.axes[1][worst]:g}° the file states a total scatter (TIS) of {stated[worst]:.3g}, "
+        f"but its table, with gaps filled, integrates to {found[worst]:.3g}; it was not rescaled"
+    ]
+
+
+def _measured_angles(scatter: _Scatter, values: np.ndarray) -> np.ndarray:
+    rotation, incidence, azimuth, radial = nodes_of(scatter.axes)[values.any(axis=-1)].T
+    parts = []
+    for side in (1, -1) if scatter.mirrored else (1,):
+        local = direction(radial, side * azimuth)
+        to_viewer = np.einsum("anx,na->nx", _mirror_frame(incidence, rotation), local)
+        parts.append(np.column_stack([*spherical(to_viewer), incidence, rotation])[to_viewer[:, 2] >= 0])
+    return np.concatenate(parts).astype(np.float32)

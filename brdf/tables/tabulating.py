@@ -1,0 +1,105 @@
+"""A table from any BRDF or Python function."""
+
+import inspect
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from brdf.base import Brdf
+from brdf.errors import BrdfError
+from brdf.models.measured import MAX_VALUES, Measured, checked_wavelengths
+from brdf.models.table import HALF_VECTOR, PLAIN, Table, checked_axes
+from brdf.tables.layouts import half_vector_axes, held_above, nodes_of, spherical, to_directions
+
+# Nodes on each axis, by layout and isotropy.
+_COUNTS = {
+    (HALF_VECTOR, True): (91, 1, 32, 96),
+    (HALF_VECTOR, False): (48, 48, 12, 24),
+    (PLAIN, True): (46, 1, 46, 120),
+    (PLAIN, False): (19, 36, 19, 36),
+}
+_STEEPEST = 89.5  # many formulas have no value at the horizon itself
+_VISIBLE = np.arange(380, 781, 10.0)
+
+
+def tabulate(
+    source: Brdf | Callable[..., ArrayLike],
+    *,
+    layout: str = HALF_VECTOR,
+    axes: Sequence[int | ArrayLike] | None = None,
+    wavelengths: ArrayLike | None = None,
+) -> Table:
+    """Sample a BRDF, or a function of θv, φv, θl, φl in degrees and perhaps a wavelength in nm.
+
+    The function gets arrays, and returns f in 1/sr; without wavelengths it may add a last axis of R, G and B. Each of
+    the four `axes` is a list of nodes or a number of them. By default they suit the source, isotropic or not.
+    """
+    if layout not in (PLAIN, HALF_VECTOR):
+        raise BrdfError(f"layout must be {PLAIN!r} or {HALF_VECTOR!r}, not {layout!r}")
+    bands = _usual_wavelengths(source) if wavelengths is None else checked_wavelengths(wavelengths)
+    function = source.evaluate if isinstance(source, Brdf) else source
+    if axes is None:
+        isotropic = source.is_isotropic if isinstance(source, Brdf) else _is_isotropic(function, bands)
+        axes = _COUNTS[layout, isotropic]
+    nodes = _spaced(axes, layout, 3 if bands is None else len(bands))
+    shape = tuple(map(len, nodes))
+    slices = [_call(function, _plain_angles(nodes_of([[first], *nodes[1:]]), layout), bands) for first in nodes[0]]
+    table = Table(nodes, np.reshape(slices, (*shape, -1)), bands, layout)
+    table.measured = source.measured if isinstance(source, Measured) else None
+    return table
+
+
+def _usual_wavelengths(source: Any) -> np.ndarray | None:
+    if isinstance(source, Measured):
+        return source.wavelengths
+    if isinstance(source, Brdf):
+        return _VISIBLE if source.is_spectral else None
+    parameters = inspect.signature(source).parameters.values()
+    needed = [each for each in parameters if each.default is each.empty or each.name == "wavelength"]
+    return _VISIBLE if len(needed) == 5 else None
+
+
+def _spaced(axes: Sequence[Any], layout: str, channels: int) -> tuple[np.ndarray, ...]:
+    counts = [int(axis) if np.ndim(axis) == 0 else len(axis) for axis in axes]
+    if len(counts) != 4 or min(counts) < 1 or math.prod(counts) * channels > MAX_VALUES:
+        raise BrdfError(f"a table needs four axes of one node or more, and at most {MAX_VALUES:,} numbers in all")
+    usual = half_vector_axes(*counts)
+    if layout == PLAIN:
+        usual[::2] = np.linspace(0, 90, counts[0]), np.linspace(0, 90, counts[2])
+    return checked_axes([even if np.ndim(axis) == 0 else axis for axis, even in zip(axes, usual, strict=True)], layout)
+
+
+def _plain_angles(nodes: np.ndarray, layout: str) -> np.ndarray:
+    """θv, φv, θl and φl, one row each."""
+    flat = nodes.reshape(-1, 4)
+    if layout == PLAIN:
+        return np.minimum(flat, (_STEEPEST, np.inf, _STEEPEST, np.inf)).T
+    to_viewer, to_light = to_directions(held_above(flat, _STEEPEST), layout)
+    return np.array([*spherical(to_viewer), *spherical(to_light)])
+
+
+def _call(function: Callable[..., Any], angles: np.ndarray, bands: np.ndarray | None) -> np.ndarray:
+    """One row for each column of `angles`."""
+    arguments = list(angles) if bands is None else np.broadcast_arrays(*angles[..., None], bands)
+    shape = arguments[0].shape
+    try:
+        values = np.asarray(function(*arguments), np.float32)
+    except (TypeError, ValueError):  # written with `math` or `if`, for one number at a time
+        values = np.array([function(*each) for each in zip(*map(np.ravel, arguments), strict=True)], np.float32)
+        values = values.reshape(*shape, *values.shape[1:])
+    if bands is None and values.shape in ((3,), (*shape, 3)):
+        return np.broadcast_to(values, (*shape, 3))
+    if values.shape not in ((), shape):
+        raise BrdfError(f"given arrays of the shape {shape}, the function returned the shape {values.shape}")
+    return np.broadcast_to(values, shape).reshape(shape[0], -1)
+
+
+def _is_isotropic(function: Callable[..., Any], bands: np.ndarray | None) -> bool:
+    random = np.random.default_rng(0)
+    nodes = random.random((400, 4)) ** (3, 1, 1, 1) * (60, 360, 80, 360)
+    turned = nodes + random.random((400, 1)) * (0, 360, 0, 0)
+    first, second = (_call(function, _plain_angles(each, HALF_VECTOR), bands) for each in (nodes, turned))
+    return bool(np.allclose(first, second, rtol=1e-4, atol=1e-9))

@@ -1,0 +1,103 @@
+"""Whether a BRDF is physically plausible, and how much of it was measured."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from brdf.base import Brdf, direction
+from brdf.colour import LONGEST, SHORTEST
+from brdf.models.measured import Measured
+from brdf.models.table import PLAIN, Table
+from brdf.tables.layouts import half_vector_angles, spherical
+
+_PAIRS = 4000
+_MOST_ALBEDO = 1.005
+_MOST_ASYMMETRY = 0.1
+_LEAST_COVERAGE, _NEAR = 0.5, 12  # the share of all pairs of directions that must be this many degrees from a sample
+
+
+class Finding(NamedTuple):
+    name: str
+    passed: bool
+    detail: str
+
+
+def check(model: Brdf) -> list[Finding]:
+    """Negative values, reciprocity, energy and coverage."""
+    random = np.random.default_rng(0)
+    to_viewer, to_light = direction(
+        np.degrees(np.arcsin(np.sqrt(random.random((2, _PAIRS))))), 360 * random.random((2, _PAIRS))
+    )
+    # Directions drawn from the BRDF itself find the highlights that even ones miss.
+    drawn = model.sample(to_viewer, *random.random((2, _PAIRS)))
+    above = drawn[:, 2] > 0
+    viewers, lights = np.concatenate([to_viewer, to_viewer[above]]), np.concatenate([to_light, drawn[above]])
+    bands = _bands(model)
+    forward = _channels(model, viewers, lights, bands)
+    return [
+        _negative_values(model, forward),
+        _reciprocity(forward, _channels(model, lights, viewers, bands)),
+        _energy(model, bands),
+        _coverage(model, to_viewer, to_light),
+    ]
+
+
+def _bands(model: Brdf) -> np.ndarray | None:
+    if isinstance(model, Measured) and model.wavelengths is not None:
+        return model.wavelengths[:: len(model.wavelengths) // 48 + 1]
+    return np.arange(SHORTEST, LONGEST + 1, 10.0) if model.is_spectral else None
+
+
+def _channels(model: Brdf, to_viewer: np.ndarray, to_light: np.ndarray, bands: np.ndarray | None) -> np.ndarray:
+    if bands is None:
+        return model.evaluate_directions(to_viewer, to_light)
+    return model.evaluate_directions(to_viewer[:, None], to_light[:, None], bands)
+
+
+def _negative_values(model: Brdf, tried: np.ndarray) -> Finding:
+    values = model.values if isinstance(model, Table) else tried
+    if values.min() >= 0:
+        return Finding("negative values", True, "none")
+    cause = "" if model.is_spectral else " (in RGB, a colour outside the sRGB gamut does that)"
+    return Finding("negative values", False, f"{(values < 0).mean():.2%}, down to {values.min():.3g} /sr{cause}")
+
+
+def _reciprocity(forward: np.ndarray, backward: np.ndarray) -> Finding:
+    size = (np.abs(forward) + np.abs(backward)).sum(axis=1) / 2
+    change = np.abs(forward - backward).sum(axis=1) / np.maximum(size, 1e-30)
+    median, high = np.quantile(change, [0.5, 0.95])
+    detail = f"swapping light and viewer changes f by {median:.1%} (median) and {high:.1%} (95th percentile)"
+    return Finding("reciprocity", bool(median <= _MOST_ASYMMETRY and high <= 5 * _MOST_ASYMMETRY), detail)
+
+
+def _energy(model: Brdf, bands: np.ndarray | None) -> Finding:
+    zeniths = np.array([0, 15, 30, 45, 60, 70, 80, 85])
+    azimuths = np.arange(0, 360, 360 if model.is_isotropic else 45)
+    albedos = np.array([model.albedo(theta, azimuths[:, None], bands).max() for theta in zeniths])
+    detail = f"the albedo is greatest, {albedos.max():.3f}, when lit from {zeniths[albedos.argmax()]}°"
+    return Finding("energy", bool(albedos.max() <= _MOST_ALBEDO), detail)
+
+
+def _coverage(model: Brdf, to_viewer: np.ndarray, to_light: np.ndarray) -> Finding:
+    if isinstance(model, Measured) and model.measured is not None and len(model.measured):
+        from scipy.spatial import KDTree
+
+        wanted = np.column_stack([*spherical(to_viewer), *spherical(to_light)])
+        points = [_pair_points(angles, model.is_isotropic) for angles in (model.measured, wanted)]
+        covered = KDTree(points[0]).query(points[1])[0] < np.radians(_NEAR)
+        where = f"within {_NEAR}° of a sample"
+    elif isinstance(model, Table):
+        plain = spherical(to_viewer)[0], spherical(to_light)[0]
+        zeniths = plain if model.layout == PLAIN else half_vector_angles(to_viewer, to_light).T[::2]
+        inside = [(axis[0] <= at) & (at <= axis[-1]) for axis, at in zip(model.axes[::2], zeniths, strict=True)]
+        covered, where = inside[0] & inside[1], "within the table's zenith angles"
+    else:
+        return Finding("coverage", True, "defined for all directions")
+    share = covered.mean()
+    return Finding("coverage", bool(share >= _LEAST_COVERAGE), f"{share:.0%} of pairs of directions lie {where}")
+
+
+def _pair_points(angles: np.ndarray, isotropic: bool) -> np.ndarray:
+    theta_v, phi_v, theta_l, phi_l = angles.T
+    turn = phi_l if isotropic else 0
+    return np.hstack([direction(theta_v, phi_v - turn), direction(theta_l, phi_l - turn)])
