@@ -13,9 +13,10 @@ from brdf.formats.headings import Heading, heading_of, nanometres_per_unit
 from brdf.formats.options import Options
 from brdf.formats.sheets import read_sheet
 from brdf.models.table import AXIS_NAMES, HALF_VECTOR, PLAIN, Table
-from brdf.tables.samples import Samples, gather_bands
+from brdf.tables.samples import Samples, distinct_rows, gather_bands
 
 _EXAMPLE = "theta_v, phi_v, theta_l, phi_l, wavelength, value"
+_ADVICE = f"Name the columns like {_EXAMPLE}, in the header or with `columns` (where `skip` passes over one)"
 _ANGLES = "theta", "phi", "elevation", "relative"
 
 
@@ -49,8 +50,13 @@ def interpret(
     angles = {role: numbers(i) for role, i in places.items() if role.startswith(_ANGLES)}
     units = {role: options.angle_unit or headings[places[role]].unit for role in angles}
     wavelength = numbers(places["wavelength"]) if "wavelength" in places else None
+    keys = [*angles.values(), *([] if wavelength is None else [wavelength])]
+    ignored = _not_understood(names, headings)
+    if ignored and len(distinct_rows(np.column_stack(keys))[0]) < len(keys[0]):
+        cause = f"some rows differ only in columns that are not understood: {ignored}. {_ADVICE}"
+        raise LineError(header_line, cause) if lines else BrdfError(cause)
     if is_plain and lines:
-        _refuse_cut_off([*angles.values(), *([] if wavelength is None else [wavelength])], lines[-1])
+        _refuse_cut_off(keys, lines[-1])
     layout = HALF_VECTOR if "theta_h" in angles else PLAIN
     geometry = _geometry(_in_degrees(angles, units, lines), layout, options.specular_azimuth)
 
@@ -71,14 +77,19 @@ def interpret(
         wavelength = (wavelength * nanometres_per_unit(wavelength.max(), unit)).round(6)
         geometry, values, wavelengths = gather_bands(geometry, wavelength, values[:, 0])
     samples = _as_f(Samples(geometry, values, wavelengths, layout, may_be_grid=is_plain), quantity)
-    if ignored := [name[:40] for name, heading in zip(names, headings, strict=True) if heading.role == "unknown"]:
-        samples.notices.append(f"these columns were not used: {', '.join(ignored[:10])}")
+    if ignored:
+        samples.notices.append(f"these columns were not used: {ignored}")
     return samples
 
 
 def _value_roles(places: dict[str, int]) -> tuple[str, ...]:
     choices = ("value",), ("pi_f",), ("f_cos",), ("r", "g", "b"), ("x", "y", "z")
     return next((roles for roles in choices if all(role in places for role in roles)), ())
+
+
+def _not_understood(names: list[str], headings: list[Heading]) -> str:
+    unknown = [name[:40] for name, heading in zip(names, headings, strict=True) if heading.role == "unknown"]
+    return ", ".join(unknown[:10])
 
 
 def _places(names: list[str], headings: list[Heading], strict: bool) -> dict[str, int]:
@@ -88,21 +99,20 @@ def _places(names: list[str], headings: list[Heading], strict: bool) -> dict[str
             raise BrdfError(f"the columns {names[places[heading.role]]!r} and {names[i]!r} mean the same")
         if heading.role not in ("band", "skip", "unknown"):
             places[heading.role] = i
-    unknown = [name[:40] for name, heading in zip(names, headings, strict=True) if heading.role == "unknown"]
-    advice = f"Name the columns like {_EXAMPLE}, in the header or with `columns` (where `skip` passes over one)"
-    not_known = f" (not understood: {', '.join(unknown[:10])})" if unknown else ""
+    unknown = _not_understood(names, headings)
+    not_known = f" (not understood: {unknown})" if unknown else ""
     if strict and unknown:
-        raise BrdfError(f"{unknown[0]!r} is no known name for a column. {advice}")
+        raise BrdfError(f"these names for columns are not understood: {unknown}. {_ADVICE}")
     for side in "hd" if "theta_h" in places else "vl":
         if f"theta_{side}" not in places and f"elevation_{side}" not in places:
-            raise BrdfError(f"there is no column theta_{side}{not_known}. {advice}")
+            raise BrdfError(f"there is no column theta_{side}{not_known}. {_ADVICE}")
     has_bands, roles = any(heading.role == "band" for heading in headings), _value_roles(places)
     if not (has_bands or roles):
-        raise BrdfError(f"there is no column of values{not_known}. {advice}")
+        raise BrdfError(f"there is no column of values{not_known}. {_ADVICE}")
     if (has_bands and roles) or ("wavelength" in places and len(roles) != 1):
         raise BrdfError("give a wavelength column and one value column, or a column for each wavelength, not both")
     if "relative_azimuth" in places and places.keys() & {"phi_v", "phi_l"} and not {"phi_v", "phi_l"} <= places.keys():
-        raise BrdfError(f"it is unclear whose azimuth {names[places['relative_azimuth']]!r} is. {advice}")
+        raise BrdfError(f"it is unclear whose azimuth {names[places['relative_azimuth']]!r} is. {_ADVICE}")
     return places
 
 

@@ -69,8 +69,8 @@ def heading_of(name: str) -> Heading:
         )
     if not word and unit in NANOMETRES:
         return Heading("wavelength", unit)
-    if word in ("theta", "phi") and re.search(r"[_ ]in\b", name, re.IGNORECASE):
-        word += "in"  # "theta_in (deg)"
+    if re.fullmatch("|".join(_ANGLES.values()), word) and re.search(r"[_ ]in\s*[(\[]", name, re.IGNORECASE):
+        word += "in"  # "theta_in (deg)" is incoming; "theta in degrees" is not
     return Heading(next((role for role, names in _ROLES.items() if re.fullmatch(names, word)), "unknown"), unit)
 
 

@@ -81,6 +81,9 @@ class Sheet:
     def width(self) -> int:
         return len(self.rows[0])
 
+    def holds_numbers(self, column: int) -> bool:
+        return any(_NUMBER.fullmatch(row[column].strip()) for row in self.rows)
+
     def numbers(self, column: int) -> np.ndarray:
         name = self.header[column][:40] if self.header and self.header[column] else f"column {column + 1}"
         return to_numbers([row[column] for row in self.rows], self.lines, name)
@@ -97,7 +100,8 @@ def read_sheet(lines: list[str], start: int = 0) -> Sheet:
             numbers.append(number)
     header, header_line = _header(lines, start, first, separator, len(rows[0]))
     width = len(header or rows[0])
-    named = len(rows[0])  # columns to the right of the first row's may hold remarks
+    # Columns to the right of the last number may hold remarks, in some rows only.
+    named = max(i for i, cell in enumerate(rows[0], start=1) if _NUMBER.fullmatch(cell.strip()))
     for cells, number in zip(rows, numbers, strict=True):
         if not named <= len(cells) <= width:
             hint = "; is the file cut off?" if number == numbers[-1] and len(cells) < named else ""
@@ -143,8 +147,9 @@ def _header(lines: list[str], start: int, first: int, separator: str, width: int
             continue
         if line.startswith("#"):
             comment = (cells, index + 1) if len(cells) == width and not comment[0] else comment
-        elif len(cells) >= 2 and _NUMBER.fullmatch(cells[0]):
-            to_numbers(cells, [index + 1] * len(cells), "a value")
+        elif _NUMBER.fullmatch(cells[0]) and separator in line and (len(cells) > 1 or separator != " "):
+            for cell in [*cells, *[""] * (width - len(cells))]:  # a first row with a mistake in it is no title
+                _number(cell, index + 1, "a value")
         elif not units and all(map(_UNIT.fullmatch, cells)):
             units = cells
         elif len(cells) >= width:

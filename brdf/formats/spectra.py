@@ -15,7 +15,7 @@ def read(path: str | Path, column: str | int | None) -> Spectrum:
         sheet = read_sheet(lines_of(data))
         names = sheet.header or [""] * sheet.width
         words, units = zip(*map(split_unit, names), strict=True)
-        filled = [i for i in range(sheet.width) if sheet.rows[0][i].strip()]
+        filled = [i for i in range(sheet.width) if sheet.holds_numbers(i)]
         named = [i for i in filled if words[i].startswith(("wavelength", "lambda", "wl")) or units[i] in ("nm", "um")]
         across = (named or filled)[0]
         chosen = _choose(names, [i for i in filled if i != across], column)

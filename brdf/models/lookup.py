@@ -17,7 +17,6 @@ from brdf.jit.language import (
     load,
     maximum,
     minimum,
-    outline,
     select,
     splat,
     sqrt,
@@ -54,7 +53,7 @@ class Notes(Struct):
     """A measured BRDF's use of `Reflectance.notes`."""
 
     heading: Vec  # the cosine and sine of the azimuth that counts as zero
-    fold: Vec  # signs that bring directions into the measured part of the circle
+    fold: Vec  # signs that bring directions into the measured part of the circle, then the turns to add to φh
     slice_weights: Vec
     band_shares: Vec
     slices: Annotated[Pointer[int], 4]
@@ -146,7 +145,7 @@ def relative_to(direction: Vec, heading: Vec) -> Vec:
     return vec(along, direction.y * heading.x - direction.x * heading.y, direction.z)
 
 
-@outline
+@inline
 def locate(axis: Axis, value: float) -> Place:
     """Always within the axis, even for NaN."""
     value = clamp(value - 360.0 * floor((value - axis.start) * axis.circular), axis.start, axis.end)

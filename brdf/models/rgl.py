@@ -9,29 +9,46 @@ from typing import Any
 import numpy as np
 
 from brdf.errors import BrdfError
-from brdf.jit.language import Pointer, Struct, Vec, floor, inline, outline, splat, sqrt, view
+from brdf.jit.language import (
+    Pointer,
+    Struct,
+    Vec,
+    Words,
+    floor,
+    inline,
+    load,
+    maximum,
+    minimum,
+    outline,
+    splat,
+    sqrt,
+    truncate,
+    vec4,
+    view,
+)
 from brdf.jit.memory import Memory
 from brdf.jit.vectors import clamp, mix, vec
 from brdf.models import lobes
 from brdf.models.lookup import (
     Axis,
     Channels,
+    Patch,
     Place,
     arctangent,
     choose_bands,
     choose_slices,
     colour_at,
+    corner_weights,
     locate,
     notes_of,
     off_axis,
     pack_axis,
     pack_channels,
-    patch_at,
-    relative_to,
 )
 from brdf.models.measured import LARGEST_VALUE, Measured, checked_axis, checked_values, checked_wavelengths
 from brdf.reflectance import RGL, Reflectance
 
+_MAX_SIDE = 8192
 _LOWEST_COSINE = 0.01  # the data hold f · cos θl, and do not vanish at the horizon
 
 
@@ -67,19 +84,25 @@ class Rgl(Measured):
         return f"<Rgl, {' × '.join(map(str, self.colours.shape))}>"
 
     def _pack_data(self, memory: Memory) -> dict[str, Any]:
+        (warp_rows, warp_columns), (colour_rows, colour_columns) = self.vndf.shape[2:], self.colours.shape[2:4]
         warped = memory.new(
             Warped,
             repeats=self.repeats,
-            has_jacobian=self.has_jacobian,
             theta=pack_axis(self.theta),
             phi=pack_axis(self.phi),
-            ndf=_pack_image(self.ndf),
-            sigma=_pack_image(self.sigma),
-            warp_rows=self.vndf.shape[2],
-            warp_columns=self.vndf.shape[3],
+            spans=np.array([warp_columns, warp_rows, *self.ndf.shape[::-1]]) - 1,
+            colour_spans=(colour_columns - 1, colour_rows - 1, 1, 1),
+            sigma_spans=np.array([*self.sigma.shape[::-1], 2, 2]) - 1,
             warp=_warp_nodes(self.vndf),
-            colour_rows=self.colours.shape[2],
-            colour_columns=self.colours.shape[3],
+            # `_bilinear` loads four floats where it needs two.
+            ndf=np.append(self.ndf, (0, 0)) if self.has_jacobian else None,
+            sigma=np.append(self.sigma, (0, 0)),
+            warp_columns=warp_columns,
+            warp_size=warp_rows * warp_columns,
+            ndf_columns=self.ndf.shape[1],
+            sigma_columns=self.sigma.shape[1],
+            colour_columns=colour_columns,
+            colour_size=colour_rows * colour_columns,
             channels=pack_channels(self.colours, self.wavelengths),
         )
         return {"kind": RGL, "table": memory.address(warped)}
@@ -87,13 +110,11 @@ class Rgl(Measured):
 
 def _images(fields: Mapping[str, np.ndarray], name: str, leading: tuple[int, ...]) -> np.ndarray:
     images = checked_values(name, fields[name])
-    if images.ndim != len(leading) + 2 or images.shape[:-2] != leading or min(images.shape[-2:]) < 2:
-        raise BrdfError(f"{name} has the shape {images.shape}, but needs {leading} and then two sizes of 2 or more")
+    if images.ndim != len(leading) + 2 or images.shape[:-2] != leading:
+        raise BrdfError(f"{name} has the shape {images.shape}, but needs {leading} and then two sizes")
+    if not all(2 <= size <= _MAX_SIDE for size in images.shape[-2:]):
+        raise BrdfError(f"{name} has the shape {images.shape}, but its last two sizes must be from 2 to {_MAX_SIDE}")
     return images
-
-
-def _pack_image(values: np.ndarray) -> dict[str, Any]:
-    return {"rows": values.shape[0], "columns": values.shape[1], "values": values}
 
 
 def _warp_nodes(vndf: np.ndarray) -> np.ndarray:
@@ -107,86 +128,88 @@ def _warp_nodes(vndf: np.ndarray) -> np.ndarray:
     return nodes / np.maximum(before[..., -1:, :1, None], 1e-300)
 
 
-class Image(Struct):
-    """Bilinear over the unit square, with nodes on its corners."""
-
-    rows: int
-    columns: int
-    values: Pointer[float]
-
-
 class Warped(Struct):
+    """Every image is bilinear over the unit square, with nodes on its corners. A span is its nodes less one."""
+
+    spans: Vec  # across and down the warp, then across and down `ndf`
+    colour_spans: Vec
+    sigma_spans: Vec
+    warp: Pointer[Vec]
+    ndf: Pointer[float]  # null where the colours already include it
+    sigma: Pointer[float]
+    warp_columns: int
+    warp_size: int
+    ndf_columns: int
+    sigma_columns: int
+    colour_columns: int
+    colour_size: int
     repeats: int
-    has_jacobian: bool
     theta: Axis
     phi: Axis
-    ndf: Image
-    sigma: Image
-    warp_rows: int
-    warp_columns: int
-    warp: Pointer[Vec]
-    colour_rows: int
-    colour_columns: int
     channels: Channels
 
 
 @inline
-def _among(count: int, share: float) -> Place:
-    place = clamp(share, 0.0, 1.0) * float(count - 1)
-    below = min(int(place), count - 2)
-    return Place(below, below + 1, place - float(below))
+def _cells(point: Vec, spans: Vec) -> tuple[Words, Vec]:
+    """For each lane, the node below the point and the way to the next. Always within the image, even for NaN."""
+    place = minimum(maximum(point, 0.0), 1.0) * spans
+    below = minimum(floor(place), spans - 1.0)
+    return truncate(below), place - below
 
 
 @inline
-def _unit_square(direction: Vec) -> tuple[float, float]:
-    angles = arctangent(vec(off_axis(direction), direction.y, 0.0), vec(direction.z, direction.x, 0.0))
-    turns = angles.y * (1.0 / 360.0) + 0.5
-    return sqrt(angles.x * (1.0 / 90.0)), turns - floor(turns)
-
-
-@inline
-def _look_up(image: Image, x: float, y: float) -> float:
-    row, column = _among(image.rows, y), _among(image.columns, x)
-    near = image.values + (row.below * image.columns + column.below)
-    far = near + image.columns
-    pair = mix(vec(near[0], near[1], 0.0), vec(far[0], far[1], 0.0), row.share)
-    return pair.x + (pair.y - pair.x) * column.share
+def _bilinear(corner: Pointer[float], columns: int, across: float, down: float) -> float:
+    pair = mix(load(corner), load(corner + columns), down)
+    return pair.x + (pair.y - pair.x) * across
 
 
 @inline
 def aim(surface: Reflectance) -> None:
-    data, notes, viewer = view(Warped, surface.parameters.table), notes_of(surface), surface.to_viewer
-    lobes.aim(surface, data.phi.count <= 2)
+    data, notes = view(Warped, surface.parameters.table), notes_of(surface)
+    isotropic = data.phi.count <= 2
+    viewer = lobes.aim(surface, isotropic)
     choose_bands(surface, data.channels)
-    flip_y = -1.0 if data.repeats > 1 and viewer.y >= 0.0 else 1.0
-    flip_x = (-1.0 if viewer.x >= 0.0 else 1.0) if data.repeats == 4 else flip_y
-    notes.fold = vec(flip_x, flip_y, 1.0)
-    x, y = _unit_square(viewer * notes.fold)
-    if data.repeats > 1 and y > 0.75:
-        y = 0.0  # the folded azimuth is −180°, whichever way it was rounded
-    theta, phi = locate(data.theta, 90.0 * x * x), locate(data.phi, 360.0 * y - 180.0)
-    choose_slices(notes, theta, phi, 1, data.theta.count)
-    notes.scale = 0.25 / max(_look_up(data.sigma, x, y), 1e-12)
+    phi = viewer.y
+    notes.fold = vec4(1.0, 1.0, 1.0, 0.5 - phi * (1.0 / 360.0) if isotropic else 0.5)
+    if data.repeats > 1:
+        flip_y = -1.0 if phi > 0.0 else 1.0
+        flip_x = flip_y if data.repeats == 2 else -1.0 if abs(phi) < 90.0 else 1.0
+        notes.fold = vec4(flip_x, flip_y, 1.0, 0.5)
+        phi = -abs(phi) if flip_x > 0.0 else abs(phi) - 180.0
+    around = locate(data.phi, phi) if data.phi.count > 1 else Place(0, 0, 0.0)
+    choose_slices(notes, locate(data.theta, viewer.x), around, 1, data.theta.count)
+    cell, share = _cells(vec(sqrt(viewer.x * (1.0 / 90.0)), phi * (1.0 / 360.0) + 0.5, 0.0), data.sigma_spans)
+    sigma = _bilinear(data.sigma + (cell[1] * data.sigma_columns + cell[0]), data.sigma_columns, share.x, share.y)
+    notes.scale = 0.25 / max(sigma, 1e-12)
 
 
 @outline
 def evaluate(surface: Reflectance, to_light: Vec) -> Vec:
     data, notes = view(Warped, surface.parameters.table), notes_of(surface)
-    x, y = _unit_square(relative_to(to_light + surface.to_viewer, notes.heading) * notes.fold)
+    both = (to_light + surface.to_viewer) * notes.fold
+    half = arctangent(vec(off_axis(both), both.y, 0.0), vec(both.z, both.x, 0.0))
+    x, turns = sqrt(half.x * (1.0 / 90.0)), half.y * (1.0 / 360.0) + notes.fold.w
+    y = turns - floor(turns)
+    cell, share = _cells(vec4(x, y, x, y), data.spans)
+
     columns = data.warp_columns
-    row, column = _among(data.warp_rows, y), _among(columns, x)
-    near, far, right = splat(0.0), splat(0.0), splat(0.0)
+    corner = data.warp + (cell[1] * columns + cell[0])
+    near, far, near_right, far_right = splat(0.0), splat(0.0), splat(0.0), splat(0.0)
     for i in range(notes.slice_count):
-        nodes = data.warp + ((notes.slices[i] * data.warp_rows + row.below) * columns + column.below)
-        weight = notes.slice_weights[i]
+        nodes, weight = corner + notes.slices[i] * data.warp_size, notes.slice_weights[i]
         near += nodes[0] * weight
+        near_right += nodes[1] * weight
         far += nodes[columns] * weight
-        right += mix(nodes[1], nodes[columns + 1], row.share) * weight
-    left = mix(near, far, row.share)
-    warped_x = (left.y + column.share * (left.x + 0.5 * column.share * (right.x - left.x))) / left.z
-    warped_y = near.w + row.share * 0.5 * (near.z + left.z)
-    columns = data.colour_columns
-    patch = patch_at(_among(data.colour_rows, warped_y), _among(columns, warped_x), columns)
-    scale = min(_look_up(data.ndf, x, y) * notes.scale, LARGEST_VALUE) if data.has_jacobian else 1.0
-    colour = colour_at(surface, data.channels, data.colour_rows * columns, patch)
-    return colour * (scale / max(to_light.z, _LOWEST_COSINE))
+        far_right += nodes[columns + 1] * weight
+    left, right = mix(near, far, share.y), mix(near_right, far_right, share.y)
+    warped_x = (left.y + share.x * (left.x + 0.5 * share.x * (right.x - left.x))) / left.z
+    warped_y = near.w + share.y * 0.5 * (near.z + left.z)
+
+    scale = 1.0 / max(to_light.z, _LOWEST_COSINE)
+    if data.ndf:
+        ndf = _bilinear(data.ndf + (cell[3] * data.ndf_columns + cell[2]), data.ndf_columns, share.z, share.w)
+        scale *= clamp(ndf * notes.scale, 0.0, LARGEST_VALUE)
+    cell, share = _cells(vec(warped_x, warped_y, 0.0), data.colour_spans)
+    row = cell[1] * data.colour_columns + cell[0]
+    patch = Patch(row, row + data.colour_columns, 0, 1, corner_weights(share.y, share.x))
+    return colour_at(surface, data.channels, data.colour_size, patch) * scale

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from brdf.base import direction
 from brdf.colour import LONGEST, SHORTEST
 from brdf.errors import BrdfError
 from brdf.models.measured import checked_values, checked_wavelengths
@@ -11,7 +12,7 @@ from brdf.models.table import PLAIN, Table
 from brdf.tables import energy
 from brdf.tables.gridded import as_grid
 from brdf.tables.samples import Samples, distinct_rows
-from brdf.tables.scattered import reconstruct
+from brdf.tables.scattered import dropouts, reconstruct
 
 _FEWEST_ON_A_GRID, _FEWEST_SCATTERED = 4, 8
 _SAME = 0.2  # degrees
@@ -70,7 +71,8 @@ def _peaks_backwards(samples: Samples) -> bool:
         brightness[oblique & (np.vecdot(to_viewer * (side, side, 1), to_light) > np.cos(np.radians(12)))]
         for side in (1, -1)
     )
-    return len(backwards) > 0 and backwards.max() > 2 * (forwards.max() if len(forwards) else np.median(brightness))
+    usual = forwards if len(forwards) else np.median(brightness)
+    return len(backwards) > 0 and bool(backwards.max() > usual.max() and backwards.mean() > 1.5 * usual.mean())
 
 
 def _from_directions(samples: Samples, symmetry: str | None) -> Table:
@@ -90,7 +92,7 @@ def _from_directions(samples: Samples, symmetry: str | None) -> Table:
         turned = np.column_stack([theta_v, 0 * phi_v, theta_l, relative]) if isotropic else samples.angles
         arranged = replace(samples, angles=turned)
         if table := as_grid(_with_mirror_images(arranged) if mirrored else arranged):
-            if (albedo := energy.rough_albedo(table)) > 1.02:
+            if (albedo := energy.rough_albedo(table, direction([0, 30, 55, 75], [0, 90, 45, 200]))) > 1.02:
                 samples.notices.append(
                     f"the albedo reaches {albedo:.3g}. Check `quantity`; or the grid is too coarse for its highlight"
                 )
@@ -106,7 +108,11 @@ def _from_directions(samples: Samples, symmetry: str | None) -> Table:
         samples.notices.append(
             "only the plane of incidence was measured; elsewhere f is taken to follow the half vector"
         )
-    complete = _with_mirror_images(samples) if mirrored and not isotropic else samples
+    lost = dropouts(samples, isotropic, mirrored, in_plane)
+    if lost.any():
+        samples.notices.append(f"samples that are far darker than all around them were read as missing: {lost.sum()}")
+    kept = replace(samples, angles=samples.angles[~lost], values=samples.values[~lost])
+    complete = _with_mirror_images(kept) if mirrored and not isotropic else kept
     table, notices = energy.conserving(reconstruct(complete, isotropic, mirrored, in_plane))
     table.measured = (_with_mirror_images(samples) if mirrored else samples).angles.astype(np.float32)
     samples.notices += notices

@@ -64,21 +64,23 @@ def _directions(table: Table, zeniths: np.ndarray) -> np.ndarray:
     return direction(zeniths[:, None], np.arange(0, 360, 345 if table.is_isotropic else 45))
 
 
-def rough_albedo(table: Table) -> float:
-    """The greatest albedo of any channel, at a few angles."""
+def rough_albedo(table: Table, fixed: np.ndarray) -> float:
+    """The greatest albedo of any channel, with the viewer or the light at these few directions."""
     values = table.values.reshape(-1, table.values.shape[-1])
-    fixed = _directions(table, np.array([0.0, 30, 55, 75] if table.is_isotropic else [45.0]))
     return max(float((weights @ values[nodes]).max()) for nodes, weights in _albedo_weights(table, fixed))
 
 
 def conserving(table: Table) -> tuple[Table, list[str]]:
-    """Lower the peaks of a half-vector table, keeping their hue, until its albedo is under 1 at every angle."""
-    steps = np.linspace(0, 1, 45 if table.is_isotropic else 12)
-    rows = list(_albedo_weights(table, _directions(table, 89.9 * steps * (2 - steps))))
+    """Lower the peaks, keeping their hue, until its albedo is under 1 at every angle."""
     values = table.values.reshape(-1, table.values.shape[-1])
+    # In the mirror direction the third axis is the incidence, so its nodes are where a peak counts most.
+    zeniths = np.minimum(table.axes[2], 89.9)
+    rows = list(_albedo_weights(table, _directions(table, zeniths)))
     greatest = max((weights @ values[nodes]).max() for nodes, weights in rows)
     if greatest <= TOO_BRIGHT:
         return table, []
+    between = zeniths[:-1] + np.diff(zeniths) * np.array([[1 / 3], [2 / 3]])
+    rows += _albedo_weights(table, _directions(table, np.append(between, [88.5, 89, 89.3, 89.6, 89.8])))
     heights = np.maximum(values.max(axis=1), 1e-30)
     factors = np.ones(len(values))
     for nodes, weights in rows:

@@ -16,6 +16,7 @@ _ROUNDING = 0.005  # of the cone that each sample adds, in the units of `_coordi
 _SMOOTHING = 1e-3
 _CHUNK = 2048
 _NEIGHBOURS = 8
+_DROPOUT = 20  # times darker than the median neighbour
 
 
 def reconstruct(samples: Samples, isotropic: bool, mirrored: bool, in_plane: bool) -> Table:
@@ -23,16 +24,35 @@ def reconstruct(samples: Samples, isotropic: bool, mirrored: bool, in_plane: boo
     steepest = min(max(spherical(to_viewer)[0].max(), spherical(to_light)[0].max()), 89.5)
     points = _coordinates(half_vector_angles(to_viewer, to_light), isotropic, mirrored, in_plane)
     values = np.maximum(samples.values, 0)
-    noise = 0.1 * np.median(values[values > 0]) if values.any() else 1.0
+    noise = _noise_level(values)
     logarithms = np.log(values + noise)
 
-    axes = half_vector_axes(72, 1, 36, 48) if isotropic else half_vector_axes(32, 24, 12, 16)
+    fineness = np.clip(np.sqrt(len(points) / 1400), 0.5, 1)
+    counts = (round(96 * fineness), 1, round(48 * fineness), 48) if isotropic else (32, 24, 12, 16)
+    axes = half_vector_axes(*counts)
     nodes = nodes_of(axes)
     wanted = _coordinates(held_above(nodes.reshape(-1, 4), steepest), isotropic, mirrored, in_plane)
     distinct, places = distinct_rows(wanted.round(6))
     smooth = np.clip(_interpolate(points, logarithms, distinct), logarithms.min(axis=0), logarithms.max(axis=0))
     found = np.maximum(np.exp(smooth) - noise, 0).astype(np.float32)
     return Table(axes, found[places].reshape(*nodes.shape[:4], -1), samples.wavelengths, HALF_VECTOR)
+
+
+def dropouts(samples: Samples, isotropic: bool, mirrored: bool, in_plane: bool) -> np.ndarray:
+    """Which samples are holes, where an instrument shaded itself or a file wrote 0 for "not measured"."""
+    from scipy.spatial import KDTree
+
+    points = _coordinates(half_vector_angles(*samples.directions()), isotropic, mirrored, in_plane)
+    values = np.maximum(samples.values, 0)
+    brightness = values.mean(axis=1)
+    around = KDTree(points).query(points, min(_NEIGHBOURS + 1, len(points)))[1]
+    usual = np.median(brightness[around], axis=1)
+    return (brightness * _DROPOUT < usual) & (usual > 10 * _noise_level(values))
+
+
+def _noise_level(values: np.ndarray) -> float:
+    """Added before taking logarithms, so that zeros and noise near them do not dominate."""
+    return 0.1 * float(np.median(values[values > 0])) if values.any() else 1.0
 
 
 def _coordinates(angles: np.ndarray, isotropic: bool, mirrored: bool, in_plane: bool) -> np.ndarray:
@@ -42,7 +62,7 @@ def _coordinates(angles: np.ndarray, isotropic: bool, mirrored: bool, in_plane: 
     """
     theta_h, phi_h, theta_d, phi_d = np.radians(angles).T
     lean = 2 * (np.sqrt(theta_h + 0.002) - np.sqrt(0.002))
-    opening = 0.7 * theta_d**2
+    opening = 0.5 * theta_d * (theta_d + 0.8)
     if not isotropic:
         plane = phi_h + phi_d
         circles = (lean, phi_h), (0.6 * opening, 2 * plane), (0.1 * np.sin(theta_d), plane)

@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from brdf.base import Brdf
+from brdf.base import Brdf, direction
 from brdf.errors import BrdfError
 from brdf.models.measured import MAX_VALUES, Measured, checked_wavelengths
 from brdf.models.table import HALF_VECTOR, PLAIN, Table, checked_axes
+from brdf.quadrature import light_cells
+from brdf.tables import energy
 from brdf.tables.layouts import half_vector_axes, held_above, nodes_of, spherical, to_directions
 
 # Nodes on each axis, by layout and isotropy.
@@ -22,6 +24,7 @@ _COUNTS = {
     (PLAIN, False): (19, 36, 19, 36),
 }
 _STEEPEST = 89.5  # many formulas have no value at the horizon itself
+_PROBES = direction([20, 55, 78, 84, 87.5], [0, 135, 90, 0, 90])
 _VISIBLE = np.arange(380, 781, 10.0)
 
 
@@ -36,6 +39,7 @@ def tabulate(
 
     The function gets arrays, and returns f in 1/sr; without wavelengths it may add a last axis of R, G and B. Each of
     the four `axes` is a list of nodes or a number of them. By default they suit the source, isotropic or not.
+    Where interpolation would reflect more light than arrives, and the source does not, the peaks are lowered.
     """
     if layout not in (PLAIN, HALF_VECTOR):
         raise BrdfError(f"layout must be {PLAIN!r} or {HALF_VECTOR!r}, not {layout!r}")
@@ -48,6 +52,9 @@ def tabulate(
     shape = tuple(map(len, nodes))
     slices = [_call(function, _plain_angles(nodes_of([[first], *nodes[1:]]), layout), bands) for first in nodes[0]]
     table = Table(nodes, np.reshape(slices, (*shape, -1)), bands, layout)
+    if energy.rough_albedo(table, _PROBES) > energy.TOO_BRIGHT >= _rough_albedo(function, bands):
+        table, notices = energy.conserving(table)  # the nodes are too few for the peaks
+        table.notices = tuple(notices)
     table.measured = source.measured if isinstance(source, Measured) else None
     return table
 
@@ -95,6 +102,15 @@ def _call(function: Callable[..., Any], angles: np.ndarray, bands: np.ndarray | 
     if values.shape not in ((), shape):
         raise BrdfError(f"given arrays of the shape {shape}, the function returned the shape {values.shape}")
     return np.broadcast_to(values, shape).reshape(shape[0], -1)
+
+
+def _rough_albedo(function: Callable[..., Any], bands: np.ndarray | None) -> float:
+    greatest = 0.0
+    for to_light in _PROBES:
+        to_viewer, weights = light_cells(to_light, 64, 96)
+        angles = np.array(np.broadcast_arrays(*spherical(to_viewer[weights > 0]), *spherical(to_light)))
+        greatest = max(greatest, (weights[weights > 0] @ _call(function, angles, bands)).max())
+    return greatest
 
 
 def _is_isotropic(function: Callable[..., Any], bands: np.ndarray | None) -> bool:

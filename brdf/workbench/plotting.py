@@ -51,7 +51,7 @@ def plot(
     figure = Figure(figsize=(4.4 * columns, 3.9 * rows), layout="constrained")
     painter = _Painter(theta, phi, wavelength)
     for place, (panel, names) in enumerate(cells, start=1):
-        axes = figure.add_subplot(rows, columns, place, polar=panel in ("lobes", "map"))
+        axes: Any = figure.add_subplot(rows, columns, place, polar=panel in ("lobes", "map"))
         for name in names:
             getattr(painter, panel)(axes, named[name], name, f"C{list(named).index(name) % 10}")
         if panel not in ("map", "ball"):

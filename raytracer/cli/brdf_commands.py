@@ -1,6 +1,7 @@
 """`raytracer brdf`: the workbench on the command line. `brdf` is imported late, so that `--help` is quick."""
 
 import argparse
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -63,16 +64,18 @@ def _is_formula(source: str) -> bool:
 
 
 def _open(source: str, arguments: argparse.Namespace) -> "Brdf":
-    import sys
-
     import brdf
 
     if _is_formula(source):
         return _formula(source)
     model = brdf.load(source, **{name: getattr(arguments, name) for name in _FILE_OPTIONS})
-    for notice in model.notices:
-        print(f"{source}: note: {notice}", file=sys.stderr)
+    _show_notices(source, model)
     return model
+
+
+def _show_notices(name: str | Path, model: "Brdf") -> None:
+    for notice in model.notices:
+        print(f"{name}: note: {_printable(notice)}", file=sys.stderr)
 
 
 def _formula(text: str) -> "Brdf":
@@ -150,9 +153,10 @@ def _convert(arguments: argparse.Namespace) -> int:
     model = _open(source, arguments)
     if not _is_formula(source) and output.exists() and output.samefile(source):
         raise brdf.BrdfError(f"{output}: this would replace the file that is being converted; choose another name")
-    if arguments.layout or arguments.nodes:
+    if arguments.layout or arguments.nodes or not isinstance(model, brdf.Table):
         layout = arguments.layout or (model.layout if isinstance(model, brdf.Table) else "half_vector")
         model = brdf.tabulate(model, layout=layout, axes=arguments.nodes)
+        _show_notices(output, model)
     brdf.save(model, output)
     print(f"Wrote {output}")
     return 0
