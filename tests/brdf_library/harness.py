@@ -1,21 +1,20 @@
 """What any BRDF must pass. Each function measures one thing through the public interface."""
 
 import numpy as np
+from brdf_library.formulas import dot, random_pairs, unit
 from scipy.stats import chi2
 
-from brdf_library.formulas import dot, random_pairs, unit
-
 SIGNIFICANCE = 1e-5
-_BINS, _RINGS, _SECTORS = 12, 1200, 288
+_BINS, _RINGS, _SECTORS = 12, 768, 288  # the quadrature's cells do not straddle the steps of a table's pdf
 
 
 def _cells(fixed, rings, sectors):
-    """Directions and solid angles for even cells of √θh and φh."""
+    """Directions and solid angles for even cells of (1 − cos θh)^¼ and φh."""
     edges = np.linspace(0, 1, rings + 1)
     middles = (edges[1:] + edges[:-1]) / 2
-    half = unit(90 * middles[:, None] ** 2, 360 * (np.arange(sectors) + 0.5) / sectors - 180)
+    half = unit(np.degrees(np.arccos(1 - middles[:, None] ** 4)), 360 * (np.arange(sectors) + 0.5) / sectors - 180)
     others = 2 * dot(half, fixed) * half - fixed
-    sizes = -np.diff(np.cos(np.pi / 2 * edges**2))[:, None] * (2 * np.pi / sectors) * 4 * dot(half, fixed)[..., 0]
+    sizes = np.diff(edges**4)[:, None] * (2 * np.pi / sectors) * 4 * dot(half, fixed)[..., 0]
     return others, np.where(others[..., 2] > 0, sizes, 0)
 
 
@@ -27,7 +26,7 @@ def chi_square(model, to_viewer, count=200_000):
     drawn = model.sample(to_viewer, *np.random.default_rng(1).random((2, count)))
     assert np.allclose(dot(drawn, drawn), 1, atol=1e-4)
     x, y, z = (drawn[drawn[:, 2] > 0] + to_viewer).T
-    rings = np.sqrt(np.arctan2(np.hypot(x, y), z) / (np.pi / 2))
+    rings = (1 - z / np.sqrt(x**2 + y**2 + z**2)) ** 0.25
     sectors = np.arctan2(y, x) / (2 * np.pi) + 0.5
     places = [np.minimum((each * _BINS).astype(int), _BINS - 1) for each in (rings, sectors)]
     observed = np.bincount(places[0] * _BINS + places[1], minlength=_BINS**2)

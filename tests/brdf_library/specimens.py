@@ -4,7 +4,6 @@ import json
 import struct
 
 import numpy as np
-
 from brdf_library import formulas
 
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-
-import brdf
 from brdf_library import formulas, harness
 from brdf_library.specimens import GRID_HEADER, csv_text, goniometer_rows, grid_rows, mesh, paint
+
+import brdf
 
 ROWS = grid_rows()
 CLEAN = csv_text(GRID_HEADER, ROWS)

@@ -5,11 +5,11 @@ from functools import cache
 
 import numpy as np
 import pytest
+from brdf_library import formulas, harness, specimens
+from brdf_library.formulas import unit
 
 import brdf
 from brdf.models.rgl import Rgl
-from brdf_library import formulas, harness, specimens
-from brdf_library.formulas import unit
 
 RED, CURVE = (0.5, 0.2, 0.1), {0: 0.3, 60: 0.4, 90: 1}
 GLOSSY = {"diffuse": RED, "specular": (0.2, 0.3, 0.4)}

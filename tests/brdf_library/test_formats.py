@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-
-import brdf
 from brdf_library import formulas, specimens
 from brdf_library.specimens import BANDS, goniometer_rows, paint
+
+import brdf
 
 PAIRS = formulas.random_pairs(1000, steepest=70)
 ANGLES = *formulas.angles(PAIRS[0]), *formulas.angles(PAIRS[1])

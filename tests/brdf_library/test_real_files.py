@@ -4,10 +4,10 @@ import csv
 
 import numpy as np
 import pytest
-
-import brdf
 from brdf_library import harness, specimens
 from brdf_library.formulas import unit
+
+import brdf
 
 PAINTS = "astm/cayman.astm", "astm/garnet_red.astm", "astm/krylon_blue.astm", "other/mystique.brdf"
 BANDS = np.arange(400, 701, 10)

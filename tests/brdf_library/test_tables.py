@@ -6,11 +6,11 @@ import sys
 
 import numpy as np
 import pytest
+from brdf_library import formulas, harness, specimens
 
 import brdf
 from brdf.colour import WAVELENGTHS, reflectance_to_rgb
 from brdf.jit.memory import Memory
-from brdf_library import formulas, harness, specimens
 
 AXES = [2, 2.001, 2.05, 30, 77], [-20, 15, 200], [0, 10, 55, 90], [5, 100, 130, 300]
 BANDS = [400, 433, 590, 700]
@@ -128,5 +128,6 @@ def test_bad_archives(tmp_path, changes, message):
 
 def test_importing_and_opening_need_no_compiler(tmp_path):
     (tmp_path / "paint").write_text(specimens.astm_text(specimens.goniometer_rows(20)))
-    script = "import brdf, sys; assert 'scipy' not in sys.modules; brdf.load('paint'); print({'llvmlite', 'matplotlib'} & set(sys.modules))"
+    script = "import brdf, sys; assert 'scipy' not in sys.modules; brdf.load('paint')"
+    script += "; print({'llvmlite', 'matplotlib'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True).strip() == "set()"

@@ -2,11 +2,11 @@ import argparse
 
 import numpy as np
 import pytest
+from brdf_library import specimens
 from PIL import Image
 
 import brdf
 from brdf.workbench.ball import render_ball
-from brdf_library import specimens
 from raytracer.cli.brdf_commands import add_parser
 
 COLOURS = {"diffuse": (0.4, 0.2, 0.1), "specular": (0.3, 0.25, 0.2)}
