@@ -30,9 +30,9 @@ def read(lines: list[str], options: Options) -> Samples:
     header_line, listed = keys["VARS"]
     sheet = read_sheet(lines, header_line)
     promised = keys.get("NUM_POINTS", (0, ""))[1]
-    if re.fullmatch(r"\d{1,12}", promised) and int(promised) != len(sheet.rows):
-        hint = "; is it cut off?" if int(promised) > len(sheet.rows) else ""
-        raise LineError(sheet.lines[-1], f"NUM_POINTS is {promised}, but the file has {len(sheet.rows)} rows{hint}")
+    if re.fullmatch(r"\d{1,12}", promised) and int(promised) != len(sheet.lines):
+        hint = "; is it cut off?" if int(promised) > len(sheet.lines) else ""
+        raise LineError(sheet.lines[-1], f"NUM_POINTS is {promised}, but the file has {len(sheet.lines)} rows{hint}")
     # Here s is the scattered direction.
     names = [re.sub(r"^(theta|phi)_s", r"\1_v", name.strip().lower()) for name in re.split("[,;\t]", listed)]
     names = list(filter(None, names))

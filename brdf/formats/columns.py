@@ -1,7 +1,7 @@
 """Tables with one sample a row: CSV and its relatives, both ways."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from brdf.tables.samples import Samples, distinct_rows, gather_bands
 
 _EXAMPLE = "theta_v, phi_v, theta_l, phi_l, wavelength, value"
 _ADVICE = f"Name the columns like {_EXAMPLE}, in the header or with `columns` (where `skip` passes over one)"
+_MOST_ROWS = 1_000_000  # what a spreadsheet opens
 _ANGLES = "theta", "phi", "elevation", "relative"
 
 
@@ -34,7 +35,7 @@ def interpret(
     names: list[str],
     width: int,
     numbers: Callable[[int], np.ndarray],
-    lines: list[int] | None,
+    lines: Sequence[int] | None,
     header_line: int,
     options: Options,
     is_plain: bool = False,
@@ -129,7 +130,9 @@ def _refuse_cut_off(keys: list[np.ndarray], last_line: int) -> None:
         raise LineError(last_line, cause)
 
 
-def _in_degrees(angles: dict[str, np.ndarray], units: dict[str, str], lines: list[int] | None) -> dict[str, np.ndarray]:
+def _in_degrees(
+    angles: dict[str, np.ndarray], units: dict[str, str], lines: Sequence[int] | None
+) -> dict[str, np.ndarray]:
     stated = {unit for unit in units.values() if unit in ("degrees", "radians")}
     largest = max(np.abs(each).max() for each in angles.values())
     if not stated and largest <= 2 * np.pi + 0.01:
@@ -180,9 +183,14 @@ def _as_f(samples: Samples, quantity: str) -> Samples:
 
 
 def write(table: Table, path: Path) -> None:
-    axes = [*table.axes, *([] if table.wavelengths is None else [table.wavelengths])]
-    is_rgb = table.wavelengths is None and table.values.shape[-1] == 3
-    colour = ["r", "g", "b"] if is_rgb else ["value"] if table.wavelengths is None else ["wavelength", "value"]
+    """One row a value or, where that would make too many, one column a wavelength."""
+    axes = list(table.axes)
+    if table.wavelengths is None:
+        colour = ["r", "g", "b"] if table.values.shape[-1] == 3 else ["value"]
+    elif table.values.size > _MOST_ROWS:
+        colour = [f"{band:.8g}nm" for band in table.wavelengths]
+    else:
+        colour, axes = ["wavelength", "value"], [*axes, table.wavelengths]
     with path.open("w", encoding="ascii", newline="") as file:
         file.write(",".join([*AXIS_NAMES[table.layout], *colour]) + "\n")
         for first, values in zip(axes[0], table.values, strict=True):

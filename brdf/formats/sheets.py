@@ -2,8 +2,8 @@
 
 import csv
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -42,10 +42,10 @@ def lines_of(data: bytes) -> list[str]:
         raise BrdfError("this is neither a known binary format nor UTF-8 text; if it is a table, save it as UTF-8 CSV")
     if not text.strip():
         raise BrdfError("the file is empty")
-    return text.rstrip("\x1a").splitlines()
+    return text.rstrip("\x1a\r\n").splitlines()
 
 
-def to_numbers(cells: list[str], lines: list[int], name: str) -> np.ndarray:
+def to_numbers(cells: list[str], lines: Sequence[int], name: str) -> np.ndarray:
     """Finite numbers, which may have decimal commas or be percentages."""
     try:
         numbers = np.array(cells, float)
@@ -75,7 +75,8 @@ class Sheet:
     header: list[str] | None
     header_line: int
     rows: list[list[str]]
-    lines: list[int]
+    lines: Sequence[int]
+    parsed: np.ndarray | None = None  # all the rows of a flawless file, whose `rows` then holds only the first
 
     @property
     def width(self) -> int:
@@ -85,6 +86,8 @@ class Sheet:
         return any(_NUMBER.fullmatch(row[column].strip()) for row in self.rows)
 
     def numbers(self, column: int) -> np.ndarray:
+        if self.parsed is not None:
+            return self.parsed[:, column].copy()
         name = self.header[column][:40] if self.header and self.header[column] else f"column {column + 1}"
         return to_numbers([row[column] for row in self.rows], self.lines, name)
 
@@ -92,13 +95,18 @@ class Sheet:
 def read_sheet(lines: list[str], start: int = 0) -> Sheet:
     """Skip titles, comments and blank rows, and find the separator from the first row of numbers."""
     first, separator = _first_numbers(lines, start)
+    opening = _split(lines[first], separator, first + 1)
+    header, header_line = _header(lines, start, first, separator, len(opening))
+    with suppress(ValueError):  # numpy reads a flawless file in a fraction of the time and memory
+        parsed = np.loadtxt(lines[first:], delimiter=separator.strip(" ") or None, comments=None, ndmin=2)
+        if parsed.shape == (len(lines) - first, len(header or opening)) and np.isfinite(parsed).all():
+            return Sheet(header, header_line, [opening], range(first + 1, len(lines) + 1), parsed)
     rows, numbers = [], []
     for number, line in enumerate(lines[first:], first + 1):
         cells = _split(line, separator, number)
         if cells and not cells[0].lstrip().startswith("#"):
             rows.append(cells)
             numbers.append(number)
-    header, header_line = _header(lines, start, first, separator, len(rows[0]))
     width = len(header or rows[0])
     # Columns to the right of the last number may hold remarks, in some rows only.
     named = max(i for i, cell in enumerate(rows[0], start=1) if _NUMBER.fullmatch(cell.strip()))

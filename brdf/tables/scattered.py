@@ -108,4 +108,7 @@ def _detail(points: np.ndarray, residuals: np.ndarray, wanted: np.ndarray, cell:
     inverse = 1 / (distances + 0.05 * cell)
     weights = (inverse[:, :-1] - inverse[:, -1:]) ** 2
     weights /= weights.sum(axis=1, keepdims=True) + 1 / cell**2
-    return np.einsum("nk,nkc->nc", weights, residuals[nearest[:, :-1]])
+    detail = np.zeros((len(wanted), residuals.shape[1]))
+    for i in range(_NEIGHBOURS):
+        detail += weights[:, i, None] * residuals[nearest[:, i]]
+    return detail

@@ -41,13 +41,13 @@ def fit(source: Brdf, model: str = "blinn", *, schlick: bool = False) -> Fit:
     if model != "lambertian":
         from scipy.optimize import least_squares
 
-        # Linear up to the matte level and logarithmic above it, so that the tip of a highlight cannot outvote the rest.
-        knee = max(albedo.mean(), 1e-6)
-        wanted, root_weights = np.arcsinh(target / knee), np.sqrt(weights)[:, None]
+        # Comparing square roots gives the highlight and the matte part a say in proportion to the light in each.
+        level = max(albedo.mean(), 1e-6)
+        wanted, root_weights = np.sqrt(np.maximum(target, 0) / level + 0.01), np.sqrt(weights)[:, None]
 
         def residuals(shifted: np.ndarray) -> np.ndarray:
             values = MODELS[model](**_settings(model, shifted - 1), **fixed).evaluate_directions(to_viewer, to_light)
-            return ((np.arcsinh(values / knee) - wanted) * root_weights).ravel()
+            return ((np.sqrt(values / level + 0.01) - wanted) * root_weights).ravel()
 
         # The unknowns run from 1 to 2, which makes relative steps large enough for single precision.
         starts = [1 + np.array([*0.7 * albedo, *0.3 * albedo, width]) for width in (0.2, 0.45, 0.7)]

@@ -35,9 +35,8 @@ def add_parser(commands: Any) -> None:
     plot.add_argument("--wavelength", type=float, metavar="NM", help="show this wavelength instead of luminance")
     add("check", _check, "test for negative values, reciprocity, energy and coverage (exit status 1 on failure)", True)
     convert = add("convert", _convert, "write a BRDF as a table", False)
-    target = convert.add_mutually_exclusive_group(required=True)
-    target.add_argument("target", nargs="?", type=Path, metavar="TABLE", help="the .npz or .csv file to write")
-    target.add_argument("-o", "--output", type=Path, metavar="TABLE", help="the same")
+    convert.add_argument("target", type=Path, metavar="TABLE", help="the .npz or .csv file to write")
+    convert.add_argument("-o", "--output", action="store_true", help="may stand before TABLE, as in other commands")
     convert.add_argument("--layout", choices=["plain", "half_vector"], help="resample to this layout")
     convert.add_argument("--nodes", type=int, nargs=4, metavar="N", help="resample to this many nodes on each axis")
     fit = add("fit", _fit, "fit formulas, and print each as a material with its error, best first", False)
@@ -149,7 +148,7 @@ def _check(arguments: argparse.Namespace) -> int:
 def _convert(arguments: argparse.Namespace) -> int:
     import brdf
 
-    source, output = arguments.sources[0], arguments.target or arguments.output
+    source, output = arguments.sources[0], arguments.target
     model = _open(source, arguments)
     if not _is_formula(source) and output.exists() and output.samefile(source):
         raise brdf.BrdfError(f"{output}: this would replace the file that is being converted; choose another name")

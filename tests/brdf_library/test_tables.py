@@ -108,6 +108,14 @@ def test_round_trip(tmp_path, layout, isotropic, channels, ending):
     assert np.allclose(again.evaluate_directions(*pairs, 500), table.evaluate_directions(*pairs, 500), rtol=1e-5)
 
 
+def test_a_large_spectral_csv_has_a_column_for_each_wavelength(tmp_path, monkeypatch):
+    monkeypatch.setattr("brdf.formats.columns._MOST_ROWS", 10)
+    brdf.save(random_table("plain"), tmp_path / "t.csv")
+    assert (tmp_path / "t.csv").read_text().startswith("theta_v,phi_v,theta_l,phi_l,400nm,433nm,")
+    query = 20, 30, 40, 50, BANDS
+    assert np.allclose(brdf.load(tmp_path / "t.csv").evaluate(*query), random_table("plain").evaluate(*query))
+
+
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
