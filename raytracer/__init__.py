@@ -1,0 +1,52 @@
+"""An offline ray tracer that proves its pictures right.
+
+>>> import raytracer
+>>> scene = raytracer.load_scene({"lights": [{"type": "point", "position": [0, 1, 0]}], "objects": [{"type": "plane"}]})
+>>> raytracer.render(scene, samples=4).radiance.shape
+(480, 640, 3)
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from raytracer.errors import InputError, SceneError
+
+__version__ = "0.1.0"
+
+# Imported on first use, so that `raytracer --help` loads none of them.
+_HOMES = {
+    "Scene": "scene.loading",
+    "load_scene": "scene.loading",
+    "scene_from_dict": "scene.loading",
+    "render": "rendering.images",
+    "Result": "rendering.result",
+    "Interrupted": "rendering.result",
+    "measure": "analysis.measuring",
+    "converge": "analysis.convergence",
+    "study": "analysis.studies",
+    "validate": "analysis.validation",
+}
+__all__ = ["InputError", "SceneError"]
+__all__ += list(_HOMES)
+
+if TYPE_CHECKING:
+    from raytracer.analysis.convergence import converge as converge
+    from raytracer.analysis.measuring import measure as measure
+    from raytracer.analysis.studies import study as study
+    from raytracer.analysis.validation import validate as validate
+    from raytracer.rendering.images import render as render
+    from raytracer.rendering.result import Interrupted as Interrupted
+    from raytracer.rendering.result import Result as Result
+    from raytracer.scene.loading import Scene as Scene
+    from raytracer.scene.loading import load_scene as load_scene
+    from raytracer.scene.loading import scene_from_dict as scene_from_dict
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'raytracer' has no attribute {name!r}")
+    return getattr(import_module(f"raytracer.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -93,6 +93,7 @@ class _BindNames(FunctionPass):
         real = float if hasattr(state.func_id.func, "precise") else np.float32
         modules: dict[str, ModuleType] = {}
         for block in state.func_ir.blocks.values():
+            subscripts = {each.index.name for each in block.find_exprs("getitem")}
             for assignment in block.find_insts(ir.Assign):
                 source = assignment.value
                 if isinstance(source, ir.Global | ir.Const):
@@ -106,7 +107,8 @@ class _BindNames(FunctionPass):
                 elif isinstance(value, float):
                     assignment.value = ir.Const(real(value), source.loc)
                 elif isinstance(value, int):
-                    assignment.value = ir.Const(value, source.loc, use_literal_type=False)
+                    is_literal = assignment.target.name in subscripts  # as a tuple's must be; others only cost time
+                    assignment.value = ir.Const(value, source.loc, is_literal)
                 elif callable(value) and (meaning := _builtin(value)):
                     assignment.value = ir.Global(value.__name__, SimpleNamespace(_numba_type_=meaning), source.loc)
         return True

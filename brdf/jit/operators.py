@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Any, get_args, get_origin
 
 from llvmlite import ir
@@ -124,10 +125,10 @@ def _invert(kind: Any) -> Resolved:
     return (MASK(MASK), lambda _, builder, value: builder.not_(value)) if kind == MASK else None
 
 
-def _is_set(kind: Any) -> Resolved:
+def _against_null(comparison: str, kind: Any) -> Resolved:
     if not isinstance(kind, Address):
         return None
-    return types.boolean(kind), lambda _, builder, at: builder.icmp_unsigned("!=", at, BYTES(None))
+    return types.boolean(kind), lambda _, builder, at: builder.icmp_unsigned(comparison, at, BYTES(None))
 
 
 _binary("add", "fadd", "add")
@@ -142,7 +143,8 @@ _define([operator.getitem], _get_item, (Register, types.Integer))
 _define([operator.setitem], _set_item, (Address, types.Integer, types.Any))
 _define([operator.neg], _negate, (Register,))
 _define([operator.invert], _invert, (Register,))
-_define([bool], _is_set, (Address,))
+_define([bool], partial(_against_null, "!="), (Address,))
+_define([operator.not_], partial(_against_null, "=="), (Address,))
 
 
 @lower_cast(Address, types.Boolean)

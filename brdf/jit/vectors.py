@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from brdf.jit.language import Vec, copysign, floor, inline, select, splat, sqrt, vec4
+from brdf.jit.language import Vec, copysign, floor, inline, select, splat, sqrt, vec4, with_lane
 
 PI = math.pi
 TWO_PI = 2 * math.pi
@@ -156,3 +156,13 @@ def shifted(start: Vecs, axis: Vec, amount: Vec) -> Vecs:
 @inline
 def scaled(a: Vecs, factor: Vec) -> Vecs:
     return Vecs(a.x * factor, a.y * factor, a.z * factor)
+
+
+@inline
+def all_to_world(frame: Frame, a: Vecs) -> Vecs:
+    return shifted(shifted(scaled(spread(frame.x), a.x), frame.y, a.y), frame.z, a.z)
+
+
+@inline
+def with_vector(vectors: Vecs, lane: int, a: Vec) -> Vecs:
+    return Vecs(with_lane(vectors.x, lane, a.x), with_lane(vectors.y, lane, a.y), with_lane(vectors.z, lane, a.z))

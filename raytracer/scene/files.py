@@ -1,6 +1,7 @@
 """The files that a scene names, read once and then held in memory."""
 
 from collections.abc import Callable, Hashable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -71,45 +72,51 @@ class Files:
         assert colour.blackbody
         return Spectrum.blackbody(colour.blackbody)
 
+    def contents(self, description: Description) -> list[Any]:
+        """What the description's files hold, in the order in which it names them."""
+        return [read() for _, section in sections_of(description) for _, read in self._readings(section)]
+
     def read_all(self, description: Description) -> tuple[list[Mistake], list[Mistake]]:
         """The mistakes and the notices that reading turns up."""
         mistakes, notices = [], {}
         for keys, section in sections_of(description):
-            for key, read in self._readings(section, keys):
+            for key, read in self._readings(section):
                 try:
-                    notices.update({text: Mistake(text, *keys, key) for text in read() or ()})
+                    held = read()
+                    if isinstance(held, Spectrum):
+                        _check_spectrum(held, keys[0] in ("materials", "objects") and "emissive" not in keys)
                 except (InputError, brdf.BrdfError, OSError) as error:
                     mistakes.append(Mistake(str(error), *keys, key))
+                else:
+                    texts = getattr(held, "warnings", ()) + getattr(held, "notices", ())
+                    notices.update({text: Mistake(text, *keys, key) for text in texts})
         return mistakes, list(notices.values())
 
-    def _readings(self, section: Section, keys: Keys) -> Iterator[tuple[str, Callable[[], Any]]]:
-        """For each key that names a file, a call that reads it and returns its notices."""
-
-        def quietly(read: Callable[[str], object], key: str) -> Iterator[tuple[str, Callable[[], Any]]]:
-            if name := getattr(section, key, None):
-                yield key, lambda: read(name) is None
-
+    def _readings(self, section: Section) -> Iterator[tuple[str, Callable[[], Any]]]:
+        """Each key that names a file, with a call that reads it."""
         if isinstance(section, objects.Mesh):
-            yield "file" if section.file else "faces", lambda: self.model(section).warnings
+            yield "file" if section.file else "faces", partial(self.model, section)
         elif isinstance(section, materials.Tabulated):
-            yield "file", lambda: self.table(section).notices
+            yield "file", partial(self.table, section)
         elif isinstance(section, colours.Spectral):
-            on_material = keys[0] in ("materials", "objects") and "emissive" not in keys
-            yield "blackbody" if section.blackbody else "spectrum", lambda: self._check_spectrum(section, on_material)
+            yield "blackbody" if section.blackbody else "spectrum", partial(self.spectrum, section)
         elif isinstance(section, colours.Mapped | colours.LightMap | lights.BaseLight):
-            yield from quietly(self.picture, "file")
-            yield from quietly(self.picture, "texture")
-            yield from quietly(self.luminaire, "ies")
-            yield from quietly(self.coordinates, "coordinates")
+            readers = {
+                "file": self.picture,
+                "texture": self.picture,
+                "ies": self.luminaire,
+                "coordinates": self.coordinates,
+            }
+            yield from ((key, partial(read, name)) for key, read in readers.items() if (name := vars(section).get(key)))
 
-    def _check_spectrum(self, colour: colours.Spectral, is_reflectance: bool) -> None:
-        spectrum = self.spectrum(colour)
-        if min(spectrum.values) < 0:
-            raise InputError(f"has a negative value, {min(spectrum.values):g}")
-        if is_reflectance and max(spectrum.values) > 1:
-            raise InputError(f"a reflectance lies between 0 and 1, not at {max(spectrum.values):g}; is it in percent?")
-        if not is_reflectance and not spectrum.as_emission() @ observer().luminance > 0:
-            raise InputError("none of it is visible; give two or more wavelengths in nm, reaching into 360-830")
+
+def _check_spectrum(spectrum: Spectrum, is_reflectance: bool) -> None:
+    if min(spectrum.values) < 0:
+        raise InputError(f"has a negative value, {min(spectrum.values):g}")
+    if is_reflectance and max(spectrum.values) > 1:
+        raise InputError(f"a reflectance lies between 0 and 1, not at {max(spectrum.values):g}; is it in percent?")
+    if not is_reflectance and not spectrum.as_emission() @ observer().luminance > 0:
+        raise InputError("none of it is visible; give two or more wavelengths in nm, reaching into 360-830")
 
 
 def sections_of(node: Any, keys: Keys = ()) -> Iterator[tuple[Keys, Section]]:

@@ -9,13 +9,16 @@ from typing import Any
 import numpy as np
 from pydantic import ValidationError
 
-from raytracer.errors import SceneError
+from raytracer.assets.meshes import ENDINGS as MODEL_ENDINGS
+from raytracer.errors import InputError, SceneError
 from raytracer.scene import yaml_text
 from raytracer.scene.changes import with_change
 from raytracer.scene.description import Description
 from raytracer.scene.files import Files
 from raytracer.scene.messages import located, mistakes_in, refusal
+from raytracer.scene.objects import Mesh
 from raytracer.scene.settings import Render
+from raytracer.scene.studio import studio_for
 from raytracer.scene.values import Mistake
 
 
@@ -65,10 +68,16 @@ class Scene:
 
 
 def load_scene(source: str | os.PathLike[str] | Mapping[str, Any], changes: Mapping[str, Any] | None = None) -> Scene:
-    """Read and check a scene file, or a dict of the same form. `changes` are applied first, as by `Scene.changed`."""
+    """Read and check a scene file, or a dict of the same form. A model's file gives a studio scene around it.
+
+    `changes` are applied first, as by `Scene.changed`.
+    """
     if isinstance(source, Mapping):
         return scene_from_dict(_with_changes(_plain(source), changes or {}, "scene"))
     name = os.fspath(source)
+    files = Files(Path(name).absolute().parent)
+    if Path(name).suffix.lower() in MODEL_ENDINGS:
+        return _checked(_with_changes(_studio(name, files), changes or {}, name), name, files, {})
     try:
         with open(name, "rb") as file:
             data = yaml_text.parse(file.read(yaml_text.MAX_BYTES + 1), name)
@@ -78,7 +87,18 @@ def load_scene(source: str | os.PathLike[str] | Mapping[str, Any], changes: Mapp
         raise SceneError(f"{name}:1: the file is empty; `raytracer new` writes a scene to start from")
     if not isinstance(data, dict):
         raise SceneError(f"{name}:1: a scene is a mapping with keys such as `camera`, `lights` and `objects`")
-    return _checked(_with_changes(data, changes or {}, name), name, Files(Path(name).absolute().parent), {})
+    return _checked(_with_changes(data, changes or {}, name), name, files, {})
+
+
+def _studio(name: str, files: Files) -> dict[str, Any]:
+    try:
+        return studio_for(Path(name).name, files.model(Mesh.model_construct(None, file=Path(name).name)))
+    except InputError as error:
+        raise SceneError(str(error)) from None
+
+
+def as_scene(source: Scene | str | os.PathLike[str] | Mapping[str, Any]) -> Scene:
+    return source if isinstance(source, Scene) else load_scene(source)
 
 
 def scene_from_dict(data: Mapping[str, Any], folder: str | os.PathLike[str] = ".", name: str = "scene") -> Scene:

@@ -1,0 +1,53 @@
+"""The command line: thin commands over the Python calls. Each imports what it needs only when it runs."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+
+from raytracer import __version__
+from raytracer.cli import analysis_commands, brdf_commands, render_command, scene_commands
+from raytracer.cli.options import report
+from raytracer.errors import InputError
+
+DONE, FAILED, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="raytracer", description="An offline ray tracer that proves its pictures right."
+    )
+    parser.add_argument("--version", action="version", version=f"raytracer {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    render_command.add_parser(commands)
+    scene_commands.add_parsers(commands)
+    analysis_commands.add_parsers(commands)
+    brdf_commands.add_parser(commands)
+    return parser
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    arguments = build_parser().parse_args((sys.argv[1:] if words is None else words) or ["--help"])
+    try:
+        from brdf.errors import BrdfError
+
+        try:
+            return int(arguments.run(arguments))
+        except (InputError, BrdfError) as error:
+            report(str(error))
+            return BAD_INPUT
+    except MemoryError:
+        report("There is not enough memory: the image or a mesh is too large for this machine.")
+        return BAD_INPUT
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return FAILED
+    except OSError as error:
+        report(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        return FAILED
+    except KeyboardInterrupt:
+        report("Interrupted.")
+        if words is None:  # as a program: do not wait for threads that are still compiling or building
+            sys.stdout.flush()
+            os._exit(INTERRUPTED)
+        return INTERRUPTED

@@ -1,0 +1,64 @@
+"""Options that several commands share."""
+
+import argparse
+import sys
+from typing import TYPE_CHECKING, Any
+
+from raytracer.errors import InputError
+
+if TYPE_CHECKING:
+    from raytracer.scene.loading import Scene
+
+
+def report(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def add_set_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--set", action="append", default=[], metavar="KEY=VALUE", help="change a value, as in lights.key.size=[2,2]"
+    )
+
+
+def add_scene_arguments(parser: argparse.ArgumentParser, several: bool = False) -> None:
+    if several:
+        parser.add_argument("scenes", nargs="+", metavar="SCENE", help="a scene file, or a model to show in a studio")
+    else:
+        parser.add_argument("scene", metavar="SCENE", help="a scene file")
+    add_set_argument(parser)
+    parser.add_argument("--seed", type=int, help="the same seed gives the same result")
+    parser.add_argument("--threads", type=int, help="default: all cores")
+
+
+def add_cluster_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--cluster", metavar="ADDRESS", help="a Dask scheduler's address, or `local`")
+
+
+def parsed_value(text: str, option: str) -> Any:
+    """A value as a scene file would have it; a colour's # needs no quotes here."""
+    from raytracer.scene.yaml_text import parse
+
+    return text.strip() if text.lstrip().startswith("#") else parse(text, option)
+
+
+def changes_from(arguments: argparse.Namespace) -> dict[str, Any]:
+    changes = {}
+    for assignment in arguments.set:
+        key, _, text = assignment.partition("=")
+        if not text.strip():
+            raise InputError(f"--set {assignment}: write KEY=VALUE, as in lights.key.size=[2,2]; `null` removes a key")
+        changes[key] = parsed_value(text, f"--set {key}")
+    return changes if getattr(arguments, "seed", None) is None else changes | {"render.seed": arguments.seed}
+
+
+def open_scene(file: str, changes: dict[str, Any]) -> "Scene":
+    from raytracer.scene.loading import load_scene
+
+    scene = load_scene(file, changes)
+    for notice in scene.notices:
+        report(f"notice: {notice}")
+    return scene
+
+
+def scene_from(arguments: argparse.Namespace) -> "Scene":
+    return open_scene(arguments.scene, changes_from(arguments))

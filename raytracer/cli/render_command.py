@@ -1,0 +1,199 @@
+"""`raytracer render`"""
+
+import argparse
+import re
+import time
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from raytracer.cli.options import (
+    add_cluster_argument,
+    add_scene_arguments,
+    changes_from,
+    open_scene,
+    parsed_value,
+    report,
+)
+from raytracer.errors import InputError
+
+if TYPE_CHECKING:
+    from raytracer.rendering.result import Result
+    from raytracer.scene.loading import Scene
+
+KEEP_AFTER_SECONDS = 10
+PREVIEW_SECONDS, PREVIEW_NOISE = 1.0, 0.01
+_KEYS = {"bounces": "render.bounces", "exposure": "image.exposure", "tonemap": "image.tonemap"}
+
+
+def add_parser(commands: Any) -> None:
+    parser = commands.add_parser("render", help="render scenes to images", description="Render scenes to images.")
+    add_scene_arguments(parser, several=True)
+    add = parser.add_argument
+    add(
+        "-o",
+        "--output",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="png, jpg, tif, exr, hdr, pfm or npy; {name} stands for the scene's (default: renders/{name}.png)",
+    )
+    add("--size", metavar="WxH", help="in pixels")
+    add("--samples", type=int, help="camera rays per pixel, on average")
+    add("--noise", metavar="0.5%", help="render until the estimated error is this low")
+    add("--time", metavar="30s", help="render for this long")
+    add("--bounces", metavar="N", help="of indirect light, or `unlimited`")
+    add("--exposure", metavar="STOPS", help="or `auto`")
+    add("--tonemap", choices=["none", "filmic"])
+    add("--bits", type=int, choices=[8, 16], help="of a PNG or TIFF")
+    add("--lighting", choices=["physical", "classic", "both"], help="`both` puts them side by side")
+    add(
+        "--layers",
+        default=(),
+        metavar="A,B",
+        help="extra images: lights, terms, depth, normal, albedo, shadow, samples",
+    )
+    add(
+        "--resume", action="store_true", help="go on from the checkpoint; with more --samples, add to a finished render"
+    )
+    add("--checkpoint", metavar="FILE", help="always keep one, here (default: beside the output, for long renders)")
+    add("--watch", action="store_true", help="render a quick preview whenever the scene is saved")
+    add("--write-scene", metavar="FILE", help="also write the scene as YAML, such as the studio around a model")
+    add("-q", "--quiet", action="store_true", help="no progress bar")
+    add_cluster_argument(parser)
+    parser.set_defaults(run=run)
+
+
+def _changes(arguments: argparse.Namespace) -> dict[str, Any]:
+    changes = changes_from(arguments)
+    for option, key in _KEYS.items():
+        if (text := getattr(arguments, option)) is not None:
+            changes[key] = parsed_value(text, f"--{option}")
+    if arguments.lighting:
+        changes["lighting"] = "physical" if arguments.lighting == "both" else arguments.lighting
+    if arguments.size:
+        if not (size := re.fullmatch(r"\s*(\d{1,20})\s*[xX×,]\s*(\d{1,20})\s*", arguments.size)):
+            raise InputError(f"--size {arguments.size}: write the width and height, as in 640x480")
+        changes |= {"image.width": int(size[1]), "image.height": int(size[2])}
+    return changes
+
+
+def _outputs(arguments: argparse.Namespace) -> list[list[Path]]:
+    """For each scene; checked before any rendering."""
+    from raytracer.assets.image_output import check_writable
+
+    patterns = arguments.output or ["renders/{name}.png"]
+    outputs = [[Path(each.replace("{name}", Path(file).stem)) for each in patterns] for file in arguments.scenes]
+    seen = set()
+    for path in (path for paths in outputs for path in paths):
+        check_writable(path)
+        if arguments.bits == 16 and path.suffix.lower() in (".jpg", ".jpeg"):
+            raise InputError(f"{path}: a JPEG has 8 bits; use PNG or TIFF for 16")
+        if path.resolve() in seen:
+            raise InputError(
+                f"{path}: two pictures would go there; put {{name}} in -o, and give the scenes different names"
+            )
+        seen.add(path.resolve())
+    return outputs
+
+
+def run(arguments: argparse.Namespace) -> int:
+    changes = _changes(arguments)
+    if len(arguments.scenes) > 1 and (arguments.watch or arguments.checkpoint or arguments.write_scene):
+        raise InputError("--watch, --checkpoint and --write-scene take one scene at a time")
+    if arguments.lighting == "both" and (arguments.resume or arguments.checkpoint):
+        raise InputError("--lighting both makes two renders, and keeps no checkpoint")
+    if arguments.watch:
+        return _watch(arguments, changes, _outputs(arguments)[0])
+    scenes = [open_scene(file, changes) for file in arguments.scenes]
+    outputs = _outputs(arguments)
+    for scene, paths in zip(scenes, outputs, strict=True):
+        for path in paths:
+            if path.resolve() in scene.files.paths.values():
+                raise InputError(f"{path}: the scene reads this file; choose another output")
+    if arguments.write_scene:
+        from raytracer.scene.writing import write_scene
+
+        write_scene(scenes[0].data, scenes[0].files.folder, Path(arguments.write_scene))
+        print(f"Wrote {arguments.write_scene}")
+    from raytracer.rendering.cluster import connected
+
+    with connected(arguments.cluster) as client:
+        for paths in outputs:
+            _render(scenes.pop(0), paths, arguments, cluster=client)
+    return 0
+
+
+def _render(scene: "Scene", paths: list[Path], arguments: argparse.Namespace, **options: Any) -> None:
+    from raytracer.assets.image_output import FLOAT_ENDINGS
+    from raytracer.rendering.hints import hint_for
+    from raytracer.rendering.images import render
+    from raytracer.rendering.result import Interrupted
+
+    options = {
+        key: getattr(arguments, key) for key in ("samples", "noise", "time", "layers", "threads", "resume")
+    } | options
+    checkpoint = None
+    if not arguments.watch and arguments.lighting != "both":
+        checkpoint = arguments.checkpoint or paths[0].with_suffix(".checkpoint")
+    options |= {"checkpoint": checkpoint, "keep_after": 0 if arguments.checkpoint else KEEP_AFTER_SECONDS}
+    try:
+        result = render(scene, progress=not arguments.quiet, **options)
+        if arguments.lighting == "both":
+            classic = scene.changed({"lighting": "classic"})
+            for notice in classic.notices:
+                report(f"notice: {notice}")
+            result = _side_by_side(result, render(classic, progress=not arguments.quiet, **options))
+    except Interrupted as stop:
+        if checkpoint:
+            _save(stop.result, paths, arguments)
+            report("That is the picture so far. To go on, run the same command with --resume.")
+        raise
+    _save(result, paths, arguments)
+    if hint := hint_for(result, any(path.suffix.lower() not in FLOAT_ENDINGS for path in paths)):
+        report(hint)
+
+
+def _save(result: "Result", paths: list[Path], arguments: argparse.Namespace) -> None:
+    written = [each for path in paths for each in result.save(path, bits=arguments.bits)]
+    print(f"{', '.join(map(str, written))}: {result}", flush=True)
+
+
+def _side_by_side(physical: "Result", classic: "Result") -> "Result":
+    import numpy as np
+
+    from raytracer.assets.images import srgb_to_linear
+
+    # Classic pixels are display values already, so they are decoded to come out of the physical half's encoding unchanged.
+    radiance = np.hstack([srgb_to_linear(half.display()) for half in (physical, classic)]).astype(np.float32)
+    layers = {name: np.hstack([image, classic.layers[name]]) for name, image in physical.layers.items()}
+    scene = physical.scene.changed({"image.exposure": 0, "image.tonemap": "none"})
+    return replace(physical, scene=scene, radiance=radiance, layers=layers, seconds=physical.seconds + classic.seconds)
+
+
+def _watch(arguments: argparse.Namespace, changes: dict[str, Any], paths: list[Path]) -> int:
+    file = Path(arguments.scenes[0])
+    if not file.is_file():
+        raise InputError(f"{file}: no such file")
+    is_set = arguments.samples or arguments.noise or arguments.time
+    quick = {} if is_set else {"time": PREVIEW_SECONDS, "noise": PREVIEW_NOISE}
+
+    def stamp(path: Path) -> int:
+        try:
+            return path.stat().st_mtime_ns
+        except OSError:  # an editor may remove a file for a moment as it saves
+            return 0
+
+    stamps = {file: 0}
+    report(f"Watching {file}; Ctrl-C stops.")
+    while True:
+        stamps = {path: stamp(path) for path in stamps}
+        try:
+            scene = open_scene(str(file), changes)
+            stamps = {path: stamp(path) for path in scene.files.paths.values()} | {file: stamps[file]}
+            _render(scene, paths, arguments, cluster=arguments.cluster, **quick)
+        except InputError as error:
+            report(str(error))
+        while all(stamp(path) == seen for path, seen in stamps.items()):
+            time.sleep(0.1)
+        time.sleep(0.05)  # let the editor finish writing

@@ -1,0 +1,1 @@
+"""Shapes, the tree over them, and the rays that search it."""

@@ -1,0 +1,301 @@
+"""Kernels that build a 4-wide tree from the top down, by the binned surface-area heuristic."""
+
+from typing import Annotated
+
+from brdf.jit.entry import entry
+from brdf.jit.language import (
+    Int32,
+    Pointer,
+    Struct,
+    Vec,
+    address,
+    copy,
+    double,
+    inline,
+    local,
+    maximum,
+    minimum,
+    outline,
+    precise,
+    splat,
+    sqrt,
+    truncate,
+    view,
+    with_lane,
+)
+from brdf.jit.vectors import dot, lane_max, vec
+from raytracer.geometry.records import FAR, INSTANCE, PACK, Instance, Node, Pack
+
+NODE_BYTES, PACK_BYTES = 128, 256
+BINS = 16
+DEEPEST_SAH = 24  # below this, halving keeps the depth within what the traversal's stack holds
+LIFT = 2e-6  # of an emissive triangle's plane, as a share of its coordinates
+BOUND, START, GROW_ONE_NODE, GROW = range(4)
+
+
+class Box(Struct):
+    low: Vec
+    high: Vec
+
+
+class Span(Struct):
+    """A run of items that is to become a subtree."""
+
+    bounds: Box
+    centres: Box  # of low + high
+    begin: int
+    end: int
+    depth: int
+    slot: Pointer[int]  # where its parent expects it
+
+
+class Source(Struct):
+    """Triangles, then instances. An item is a box whose fourth lanes hold its number, in two halves."""
+
+    items: Pointer[Box]
+    triangle_count: int
+    vertices: Pointer[float]
+    faces: Pointer[Int32]
+    primitives: Pointer[Int32]  # null for a mesh's own tree
+    owners: Pointer[Int32]  # the instance of each item; null for a mesh's own tree
+    instances: Pointer[Instance]
+
+
+class _Bins(Struct):
+    boxes: Annotated[Pointer[Box], 3 * BINS]
+    counts: Annotated[Pointer[Int32], 3 * BINS]
+    costs: Annotated[Pointer[float], BINS]
+
+
+class _Pending(Struct):
+    spans: Annotated[Pointer[Span], 160]
+
+
+@inline
+def _number(item: Box) -> int:
+    return int(item.low.w) << 16 | int(item.high.w)
+
+
+@inline
+def _corner(source: Source, triangle: int, corner: int) -> Vec:
+    at = source.vertices + 3 * source.faces[3 * triangle + corner]
+    return vec(at[0], at[1], at[2])
+
+
+@inline
+def _bound(source: Source, number: int) -> None:
+    item = source.items[number]
+    low, high = item.low, item.high
+    margin = 2e-7
+    if number < source.triangle_count:
+        a, b, c = _corner(source, number, 0), _corner(source, number, 1), _corner(source, number, 2)
+        low, high = minimum(minimum(a, b), c), maximum(maximum(a, b), c)
+        if source.owners and source.instances[source.owners[number]].is_lifted:
+            margin += LIFT
+    pad = margin * lane_max(maximum(abs(low), abs(high))) + 1e-18
+    item.low = with_lane(low - pad, 3, float(number >> 16))
+    item.high = with_lane(high + pad, 3, float(number & 0xFFFF))
+
+
+@inline
+def _measure(source: Source, span: Span) -> None:
+    low = centre_low = splat(FAR)
+    high = centre_high = splat(-FAR)
+    for i in range(span.begin, span.end):
+        item = source.items[i]
+        low, high = minimum(low, item.low), maximum(high, item.high)
+        centre = item.low + item.high
+        centre_low, centre_high = minimum(centre_low, centre), maximum(centre_high, centre)
+    span.bounds.low, span.bounds.high = low, high
+    span.centres.low, span.centres.high = centre_low, centre_high
+
+
+@inline
+def _half_area(low: Vec, high: Vec) -> float:
+    side = high - low
+    return dot(side, vec(side.y, side.z, side.x))
+
+
+@inline
+def _cost(low: Vec, high: Vec, count: int) -> float:
+    """Triangles are tested four at a time, so a fifth costs as much as the first."""
+    return _half_area(low, high) * float((count + 3) >> 2) if count else FAR
+
+
+@inline
+def _bin_of(item: Box, start: Vec, scale: Vec, last: float) -> Vec:
+    return minimum((item.low + item.high - start) * scale, last)
+
+
+@inline
+def _add_to_bin(bins: _Bins, index: int, low: Vec, high: Vec) -> None:
+    box = bins.boxes[index]
+    box.low, box.high = minimum(box.low, low), maximum(box.high, high)
+    bins.counts[index] += 1
+
+
+@inline
+def _partition(source: Source, span: Span) -> int:
+    """Reorder the span about its cheapest plane, and return where the second side starts."""
+    bins, items, begin, end = local(_Bins), source.items, span.begin, span.end
+    used = min(BINS, 4 + ((end - begin) >> 2))
+    for i in range(3 * used):
+        bins.boxes[i].low, bins.boxes[i].high = splat(FAR), splat(-FAR)
+        bins.counts[i] = 0
+    start, last = span.centres.low, float(used - 1)
+    scale = float(used) / maximum(span.centres.high - start, 1e-30)
+    for i in range(begin, end):
+        low, high = items[i].low, items[i].high
+        place = truncate(_bin_of(items[i], start, scale, last))
+        _add_to_bin(bins, 3 * place[0], low, high)
+        _add_to_bin(bins, 3 * place[1] + 1, low, high)
+        _add_to_bin(bins, 3 * place[2] + 2, low, high)
+
+    best_cost, best_axis, best_bin = FAR, -1, 0
+    for axis in range(3):
+        low, high, count = splat(FAR), splat(-FAR), 0
+        for i in range(1, used):
+            at = 3 * (used - i) + axis
+            low, high = minimum(low, bins.boxes[at].low), maximum(high, bins.boxes[at].high)
+            count += bins.counts[at]
+            bins.costs[used - i] = _cost(low, high, count)
+        low, high, count = splat(FAR), splat(-FAR), 0
+        for i in range(1, used):
+            at = 3 * (i - 1) + axis
+            low, high = minimum(low, bins.boxes[at].low), maximum(high, bins.boxes[at].high)
+            count += bins.counts[at]
+            cost = _cost(low, high, count) + bins.costs[i]
+            if cost < best_cost:
+                best_cost, best_axis, best_bin = cost, axis, i
+    if best_axis < 0:
+        return (begin + end) >> 1
+
+    # Always swapping costs less than a branch that cannot be predicted.
+    middle = begin
+    for i in range(begin, end):
+        low, high = items[i].low, items[i].high
+        goes_first = _bin_of(items[i], start, scale, last)[best_axis] < float(best_bin)
+        copy(items[middle], items[i])
+        items[middle].low, items[middle].high = low, high
+        middle += 1 if goes_first else 0
+    return middle
+
+
+@outline
+def _split(source: Source, span: Span, second: Span) -> None:
+    middle = _partition(source, span) if span.depth < DEEPEST_SAH else (span.begin + span.end) >> 1
+    second.begin, second.end, second.depth = middle, span.end, span.depth
+    span.end = middle
+    _measure(source, span)
+    _measure(source, second)
+
+
+@inline
+def _is_leaf(source: Source, span: Span) -> bool:
+    """One instance, or up to four triangles."""
+    count = span.end - span.begin
+    if count > 4:
+        return False
+    highest = 0
+    for i in range(span.begin, span.end):
+        highest = max(highest, _number(source.items[i]))
+    return count <= 1 or highest < source.triangle_count
+
+
+@inline
+@precise
+def _unit_normal(a: Vec, b: Vec, c: Vec) -> Vec:
+    """In double precision, so that slivers get true planes."""
+    ux, uy, uz = double(b.x) - a.x, double(b.y) - a.y, double(b.z) - a.z
+    vx, vy, vz = double(c.x) - a.x, double(c.y) - a.y, double(c.z) - a.z
+    x, y, z = uy * vz - uz * vy, uz * vx - ux * vz, ux * vy - uy * vx
+    size = sqrt(x * x + y * y + z * z)
+    has_area = size > 1e-14 * (ux * ux + uy * uy + uz * uz + vx * vx + vy * vy + vz * vz)
+    return vec(x / size, y / size, z / size) if has_area else splat(0.0)
+
+
+@inline
+def _put(components: Pointer[Vec], lane: int, vector: Vec) -> None:
+    for axis in range(3):
+        components[axis] = with_lane(components[axis], lane, vector[axis])
+
+
+@inline
+def _fill_pack(source: Source, span: Span, pack: Pack) -> None:
+    for lane in range(span.end - span.begin):
+        number = _number(source.items[span.begin + lane])
+        a, b, c = _corner(source, number, 0), _corner(source, number, 1), _corner(source, number, 2)
+        normal, lift = _unit_normal(a, b, c), 0.0
+        pack.primitives[lane] = source.primitives[number] if source.primitives else number
+        if source.owners:
+            owner = source.instances[source.owners[number]]
+            pack.instances[lane] = owner.index
+            normal = -normal if owner.is_mirrored else normal
+            lift = LIFT * lane_max(maximum(maximum(abs(a), abs(b)), abs(c))) if owner.is_lifted else 0.0
+        _put(pack.normal, lane, normal)
+        pack.height = with_lane(pack.height, lane, dot(normal, a) + lift)
+        _put(pack.corners, lane, a)
+        _put(pack.corners + 3, lane, b)
+        _put(pack.corners + 6, lane, c)
+
+
+@inline
+def _fill_node(source: Source, node: Node, spans: Pointer[Span]) -> int:
+    """Split the first of `spans` into as many as four, largest first, and return how many."""
+    count = 1
+    spans[0].depth += 1
+    while count < 4:
+        widest, widest_size = -1, -1.0
+        for i in range(count):
+            span = spans[i]
+            by_area = span.depth < DEEPEST_SAH
+            size = _half_area(span.bounds.low, span.bounds.high) if by_area else float(span.end - span.begin)
+            if size > widest_size and not _is_leaf(source, span):
+                widest, widest_size = i, size
+        if widest < 0:
+            break
+        _split(source, spans[widest], spans[count])
+        count += 1
+    for axis in range(3):
+        low, high = splat(FAR), splat(-FAR)
+        for i in range(count):
+            low, high = with_lane(low, i, spans[i].bounds.low[axis]), with_lane(high, i, spans[i].bounds.high[axis])
+        node.planes[2 * axis], node.planes[2 * axis + 1] = low, high
+    for i in range(count):
+        spans[i].slot = node.children + i
+    return count
+
+
+@entry
+def tree_builder(source: Source, task: int, spans: Pointer[Span], free: int) -> int:
+    """Do one task on the first of `spans`, putting what it makes in zeroed memory at `free`.
+
+    Returns how many spans `GROW_ONE_NODE` left in `spans`.
+    """
+    if task == BOUND:
+        for number in range(spans[0].begin, spans[0].end):
+            _bound(source, number)
+        return 0
+    if task == START:
+        _measure(source, spans[0])
+        return 0
+    pending, waiting = local(_Pending).spans, 1
+    copy(spans[0], pending[0])
+    while waiting:
+        waiting -= 1
+        span = pending[waiting]
+        if not _is_leaf(source, span):
+            span.slot[0] = free
+            waiting += _fill_node(source, view(Node, free), pending + waiting)
+            free += NODE_BYTES
+        elif span.end > span.begin and _number(source.items[span.begin]) >= source.triangle_count:
+            span.slot[0] = address(source.instances[source.owners[_number(source.items[span.begin])]]) | INSTANCE
+        else:
+            span.slot[0] = free | PACK
+            _fill_pack(source, span, view(Pack, free))
+            free += PACK_BYTES
+        if task == GROW_ONE_NODE:
+            break
+    for i in range(waiting):
+        copy(pending[i], spans[i])
+    return waiting

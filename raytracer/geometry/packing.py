@@ -1,0 +1,126 @@
+"""Pieces → instances and trees. Large or much repeated meshes keep a tree of their own; the rest share the top tree."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from brdf.jit.memory import Memory, records
+from raytracer.assets.model import Mesh
+from raytracer.geometry.building import LIFT
+from raytracer.geometry.pieces import Piece, box_corners
+from raytracer.geometry.records import DISK, PLANE, Instance
+from raytracer.geometry.space import Space
+from raytracer.geometry.tree import build_tree
+from raytracer.scene import frames
+
+LARGEST_FLATTENED = 200_000  # triangles of a mesh that is placed once
+LARGEST_COPIED = 64  # triangles of a mesh that is placed more often
+
+
+class OwnTree(NamedTuple):
+    root: int
+    to_mesh: np.ndarray  # from the tree's coordinates, which lie within ±1
+    memory: Memory
+
+
+class GeometryPacker:
+    def __init__(self, memory: Memory, space: Space, kept: dict[Any, Any], threads: int) -> None:
+        """`kept` holds the meshes' own trees from one scene to the next."""
+        self.memory, self.space, self.kept, self.threads = memory, space, kept, threads
+
+    def pack(
+        self,
+        pieces: Sequence[Piece],
+        emissive: Sequence[bool],
+        thin: Sequence[bool],
+        colours: Sequence[np.ndarray | None],
+    ) -> dict[str, Any]:
+        """The fields of `Geometry`. Instance i is piece i."""
+        self.instances = records(Instance, len(pieces))
+        uses = Counter(piece.mesh for piece in pieces)
+        for index, piece in enumerate(pieces):
+            largest = LARGEST_FLATTENED if uses[piece.mesh] == 1 else LARGEST_COPIED
+            is_large = piece.mesh is not None and len(piece.mesh.faces) > largest and not emissive[index]
+            self._place(index, piece, self._own_tree(piece) if is_large else None, emissive[index], colours[index])
+        solids, panes = ([i for i in range(len(pieces)) if thin[i] == wanted] for wanted in (False, True))
+        return {"solids": self._group(pieces, solids), "panes": self._group(pieces, panes), "has_panes": bool(panes)}
+
+    def _own_tree(self, piece: Piece) -> OwnTree:
+        mesh = piece.mesh
+        assert mesh is not None
+        if ("tree", mesh) not in self.kept:
+            centre = piece.local_bounds.mean(axis=0)
+            size = 2.0 ** np.ceil(np.log2(np.abs(piece.local_bounds - centre).max() or 1))
+            vertices, memory = np.empty(mesh.vertices.shape, np.float32), Memory()
+            for axis in range(3):
+                vertices[:, axis] = (mesh.vertices[:, axis] - centre[axis]) / size
+            root = build_tree(memory, vertices, mesh.faces, self.threads)
+            self.kept["tree", mesh] = OwnTree(root, frames.affine(np.eye(3) * size, centre), memory)
+        self.memory.keep(self.kept["tree", mesh])
+        return self.kept["tree", mesh]
+
+    def _place(self, index: int, piece: Piece, tree: OwnTree | None, lifted: bool, colours: np.ndarray | None) -> None:
+        matrix = self.space.matrix(piece.matrix if tree is None else piece.matrix @ tree.to_mesh)
+        linear, centre = matrix[:3, :3], matrix[:3, 3]
+        inverse, magnitude = np.linalg.inv(linear), np.abs(matrix[:3]).sum(axis=1).max()
+        if lifted and piece.kind in (DISK, PLANE):
+            centre = centre + frames.unit(inverse[2]) * LIFT * magnitude
+        self.memory.fill(
+            Instance,
+            self.instances[index],
+            kind=piece.kind,
+            index=index,
+            root=tree.root if tree else 0,
+            is_mirrored=np.linalg.det(linear) < 0,
+            is_lifted=lifted,
+            magnitude=magnitude,
+            centre=centre,
+            to_local=dict(zip("xyz", inverse.T, strict=True)),
+            to_world=dict(zip("xyz", linear.T, strict=True)),
+            exact_centre=centre,
+            exact_to_local=inverse.ravel(),
+            colours=colours,
+            **(_attributes(piece.mesh, piece.is_smooth) if piece.mesh else {}),
+        )
+
+    def _group(self, pieces: Sequence[Piece], members: list[int]) -> dict[str, Any]:
+        vertices, faces = [np.zeros((0, 3), np.float32)], [np.zeros((0, 3), np.int32)]
+        primitives, owners = [np.zeros(0, np.int32)], [np.zeros(0, np.int32)]
+        boxed, boxes, start = [], [], 0
+        for index in members:
+            piece = pieces[index]
+            matrix = self.space.matrix(piece.matrix)
+            if piece.mesh is not None and not self.instances[index]["root"]:
+                vertices.append(frames.moved(matrix, piece.mesh.vertices).astype(np.float32))
+                faces.append(piece.mesh.faces + np.int32(start))
+                primitives.append(np.arange(len(faces[-1]), dtype=np.int32))
+                owners.append(np.full(len(faces[-1]), index, np.int32))
+                start += len(vertices[-1])
+            elif piece.kind != PLANE:
+                corners = frames.moved(matrix, box_corners(piece.local_bounds))
+                margin = 4 * LIFT * self.instances[index]["magnitude"]
+                boxed.append(index)
+                boxes.append((corners.min(axis=0) - margin, corners.max(axis=0) + margin))
+        root = build_tree(
+            self.memory,
+            np.concatenate(vertices),
+            np.concatenate(faces),
+            self.threads,
+            np.reshape(boxes, (-1, 2, 3)),
+            primitives=np.concatenate(primitives),
+            owners=np.concatenate([*owners, np.array(boxed, np.int32)]),
+            instances=self.instances,
+        )
+        planes = [index for index in members if pieces[index].kind == PLANE]
+        return {"root": root, "plane_count": len(planes), "planes": planes, "instances": self.instances}
+
+
+def _attributes(mesh: Mesh, is_smooth: bool) -> dict[str, Any]:
+    return {
+        "faces": mesh.faces,
+        "normals": mesh.normals if is_smooth else None,
+        "uvs": mesh.uvs,
+        "tangents": mesh.tangents,
+    }

@@ -1,0 +1,92 @@
+"""The tree in memory. A child is an address whose low two bits say what lies there."""
+
+from typing import Annotated
+
+from brdf.jit.language import Double, Int32, Pointer, Ref, Struct, Vec, inline
+from brdf.jit.vectors import Frame, Vecs
+
+NODE, PACK, INSTANCE = range(3)
+TAG = 3
+MESH, SPHERE, DISK, CYLINDER, PLANE = range(5)
+NOTHING = -1
+FAR = 1e30
+STACK_DEPTH = 256  # three siblings wait at each level of two trees, and `building` caps the levels
+
+
+class Node(Struct):
+    """Four boxes, 128 bytes. An unused one is inside out."""
+
+    planes: Annotated[Pointer[Vec], 6]  # low x, high x, low y, high y, low z, high z
+    children: Annotated[Pointer[int], 4]
+
+
+class Pack(Struct):
+    """Four triangles by component, 240 bytes. An unused one has no normal."""
+
+    normal: Annotated[Pointer[Vec], 3]
+    height: Vec  # of its plane, along the normal
+    corners: Annotated[Pointer[Vec], 9]
+    primitives: Annotated[Pointer[Int32], 4]
+    instances: Annotated[Pointer[Int32], 4]  # only for triangles that were flattened into the top tree
+
+
+class Matrix(Struct):
+    """The columns of a linear map."""
+
+    x: Vec
+    y: Vec
+    z: Vec
+
+
+class Instance(Struct):
+    """One placed shape or mesh."""
+
+    kind: Int32
+    index: Int32
+    root: int  # of a mesh's own tree; 0 if its triangles are in the top tree
+    is_mirrored: bool
+    is_lifted: bool  # emissive, so a hair in front of anything in its plane
+    magnitude: float  # of the coordinates whose rounding affects its own tree
+    centre: Vec
+    to_local: Matrix
+    to_world: Matrix
+    exact_centre: Annotated[Pointer[Double], 3]
+    exact_to_local: Annotated[Pointer[Double], 9]  # by rows
+    faces: Pointer[Int32]
+    normals: Pointer[float]
+    uvs: Pointer[float]
+    colours: Pointer[float]
+    tangents: Pointer[float]
+
+
+class Group(Struct):
+    """Things that one search covers."""
+
+    root: int
+    plane_count: int
+    planes: Pointer[Int32]
+    instances: Pointer[Instance]
+
+
+class Geometry(Struct):
+    solids: Group
+    panes: Group  # thin glass, which shadow rays pass through
+    has_panes: bool
+
+
+class Hit(Struct):
+    distance: float  # in lengths of the ray's direction; set it to the limit before a search
+    instance: Int32
+    lane: Int32  # within `pack`, or which face of a cylinder
+    work: Int32  # steps taken, added up over searches
+    pack: Ref[Pack]
+
+
+@inline
+def columns(matrix: Matrix) -> Frame:
+    return Frame(matrix.x, matrix.y, matrix.z)
+
+
+@inline
+def vectors_at(components: Pointer[Vec]) -> Vecs:
+    return Vecs(components[0], components[1], components[2])

@@ -1,0 +1,212 @@
+"""What a hit says about the surface: where it is, its normals and its texture coordinates."""
+
+from brdf.jit.language import Int32, Pointer, Ref, Struct, Vec, atan2, inline, load, maximum, outline, splat, sqrt
+from brdf.jit.vectors import (
+    PI,
+    TWO_PI,
+    Frame,
+    cross,
+    dot,
+    frame_around,
+    lane_max,
+    normalize,
+    pick,
+    to_local,
+    to_world,
+    vec,
+)
+from raytracer.geometry import quadrics
+from raytracer.geometry.records import CYLINDER, MESH, PLANE, SPHERE, Hit, Instance, columns, vectors_at
+
+ROUNDING = 2.0**-21  # how far a surface may seem to lie from its place, as a share of the coordinates involved
+
+
+class Surface(Struct):
+    instance: Ref[Instance]
+    primitive: Int32  # the triangle, or the face of a cylinder
+    is_front: bool
+    clearance: float  # rays that start this far off it do not meet it again
+    position: Vec
+    normal: Vec  # geometric, on the side that is seen
+    shading_normal: Vec
+    bulge: Vec  # from `position` to the curved surface that a smooth mesh stands for
+    weights: Vec  # of a triangle's corners, or the place on a unit shape
+    a: Vec
+    b: Vec
+    c: Vec
+    uv: Vec
+    along_u: Vec  # ∂position/∂u
+    along_v: Vec
+
+
+@inline
+def world_normal(instance: Instance, normal: Vec) -> Vec:
+    return normalize(to_local(columns(instance.to_local), normal))
+
+
+@inline
+def _triple(values: Pointer[float], vertex: int) -> Vec:
+    return vec(values[3 * vertex], values[3 * vertex + 1], values[3 * vertex + 2])
+
+
+@inline
+def at_corners(surface: Surface, values: Pointer[float]) -> Frame:
+    """An attribute of three numbers, at each corner of the triangle."""
+    face = surface.instance.faces + 3 * surface.primitive
+    return Frame(_triple(values, face[0]), _triple(values, face[1]), _triple(values, face[2]))
+
+
+@inline
+def weigh_corners(surface: Surface) -> None:
+    a, b, c = surface.a - surface.position, surface.b - surface.position, surface.c - surface.position
+    normal = surface.normal
+    areas = vec(dot(cross(b, c - b), normal), dot(cross(c, a - c), normal), dot(cross(a, b - a), normal))
+    areas = maximum(areas if areas.x + areas.y + areas.z > 0.0 else -areas, 1e-35) * vec(1.0, 1.0, 1.0)
+    surface.weights = areas / (areas.x + areas.y + areas.z)
+
+
+@inline
+def _corner_normal(surface: Surface, stored: Vec) -> Vec:
+    normal = world_normal(surface.instance, stored)
+    return normal if dot(stored, stored) > 0.0 else surface.normal
+
+
+@outline
+def smooth_normal(surface: Surface) -> None:
+    """Interpolate the corners' normals by `weights`, and move shadow rays out to the curved surface (Hanika 2021)."""
+    stored, weights = at_corners(surface, surface.instance.normals), surface.weights
+    # The geometric normal alone says which side is seen, even in a file whose normals oppose its winding.
+    side = 1.0 if dot(world_normal(surface.instance, stored.x + stored.y + stored.z), surface.normal) >= 0.0 else -1.0
+    total = bulge = splat(0.0)
+    for corner in range(3):
+        given = stored.x if corner == 0 else stored.y if corner == 1 else stored.z
+        place = surface.a if corner == 0 else surface.b if corner == 1 else surface.c
+        normal = _corner_normal(surface, given * side)
+        total += normal * weights[corner]
+        bulge += normal * (weights[corner] * max(dot(place - surface.position, normal), 0.0))
+    surface.shading_normal = normalize(total) if dot(total, total) > 1e-12 else surface.normal
+    surface.bulge = bulge if dot(bulge, surface.normal) > 0.0 else splat(0.0)
+
+
+@inline
+def _on_triangle(surface: Surface, hit: Hit, point: Vec) -> tuple[Vec, Vec, float]:
+    instance, pack, lane = surface.instance, hit.pack, hit.lane
+    surface.primitive = pack.primitives[lane]
+    normal = pick(vectors_at(pack.normal), lane)
+    a = pick(vectors_at(pack.corners), lane)
+    b = pick(vectors_at(pack.corners + 3), lane)
+    c = pick(vectors_at(pack.corners + 6), lane)
+    height, magnitude = pack.height[lane], dot(abs(normal), maximum(maximum(abs(a), abs(b)), abs(c)))
+    if instance.root:
+        frame, centre = columns(instance.to_world), instance.centre
+        a, b, c = centre + to_world(frame, a), centre + to_world(frame, b), centre + to_world(frame, c)
+        normal = world_normal(instance, normal)
+        height, magnitude = dot(normal, a), instance.magnitude
+    surface.a, surface.b, surface.c = a, b, c
+    return point + normal * (height - dot(normal, point)), normal, magnitude
+
+
+@inline
+def describe(surface: Surface, instances: Pointer[Instance], hit: Hit, origin: Vec, direction: Vec) -> None:
+    """Fill all but the texture coordinates, which `add_coordinates` finds."""
+    instance = surface.instance = instances[hit.instance]
+    point, magnitude = origin + direction * hit.distance, 0.0
+    if instance.kind == MESH:
+        point, normal, magnitude = _on_triangle(surface, hit, point)
+    else:
+        surface.primitive = hit.lane
+        surface.weights, normal, step = quadrics.locate(instance, point, hit.lane)
+        point += to_world(columns(instance.to_world), step)
+        normal = world_normal(instance, normal)
+    surface.is_front = dot(normal, direction) < 0.0
+    surface.position = point
+    surface.normal = surface.shading_normal = normal if surface.is_front else -normal
+    surface.bulge = splat(0.0)
+    surface.clearance = ROUNDING * (magnitude + lane_max(abs(point)) + 1e-3 * hit.distance) + 1e-15
+    if instance.normals:
+        weigh_corners(surface)
+        smooth_normal(surface)
+
+
+@inline
+def _pair(values: Pointer[float], index: int) -> Vec:
+    return vec(values[2 * index], values[2 * index + 1], 0.0)
+
+
+@inline
+def corner_pairs(values: Pointer[float], a: int, b: int, c: int) -> Frame:
+    return Frame(_pair(values, a), _pair(values, b), _pair(values, c))
+
+
+@inline
+def _triangle_coordinates(surface: Surface) -> None:
+    instance = surface.instance
+    surface.uv = surface.along_u = surface.along_v = splat(0.0)
+    if instance.uvs:
+        face = instance.faces + 3 * surface.primitive
+        uvs = corner_pairs(instance.uvs, face[0], face[1], face[2])
+        surface.uv = to_world(uvs, surface.weights)
+        first, second = uvs.y - uvs.x, uvs.z - uvs.x
+        area = first.x * second.y - first.y * second.x
+        if abs(area) > 1e-20:
+            surface.along_u = ((surface.b - surface.a) * second.y - (surface.c - surface.a) * first.y) / area
+            surface.along_v = ((surface.c - surface.a) * first.x - (surface.b - surface.a) * second.x) / area
+
+
+@inline
+def _quadric_coordinates(surface: Surface) -> None:
+    kind, place = surface.instance.kind, surface.weights
+    if kind == SPHERE:
+        ring = max(sqrt(place.x * place.x + place.z * place.z), 1e-12)
+        uv = vec(0.5 + atan2(place.x, place.z) / TWO_PI, 0.5 + atan2(place.y, ring) / PI, 0.0)
+        along_u = vec(place.z, 0.0, -place.x) * TWO_PI
+        along_v = vec(-place.x * place.y / ring, ring, -place.z * place.y / ring) * PI
+    elif kind == CYLINDER and surface.primitive == quadrics.WALL:
+        uv = vec(0.5 + atan2(place.y, place.x) / TWO_PI, 0.5 + 0.5 * place.z, 0.0)
+        along_u, along_v = vec(-place.y, place.x, 0.0) * TWO_PI, vec(0.0, 0.0, 2.0)
+    elif kind == PLANE:
+        uv, along_u, along_v = vec(place.x, place.y, 0.0), vec(1.0, 0.0, 0.0), vec(0.0, 1.0, 0.0)
+    else:
+        facing = -1.0 if surface.primitive == quadrics.BOTTOM else 1.0
+        uv = vec(0.5 + 0.5 * facing * place.x, 0.5 + 0.5 * place.y, 0.0)
+        along_u, along_v = vec(2.0 * facing, 0.0, 0.0), vec(0.0, 2.0, 0.0)
+    frame = columns(surface.instance.to_world)
+    surface.uv, surface.along_u, surface.along_v = uv, to_world(frame, along_u), to_world(frame, along_v)
+
+
+@outline
+def add_coordinates(surface: Surface) -> None:
+    if surface.instance.kind == MESH:
+        weigh_corners(surface)
+        _triangle_coordinates(surface)
+    else:
+        _quadric_coordinates(surface)
+
+
+@inline
+def frame_towards(normal: Vec, first_choice: Vec, second_choice: Vec) -> Frame:
+    """A frame about `normal` whose x axis follows the first of two vectors that does not lie along it."""
+    y = cross(normal, normalize(first_choice))
+    if dot(y, y) < 1e-10:
+        y = cross(normal, normalize(second_choice))
+    if dot(y, y) < 1e-10:
+        return frame_around(normal)
+    y = normalize(y)
+    return Frame(cross(y, normal), y, normal)
+
+
+@inline
+def tangent_frame(surface: Surface) -> Frame:
+    """The axes of a normal map. Seen from behind, all three flip together."""
+    instance, side = surface.instance, 1.0 if surface.is_front else -1.0
+    normal, tangent = surface.shading_normal * side, surface.along_u
+    is_mirrored = dot(cross(normal, tangent), surface.along_v) < 0.0
+    if instance.tangents:
+        face = instance.faces + 3 * surface.primitive
+        given = instance.tangents
+        mixed = to_world(
+            Frame(load(given + 4 * face[0]), load(given + 4 * face[1]), load(given + 4 * face[2])), surface.weights
+        )
+        tangent, is_mirrored = to_world(columns(instance.to_world), mixed), (mixed.w < 0.0) != instance.is_mirrored
+    frame = frame_towards(normal, tangent, surface.along_u)
+    return Frame(frame.x * side, frame.y * (-side if is_mirrored else side), frame.z * side)

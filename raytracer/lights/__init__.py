@@ -1,0 +1,1 @@
+"""Every light is a set of point sources: shape × emission pattern × falloff."""

@@ -1,0 +1,122 @@
+"""Lights as kernels see them."""
+
+from typing import Annotated, NamedTuple
+
+from brdf.jit.language import Double, Int32, Pointer, Ref, Struct, Vec, inline, splat
+from brdf.jit.vectors import Frame, Vecs, spread
+from brdf.lanes import Colour
+from raytracer.geometry.records import Geometry
+from raytracer.sampling.distribution import Distribution
+from raytracer.sampling.textures import Texture
+
+POINT, RECTANGLE, DISK, POLYGON, SPHERE, LINE, TUBE, BOX, BALL, CYLINDER, SUN, SKY, OBJECT = range(13)
+ISOTROPIC, COSINE, SINE, SPOT, TABLE = range(5)
+INVERSE_SQUARE, POLYNOMIAL, RANGE = range(3)
+AUTOMATIC, BY_AREA, BY_ANGLE = range(3)
+METHODS = {"auto": AUTOMATIC, "area": BY_AREA, "solid_angle": BY_ANGLE}
+
+
+class Pattern(Struct):
+    """How a point source's intensity varies with the direction, about its z axis."""
+
+    kind: Int32
+    exponent: float
+    inner: float  # a spot's angles, in radians
+    outer: float
+    gamma_count: Int32
+    plane_count: Int32
+    gammas: Pointer[float]
+    planes: Pointer[float]
+    values: Pointer[float]  # by plane, then by gamma
+
+
+class Triangle(Struct):
+    """Relative to its light's centre."""
+
+    a: Vec
+    b: Vec
+    c: Vec
+    normal: Vec  # its fourth lane is the triangle's share of the light's area
+
+
+class Light(Struct):
+    shape: Int32
+    dimensions: Int32
+    falloff: Int32
+    layer: Int32
+    instance: Int32  # of an emissive object, or NOTHING
+    grid: Annotated[Pointer[Int32], 3]  # `points`, or zeros
+    is_visible: bool
+    is_flat: bool
+    is_distant: bool
+    is_tinted: bool  # its colour varies from one source to the next
+    strength: float
+    measure: float  # strength over radiance: an area, a volume or a solid angle; 0 where no ray can meet it
+    bound: float  # the radius of a sphere that holds it
+    centre: Vec
+    x: Vec
+    y: Vec
+    z: Vec
+    half: Vec  # its half-sizes along x, y and z, then the largest
+    law: Vec  # the falloff's constant, linear and quadratic terms, or the reciprocal of its range and a factor
+    colour: Colour
+    pattern: Pattern
+    texture: Ref[Texture]
+    choices: Ref[Distribution]  # over the texture, or over the triangles
+    triangle_count: Int32
+    triangles: Pointer[Triangle]
+    ambient: Vec  # the colours of classic lighting
+    diffuse: Vec
+    specular: Vec
+
+
+class Outlook(Struct):
+    """A light as one receiver sees it."""
+
+    geometry: Ref[Geometry]
+    origin: Vec  # where the receiver's rays start, in the world
+    normal: Vec  # the receiver's, in the world
+    place: Vec  # the receiver, in the light's axes and from its centre
+    limit: float  # rays end here
+    method: Int32  # as asked for, until `prepare` settles it
+    wants_help: bool  # its own samples are noisy from here even on a matte surface, so add the BRDF's
+    notes: Annotated[Pointer[Double], 16]  # whatever `prepare` works out
+
+
+class Sources(NamedTuple):
+    """Four point sources, each of which stands for the whole light."""
+
+    offset: Vecs  # from the receiver, in the light's axes
+    weight: Vec  # multiplies the light's strength, pattern and falloff; 0 for a ray that missed
+    solid_angle: Vec  # the reciprocal of the density with which `sample` draws it
+    u: Vec  # where on the light's texture
+    v: Vec
+
+
+@inline
+def axes_of(light: Light) -> Frame:
+    return Frame(light.x, light.y, light.z)
+
+
+@inline
+def plain_sources(offset: Vecs, weight: Vec, solid_angle: Vec) -> Sources:
+    return Sources(offset, weight, solid_angle, splat(0.0), splat(0.0))
+
+
+@inline
+def no_sources() -> Sources:
+    return plain_sources(spread(splat(1.0)), splat(0.0), splat(0.0))
+
+
+@inline
+def seen_from(outlook: Outlook, x: Vec, y: Vec, z: Vec) -> Vecs:
+    """Offsets from the receiver to points on the light."""
+    return Vecs(x - outlook.place.x, y - outlook.place.y, z - outlook.place.z)
+
+
+@inline
+def settle(outlook: Outlook, is_near: bool, is_resolvable: bool) -> bool:
+    """Choose the method, and say whether it is by angle. For a light too small to resolve, the two are the same."""
+    by_angle = is_resolvable and (outlook.method == BY_ANGLE or (outlook.method == AUTOMATIC and is_near))
+    outlook.method = BY_ANGLE if by_angle else BY_AREA
+    return by_angle

@@ -1,0 +1,41 @@
+"""Draw points evenly from a set of triangles, as well stratified however finely they are cut."""
+
+from typing import Any
+
+import numpy as np
+
+from brdf.jit.language import Vec, inline
+from brdf.jit.memory import Memory, records
+from raytracer.lights.records import Light, Triangle
+from raytracer.sampling.distribution import chance_of, choose_cell, pack_distribution
+from raytracer.sampling.warps import square_to_triangle
+
+
+def pack_triangles(memory: Memory, corners: np.ndarray) -> tuple[dict[str, Any], float]:
+    """The fields of `Light`, and the area. Triangles go in strips, so that u and v each run along the surface."""
+    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    areas = np.linalg.norm(normals, axis=1) / 2
+    corners, normals, areas = corners[areas > 0], normals[areas > 0], areas[areas > 0]
+    if not len(areas):
+        return {}, 0.0
+    centres = corners.mean(axis=1) - corners.mean(axis=(0, 1))
+    along, across = (centres @ np.linalg.eigh(centres.T @ centres)[1][:, :0:-1]).T
+    columns = int(np.ceil(np.sqrt(len(areas))))
+    order = np.argsort(along, kind="stable")
+    order = order[np.lexsort((across[order], np.arange(len(order)) // columns))]
+    packed = records(Triangle, -(-len(areas) // columns) * columns)
+    for index, name in enumerate("abc"):
+        packed[name][: len(order), :3] = corners[order, index]
+    packed["normal"][: len(order)] = np.column_stack([normals / (2 * areas[:, None]), areas / areas.sum()])[order]
+    choices = pack_distribution(memory, packed["normal"][:, 3].reshape(-1, columns))
+    return {"triangles": packed, "triangle_count": len(order), "choices": choices}, float(areas.sum())
+
+
+@inline
+def point_on_triangles(light: Light, u: float, v: float) -> tuple[Vec, Vec, float]:
+    """A point, its normal, and a weight that differs from 1 only by the rounding of the chances."""
+    cell = choose_cell(light.choices, u, v)
+    triangle = light.triangles[cell.row * light.choices.columns + cell.column]
+    first, second = square_to_triangle(cell.u, cell.v)
+    point = triangle.c + (triangle.a - triangle.c) * first + (triangle.b - triangle.c) * second
+    return point, triangle.normal, triangle.normal.w / chance_of(light.choices, cell.row, cell.column)

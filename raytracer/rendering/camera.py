@@ -1,0 +1,91 @@
+"""The camera. Its rays start where the scene does, not at the lens, so that a view from far off keeps its precision."""
+
+from typing import Any
+
+import numpy as np
+
+from brdf.jit.language import Int32, Struct, Vec, inline, splat
+from brdf.jit.vectors import length
+from raytracer.geometry.space import Space
+from raytracer.sampling.sequences import Sampler, pair
+from raytracer.sampling.warps import square_to_disk
+from raytracer.scene import settings
+
+PIXEL, LENS, WAVELENGTH = range(3)  # the sampler's first dimensions
+
+
+class Camera(Struct):
+    width: Int32
+    height: Int32
+    is_parallel: bool
+    aperture: float
+    focus: float
+    depth: float  # at which rays start
+    start: Vec  # on the axis, at that depth
+    right: Vec
+    up: Vec
+    forward: Vec
+    pixel: float  # its size at depth 1, or at any depth for parallel rays
+
+
+def half_view(camera: settings.Camera, image: settings.Image) -> np.ndarray:
+    """Half the picture's width and height, at depth 1 unless rays are parallel."""
+    half_height = camera.height / 2 if camera.height else np.tan(np.radians(camera.fov) / 2)
+    return half_height * np.array([image.width / image.height, 1])
+
+
+def starting_depth(camera: settings.Camera, image: settings.Image, boxes: np.ndarray, planes: np.ndarray) -> float:
+    """A depth before which there is nothing to see, given the corners of boxes and planes' points and normals."""
+    axes, half = camera.axes, half_view(camera, image)
+    depths = (boxes - camera.position) @ axes[2]
+    nearest = depths.min(axis=1)[depths.max(axis=1) > 0].min(initial=np.inf)
+    corners = np.array([(-1, -1), (-1, 1), (1, -1), (1, 1)])
+    for point, normal in planes:
+        for corner in corners * half @ axes[:2]:
+            for lens in corners * camera.aperture @ axes[:2]:
+                origin = camera.position + lens + (corner if camera.height else 0)
+                direction = (
+                    axes[2] - lens / (camera.focus_distance or camera.distance) + (0 if camera.height else corner)
+                )
+                gap, approach = (point - origin) @ normal, direction @ normal
+                if gap * ((point - camera.position) @ normal) <= 0:
+                    return 0.0  # the plane cuts the lens or the film
+                if gap * approach > 0:
+                    nearest = min(nearest, gap / approach)
+    if not np.isfinite(nearest):
+        return 0.0
+    return max(float(nearest * (1 - 1e-9) - 0.1 * half.max() * (1 if camera.height else nearest)), 0.0)
+
+
+def pack_camera(camera: settings.Camera, image: settings.Image, space: Space, depth: float) -> dict[str, Any]:
+    right, up, forward = camera.axes
+    return {
+        "width": image.width,
+        "height": image.height,
+        "is_parallel": bool(camera.height),
+        "aperture": camera.aperture * space.scale,
+        "focus": (camera.focus_distance or camera.distance) * space.scale,
+        "depth": depth * space.scale,
+        "start": space.points(camera.position + depth * forward),
+        "right": right,
+        "up": up,
+        "forward": forward,
+        "pixel": 2 * half_view(camera, image)[1] / image.height * (space.scale if camera.height else 1),
+    }
+
+
+@inline
+def camera_ray(camera: Camera, sampler: Sampler, column: int, row: int) -> tuple[Vec, Vec, float]:
+    """An origin, a unit direction, and how far the ray has come from the lens."""
+    u, v = pair(sampler, PIXEL)
+    x, y = float(2 * column - camera.width) * 0.5 + u, float(camera.height - 2 * row) * 0.5 - v
+    aside = (camera.right * x + camera.up * y) * camera.pixel
+    origin = camera.start + aside * (1.0 if camera.is_parallel else camera.depth)
+    direction = camera.forward if camera.is_parallel else camera.forward + aside
+    if camera.aperture > 0.0:
+        u, v = pair(sampler, LENS)
+        across, above = square_to_disk(splat(u), splat(v))
+        on_lens = (camera.right * across + camera.up * above) * camera.aperture
+        origin, direction = origin + on_lens * (1.0 - camera.depth / camera.focus), direction - on_lens / camera.focus
+    size = length(direction)
+    return origin, direction / size, camera.depth * size

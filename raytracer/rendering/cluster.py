@@ -1,0 +1,129 @@
+"""Render on a Dask cluster. The scene travels with its files in memory, so workers need no shared disk."""
+
+import contextlib
+import logging
+import threading
+import time
+import uuid
+from collections import OrderedDict
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from raytracer.errors import InputError
+from raytracer.rendering.interrupts import held_interrupts
+from raytracer.rendering.kernel import renderer
+from raytracer.rendering.preparation import prepare
+from raytracer.rendering.workers import POLL_SECONDS, Executor, Task
+from raytracer.scene.loading import Scene
+from raytracer.scene.settings import Render
+from raytracer.threads import thread_count
+
+CONNECT_SECONDS = 8
+WORKERLESS_SECONDS = 120.0
+_WORK_PER_TASK = 2**22  # about a second, which is all that a pause or a lost worker can cost
+_SCENES_KEPT = 2
+
+_executors: OrderedDict[str, tuple[Executor, object]] = OrderedDict()
+_lock = threading.Lock()
+
+
+@contextlib.contextmanager
+def connected(cluster: Any) -> Iterator[Any]:
+    """A `Client` for "local", a scheduler's address or a client; None for None. What it opens, it closes."""
+    if not isinstance(cluster, str):
+        yield cluster
+        return
+    try:
+        from distributed import Client, LocalCluster
+    except ImportError:
+        raise InputError("cluster: needs Dask; install the extra with `pip install '.[cluster]'`") from None
+    with contextlib.ExitStack() as stack:
+        target: Any = cluster
+        if cluster == "local":
+            loopback = {
+                "host": "127.0.0.1",
+                "dashboard_address": None,
+                "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
+            }
+            renderer.load()  # once here, rather than once in each worker
+            target = stack.enter_context(LocalCluster(silence_logs=logging.ERROR, memory_limit=0, **loopback))
+        try:
+            client = stack.enter_context(Client(target, timeout=CONNECT_SECONDS, set_as_default=False))
+        except (OSError, ValueError, RuntimeError) as error:
+            raise InputError(f"cluster: cannot reach a Dask scheduler at {cluster} ({error})") from None
+        yield client
+
+
+def _advance(parcel: tuple[str, Scene, Render, int], task: Task) -> tuple[np.ndarray, np.ndarray, int]:
+    """Runs on a worker, on copies, so that Dask may repeat it."""
+    key, scene, settings, strata = parcel
+    with _lock:
+        if key not in _executors:
+            prepared = prepare(scene, thread_count())
+            _executors[key] = Executor(prepared.job_fields(settings, strata)), prepared
+            while len(_executors) > _SCENES_KEPT:
+                _executors.popitem(last=False)
+        execute, _keep_alive = _executors[key]
+    own = Task(task.first, task.records.copy(), task.layers.copy(), task.halvings)
+    rays = execute(own)
+    return own.records, own.layers, rays
+
+
+class _Parcel:
+    """Keeps Dask from looking inside a scene for tasks of its own."""
+
+    def __init__(self, *contents: Any) -> None:
+        self.contents = contents
+
+    def open(self) -> Any:
+        return self.contents
+
+
+class ClusterWorkers:
+    def __init__(self, client: Any, scene: Scene, settings: Render, strata: int) -> None:
+        self.client = client
+        # As a task's result, not scattered data, so that the scheduler can make it again if its worker dies.
+        self.parcel = client.submit(_Parcel.open, _Parcel(uuid.uuid4().hex, scene, settings, strata), pure=False)
+
+    def _threads(self) -> int:
+        if self.client.status != "running":
+            raise ConnectionError("cluster: the connection to the scheduler was lost")
+        return sum(self.client.nthreads().values())
+
+    def task_count(self, work: float) -> int:
+        return int(min(max(6 * self._threads(), 6, 2 * work / _WORK_PER_TASK), 50_000))
+
+    def run(self, tasks: list[Task], should_pause: Callable[[], bool]) -> int:
+        running: dict[Any, Task] = {}
+        waiting, rays = tasks[::-1], 0
+        threads, checked, staffed = self._threads(), time.monotonic(), time.monotonic()
+        try:
+            while waiting or running:
+                while waiting and len(running) < 3 * max(threads, 1):
+                    task = waiting.pop()
+                    running[self.client.submit(_advance, self.parcel, task, pure=False)] = task
+                time.sleep(POLL_SECONDS / 10)
+                for future in [each for each in running if each.done()]:
+                    rays += self._merge(future, running.pop(future))
+                if time.monotonic() - checked > POLL_SECONDS:
+                    threads, checked = self._threads(), time.monotonic()
+                    staffed = checked if threads else staffed
+                    if checked - staffed > WORKERLESS_SECONDS:
+                        raise ConnectionError(
+                            f"cluster: the scheduler has had no worker for {WORKERLESS_SECONDS:.0f} s"
+                        )
+                    waiting = [] if should_pause() else waiting
+        finally:
+            running.clear()  # dropping a future cancels its task
+        return rays
+
+    def _merge(self, future: Any, task: Task) -> int:
+        try:
+            records, layers, rays = future.result()
+        except Exception as error:
+            raise ConnectionError(f"cluster: a worker failed: {error!r}") from error
+        with held_interrupts():
+            task.records[:], task.layers[:] = records, layers
+        return rays

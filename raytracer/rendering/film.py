@@ -1,0 +1,83 @@
+"""The sums of a picture in progress: all that a checkpoint has to hold."""
+
+import os
+from dataclasses import dataclass
+
+import numpy as np
+
+from brdf.jit.memory import layout, records
+from raytracer.errors import InputError
+from raytracer.rendering.kernel import Pilot, Pixel
+
+DARK = 0.4  # errors are relative to a pixel's brightness, or to this share of the picture's if that is more
+_WORKING_BYTES = 130  # a pixel's share of the arrays that planning and saving make
+
+
+@dataclass
+class Film:
+    width: int
+    height: int
+    pixels: np.ndarray
+    pilots: np.ndarray
+    layers: np.ndarray  # (pixels, layers, 3)
+    samples: float = 0  # the mean that the current stage aims at
+    step: int = 0  # how many of the stage's steps have had their goals set
+    shadow_rays: int = 0
+    seconds: float = 0
+
+    @classmethod
+    def blank(cls, width: int, height: int, layer_count: int) -> "Film":
+        count = width * height
+        needed = count * (layout(Pixel).itemsize + layout(Pilot).itemsize + _WORKING_BYTES + 36 * layer_count)
+        if needed > _memory():
+            size, have = needed / 2**30, _memory() / 2**30
+            raise InputError(
+                f"image: {width} × {height} is too large: it needs {size:.1f} GB of this machine's {have:.1f}"
+            )
+        return cls(width, height, records(Pixel, count), records(Pilot, count), np.zeros((count, layer_count, 3)))
+
+    @property
+    def is_at_rest(self) -> bool:
+        """Whether every goal that has been set is met."""
+        return all((each["count"] >= each["goal"]).all() for each in (self.pixels, self.pilots))
+
+    def shaped(self, values: np.ndarray) -> np.ndarray:
+        return values.reshape(self.height, self.width, *values.shape[1:])
+
+    def radiance(self) -> np.ndarray:
+        counts = self.pixels["count"]
+        means = (self.pixels["total"] / np.maximum(counts, 1)[:, None]).astype(np.float32)
+        if not counts.all():  # stopped early: the pilot is better than a hole
+            means[counts == 0] = self.pilots["mean"][counts == 0, :3]
+        return self.shaped(means)
+
+    def noise(self, radiance: np.ndarray) -> float | None:
+        """The estimated root-mean-square relative error, or None with too few samples to tell.
+
+        Doubling a pixel's samples changes its mean by V(n/2) − V(n) in expectation, where V is its variance. The change
+        before that, pooled over the pixels with the same count, shows how fast V falls, and so how much of it is left.
+        """
+        counts = self.pixels["count"]
+        if (counts < 2).mean() > 0.5:
+            return None
+        weights = 1 / reference_squares(radiance.reshape(-1, 3))
+        levels = np.frexp(np.maximum(counts, 1))[1] - 1
+        change = np.bincount(levels, self.pixels["change"] * weights * np.ldexp(1.0, levels) / np.maximum(counts, 1))
+        latest, earlier = (np.bincount(levels, self.pixels[name] * weights) for name in ("change", "earlier_change"))
+        gain = np.clip(earlier / np.maximum(latest, 1e-300), 2, 8)
+        gain[:2] = 3  # two samples have no change before the last
+        return float(np.sqrt((change / (gain - 1))[1:].sum() / (counts >= 2).sum()))
+
+
+def reference_squares(colours: np.ndarray) -> np.ndarray:
+    """What each pixel's squared error is measured against."""
+    squares = np.einsum("ij,ij->i", colours, colours, dtype=float)
+    some = np.sqrt(squares[:: len(squares) // 4096 | 1])
+    some = some if some.any() else np.sqrt(squares)
+    # A lamp in view should not make the rest of the picture count as dark.
+    level = np.minimum(some, 4 * np.median(some[some > 0])).mean() if some.any() else 1.0
+    return squares + (DARK * level) ** 2
+
+
+def _memory() -> float:
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else np.inf

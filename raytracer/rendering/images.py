@@ -1,0 +1,114 @@
+"""Render a scene to a picture."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future
+from pathlib import Path
+from typing import Any, TypeVar
+
+from raytracer.errors import InputError
+from raytracer.rendering import layers as extra
+from raytracer.rendering.checkpoints import Checkpoint
+from raytracer.rendering.cluster import ClusterWorkers, connected
+from raytracer.rendering.film import Film
+from raytracer.rendering.kernel import renderer
+from raytracer.rendering.preparation import Prepared, prepare
+from raytracer.rendering.progress import Progress
+from raytracer.rendering.result import Interrupted, Result
+from raytracer.rendering.schedule import Aim, Schedule
+from raytracer.rendering.workers import Threads, Workers
+from raytracer.scene.loading import Scene, as_scene
+from raytracer.threads import thread_count
+
+T = TypeVar("T")
+
+
+def render(
+    scene: Scene | str | os.PathLike[str] | dict[str, Any],
+    *,
+    layers: str | Iterable[str] = (),
+    threads: int | None = None,
+    cluster: Any = None,
+    progress: bool = False,
+    checkpoint: str | os.PathLike[str] | None = None,
+    resume: bool = False,
+    keep_after: float = 0,
+    **overrides: Any,
+) -> Result:
+    """Render a scene. Other keywords, such as `samples`, `noise`, `time` and `seed`, override its `render` block.
+
+    `layers` names extra images: lights, terms, depth, normal, albedo, shadow, samples. `cluster` is "local", a Dask
+    scheduler's address or a `Client`. A `checkpoint` file is written as the render goes, on Ctrl-C, and at the end if the
+    render took `keep_after` seconds; `resume` starts from it. Ctrl-C raises `Interrupted`, which holds the picture so far.
+    """
+    scene, threads = as_scene(scene), thread_count(threads)
+    description, settings = scene.description, scene.settings(**overrides)
+    groups, aim = extra.checked(layers, description), Aim.of(settings)
+    film = Film.blank(description.image.width, description.image.height, extra.layer_count(groups, description))
+    saver = Checkpoint(Path(checkpoint), scene, settings) if checkpoint else None
+    if resume:
+        if saver is None or not saver.path.is_file():
+            raise InputError(f"{checkpoint or 'resume'}: there is no checkpoint to resume")
+        saver.restore(film)
+
+    with connected(cluster) as client:
+        prepared = _interruptibly(lambda: _ready(scene, threads, client is None))
+        workers: Workers
+        if client is None:
+            workers = Threads(prepared.job_fields(settings, aim.first_samples), threads)
+        else:
+            workers = ClusterWorkers(client, scene, settings, aim.first_samples)
+        bar, started, earlier = Progress(scene.name, film, aim, progress), time.monotonic(), film.seconds
+
+        def watch() -> bool:
+            bar.update()
+            return saver is not None and saver.is_due()
+
+        def save(is_wanted: bool, is_finished: bool = False) -> None:
+            film.seconds = earlier + time.monotonic() - started
+            if saver and is_wanted:
+                saver.save(film, is_finished)
+
+        try:
+            Schedule(film, prepared, settings, workers, watch, lambda: save(bool(saver and saver.is_due()))).run()
+        except KeyboardInterrupt:
+            save(True)
+            raise Interrupted(_developed(scene, prepared, film, groups)) from None
+        except ConnectionError:
+            save(True)
+            raise
+        finally:
+            bar.close()
+    save(bool(saver and (saver.is_ours or time.monotonic() - started >= keep_after)), is_finished=True)
+    return _developed(scene, prepared, film, groups)
+
+
+def _ready(scene: Scene, threads: int, runs_here: bool) -> Prepared:
+    prepared = prepare(scene, threads)
+    if runs_here:
+        renderer.load()
+    return prepared
+
+
+def _interruptibly(work: Callable[[], T]) -> T:
+    """Compiling and building spend seconds outside Python, where the main thread could not see Ctrl-C."""
+    outcome: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return outcome.result()
+
+
+def _developed(scene: Scene, prepared: Prepared, film: Film, groups: tuple[str, ...]) -> Result:
+    radiance, images = film.radiance(), extra.developed(film, groups, scene.description)
+    if "depth" in images:
+        images["depth"] /= prepared.space.scale
+    samples = float(film.pixels["count"].mean())
+    return Result(scene, radiance, images, samples, film.noise(radiance), film.seconds, film.shadow_rays)

@@ -1,0 +1,94 @@
+"""Decide each pixel's camera rays and light samples from the pilot, which the picture never uses, so nothing is biased.
+
+A pixel's variance is taken to be A·n^−1.5 + B·(n·m)^−1.5 for n camera rays of m light samples, at a cost of n·(a + m·b).
+The least total for the cost then has n ∝ (A/a)^0.4 and n·m ∝ (B/b)^0.4. Counts are powers of two, which suit Sobol.
+"""
+
+import numpy as np
+
+from raytracer.rendering.film import Film, reference_squares
+from raytracer.rendering.kernel import PILOT_LIGHT_SAMPLES
+
+RATE = 1.5
+EXPONENT = 1 / (1 + RATE)
+PILOT_SHARE = 32  # the pilot has one pair for this many samples of the picture
+FEWEST = 8  # no pixel gets less than the mean over this
+MOST = 64  # nor more than the mean times this
+MOST_LIGHT_SAMPLES = 64
+PATH_COST, LIGHT_SAMPLE_COST = 30.0, 1.0  # besides the search, in steps of it
+_FINE = 256  # steps to an octave, in which the mean is matched
+
+
+def start_pilot(film: Film) -> None:
+    film.pilots["goal"] = np.maximum(film.pilots["goal"], max(2, _power_of_two(film.samples / PILOT_SHARE)))
+
+
+def _power_of_two(value: float) -> int:
+    return 1 << max(int(np.log2(max(value, 1))), 0)
+
+
+def _blurred(image: np.ndarray) -> np.ndarray:
+    """By a tent over 3 × 3 pixels."""
+    padded = np.pad(image, 1, "edge")
+    rows = padded[:-2] + padded[2:] + 2 * padded[1:-1]
+    return (rows[:, :-2] + rows[:, 2:] + 2 * rows[:, 1:-1]) / 16
+
+
+def _roughness(image: np.ndarray) -> np.ndarray:
+    """How far each pixel is from the mean of its neighbours: the trace of an edge that its own few samples missed."""
+    return (image - _blurred(image)) ** 2
+
+
+def allocate(film: Film, light_samples: int | None, has_bounces: bool) -> None:
+    """Raise the goals to a mean of `film.samples`. Without `light_samples`, choose those too, once."""
+    pilots, pixels = film.pilots, film.pixels
+    pairs = pilots["count"].astype(np.float32)
+    colours = pilots["mean"][:, :3]
+    reference = reference_squares(colours)
+    unit = reference.mean()
+    reference = film.shaped((reference / unit).astype(np.float32))
+    within = film.shaped(pilots["light_spread"] / pairs) / np.float32(unit)
+    between = film.shaped(pilots["spread"] / (pairs - 1)) / np.float32(unit)
+    brightness = film.shaped(np.sqrt(np.einsum("ij,ij->i", colours, colours) / np.float32(unit)))
+    if has_bounces:
+        edge, shadow = _blurred(_blurred(between + within)) / _blurred(reference), np.zeros_like(within)
+    else:
+        edge = np.maximum(_blurred(between + 4 * _roughness(brightness) - within), 0) / reference
+        shadow = _blurred(_blurred(within)) / reference * (PILOT_LIGHT_SAMPLES**RATE / (1 - 2**-RATE))
+    edge, shadow = edge.ravel() + np.float32(1e-9), shadow.ravel()
+    path_cost = PATH_COST + _blurred(film.shaped(pilots["path_work"] / (2 * pairs))).ravel()
+    light_cost = (
+        LIGHT_SAMPLE_COST + _blurred(film.shaped(pilots["light_work"] / (2 * pairs * PILOT_LIGHT_SAMPLES))).ravel()
+    )
+
+    choose = not light_samples and not pixels["light_samples"][0]
+    if choose:
+        per_ray = np.clip((shadow * path_cost / (edge * light_cost)) ** np.float32(EXPONENT), 1, MOST_LIGHT_SAMPLES)
+    else:
+        per_ray = np.maximum(pixels["light_samples"], light_samples or 1).astype(np.float32)
+    octaves = np.float32(EXPONENT) * np.log2(
+        (edge + shadow / (per_ray * np.sqrt(per_ray))) / (path_cost + per_ray * light_cost)
+    )
+    levels, shift = _levels(octaves, film.samples)
+    if choose:
+        wanted = np.float32(EXPONENT) * np.log2(shadow / light_cost + np.float32(1e-30)) + np.float32(shift)
+        per_ray = np.exp2(np.clip(np.floor(wanted) - levels, 0, np.log2(MOST_LIGHT_SAMPLES)))
+    pixels["light_samples"] = per_ray
+    pixels["goal"] = np.maximum(pixels["goal"], np.exp2(levels))
+
+
+def _levels(octaves: np.ndarray, mean: float) -> tuple[np.ndarray, float]:
+    """floor(octaves + shift) within the limits, with the shift that gives 2^levels this mean."""
+    fewest = min(max(_power_of_two(mean / FEWEST), 2), _power_of_two(mean / 2))
+    lowest, highest = np.log2(fewest), min(np.floor(np.log2(mean * MOST)), 30)
+    # A little dither lets equal pixels fall on both sides of a step.
+    fine = np.floor(octaves * _FINE).astype(np.int32) + (np.arange(len(octaves), dtype=np.int32) * 11 & 15)
+    base = int(fine.min())
+    tally = np.bincount(fine - base)
+    steps = np.arange(len(tally)) + base
+    low, high = int(lowest * _FINE) - int(steps[-1]), int(highest * _FINE) - base
+    while high - low > 1:
+        middle = (low + high) // 2
+        total = (tally * np.exp2(np.clip((steps + middle) // _FINE, lowest, highest))).sum()
+        low, high = (middle, high) if total <= mean * len(octaves) else (low, middle)
+    return np.clip((fine + low) // _FINE, lowest, highest).astype(np.float32), low / _FINE

@@ -1,0 +1,131 @@
+"""A checked scene → packed arrays. A scene keeps them, so that its next render starts at once."""
+
+import threading
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+import brdf
+from brdf.jit.memory import Memory, records
+from raytracer.geometry.packing import GeometryPacker
+from raytracer.geometry.pieces import box_corners, pieces_of
+from raytracer.geometry.records import PLANE
+from raytracer.geometry.space import Space
+from raytracer.lights.outlines import outline_of
+from raytracer.lights.packing import LightPacker
+from raytracer.lights.records import METHODS
+from raytracer.rendering.camera import pack_camera, starting_depth
+from raytracer.rendering.wavelengths import pack_spectrometer
+from raytracer.sampling.sequences import SAMPLERS
+from raytracer.scene import frames
+from raytracer.scene.lights import LocalLight
+from raytracer.scene.loading import Scene
+from raytracer.scene.palette import Palette
+from raytracer.scene.settings import Render
+from raytracer.shading.packing import MaterialPacker
+from raytracer.shading.records import REST, Finish, Stage
+
+UNLIMITED = (1 << 31) - 1
+_UNIT_BOX = box_corners(np.array([[-1] * 3, [1] * 3]))
+_lock = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Prepared:
+    memory: Memory
+    space: Space
+    stage: np.ndarray
+    camera: dict[str, Any]
+    spectrometer: dict[str, Any]
+    has_spectra: bool
+    is_classic: bool
+    has_extended_lights: bool
+
+    def job_fields(self, settings: Render, strata: int) -> dict[str, Any]:
+        """The fields of a `Job` that all of one render's jobs share."""
+        is_spectral = not self.is_classic and (self.has_spectra if settings.spectral == "auto" else settings.spectral)
+        return {
+            "stage": self.stage,
+            "camera": self.camera,
+            "spectrometer": (self.spectrometer or pack_spectrometer([])) if is_spectral else {},
+            "settings": {
+                "seed": settings.seed,
+                "sampler": SAMPLERS[settings.sampler],
+                "strata": strata,
+                "light_sampling": METHODS[settings.light_sampling],
+                "bounces": UNLIMITED if settings.bounces == "unlimited" else settings.bounces,
+                "has_shadows": settings.shadows,
+                "is_spectral": is_spectral,
+            },
+        }
+
+
+def prepare(scene: Scene, threads: int, centre: np.ndarray | None = None) -> Prepared:
+    """For the scene's camera, or for meters that lie around `centre`."""
+    slot, key = ("camera", None) if centre is None else ("meters", centre.tolist())
+    with _lock:
+        if slot not in scene.prepared or scene.prepared[slot][0] != key:
+            scene.prepared[slot] = key, _prepare(scene, threads, centre)
+        return scene.prepared[slot][1]
+
+
+def _space_and_depth(scene: Scene, centre: np.ndarray | None) -> tuple[Space, float]:
+    description, pieces = scene.description, pieces_of(scene)
+    outlines = [outline_of(light).scaled(light.scale) for light in description.lights if isinstance(light, LocalLight)]
+    boxes = [piece.corners for piece in pieces if piece.kind != PLANE]
+    corners = np.reshape(boxes + [each.centre + _UNIT_BOX * each.half @ each.axes for each in outlines], (-1, 8, 3))
+    planes = [
+        (each.matrix[:3, 3], frames.unit(np.linalg.inv(each.matrix)[2, :3])) for each in pieces if each.kind == PLANE
+    ]
+    depth = starting_depth(description.camera, description.image, corners, np.reshape(planes, (-1, 2, 3)))
+    origin = description.camera.position + depth * description.camera.axes[2] if centre is None else centre
+    feet = [origin + normal * ((point - origin) @ normal) for point, normal in planes]
+    landmarks = np.concatenate([corners.reshape(-1, 3), np.reshape(feet, (-1, 3))])
+    if centre is None and len(landmarks):
+        origin = origin.clip(landmarks.min(axis=0), landmarks.max(axis=0))
+    return Space.around(origin, landmarks), depth
+
+
+def _prepare(scene: Scene, threads: int, centre: np.ndarray | None) -> Prepared:
+    description, pieces = scene.description, pieces_of(scene)
+    space, depth = _space_and_depth(scene, centre)
+    memory, palette = Memory(), Palette(scene)
+    materials, lights = MaterialPacker(scene, memory, palette), LightPacker(scene, memory, space, palette)
+    packed = [materials.material(piece) for piece in pieces]
+    finishes = records(Finish, len(pieces))
+    for index, light in enumerate(description.lights):
+        lights.add_light(light, REST + 1 + index)
+    for index, (piece, material) in enumerate(zip(pieces, packed, strict=True)):
+        memory.fill(Finish, finishes[index], **materials.finish(piece))
+        if material.is_emissive and not description.is_classic:
+            is_textured = material.fields["emissive_map"] is not None
+            lights.add_emissive(piece, index, material.fields["emissive"], is_textured, REST)
+    geometry = GeometryPacker(memory, space, scene.shared, threads).pack(
+        pieces,
+        emissive=[material.is_emissive for material in packed],
+        thin=[material.is_pane for material in packed],
+        colours=[materials.vertex_colours(piece) for piece in pieces],
+    )
+    stage = memory.new(
+        Stage,
+        geometry=geometry,
+        lights=(light_fields := lights.finish()),
+        finishes=finishes,
+        is_classic=description.is_classic,
+        ambient=palette.emission(description.ambient),
+        background=palette.emission(description.image.background),
+        white=brdf.Lambertian(1).pack(memory),
+    )
+    has_spectra = palette.has_spectra or any(each.model.is_spectral for each in materials.packed.values())
+    items = light_fields["items"]
+    return Prepared(
+        memory,
+        space,
+        stage,
+        pack_camera(description.camera, description.image, space, depth),
+        pack_spectrometer(palette.emitted.values()) if has_spectra else {},
+        has_spectra,
+        description.is_classic,
+        has_extended_lights=bool(light_fields["has_tree"] or (items["dimensions"] * (items["grid"][:, 0] == 0)).any()),
+    )

@@ -1,0 +1,55 @@
+"""Light at chosen points and along chosen rays, from the estimator that makes the pictures."""
+
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from brdf.jit.memory import records
+from raytracer.rendering.kernel import Pixel, Probe
+from raytracer.rendering.preparation import prepare
+from raytracer.rendering.workers import Threads, divide
+from raytracer.scene.loading import Scene
+from raytracer.shading import transport
+from raytracer.threads import thread_count
+
+_KINDS = {"ray": transport.RAY, "meter": transport.METER, "texel": transport.TEXEL}
+
+
+def estimate(
+    scene: Scene,
+    positions: ArrayLike,
+    directions: ArrayLike,
+    *,
+    kind: Literal["meter", "ray", "texel"] = "meter",
+    replicates: int = 1,
+    threads: int | None = None,
+    **overrides: Any,
+) -> np.ndarray:
+    """Independent estimates, of shape (probes, replicates, 3), each from `samples` paths of `light_samples` sources.
+
+    A meter gives the irradiance about its direction, and a ray its radiance. A texel is a ray that gives what a white matte
+    surface would reflect where it lands, without ambient light. Other keywords override the scene's `render` block.
+    """
+    settings, threads = scene.settings(**{"samples": 1} | overrides), thread_count(threads)
+    points = np.reshape(positions, (-1, 3)).astype(float)
+    towards = np.broadcast_to(np.reshape(directions, (-1, 3)), points.shape)
+    if not len(points):
+        return np.zeros((0, replicates, 3))
+    prepared = prepare(scene, threads, np.median(points, axis=0) if kind == "meter" else None)
+    probes, pixels = records(Probe, len(points)), records(Pixel, len(points) * replicates)
+    probes["position"][:, :3] = prepared.space.points(points)
+    probes["direction"][:, :3] = towards / np.linalg.norm(towards, axis=1, keepdims=True)
+    samples = settings.samples or 1
+    pixels["goal"], pixels["light_samples"] = samples, settings.light_samples or 1
+    fields = prepared.job_fields(settings, samples) | {
+        "probes": probes,
+        "probe_kind": _KINDS[kind],
+        "replicates": replicates,
+    }
+    workers = Threads(fields, threads)
+    tasks = divide(
+        pixels, np.zeros((len(pixels), 0, 3)), np.ones(len(pixels)), workers.task_count(samples * len(pixels))
+    )
+    workers.run(tasks, lambda: False)
+    return pixels["total"].reshape(-1, replicates, 3) * ((np.pi if kind == "meter" else 1) / samples)

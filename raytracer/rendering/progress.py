@@ -1,0 +1,43 @@
+"""A progress bar over a film."""
+
+import time
+from typing import Any
+
+from raytracer.rendering.film import Film
+from raytracer.rendering.schedule import Aim
+
+_FORMAT = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
+
+
+class Progress:
+    """Shows the current stage, since a render to a noise level does not know its total."""
+
+    def __init__(self, name: str, film: Film, aim: Aim, wanted: bool) -> None:
+        self.name, self.film, self.aim, self.wanted = name, film, aim, wanted
+        self.started = time.monotonic()
+        self.bar: Any = None
+        self.stage = ""
+
+    def update(self) -> None:
+        if not self.wanted:
+            return
+        film, stride = self.film, len(self.film.pixels) // 8192 | 1
+        some = (film.pilots if film.step == 1 else film.pixels)[::stride]
+        cost = 1 if film.step == 1 else 8.0 + some["light_samples"]
+        share = (some["count"] * cost).sum() / max((some["goal"] * cost).sum(), 1)
+        stage = f"{self.name}, {'pilot' if film.step == 1 else f'{film.samples:.0f} samples'}"
+        if self.aim.seconds:
+            stage, share = self.name, (time.monotonic() - self.started) / self.aim.seconds
+        if stage != self.stage:
+            from tqdm.auto import tqdm
+
+            self.close()
+            self.stage = stage
+            self.bar = tqdm(
+                desc=stage, total=1000, initial=int(1000 * share), bar_format=_FORMAT, leave=False, disable=None
+            )
+        self.bar.update(int(1000 * min(share, 1)) - self.bar.n)
+
+    def close(self) -> None:
+        if self.bar is not None:
+            self.bar.close()

@@ -1,0 +1,77 @@
+"""What a render returns."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from raytracer.assets.image_output import FLOAT_ENDINGS, auto_exposure, png_bytes, save_image, to_display
+from raytracer.rendering import layers
+from raytracer.scene.loading import Scene
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    scene: Scene
+    radiance: np.ndarray  # float32, rows × columns × 3, linear sRGB
+    layers: dict[str, np.ndarray]
+    samples: float  # camera rays per pixel, on average
+    noise: float | None  # the estimated relative error, as a root mean square; None with too few samples to tell
+    seconds: float
+    shadow_rays: int
+
+    def _look(
+        self, exposure: float | Literal["auto"] | None, tonemap: Literal["none", "filmic"] | None
+    ) -> dict[str, Any]:
+        description = self.scene.description
+        stops = description.image.exposure if exposure is None else exposure
+        return {
+            "exposure": auto_exposure(self.radiance) if stops == "auto" else stops,
+            "tonemap": tonemap or description.image.tonemap,
+            "encode_srgb": not description.is_classic,
+        }
+
+    def display(
+        self, exposure: float | Literal["auto"] | None = None, tonemap: Literal["none", "filmic"] | None = None
+    ) -> np.ndarray:
+        """The picture as a PNG would show it, from 0 to 1."""
+        return to_display(self.radiance, **self._look(exposure, tonemap))
+
+    def save(
+        self,
+        path: str | os.PathLike[str],
+        exposure: float | Literal["auto"] | None = None,
+        tonemap: Literal["none", "filmic"] | None = None,
+        bits: Literal[8, 16] | None = None,
+    ) -> list[Path]:
+        """Write the picture in the format of the ending, and each layer beside it as NAME.LAYER.ENDING."""
+        paths, look = [Path(path)], self._look(exposure, tonemap)
+        save_image(paths[0], self.radiance, bits=bits, **look)
+        for name, word in layers.file_words(self.layers).items():
+            paths.append(paths[0].with_suffix(f".{word}{paths[0].suffix}"))
+            image = self.layers[name]
+            if paths[0].suffix.lower() not in FLOAT_ENDINGS and (data := layers.for_display(name, image)) is not None:
+                save_image(paths[-1], data, bits=bits, encode_srgb=False)
+            else:
+                save_image(
+                    paths[-1], image, bits=bits, **({"encode_srgb": look["encode_srgb"]} if name == "albedo" else look)
+                )
+        return paths
+
+    def _repr_png_(self) -> bytes:
+        return png_bytes(self.radiance, **self._look(None, None))
+
+    def __repr__(self) -> str:
+        height, width, _ = self.radiance.shape
+        error = "" if self.noise is None else f", estimated error {100 * self.noise:.2g}%"
+        return f"{width} × {height}, {self.samples:.0f} samples a pixel, {self.seconds:.1f} s{error}"
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C stopped a render. `result` is the picture so far."""
+
+    def __init__(self, result: Result) -> None:
+        super().__init__()
+        self.result = result

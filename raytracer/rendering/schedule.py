@@ -1,0 +1,121 @@
+"""Fill a film in stages, until it has the samples, the low noise or the time that was asked for.
+
+Each step of a stage sets goals from finished work alone, and then meets them. So a film that is paused anywhere, saved and
+taken up again ends with the bits of an unbroken run.
+"""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from raytracer.rendering import planning
+from raytracer.rendering.film import Film
+from raytracer.rendering.interrupts import held_interrupts
+from raytracer.rendering.preparation import Prepared
+from raytracer.rendering.workers import Workers, divide
+from raytracer.scene.settings import MAX_SAMPLES, Render
+
+DEFAULT_NOISE, DEFAULT_MOST_SAMPLES = 0.005, 256
+FIRST_SAMPLES = 16
+STEPS = 2
+_FIRST_PASS_WORK = 2**23  # about a second: long renders then sharpen evenly, in passes that double
+
+
+@dataclass(frozen=True)
+class Aim:
+    """When to stop: at whichever comes first."""
+
+    samples: int
+    noise: float | None
+    seconds: float | None
+
+    @classmethod
+    def of(cls, settings: Render) -> "Aim":
+        if not (settings.samples or settings.noise or settings.time):
+            return cls(DEFAULT_MOST_SAMPLES, DEFAULT_NOISE, None)
+        return cls(settings.samples or MAX_SAMPLES, settings.noise, settings.time)
+
+    @property
+    def first_samples(self) -> int:
+        return min(self.samples, FIRST_SAMPLES) if self.noise or self.seconds else self.samples
+
+
+@dataclass
+class Schedule:
+    film: Film
+    prepared: Prepared
+    settings: Render
+    workers: Workers
+    watch: Callable[[], bool]  # called a few times a second; true asks for a pause
+    on_pause: Callable[[], None]
+    started: float = field(default_factory=time.monotonic)
+
+    def run(self) -> None:
+        film, aim = self.film, Aim.of(self.settings)
+        while self._meet_goals(aim):
+            if film.step in (0, STEPS):
+                if not (samples := self._next_samples(aim)):
+                    return
+                film.samples, film.step = samples, 0
+            with held_interrupts():
+                self._set_goals()
+                film.step += 1
+
+    @property
+    def is_adaptive(self) -> bool:
+        """Other samplers are there to be compared, so they get the same count everywhere."""
+        return self.settings.adaptive and self.settings.sampler == "sobol" and self.film.samples >= 2
+
+    def _next_samples(self, aim: Aim) -> float:
+        done = self.film.samples
+        if not done or not self.film.step:
+            return done or aim.first_samples
+        if done >= aim.samples or self._is_late(aim):
+            return 0
+        wanted = 4 * done if aim.seconds else aim.samples
+        if aim.noise:
+            noise = self.film.noise(self.film.radiance())
+            if noise is not None and noise <= aim.noise:
+                return 0
+            wanted = done * min(max(1.15 * ((noise or 1) / aim.noise) ** 1.5, 1.5), 8)
+        return min(wanted if self.is_adaptive else 2 ** math.ceil(math.log2(wanted)), aim.samples)
+
+    def _set_goals(self) -> None:
+        film, prepared, given = self.film, self.prepared, self.settings.light_samples
+        has_bounces = bool(self.settings.bounces) and not prepared.is_classic
+        # Classic lighting clamps each ray's sum, which is right only if that sum has little noise.
+        usual = 1 if not prepared.has_extended_lights else 32 if prepared.is_classic else 2 if has_bounces else 4
+        if not self.is_adaptive:
+            if film.step:
+                film.pixels["goal"], film.pixels["light_samples"] = film.samples, given or usual
+        elif not film.step:
+            planning.start_pilot(film)
+        else:
+            planning.allocate(film, given or (None if usual == 4 else usual), has_bounces)
+
+    def _is_late(self, aim: Aim) -> bool:
+        # Never before every pixel has a sample, which the picture needs.
+        overdue = aim.seconds is not None and time.monotonic() - self.started >= aim.seconds
+        return overdue and bool(self.film.pixels["count"].all())
+
+    def _meet_goals(self, aim: Aim) -> bool:
+        """False if time ran out first."""
+        film = self.film
+        records = film.pilots if film.step == 1 else film.pixels
+        goals = records["goal"].copy()
+        cost = 4 if film.step == 1 else 1 + records["light_samples"] / np.float32(8)
+        halvings = 0 if film.step == 1 else max(int(np.log2(max((goals * cost).sum() / _FIRST_PASS_WORK, 1))), 0)
+        while halvings >= 0 and film.step:
+            work = (np.minimum(np.maximum(goals >> halvings, 1), goals) - records["count"]).clip(0) * cost
+            if not work.any():
+                halvings -= 1
+                continue
+            if self._is_late(aim):
+                return False
+            tasks = divide(records, film.layers, work, self.workers.task_count(work.sum()), halvings)
+            film.shadow_rays += self.workers.run(tasks, lambda: self.watch() or self._is_late(aim))
+            self.on_pause()
+        return True

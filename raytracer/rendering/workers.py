@@ -1,0 +1,77 @@
+"""Hand out runs of pixels. A task's result is a function of the scene and of the task alone."""
+
+from collections.abc import Callable, Iterator
+from concurrent import futures
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from brdf.jit.memory import Memory, layout
+from raytracer.rendering.kernel import Job, Pilot, renderer
+
+POLL_SECONDS = 0.1
+_TASKS_PER_WORKER = 12
+
+
+@dataclass
+class Task:
+    first: int
+    records: np.ndarray  # of `Pixel` or `Pilot`, which the task advances in place
+    layers: np.ndarray
+    halvings: int
+
+
+class Workers(Protocol):
+    def task_count(self, work: float) -> int: ...
+
+    def run(self, tasks: list[Task], should_pause: Callable[[], bool]) -> int:
+        """Advance the tasks until they are done or `should_pause`, and return the number of shadow rays.
+
+        However it ends, each pixel is left whole and nothing writes to them afterwards.
+        """
+
+
+class Executor:
+    """Runs tasks of one render in this process."""
+
+    def __init__(self, job_fields: dict[str, Any]) -> None:
+        self.memory, self.stop = Memory(), np.zeros(1, np.int32)
+        self.template = self.memory.new(Job, stop=self.stop, **job_fields)
+
+    def __call__(self, task: Task) -> int:
+        job, is_pilot = self.template.copy(), task.records.dtype == layout(Pilot)
+        job["first"], job["count"], job["halvings"] = task.first, len(task.records), task.halvings
+        job["pilots" if is_pilot else "pixels"] = task.records.ctypes.data
+        if task.layers.size and not is_pilot:
+            job["layers"], job["layer_count"] = task.layers.ctypes.data, task.layers.shape[1]
+        return renderer(job)
+
+
+class Threads:
+    def __init__(self, job_fields: dict[str, Any], count: int) -> None:
+        self.execute, self.count = Executor(job_fields), count
+
+    def task_count(self, work: float) -> int:
+        return int(self.count * np.clip(work / 2**20, _TASKS_PER_WORKER, 8 * _TASKS_PER_WORKER))
+
+    def run(self, tasks: list[Task], should_pause: Callable[[], bool]) -> int:
+        waiting: Iterator[Task] = iter(tasks)
+        self.execute.stop[0] = 0
+        with futures.ThreadPoolExecutor(self.count) as pool:
+            try:
+                running = [pool.submit(lambda: sum(map(self.execute, waiting))) for _ in range(self.count)]
+                while futures.wait(running, POLL_SECONDS).not_done and not should_pause():
+                    pass
+            finally:
+                self.execute.stop[0] = 1
+        return sum(each.result() for each in running)
+
+
+def divide(records: np.ndarray, layers: np.ndarray, work: np.ndarray, count: int, halvings: int = 0) -> list[Task]:
+    """About `count` tasks, each smaller than the last, so that the workers finish together."""
+    running = np.cumsum(work, dtype=float)
+    shares = 1 - np.linspace(1, 0, count + 1)[1:] ** 2
+    ends = np.unique(np.searchsorted(running, shares * running[-1]).clip(0, len(work) - 1)) + 1
+    starts = [0, *ends[:-1].tolist()]
+    return [Task(a, records[a:b], layers[a:b], halvings) for a, b in zip(starts, ends.tolist(), strict=True)]

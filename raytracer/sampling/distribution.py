@@ -1,0 +1,71 @@
+"""Pick cells of a table in proportion to their weights, keeping the numbers' stratification."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from brdf.jit.language import Int32, Pointer, Struct, inline, outline
+from brdf.jit.memory import Memory
+from brdf.jit.vectors import ALMOST_ONE
+
+
+class Distribution(Struct):
+    rows: Int32
+    columns: Int32
+    by_row: Pointer[float]  # rows + 1 running sums
+    within_rows: Pointer[float]  # columns + 1 for each row
+
+
+class Cell(NamedTuple):
+    row: int
+    column: int
+    u: float  # where in the cell, along the row
+    v: float
+
+
+def pack_distribution(memory: Memory, weights: np.ndarray) -> np.ndarray:
+    def running(values: np.ndarray) -> np.ndarray:
+        sums = np.cumsum(np.where(values.any(axis=-1, keepdims=True), values, 1), axis=-1, dtype=float)
+        return np.insert(sums / sums[..., -1:], 0, 0, axis=-1)
+
+    rows, columns = weights.shape
+    by_row = running(weights.sum(axis=1, dtype=float))
+    return memory.new(Distribution, rows=rows, columns=columns, by_row=by_row, within_rows=running(weights))
+
+
+@inline
+def interval_of(ascending: Pointer[float], count: int, value: float) -> tuple[int, float]:
+    """Which of `count` intervals holds the value, and how far into it that lies."""
+    low = 0
+    while count > 1:
+        half = count >> 1
+        low, count = low + half if ascending[low + half] <= value else low, count - half
+    return low, min(max((value - ascending[low]) / (ascending[low + 1] - ascending[low]), 0.0), ALMOST_ONE)
+
+
+@outline
+def choose_cell(table: Distribution, u: float, v: float) -> Cell:
+    row, v = interval_of(table.by_row, table.rows, v)
+    column, u = interval_of(table.within_rows + row * (table.columns + 1), table.columns, u)
+    return Cell(row, column, u, v)
+
+
+@inline
+def chance_of(table: Distribution, row: int, column: int) -> float:
+    sums = table.within_rows + row * (table.columns + 1) + column
+    return (table.by_row[row + 1] - table.by_row[row]) * (sums[1] - sums[0])
+
+
+@inline
+def density_at(table: Distribution, u: float, v: float) -> float:
+    """Over the unit square, with row 0 at v = 0."""
+    row = max(min(int(v * float(table.rows)), table.rows - 1), 0)
+    column = max(min(int(u * float(table.columns)), table.columns - 1), 0)
+    return chance_of(table, row, column) * float(table.rows * table.columns)
+
+
+def of_bilinear(levels: np.ndarray, wraps: bool) -> np.ndarray:
+    """The mean over each texel of an image that is filtered bilinearly."""
+    padded = np.pad(np.pad(levels, ((1, 1), (0, 0)), "edge"), ((0, 0), (1, 1)), "wrap" if wraps else "edge")
+    rows = 6 * padded[1:-1] + padded[2:] + padded[:-2]
+    return (6 * rows[:, 1:-1] + rows[:, 2:] + rows[:, :-2]) / 64

@@ -1,0 +1,104 @@
+"""Images and checkers as kernels see them. Texels are decoded before they are filtered."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from brdf.jit.language import Byte, Int32, Pointer, Struct, Vec, floor, inline, outline
+from brdf.jit.memory import Memory
+from brdf.jit.vectors import clamp, dot, mix, vec
+from raytracer.assets.images import as_floats, srgb_to_linear
+from raytracer.assets.model import Map
+
+IMAGE, CHECKER, VERTEX_COLOURS = range(3)
+REPEAT, CLAMP, MIRROR = range(3)
+_WRAPS = {"repeat": REPEAT, "clamp": CLAMP, "mirror": MIRROR}
+_FARTHEST = 1e9  # texels from the origin, so that indices never overflow
+
+
+class Texture(Struct):
+    kind: Int32
+    width: Int32
+    height: Int32
+    wrap_u: Int32
+    wrap_v: Int32
+    strength: float
+    to_s: Vec  # (u, v, 1) → the image's own coordinates
+    to_t: Vec
+    even: Vec  # a checker's colours
+    odd: Vec
+    bytes: Pointer[Byte]  # RGB, top row first
+    decoded: Pointer[float]  # the value of each byte
+    floats: Pointer[float]  # in place of bytes
+
+
+def pack_image(memory: Memory, image: Map, srgb: bool, kept: dict[Any, Any]) -> np.ndarray:
+    """`kept` holds decoded pictures, so that materials which share a picture share its memory."""
+    pixels, levels = image.picture.pixels, np.arange(256) / 255
+    key = "texels", image.picture, srgb and pixels.dtype != np.uint8
+    if key not in kept:
+        kept[key] = np.ascontiguousarray(pixels if pixels.dtype == np.uint8 else as_floats(image.picture, srgb))
+    return memory.new(
+        Texture,
+        kind=IMAGE,
+        height=pixels.shape[0],
+        width=pixels.shape[1],
+        wrap_u=_WRAPS[image.wrap[0]],
+        wrap_v=_WRAPS[image.wrap[1]],
+        strength=image.strength,
+        to_s=image.transform[0],
+        to_t=image.transform[1],
+        decoded=srgb_to_linear(levels) if srgb else levels,
+        **{"bytes" if pixels.dtype == np.uint8 else "floats": kept[key]},
+    )
+
+
+def pack_checker(memory: Memory, even: ArrayLike, odd: ArrayLike, transform: Any) -> np.ndarray:
+    return memory.new(Texture, kind=CHECKER, even=even, odd=odd, to_s=transform[0], to_t=transform[1])
+
+
+@inline
+def _wrapped(index: int, count: int, wrap: int) -> int:
+    if 0 <= index < count:
+        return index
+    if wrap == CLAMP:
+        return 0 if index < 0 else count - 1
+    index %= 2 * count
+    return index if index < count else index - count if wrap == REPEAT else 2 * count - 1 - index
+
+
+@outline
+def _texel(texture: Texture, row: int, column: int) -> Vec:
+    row, column = _wrapped(row, texture.height, texture.wrap_v), _wrapped(column, texture.width, texture.wrap_u)
+    at = 3 * (row * texture.width + column)
+    if texture.floats:
+        return vec(texture.floats[at], texture.floats[at + 1], texture.floats[at + 2])
+    codes, decoded = texture.bytes + at, texture.decoded
+    return vec(decoded[codes[0]], decoded[codes[1]], decoded[codes[2]])
+
+
+@outline
+def filtered(texture: Texture, s: float, t: float) -> Vec:
+    """At the image's own coordinates, with t = 1 on its top edge."""
+    if texture.kind == CHECKER:
+        square = int(floor(clamp(2.0 * s, -_FARTHEST, _FARTHEST))) + int(floor(clamp(2.0 * t, -_FARTHEST, _FARTHEST)))
+        return texture.odd if square & 1 else texture.even
+    x = clamp(s * float(texture.width) - 0.5, -_FARTHEST, _FARTHEST)
+    y = clamp((1.0 - t) * float(texture.height) - 0.5, -_FARTHEST, _FARTHEST)
+    column, row = int(floor(x)), int(floor(y))
+    upper = mix(_texel(texture, row, column), _texel(texture, row, column + 1), x - floor(x))
+    lower = mix(_texel(texture, row + 1, column), _texel(texture, row + 1, column + 1), x - floor(x))
+    return mix(upper, lower, y - floor(y))
+
+
+@inline
+def image_coordinates(texture: Texture, uv: Vec) -> tuple[float, float]:
+    place = vec(uv.x, uv.y, 1.0)
+    return dot(texture.to_s, place), dot(texture.to_t, place)
+
+
+@inline
+def look_up(texture: Texture, uv: Vec) -> Vec:
+    s, t = image_coordinates(texture, uv)
+    return filtered(texture, s, t)

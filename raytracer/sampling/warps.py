@@ -1,0 +1,37 @@
+"""Maps from the unit square, four points at a time."""
+
+from brdf.jit.language import Vec, inline, maximum, select, sqrt
+from brdf.jit.vectors import Vecs, cos_turns, sin_turns
+
+
+@inline
+def square_to_disk(u: Vec, v: Vec) -> tuple[Vec, Vec]:
+    """Concentric, so that strata stay compact (Shirley and Chiu 1997)."""
+    a, b = 2.0 * u - 1.0, 2.0 * v - 1.0
+    is_wide = abs(a) > abs(b)
+    radius, other = select(is_wide, a, b), select(is_wide, b, a)
+    turns = select(abs(radius) > 0.0, 0.125 * other / radius, 0.0)
+    along, across = radius * cos_turns(turns), radius * sin_turns(turns)
+    return select(is_wide, along, across), select(is_wide, across, along)
+
+
+@inline
+def square_to_cone(u: Vec, v: Vec, depth: float) -> Vecs:
+    """Even over the directions with 1 − z ≤ depth, however narrow that is."""
+    x, y = square_to_disk(u, v)
+    drop = (x * x + y * y) * depth
+    outwards = sqrt(maximum((2.0 - drop) * depth, 0.0))
+    return Vecs(x * outwards, y * outwards, 1.0 - drop)
+
+
+@inline
+def square_to_sphere(u: Vec, v: Vec) -> Vecs:
+    """Even, with u running around the y axis and v along it."""
+    ring = 2.0 * sqrt(v * (1.0 - v))
+    return Vecs(ring * sin_turns(u), 2.0 * v - 1.0, ring * cos_turns(u))
+
+
+@inline
+def square_to_triangle(u: float, v: float) -> tuple[float, float]:
+    """The weights of two corners (Heitz 2019)."""
+    return (0.5 * u, v - 0.5 * u) if v > u else (u - 0.5 * v, 0.5 * v)

@@ -1,0 +1,66 @@
+"""A scene around a bare model: a floor, soft lights and a camera that frames it."""
+
+import itertools
+from typing import Any
+
+import numpy as np
+
+from raytracer.assets.model import Model
+from raytracer.scene import frames
+
+FOV = 30
+SIZE = 800, 600
+_VIEW = frames.unit((0.45, 0.35, 1))
+# Towards each light, its size in model radii, its irradiance at the model, and its colour.
+_LIGHTS = {
+    "key": ((-0.7, 1, 0.8), 3.0, 2.3, [1, 0.97, 0.92]),
+    "fill": ((1, 0.45, 0.5), 4.0, 0.6, [0.9, 0.95, 1]),
+    "rim": ((0.3, 1, -0.9), 2.5, 0.8, [1, 1, 1]),
+}
+_LIGHT_DISTANCE = 5
+
+
+def studio_for(file: str, model: Model) -> dict[str, Any]:
+    """The model stays where and as large as it is, so that its own cameras and lights still fit."""
+    boxes = [np.array([[axis.min(), axis.max()] for axis in part.mesh.vertices.T]) for part in model.parts]
+    corners = np.concatenate(
+        [frames.moved(part.matrix, list(itertools.product(*box))) for part, box in zip(model.parts, boxes, strict=True)]
+    )
+    low, high = corners.min(axis=0), corners.max(axis=0)
+    centre, radius = (low + high) / 2, float(np.linalg.norm(high - low)) / 2 or 1.0
+    digits = 3 - int(np.floor(np.log10(radius)))
+
+    def rounded(value: Any) -> Any:
+        return (np.round(value, digits) + 0.0).tolist()
+
+    half_view = np.tan(np.radians(FOV / 2)) * np.array([SIZE[0] / SIZE[1], 1])
+    seen = (corners - centre) @ frames.axes(_VIEW).T
+    distance = (seen[:, 2] + 1.08 * (np.abs(seen[:, :2]) / half_view).max(axis=1)).max()
+    lights = [
+        {
+            "name": name,
+            "type": "rectangle",
+            "position": rounded(centre + frames.unit(towards) * _LIGHT_DISTANCE * radius),
+            "look_at": rounded(centre),
+            "size": rounded(size * radius),
+            "intensity": float(f"{irradiance * (_LIGHT_DISTANCE * radius) ** 2:.3g}"),
+            "color": colour,
+            "visible": False,
+        }
+        for name, (towards, size, irradiance, colour) in _LIGHTS.items()
+    ]
+    floor = [centre[0], low[1] - 10.0**-digits, centre[2]]
+    return {
+        "camera": {"position": rounded(centre + _VIEW * distance), "look_at": rounded(centre), "fov": FOV},
+        "image": {"width": SIZE[0], "height": SIZE[1], "tonemap": "filmic"},
+        "lights": [*lights, {"name": "room", "type": "environment", "radiance": 0.15}],
+        "objects": [
+            {"name": "model", "type": "mesh", "file": file},
+            {
+                "name": "floor",
+                "type": "plane",
+                "position": rounded(floor),
+                "material": {"type": "lambertian", "diffuse": 0.35},
+            },
+        ],
+    }

@@ -1,0 +1,1 @@
+"""Materials, and the light that leaves them under physical and classic lighting."""

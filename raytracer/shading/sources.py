@@ -1,0 +1,150 @@
+"""Draw a fan of one light's point sources for the surface at hand. Both lighting models sum over these."""
+
+from brdf import dispatch as brdfs
+from brdf.jit.language import Vec, bits, count_bits, inline, local, outline, splat, sqrt, store
+from brdf.jit.vectors import (
+    Vecs,
+    all_to_world,
+    dots,
+    dots_with,
+    lane_max,
+    length,
+    normalize,
+    spread,
+    to_local,
+    to_world,
+    with_vector,
+)
+from brdf.lanes import from_rgb
+from raytracer.geometry.fans import cast_shadows, ray_at, set_rays
+from raytracer.geometry.records import FAR, NOTHING, Hit
+from raytracer.geometry.surface import Surface, add_coordinates, describe
+from raytracer.geometry.traversal import closest_in
+from raytracer.lights import dispatch as shapes
+from raytracer.lights.emission import falloff_at, pattern_towards
+from raytracer.lights.records import BY_AREA, OBJECT, Light, Sources, axes_of
+from raytracer.sampling.sequences import Numbers, Stream, in_cells, numbers
+from raytracer.sampling.textures import filtered
+from raytracer.shading.maps import painted
+from raytracer.shading.records import Path, local_frame
+from raytracer.shading.specular import through_panes
+
+FROM_LIGHT, FROM_LOBE, FROM_BRDF = range(3)
+CLEARANCE = (
+    6e-6  # shadow rays stop this far short of a light, as a share of the coordinates, and of any surface flush with it
+)
+
+
+@inline
+def face_light(path: Path, light: Light, wanted: int) -> int:
+    """Prepare to draw from a light, and return how many sources it takes when `wanted` are asked for."""
+    outlook, fan = path.outlook, path.fan
+    shapes.prepare(light, outlook, path.surface.position, BY_AREA if light.grid[0] else path.settings.light_sampling)
+    fan.origin, fan.ignored = outlook.origin, light.instance
+    margin = CLEARANCE * (lane_max(abs(outlook.origin)) + lane_max(abs(light.centre)) + light.half.w)
+    if light.shape == OBJECT:
+        fan.reach = 1.0 - 1e-6
+    elif light.is_distant:
+        fan.reach = FAR
+    else:
+        gap = (
+            abs(outlook.place.z) if light.is_flat and light.half.w > margin else max(length(outlook.place), light.bound)
+        )
+        fan.reach = max(1.0 - margin / gap, 0.5)
+    if light.grid[0]:
+        return light.grid[0] * light.grid[1] * light.grid[2]
+    return wanted if light.dimensions else 1
+
+
+@outline
+def _met_by_brdf(path: Path, light: Light, drawn: Numbers, source: int) -> Sources:
+    directions = spread(splat(0.0))
+    for lane in range(4):
+        if source == FROM_LOBE:
+            chosen = brdfs.sample_lobe(path.reflectance, drawn.u[lane], drawn.v[lane])
+        else:
+            chosen = brdfs.sample(path.reflectance, drawn.u[lane], drawn.v[lane])
+        directions = with_vector(
+            directions, lane, to_local(axes_of(light), normalize(to_world(local_frame(path), chosen)))
+        )
+    return shapes.meet(light, path.outlook, directions, drawn.w)
+
+
+@inline
+def _shift(path: Path, light: Light) -> Vec:
+    """From where rays start to the surface, so that they still end on the light."""
+    return splat(0.0) if light.is_distant and light.shape != OBJECT else path.surface.position - path.fan.origin
+
+
+@outline
+def draw(path: Path, light: Light, stream: Stream, first: int, count: int, source: int) -> None:
+    """Fill the fan with sources `first` onwards. Those that face the surface and give it light are live."""
+    fan, axes, live = path.fan, axes_of(light), 0
+    normal, shift = to_local(axes, path.surface.shading_normal), _shift(path, light)
+    dimensions = light.dimensions if source == FROM_LIGHT else max(light.dimensions, 2)
+    for group in range((count + 3) >> 2):
+        at = 4 * group
+        if light.grid[0]:
+            drawn = in_cells(first + at, 1, light.grid[0], light.grid[1], light.grid[2], 0)
+        else:
+            drawn = numbers(path.sampler, stream, first + at, dimensions)
+        sources = (
+            shapes.sample(light, path.outlook, drawn)
+            if source == FROM_LIGHT
+            else _met_by_brdf(path, light, drawn, source)
+        )
+        offset = sources.offset
+        closeness = 1.0 / sqrt(dots(offset, offset))
+        amounts = sources.weight * pattern_towards(light, offset, closeness) * falloff_at(light, closeness)
+        cosines = dots_with(offset, normal) * closeness
+        rays = all_to_world(axes, offset)
+        set_rays(fan, at, Vecs(rays.x + shift.x, rays.y + shift.y, rays.z + shift.z))
+        store(path.amounts + at, amounts)
+        store(path.cosines + at, cosines)
+        store(path.solid_angles + at, sources.solid_angle)
+        store(path.us + at, sources.u)
+        store(path.vs + at, sources.v)
+        live |= bits((amounts * cosines > 0.0) & (amounts > 0.0) & (amounts < 1e37)) << at
+    fan.count = count
+    fan.live = live & ~(-2 << count - 1)
+
+
+@inline
+def test_visibility(path: Path) -> None:
+    if path.fan.live and path.settings.has_shadows:
+        path.shadow_rays += count_bits(path.fan.live)
+        cast_shadows(path.stage.geometry.solids, path.fan)
+
+
+@inline
+def towards(path: Path, light: Light, index: int) -> Vec:
+    """The direction of a source, in the surface's frame."""
+    return to_local(local_frame(path), normalize(ray_at(path.fan, index) - _shift(path, light)))
+
+
+@inline
+def is_filtered(path: Path, light: Light) -> bool:
+    return light.is_tinted or path.stage.geometry.has_panes
+
+
+@inline
+def _object_tint(path: Path, light: Light, ray: Vec) -> Vec:
+    stage, hit, surface = path.stage, local(Hit), local(Surface)
+    hit.distance, hit.instance, hit.work = FAR, NOTHING, 0
+    closest_in(stage.geometry.solids, path.fan.origin, ray, hit)
+    if hit.instance != light.instance:
+        return splat(0.0)
+    describe(surface, stage.geometry.solids.instances, hit, path.fan.origin, ray)
+    add_coordinates(surface)
+    return painted(splat(1.0), stage.finishes[hit.instance].material.emissive_map, surface, path.lanes)
+
+
+@outline
+def filter_of(path: Path, light: Light, index: int) -> Vec:
+    """What a source's own texture, and the panes on its way, do to its colour."""
+    ray, tint = ray_at(path.fan, index), splat(1.0)
+    if light.texture:
+        tint = from_rgb(filtered(light.texture, path.us[index], path.vs[index]), path.lanes)
+    elif light.is_tinted:
+        tint = _object_tint(path, light, ray)
+    return tint * through_panes(path, ray) if path.stage.geometry.has_panes and path.settings.has_shadows else tint
