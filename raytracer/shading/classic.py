@@ -70,7 +70,7 @@ def _from_light(path: Path, light: Light, dimension: int, share: float) -> Terms
                 diffuse, specular = diffuse + matte * amount, specular + glossy * amount
         first += WIDTH
     # The diffuse term has no 1/π, so a sky takes it on: a white one then gives `diffuse`.
-    strength = light.strength / (float(count) * (PI if light.shape == SKY else 1.0))
+    strength = light.strength / (float(max(count, 1)) * (PI if light.shape == SKY else 1.0))
     add_to_layer(path, SHADOW, shadow * (strength * share * dot(light.diffuse, splat(1.0))))
     return Terms(
         ambient * light.ambient * strength, diffuse * light.diffuse * strength, specular * light.specular * strength

@@ -73,6 +73,8 @@ def _reflected(path: Path, light: Light, source: int, second: int) -> Vec:
 def _add_light(path: Path, index: int, wanted: int, factor: float, dimension: int) -> None:
     light = path.stage.lights.items[index]
     count = sources.face_light(path, light, wanted)
+    if not count:
+        return
     second = _second_source(path, light)
     is_plain = second == FROM_LIGHT and brdfs.is_matte(path.reflectance) and not sources.is_filtered(path, light)
     colour = emitted(light.colour, path.lanes) * (light.strength * factor / float(count))

@@ -5,6 +5,7 @@ from brdf.jit.language import Vec, bits, count_bits, inline, local, outline, spl
 from brdf.jit.vectors import (
     Vecs,
     all_to_world,
+    dot,
     dots,
     dots_with,
     lane_max,
@@ -36,12 +37,24 @@ CLEARANCE = (
 
 
 @inline
+def _lies_on(path: Path, light: Light, margin: float) -> bool:
+    """A surface gets nothing from a light that it is part of or flush with, on whichever side rounding has put it."""
+    surface = path.surface
+    if surface.clearance <= 0.0 or light.shape == OBJECT:
+        return False
+    is_flush = light.is_flat and abs(path.outlook.place.z) < margin and abs(dot(surface.normal, light.z)) > 0.999
+    return is_flush or light.instance == surface.instance.index
+
+
+@inline
 def face_light(path: Path, light: Light, wanted: int) -> int:
-    """Prepare to draw from a light, and return how many sources it takes when `wanted` are asked for."""
+    """Prepare to draw from a light, and return how many sources it takes when `wanted` are asked for, or 0."""
     outlook, fan = path.outlook, path.fan
     shapes.prepare(light, outlook, path.surface.position, BY_AREA if light.grid[0] else path.settings.light_sampling)
     fan.origin, fan.ignored = outlook.origin, light.instance
     margin = CLEARANCE * (lane_max(abs(outlook.origin)) + lane_max(abs(light.centre)) + light.half.w)
+    if _lies_on(path, light, margin):
+        return 0
     if light.shape == OBJECT:
         fan.reach = 1.0 - 1e-6
     elif light.is_distant:

@@ -50,14 +50,14 @@ def _just_off(path: Path, to_viewer: Vec) -> Vec:
 def _place_meter(path: Path, position: Vec, normal: Vec) -> None:
     geometry, hit, surface = path.stage.geometry, path.hit, path.surface
     tolerance = METER_TOLERANCE + 1e-6 * lane_max(abs(position))
-    above, path.outlook.origin = position + normal * tolerance, position
-    if closest_hit(geometry, above, -normal, hit):
+    above, path.outlook.origin, clearance = position + normal * tolerance, position, 0.0
+    if closest_hit(geometry, above, -normal, hit) and hit.distance < 2.0 * tolerance:
         describe(surface, geometry.solids.instances, hit, above, -normal)
-        if (
-            dot(position - surface.position, surface.normal) < 2.0 * surface.clearance
-            and hit.distance < 2.0 * tolerance
-        ):
-            path.outlook.origin = _just_off(path, normal)
+        # A lamp just in front of a meter is there to be measured, and is not what the meter lies on.
+        faces_lamp = path.stage.finishes[hit.instance].material.is_emissive and not surface.is_front
+        if dot(position - surface.position, surface.normal) < 2.0 * surface.clearance and not faces_lamp:
+            path.outlook.origin, clearance = _just_off(path, normal), surface.clearance
+    surface.clearance = clearance
     surface.position, surface.normal, surface.shading_normal = position, normal, normal
 
 
