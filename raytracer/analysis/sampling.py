@@ -1,0 +1,138 @@
+"""Probes, and running the renderer's estimator at them. This is all that analysis asks of the kernels."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from raytracer.analysis.reference import Exact, Reference, is_spectral
+from raytracer.analysis.reference.emission import size_of
+from raytracer.errors import InputError
+from raytracer.scene.loading import Scene, load_scene
+from raytracer.scene.settings import MAX_LIGHT_SAMPLES
+from raytracer.scene.values import fold, suggestion
+
+SceneLike = Scene | str | os.PathLike[str] | Mapping[str, Any]
+
+
+class Probe(NamedTuple):
+    """A meter with its normal, or a ray with its direction."""
+
+    name: str
+    kind: Literal["meter", "ray"]
+    position: Any
+    direction: Any
+
+    def exact(self, reference: Reference) -> Exact:
+        return (reference.irradiance if self.kind == "meter" else reference.radiance)(self.position, self.direction)
+
+
+def as_scene(scene: SceneLike) -> Scene:
+    return scene if isinstance(scene, Scene) else load_scene(scene)
+
+
+def require_physical(scene: Scene, task: str) -> None:
+    if scene.description.is_classic:
+        raise scene.refuse(f"{task} needs `physical` lighting: `classic` has display values, not lux", "lighting")
+
+
+def meters_of(scene: Scene) -> list[Probe]:
+    """Every meter. Those of a line are named like `row[3]`, and those of a grid like `desk[3,0]`."""
+    meters = []
+    for name, sensor in zip(scene.description.names("sensors"), scene.description.sensors, strict=True):
+        normal = np.divide(sensor.normal, np.linalg.norm(sensor.normal))
+        for index, position in zip(np.ndindex(sensor.shape), sensor.positions.reshape(-1, 3), strict=True):
+            meters.append(Probe(f"{name}[{','.join(map(str, index))}]" if index else name, "meter", position, normal))
+    return meters
+
+
+def camera_ray(scene: Scene, x: float, y: float) -> tuple[np.ndarray, np.ndarray]:
+    """Through the lens's centre and a place in the image, in pixels from its top left corner."""
+    camera, image = scene.description.camera, scene.description.image
+    right, up, forward = camera.axes
+    offset = (right * (x - image.width / 2) + up * (image.height / 2 - y)) / image.height
+    if camera.height:
+        return camera.position + offset * camera.height, forward
+    direction = forward + 2 * np.tan(np.radians(camera.fov / 2)) * offset
+    return np.array(camera.position, float), direction / np.linalg.norm(direction)
+
+
+def with_lights(scene: Scene, only: int | None = None, **keys: Any) -> Scene:
+    """The scene with keys set on every light, or on the `only` one that it keeps. None removes a key."""
+    written: Any = next((value for key, value in scene.data.items() if fold(key) == "lights"), [])
+    lights = [{fold(key): value for key, value in light.items()} | keys for light in written]
+    return scene.changed({"lights": lights if only is None else [lights[only]]})
+
+
+def find_light(scene: Scene, name: str) -> int:
+    names = scene.description.names("lights")
+    if name not in names:
+        raise InputError(f"{scene.source}: no light is named `{name}`; {suggestion(name, names, 'there are')}")
+    return names.index(name)
+
+
+def dimensions_of(light: Any) -> int:
+    """How many numbers choose a point of a light."""
+    return getattr(light, "dimensions", 2) if size_of(light) > 0 else 0
+
+
+def has_glowing_objects(scene: Scene) -> bool:
+    description = scene.description
+    if any(material.emissive not in (None, (0, 0, 0)) for _, material in description.used_materials()):
+        return True
+    meshes = [thing for thing in description.objects if thing.type == "mesh" and thing.material is None]
+    parts = [part for mesh in meshes for part in scene.files.model(mesh).parts]
+    return any(part.material and any(part.material.emissive.colour) for part in parts)
+
+
+def derived_seed(*keys: int) -> int:
+    return int(np.random.SeedSequence(list(keys)).generate_state(1)[0])
+
+
+def sample(
+    scene: Scene,
+    probes: Sequence[Probe],
+    count: int,
+    replicates: int,
+    seed: Sequence[int],
+    *,
+    per_path: int = MAX_LIGHT_SAMPLES,
+    **settings: Any,
+) -> np.ndarray:
+    """(probes, replicates, 3), each from `count` points on every light, at most `per_path` of them to a path."""
+    from raytracer.rendering.probes import estimate
+
+    values = np.zeros((len(probes), replicates, 3))
+    light_samples = min(count, per_path)
+    for number, kind in enumerate(("meter", "ray")):
+        if chosen := [index for index, probe in enumerate(probes) if probe.kind == kind]:
+            values[chosen] = estimate(
+                scene,
+                np.array([probes[index].position for index in chosen], float),
+                np.array([probes[index].direction for index in chosen], float),
+                kind=kind,
+                replicates=replicates,
+                samples=count // light_samples,
+                light_samples=light_samples,
+                seed=derived_seed(*seed, number),
+                **settings,
+            )
+    return values
+
+
+def shadowed_and_open(
+    scene: Scene, probes: Sequence[Probe], count: int, seed: Sequence[int], threads: int | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Direct light with shadows and without, from the same points, so that they are equal where nothing blocks."""
+    settings: dict[str, Any] = {"bounces": 0, "sampler": "sobol", "light_sampling": "area", "threads": threads}
+    shadowed, unblocked = (
+        sample(scene, probes, count, 1, seed, shadows=shadows, **settings)[:, 0]
+        for shadows in (scene.description.render.shadows, False)
+    )
+    return shadowed, unblocked
+
+
+def points_per_path(scene: Scene) -> int:
+    """Wavelengths and bounces are chosen once a path, so they need a path for each sample."""
+    return 1 if scene.description.render.bounces or is_spectral(scene) else MAX_LIGHT_SAMPLES

@@ -1,0 +1,210 @@
+"""`raytracer measure`, `converge`, `study` and `validate`."""
+
+import argparse
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from raytracer.cli import options
+from raytracer.errors import InputError
+
+
+def add_parsers(commands: Any) -> None:
+    def command(
+        name: str, run: Callable[[argparse.Namespace], int], summary: str, more: str
+    ) -> argparse.ArgumentParser:
+        parser = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}. {more}")
+        parser.set_defaults(run=run)
+        if name != "validate":
+            options.add_scene_arguments(parser)
+        folder = "renders/validate" if name == "validate" else f"renders/NAME-{name}"
+        parser.add_argument("-o", "--output", type=Path, metavar="FOLDER", help=f"for the report (default: {folder})")
+        return parser
+
+    parser = command(
+        "measure",
+        _measure,
+        "read the irradiance at a scene's sensors",
+        "A report with maps is written if the scene has a line or a grid of sensors, or if -o is given.",
+    )
+    form = parser.add_mutually_exclusive_group()
+    form.add_argument("--json", action="store_true", help="print JSON in place of the table")
+    form.add_argument("--csv", action="store_true", help="print CSV in place of the table")
+    parser.add_argument(
+        "--error",
+        type=_percentage,
+        metavar="P%",
+        help="the standard error to reach, against the brightest meter (default: 0.05%%, or 0.5%% with bounces)",
+    )
+    parser.add_argument(
+        "--time", type=_seconds, metavar="TIME", help="stop sampling after this long, such as 30s or 5m (default: 60s)"
+    )
+    parser.add_argument("--no-exact", action="store_true", help="do not work out exact values")
+
+    parser = command(
+        "converge",
+        _converge,
+        "test how a scene's lighting converges to the exact answer",
+        "Exits with 1 if a sampler is biased.",
+    )
+    parser.add_argument(
+        "--pixel",
+        type=_numbers(int, ",", "X,Y"),
+        action="append",
+        metavar="X,Y",
+        help="probe along this pixel's centre ray, counted from 0,0 at the top left; may be repeated "
+        "(default: the sensors, or else pixels in and out of penumbrae)",
+    )
+    parser.add_argument("--light", metavar="NAME", help="keep only this light")
+    parser.add_argument("--max-samples", type=int, default=4096, metavar="N", help="on each light (default: 4096)")
+    parser.add_argument("--replicates", type=int, default=32, metavar="N", help="runs at each count (default: 32)")
+
+    parser = command(
+        "study",
+        _study,
+        "render a scene over a range of values, and measure its shadow",
+        "Writes a contact sheet, an animation and the profile across the shadow.",
+    )
+    parser.add_argument(
+        "--vary",
+        action="append",
+        required=True,
+        metavar="KEY=A,B,C",
+        help="such as lights.key.scale=0,0.5,1 or 'lights.key.size=[1,1],[2,1]'; give it once or twice",
+    )
+    parser.add_argument(
+        "--size", type=_numbers(int, "x", "WxH"), metavar="WxH", help="of each picture (default: at most 400 wide)"
+    )
+    parser.add_argument("--samples", type=int, metavar="N", help="camera rays per pixel")
+    parser.add_argument("--light", metavar="NAME", help="whose shadow to measure (default: the largest)")
+    parser.add_argument(
+        "--line",
+        type=_line,
+        metavar="'[FROM],[TO]'",
+        help="the profile's ends, then its normal if that is not [0,1,0] "
+        "(default: the first line of sensors, or else across the largest shadow)",
+    )
+    options.add_cluster_argument(parser)
+
+    parser = command(
+        "validate",
+        _validate,
+        "check the renderer against exact answers",
+        "Exits with 1 if a check fails.",
+    )
+    parser.add_argument(
+        "suites",
+        nargs="*",
+        metavar="SUITE",
+        help="any of laws, lights, shadows, pictures, cie, furnace and cie-bounces (default: all)",
+    )
+    parser.add_argument("--seed", type=int, default=0, metavar="N")
+    parser.add_argument("--threads", type=int, metavar="N", help="default: every core")
+
+
+def _numbers(kind: type, separator: str, form: str) -> Callable[[str], tuple[Any, ...]]:
+    def parse(text: str) -> tuple[Any, ...]:
+        try:
+            first, second = map(kind, text.lower().split(separator))
+        except ValueError:
+            raise argparse.ArgumentTypeError(f"must be two whole numbers, as {form}, not {text!r}") from None
+        return first, second
+
+    return parse
+
+
+def _setting(key: str, text: str) -> float:
+    """Read a value as the `render` block does."""
+    from pydantic import ValidationError
+
+    from raytracer.scene.messages import mistakes_in
+    from raytracer.scene.settings import Render
+
+    try:
+        return float(getattr(Render.model_validate({key: text}), key))
+    except ValidationError as error:
+        raise argparse.ArgumentTypeError(str(next(iter(mistakes_in(error))))) from None
+
+
+def _percentage(text: str) -> float:
+    if not text.strip().endswith("%"):
+        raise argparse.ArgumentTypeError(f"write a percentage with its sign, as 0.05%, not {text!r}")
+    return _setting("noise", text)
+
+
+def _seconds(text: str) -> float:
+    return _setting("time", text)
+
+
+def _listed(text: str, option: str) -> Any:
+    """Values between commas, as a scene file would have them; a colour's # needs no quotes here."""
+    quoted = re.sub(r"(^|,)\s*(#\w+)", r'\1"\2"', text)
+    return options.parsed_value(f"[{quoted}]", option)
+
+
+def _line(text: str) -> Any:
+    vectors = _listed(text, "--line")
+    are_vectors = all(isinstance(v, list) and len(v) == 3 and {*map(type, v)} <= {int, float} for v in vectors)
+    if len(vectors) not in (2, 3) or not are_vectors:
+        raise argparse.ArgumentTypeError(f"must be written like '[-1,0,0],[1,0,0]', not {text!r}")
+    return (*vectors, [0, 1, 0])[:3]
+
+
+def _finish(report: Any, folder: Path) -> int:
+    print(report, flush=True)
+    print(f"Report: {report.save(folder)}")
+    return int(report.passed is False)
+
+
+def _measure(arguments: argparse.Namespace) -> int:
+    from raytracer.analysis.measuring import TIME_LIMIT, measure
+
+    scene = options.scene_from(arguments)
+    limit = arguments.time or TIME_LIMIT
+    result = measure(
+        scene, error=arguments.error, time_limit=limit, exact=not arguments.no_exact, threads=arguments.threads
+    )
+    if arguments.json or arguments.csv:
+        print(result.to_json() if arguments.json else result.tables()["sensors"].csv(), end="")
+        options.report("\n".join([*result.notes, result.headline()]))
+        if arguments.output:
+            result.save(arguments.output)
+    elif arguments.output or result.plots():
+        _finish(result, arguments.output or Path("renders", f"{scene.name}-measure"))
+    else:
+        print(result)
+    return 0
+
+
+def _converge(arguments: argparse.Namespace) -> int:
+    from raytracer.analysis.convergence import converge
+
+    scene = options.scene_from(arguments)
+    chosen = {key: getattr(arguments, key) for key in ("light", "max_samples", "replicates", "threads")}
+    result = converge(scene, pixels=arguments.pixel, **chosen)
+    return _finish(result, arguments.output or Path("renders", f"{scene.name}-converge"))
+
+
+def _study(arguments: argparse.Namespace) -> int:
+    from raytracer.analysis.studies import study
+
+    varied = {}
+    for text in arguments.vary:
+        key, _, values = (part.strip() for part in text.partition("="))
+        if not key or not values:
+            raise InputError(f"--vary {text}: write a key and its values, as in lights.key.scale=0,0.5,1")
+        if key in varied:
+            raise InputError(f"--vary gives `{key}` twice")
+        varied[key] = _listed(values, f"--vary {key}")
+    scene = options.scene_from(arguments)
+    chosen = {key: getattr(arguments, key) for key in ("size", "samples", "light", "line", "threads", "cluster")}
+    result = study(scene, varied, progress=True, **chosen)
+    return _finish(result, arguments.output or Path("renders", f"{scene.name}-study"))
+
+
+def _validate(arguments: argparse.Namespace) -> int:
+    from raytracer.analysis.validation import validate
+
+    result = validate(arguments.suites, seed=arguments.seed, threads=arguments.threads, progress=True)
+    return _finish(result, arguments.output or Path("renders", "validate"))

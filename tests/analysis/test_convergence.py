@@ -1,0 +1,119 @@
+import numpy as np
+import pytest
+
+from raytracer.analysis.convergence import converge
+from raytracer.errors import InputError
+from raytracer.scene.loading import load_scene
+
+PANEL = {"type": "rectangle", "position": [0, 1, 0]}
+BELOW = [{"name": "below", "position": [0, 0, 0]}]
+QUICK = {"max_samples": 256, "replicates": 16}
+
+
+@pytest.fixture(scope="module")
+def penumbra(examples):
+    return converge(examples / "penumbra.yaml")
+
+
+@pytest.mark.parametrize("light_sampling", ["area", "solid_angle"])
+@pytest.mark.parametrize(
+    ("sampler", "group", "steepest", "flattest"),
+    [
+        ("random", "unshadowed", -0.55, -0.45),
+        ("random", "penumbra", -0.55, -0.45),
+        ("stratified", "unshadowed", -1.06, -0.94),
+        ("sobol", "unshadowed", -1.7, -1.3),
+        ("stratified", "penumbra", -0.83, -0.67),
+        ("sobol", "penumbra", -0.83, -0.67),
+    ],
+)
+def test_slopes_follow_theory(penumbra, sampler, light_sampling, group, steepest, flattest):
+    assert steepest <= penumbra.rate(sampler, light_sampling, group).slope.value <= flattest
+
+
+def test_the_grid_is_the_midpoint_rule(penumbra):
+    assert penumbra.rate("grid").slope.value == pytest.approx(-1, abs=0.05)
+
+
+def test_probes_are_found_in_and_out_of_the_penumbra(penumbra):
+    assert penumbra.passed
+    assert {site.group for site in penumbra.sites} >= {"unshadowed", "penumbra"}
+    assert {site.method for site in penumbra.sites} == {"closed form", "exact clipping"}
+    assert penumbra.limits[0].slope.value == pytest.approx(2, abs=0.05)
+
+
+def test_a_disk_is_a_point_beyond_five_diameters():
+    # On its axis E = I/(d² + r²), which is 1% under I/d² where d = √99 r.
+    result = converge({"lights": [{"type": "disk", "position": [0, 1, 0], "radius": 0.2}], "sensors": BELOW}, **QUICK)
+    assert result.limits[0].distance == pytest.approx(0.2 * 99**0.5, rel=2e-3)
+
+
+def test_a_tube_nears_its_point_in_first_order():
+    tube = {"type": "tube", "from": [-0.1, 1, 0], "to": [0.1, 1, 0], "radius": 0.1}
+    (limit,) = converge({"lights": [tube], "sensors": BELOW}, **QUICK).limits
+    assert limit.slope.value == pytest.approx(limit.theory, abs=0.1)
+
+
+def test_a_sphere_over_a_matte_surface_is_exact_but_not_over_a_glossy_one(examples):
+    assert "equals its point source at every size" in str(converge(examples / "globe.yaml", light="globe", **QUICK))
+    ball = {"name": "lamp", "type": "sphere", "position": [-2, 2.6, -0.5], "radius": 0.4}
+    glossy = converge(load_scene(examples / "glossy-ball.yaml", {"lights.lamp": ball}), pixels=[(100, 300)], **QUICK)
+    assert glossy.passed
+    assert glossy.sites[0].method == "quadrature"
+    assert not glossy.limits[0].is_exact
+
+
+@pytest.mark.parametrize(
+    ("light", "dimensions"),
+    [({"type": "line", "from": [0, 1, 0], "to": [1, 1, 0]}, 1), ({"type": "volume", "position": [0.3, 2, 0.2]}, 3)],
+)
+def test_theory_follows_the_lights_dimension(light, dimensions):
+    rate = converge({"lights": [light], "sensors": BELOW}).rate("stratified")
+    assert rate.theory == -0.5 - 1 / dimensions
+    assert rate.slope.value == pytest.approx(rate.theory, abs=0.12)
+
+
+def test_without_an_exact_answer_it_says_so_and_uses_a_long_run():
+    facets = {"name": "gem", "type": "sphere", "position": [0.1, 0.5, 0], "radius": 0.1, "tessellation": 5}
+    result = converge({"lights": [PANEL], "objects": [facets], "sensors": BELOW}, **QUICK)
+    assert result.passed
+    assert "agrees with a long run" in result.headline()
+    assert "`gem` is tessellated" in str(result)
+    assert np.isfinite(result.rate("random", group="penumbra").errors).all()
+
+
+ROOF = {"type": "rectangle", "position": [0, 0.5, 0], "size": 2}
+
+
+@pytest.mark.parametrize(
+    ("scene", "options", "message"),
+    [
+        ({"lights": [{"type": "point"}, PANEL | {"scale": 0}]}, {}, "nothing to converge: every light is a point"),
+        ({}, {}, "no lights"),
+        ({"lights": [PANEL]}, {}, "anything that the camera sees"),
+        ({"lights": [PANEL], "objects": [ROOF], "sensors": BELOW}, {}, r"\(below\).*full shadow"),
+        ({"lights": [PANEL], "lighting": "classic"}, {}, "physical"),
+        ({"lights": [PANEL]}, {"pixels": [(640, 0)]}, "outside the 640 × 480 image"),
+        ({"lights": [PANEL | {"name": "key"}]}, {"light": "kye"}, "no light is named"),
+    ],
+)
+def test_clear_messages(scene, options, message):
+    with pytest.raises(InputError, match=message):
+        converge(scene, **options)
+
+
+def test_one_probe_in_full_shadow_is_named():
+    sensors = [*BELOW, {"position": [3, 0, 0]}]
+    result = converge({"lights": [PANEL], "objects": [ROOF], "sensors": sensors}, **QUICK)
+    assert "`below` lies in full shadow" in str(result)
+
+
+def test_the_exit_status_gives_the_verdict(command, examples, plant_bias, tmp_path):
+    words = "converge", examples / "penumbra.yaml", "--pixel", "500,300", "--max-samples", 256
+    assert command(*words)[0] == 0
+    written = {path.name for path in (tmp_path / "renders/penumbra-converge").iterdir()}
+    assert written >= {"report.html", "samples.png", "samples.pdf", "samples.csv", "point-source.png", "bias.csv"}
+    plant_bias(0.005)
+    status, printed, _ = command(*words)
+    assert status == 1
+    assert "BIASED" in printed

@@ -1,0 +1,86 @@
+import numpy as np
+import pytest
+from PIL import Image
+
+from raytracer.analysis.studies import study
+
+TINY = {"size": (16, 10), "samples": 4}
+FLOOR = {"type": "plane"}
+PLATE = {"type": "rectangle", "position": [0, 1, 0], "size": [0.8, 5]}
+
+
+@pytest.mark.parametrize("kind", ["rectangle", "disk", "line"])
+def test_widths_follow_similar_triangles(kind):
+    light = {"from": [-0.5, 3, 0], "to": [0.5, 3, 0]} if kind == "line" else {"position": [0, 3, 0]}
+    scene = {"lights": [{"type": kind, **light}], "objects": [FLOOR, PLATE]}
+    for variant in study(scene, {"lights.0.scale": [0, 0.5, 2]}, **TINY).variants:
+        blur = variant.values["lights.0.scale"] * 1 / 2  # size × (plate to floor)/(light to plate)
+        measured, geometric = variant.profile.measured, variant.profile.geometric
+        assert (geometric.penumbra, geometric.umbra) == pytest.approx((blur, 1.2 - blur), abs=1e-4)
+        assert (measured.penumbra, measured.umbra) == pytest.approx((blur, 1.2 - blur), abs=0.01 * blur + 2e-3)
+
+
+def test_the_suns_penumbra_and_a_shadow_with_no_umbra():
+    sun = {"type": "directional", "angular_diameter": 10}
+    narrow, wide = study({"lights": [sun], "objects": [FLOOR, PLATE]}, {"objects.1.size.0": [0.1, 1]}, **TINY).variants
+    blur = 2 * np.tan(np.radians(5))
+    assert wide.profile.measured.penumbra == pytest.approx(blur, rel=0.02)
+    assert (narrow.profile.measured.umbra, narrow.profile.geometric.penumbra) == pytest.approx(
+        (0, (0.1 + blur) / 2), abs=1e-3
+    )
+
+
+def test_the_line_reaches_past_a_long_penumbra_or_the_width_is_withheld(examples):
+    scene, vary = examples / "glossy-ball.yaml", {"lights.lamp.radius": [0.8]}
+    measured = study(scene, vary, **TINY).variants[0].profile.measured
+    assert measured.edges[-1] - measured.edges[-2] > 0.05
+    assert measured.penumbra == pytest.approx(measured.edges[-2] - measured.edges[-3])
+    short = study(scene, vary, line=([-1, 0, 0.1], [1.5, 0, 0.1], [0, 1, 0]), **TINY)
+    assert short.variants[0].profile.measured.penumbra is None
+    assert "ends inside the penumbra" in str(short)
+
+
+def test_the_profile_follows_the_exact_one(examples):
+    line = [0.1, 0, 0.2], [1.5, 0, 0.2], [0, 1, 0]
+    (variant,) = study(examples / "penumbra.yaml", {"lights.key.scale": [1]}, line=line, **TINY).variants
+    places, exact = variant.profile.exact.T
+    assert np.ptp(exact) > 0.9
+    assert np.interp(places, variant.profile.places, variant.profile.share) == pytest.approx(exact, abs=3e-3)
+
+
+def test_pictures_share_one_automatic_exposure():
+    scene = {"image": {"exposure": "auto"}, "lights": [{"type": "directional"}], "objects": [FLOOR]}
+    result = study(scene, {"lights.0.irradiance": np.array([1, 2])}, **TINY)
+    dim, bright = result.displays()
+    assert bright.max() > 1.3 * dim.max()
+    assert "No shadow profile" in str(result)
+
+
+def test_the_command_varies_two_keys(command, examples, tmp_path):
+    keys = "--vary", "lights.key.size=[1,1],[2,0.5]", "--vary", "render.sampler=random,stratified,sobol"
+    status, printed, _ = command(
+        "study", examples / "penumbra.yaml", *keys, "--size", "24x16", "--samples", 4, "-o", "out"
+    )
+    assert (status, printed.count("[2, 0.5]")) == (0, 3)
+    with Image.open(tmp_path / "out/animation.gif") as animation, Image.open(tmp_path / "out/sheet.png") as sheet:
+        assert (animation.n_frames, sheet.width // animation.width, sheet.height // animation.height) == (6, 3, 2)
+    assert len((tmp_path / "out/widths.csv").read_text().splitlines()) == 7
+    assert (tmp_path / "out/report.html").read_text(encoding="utf-8").count('src="data:') == 3
+
+
+@pytest.mark.parametrize(
+    ("vary", "message"),
+    [
+        ("lights.key.sise=1,2", "did you mean `size`"),
+        ("lights.kee.size=1,2", "no item `kee`"),
+        ("lights.key.scale=1,-1", "scale"),
+        ("lights.key.scale", "write a key and its values"),
+        ("lights.key.size=[1,2", "--vary"),
+        ("render.seed=" + ",".join(map(str, range(65))), "limit of 64"),
+    ],
+)
+def test_a_bad_vary_is_refused_before_rendering(command, examples, tmp_path, vary, message):
+    status, _, complaint = command("study", examples / "penumbra.yaml", "--vary", vary)
+    assert status == 2
+    assert message in complaint
+    assert not list(tmp_path.iterdir())
