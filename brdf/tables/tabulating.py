@@ -18,7 +18,7 @@ from brdf.tables.layouts import half_vector_axes, held_above, nodes_of, spherica
 
 # Nodes on each axis, by layout and isotropy.
 _COUNTS = {
-    (HALF_VECTOR, True): (91, 1, 32, 96),
+    (HALF_VECTOR, True): (128, 1, 40, 72),
     (HALF_VECTOR, False): (48, 48, 12, 24),
     (PLAIN, True): (46, 1, 46, 120),
     (PLAIN, False): (19, 36, 19, 36),

@@ -1,7 +1,7 @@
 # One spectral table. It is green where light and viewer stand together, and turns blue and violet as they part.
 camera: {position: [0, 1.7, 5.4], look_at: [0, 0.55, 0], fov: 24}
 image: {width: 960, height: 540}
-render: {bounces: 2, samples: 128}
+render: {bounces: 1, samples: 128}
 materials:
   paint: {type: tabulated, file: shifting_paint.npz}
 lights:

@@ -1,7 +1,7 @@
 # The same two paints in two booths. They match in daylight (left) and part under a fluorescent lamp (right).
 camera: {position: [0, 1.3, 6], look_at: [0, 0.62, 0], fov: 22}
 image: {width: 960, height: 480}
-render: {bounces: 3, samples: 128}
+render: {bounces: 2, samples: 128}
 materials:
   smooth: {type: tabulated, file: smooth_paint.npz}
   wavy: {type: tabulated, file: wavy_paint.npz}
@@ -15,7 +15,7 @@ lights:
     size: [1.2, 0.7]
     intensity: 11
     color:  # three narrow bands, as from a triphosphor tube
-      spectrum: {424: 0, 436: 0.95, 448: 0, 535: 0, 545: 1.55, 555: 0, 603: 0, 611: 1.5, 619: 0}
+      spectrum: {424: 0, 436: 1.15, 448: 0, 535: 0, 545: 1.7, 555: 0, 603: 0, 611: 1.5, 619: 0}
 objects:
   - {name: floor, type: plane, material: booth}
   - {name: back, type: rectangle, position: [0, 1.5, -0.9], normal: [0, 0, 1], size: [8, 3], material: booth}
