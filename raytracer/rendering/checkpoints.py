@@ -4,101 +4,125 @@ import dataclasses
 import hashlib
 import itertools
 import logging
+import os
 import time
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from pydantic import BaseModel
 
+from brdf import Brdf
 from brdf.files import replacing
 from raytracer.errors import InputError
 from raytracer.rendering.film import Film
+from raytracer.rendering.interrupts import held_interrupts
 from raytracer.rendering.schedule import STEPS
 from raytracer.scene.loading import Scene
-from raytracer.scene.settings import MAX_LIGHT_SAMPLES, Render
+from raytracer.scene.settings import MAX_LIGHT_SAMPLES, MAX_SAMPLES, Render
 
 VERSION = 1
+ENDING = ".checkpoint"
 INTERVAL_SECONDS = 20.0
 _NUMBERS = ("samples", "step", "shadow_rays", "seconds")
 # These change nothing in the sums, so a resumed render may differ in them.
 _FREE = {"samples", "noise", "time", "exposure", "tonemap", "sensors", "render", "schema_address"}
+_REMARKS = {"warnings", "notices", "facts"}  # they quote paths, which change when a project is moved
+_DAMAGE = (OSError, ValueError, KeyError, TypeError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
 _log = logging.getLogger("raytracer")
 
 
 def identity(scene: Scene, settings: Render) -> str:
     """A hash of all that the sums depend on. Values left at their defaults do not count, so new keys change nothing."""
-    digest = hashlib.sha256()
+    known: dict[int, bytes] = {}  # a mesh is hashed once, however often it is placed
 
-    def feed(thing: Any) -> None:
+    def digest(thing: Any) -> bytes:
         if isinstance(thing, np.ndarray):
-            digest.update(np.ascontiguousarray(thing).data)
-        elif isinstance(thing, BaseModel):
-            fields = type(thing).model_fields
-            feed(sorted((k, v) for k, v in vars(thing).items() if k not in _FREE and v != fields[k].default))
-        elif dataclasses.is_dataclass(thing):
-            feed([getattr(thing, each.name) for each in dataclasses.fields(thing) if each.name != "warnings"])
-        elif isinstance(thing, dict | list | tuple):
-            for item in thing.items() if isinstance(thing, dict) else thing:
-                feed(item)
-            digest.update(b";")
-        else:
-            digest.update(repr(thing).encode())
+            if id(thing) not in known:
+                content = hashlib.sha256(np.ascontiguousarray(thing).data).digest()
+                known[id(thing)] = f"{thing.dtype.str}{thing.shape}".encode() + content
+            return known[id(thing)]
+        if (parts := _parts(thing)) is None:
+            return repr(thing).encode()
+        return hashlib.sha256(b",".join(map(digest, parts))).digest()
 
-    feed([scene.description, settings, scene.files.contents(scene.description)])
-    return digest.hexdigest()
+    return digest([scene.description, settings, scene.files.contents(scene.description)]).hex()
+
+
+def _parts(thing: Any) -> Any:
+    """What a thing is made of, or None for a plain value."""
+    if isinstance(thing, BaseModel):
+        fields = type(thing).model_fields
+        return sorted((key, value) for key, value in thing if key not in _FREE and value != fields[key].default)
+    if isinstance(thing, Brdf) or dataclasses.is_dataclass(thing):
+        derived = {name for name in vars(thing) if isinstance(getattr(type(thing), name, None), cached_property)}
+        return [(name, getattr(thing, name)) for name in sorted(vars(thing).keys() - _REMARKS - derived)]
+    if isinstance(thing, dict):
+        return sorted(thing.items())
+    return thing if isinstance(thing, list | tuple) else None
 
 
 class Checkpoint:
     def __init__(self, path: Path, scene: Scene, settings: Render) -> None:
+        if path.suffix.lower() != ENDING:
+            raise InputError(f"{path}: a checkpoint's name ends in {ENDING}, so that it can replace no other file")
+        folder = next(parent for parent in path.absolute().parents if os.path.exists(parent))
+        if os.path.isdir(path) or not (folder.is_dir() and os.access(folder, os.W_OK)):
+            raise InputError(f"{path}: cannot be written; choose another place for the checkpoint")
         self.path, self.scene, self.settings = path, scene, settings
         self.is_ours = False
         self.due = time.monotonic() + INTERVAL_SECONDS
-        self._identity = ""
 
-    @property
+    @cached_property
     def identity(self) -> str:
-        self._identity = self._identity or identity(self.scene, self.settings)
-        return self._identity
+        return identity(self.scene, self.settings)
 
     def is_due(self) -> bool:
         return time.monotonic() >= self.due
 
-    def restore(self, film: Film) -> None:
-        """Fill a blank film from the file."""
+    @contextmanager
+    def _opened(self) -> Iterator[Any]:
         try:
             with self.path.open("rb") as file, np.lib.npyio.NpzFile(file) as stored:
-                if (version := int(stored["version"])) > VERSION:
-                    raise InputError(f"{self.path}: has format version {version}; upgrade raytracer to resume it")
-                if str(stored["identity"]) != self.identity:
-                    raise InputError(f"{self.path}: is the checkpoint of another scene, size, seed or `render` block")
-                if stored["layer_count"] != film.layers.shape[1]:
-                    raise InputError(f"{self.path}: was made with other `--layers`; resume with the same")
-                for name, column in _columns(film).items():
-                    np.copyto(column, stored[name].reshape(column.shape), "no")
-                film.samples, film.seconds = float(stored["samples"]), float(stored["seconds"])
-                film.step, film.shadow_rays = int(stored["step"]), int(stored["shadow_rays"])
+                yield stored
         except InputError:
             raise
-        except (
-            OSError,
-            ValueError,
-            KeyError,
-            TypeError,
-            EOFError,
-            RuntimeError,
-            zipfile.BadZipFile,
-            zlib.error,
-        ) as error:
+        except _DAMAGE as error:
             raise InputError(f"{self.path}: is damaged, or is no checkpoint ({error})") from None
-        per_ray, counts = film.pixels["light_samples"], np.r_[film.pixels["count"], film.pilots["count"]]
+
+    def restore(self, film: Film) -> None:
+        """Fill a blank film from the file. A render that was killed before its first checkpoint starts again."""
+        if not self.path.exists():
+            _log.warning("%s: there is no checkpoint yet, so the render starts from the beginning.", self.path)
+        else:
+            self._read(film)
+        self.is_ours = True
+
+    def _read(self, film: Film) -> None:
+        with self._opened() as stored:
+            if (version := int(stored["version"])) > VERSION:
+                raise InputError(f"{self.path}: has format version {version}; upgrade raytracer to resume it")
+            if str(stored["identity"]) != self.identity:
+                raise InputError(f"{self.path}: is the checkpoint of another scene, size, seed or `render` block")
+            if stored["layer_count"] != film.layers.shape[1]:
+                raise InputError(f"{self.path}: was made with other `--layers`; resume with the same")
+            for name, column in _columns(film).items():
+                np.copyto(column, stored[name].reshape(column.shape), "no")
+            film.samples, film.seconds = float(stored["samples"]), float(stored["seconds"])
+            film.step, film.shadow_rays = int(stored["step"]), int(stored["shadow_rays"])
+        per_ray = film.pixels["light_samples"]
         if not (
-            0 <= film.step <= STEPS and 0 <= per_ray.min() <= per_ray.max() <= MAX_LIGHT_SAMPLES and counts.min() >= 0
+            0 <= film.step <= STEPS
+            and 0 <= film.samples <= MAX_SAMPLES
+            and 0 <= per_ray.min() <= per_ray.max() <= MAX_LIGHT_SAMPLES
+            and all(each[name].min() >= 0 for each in (film.pixels, film.pilots) for name in ("count", "goal"))
         ):
             raise InputError(f"{self.path}: is damaged: its counts are impossible")
-        self.is_ours = True
 
     def save(self, film: Film, is_finished: bool = False) -> None:
         """A failure is only a warning: the render goes on, and the last checkpoint stays as it was."""
@@ -111,7 +135,7 @@ class Checkpoint:
             "layer_count": film.layers.shape[1],
         }
         try:
-            with replacing(self.path) as scratch, scratch.open("wb") as file:
+            with held_interrupts(), replacing(self.path) as scratch, scratch.open("wb") as file:
                 np.savez(file, **entries)
                 self._set_aside_unfinished_work()
             self.is_ours = True
@@ -123,12 +147,9 @@ class Checkpoint:
         """A forgotten `--resume` must not cost a night's render."""
         if self.is_ours or not self.path.exists():
             return
-        try:
-            with self.path.open("rb") as file, np.lib.npyio.NpzFile(file) as stored:
-                if stored["finished"]:
-                    return
-        except (OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile):
-            pass
+        with suppress(InputError), self._opened() as stored:
+            if stored["finished"]:
+                return
         names = (self.path.with_suffix(f".{number}{self.path.suffix}") for number in itertools.count(1))
         aside = self.path.rename(next(name for name in names if not name.exists()))
         _log.warning("An unfinished checkpoint was in the way. It is now %s", aside)

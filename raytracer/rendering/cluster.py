@@ -2,18 +2,22 @@
 
 import contextlib
 import logging
+import re
 import threading
 import time
 import uuid
+import warnings
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
+from brdf.jit.memory import layout
+from raytracer import __version__
 from raytracer.errors import InputError
-from raytracer.rendering.interrupts import held_interrupts
-from raytracer.rendering.kernel import renderer
+from raytracer.rendering.interrupts import held_interrupts, interruptibly
+from raytracer.rendering.kernel import Pilot, Pixel, renderer
 from raytracer.rendering.preparation import prepare
 from raytracer.rendering.workers import POLL_SECONDS, Executor, Task
 from raytracer.scene.loading import Scene
@@ -21,6 +25,7 @@ from raytracer.scene.settings import Render
 from raytracer.threads import thread_count
 
 CONNECT_SECONDS = 8
+SILENT_SECONDS = 60.0
 WORKERLESS_SECONDS = 120.0
 _WORK_PER_TASK = 2**22  # about a second, which is all that a pause or a lost worker can cost
 _SCENES_KEPT = 2
@@ -30,25 +35,21 @@ _lock = threading.Lock()
 
 
 @contextlib.contextmanager
-def connected(cluster: Any) -> Iterator[Any]:
+def connected(cluster: Any, threads: int | None = None) -> Iterator[Any]:
     """A `Client` for "local", a scheduler's address or a client; None for None. What it opens, it closes."""
     if not isinstance(cluster, str):
         yield cluster
         return
     try:
-        from distributed import Client, LocalCluster
+        from distributed import Client
     except ImportError:
         raise InputError("cluster: needs Dask; install the extra with `pip install '.[cluster]'`") from None
     with contextlib.ExitStack() as stack:
-        target: Any = cluster
-        if cluster == "local":
-            loopback = {
-                "host": "127.0.0.1",
-                "dashboard_address": None,
-                "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
-            }
-            renderer.load()  # once here, rather than once in each worker
-            target = stack.enter_context(LocalCluster(silence_logs=logging.ERROR, memory_limit=0, **loopback))
+        target: Any = cluster.strip()
+        if target.lower() == "local":
+            target = stack.enter_context(_local_cluster(thread_count(threads)))
+        elif not re.fullmatch(r"(\w+://)?\S+:\d+/?", target):
+            raise InputError(f"cluster: write `local`, or a scheduler's address as tcp://HOST:PORT, not {cluster!r}")
         try:
             client = stack.enter_context(Client(target, timeout=CONNECT_SECONDS, set_as_default=False))
         except (OSError, ValueError, RuntimeError) as error:
@@ -56,9 +57,34 @@ def connected(cluster: Any) -> Iterator[Any]:
         yield client
 
 
-def _advance(parcel: tuple[str, Scene, Render, int], task: Task) -> tuple[np.ndarray, np.ndarray, int]:
+def _local_cluster(threads: int) -> Any:
+    from distributed import LocalCluster
+    from distributed.deploy.utils import nprocesses_nthreads
+
+    interruptibly(renderer.load)  # once here, rather than once in each worker
+    processes, threads_each = nprocesses_nthreads(threads)
+    return LocalCluster(
+        n_workers=processes,
+        threads_per_worker=threads_each,
+        memory_limit=0,
+        silence_logs=logging.CRITICAL,
+        host="127.0.0.1",
+        # Dask serves HTTP even without a dashboard, and would do so on every interface.
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+    )
+
+
+def _build() -> str:
+    """What the two ends must share, for a worker's sums to mean anything here."""
+    return f"{__version__} {layout(Pixel)} {layout(Pilot)}"
+
+
+def _advance(parcel: tuple[str, str, Scene, Render, int], task: Task) -> tuple[np.ndarray, np.ndarray, int]:
     """Runs on a worker, on copies, so that Dask may repeat it."""
-    key, scene, settings, strata = parcel
+    key, build, scene, settings, strata = parcel
+    if build != _build():
+        raise RuntimeError(f"it has raytracer {__version__}; install the same version on every machine")
     with _lock:
         if key not in _executors:
             prepared = prepare(scene, thread_count())
@@ -85,12 +111,18 @@ class ClusterWorkers:
     def __init__(self, client: Any, scene: Scene, settings: Render, strata: int) -> None:
         self.client = client
         # As a task's result, not scattered data, so that the scheduler can make it again if its worker dies.
-        self.parcel = client.submit(_Parcel.open, _Parcel(uuid.uuid4().hex, scene, settings, strata), pure=False)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            parcel = _Parcel(uuid.uuid4().hex, _build(), scene, settings, strata)
+            self.parcel = client.submit(_Parcel.open, parcel, pure=False)
+        if not self._threads():
+            logging.getLogger("raytracer").warning("Waiting for a worker to join the cluster.")
 
     def _threads(self) -> int:
-        if self.client.status != "running":
-            raise ConnectionError("cluster: the connection to the scheduler was lost")
-        return sum(self.client.nthreads().values())
+        with contextlib.suppress(OSError):
+            if self.client.status == "running":
+                return sum(self.client.nthreads(callback_timeout=SILENT_SECONDS).values())
+        raise ConnectionError("cluster: the connection to the scheduler was lost")
 
     def task_count(self, work: float) -> int:
         return int(min(max(6 * self._threads(), 6, 2 * work / _WORK_PER_TASK), 50_000))
@@ -123,6 +155,7 @@ class ClusterWorkers:
         try:
             records, layers, rays = future.result()
         except Exception as error:
+            self._threads()  # a lost scheduler is the likelier cause, and has its own message
             raise ConnectionError(f"cluster: a worker failed: {error!r}") from error
         with held_interrupts():
             task.records[:], task.layers[:] = records, layers

@@ -15,10 +15,15 @@ def hint_for(result: Result, is_exposed: bool) -> str | None:
         return None
     stride = max(int(np.sqrt(result.radiance.size / 3e5)), 1)
     shown = result.display()[::stride, ::stride].max(axis=2)
-    advice = f"try `--exposure {auto_exposure(result.radiance):.1f}`, or `--exposure auto`"
-    if (clipped := (shown >= 1).mean()) > 0.5:
-        return f"{clipped:.0%} of the picture is clipped; {advice}."
-    return f"The picture is nearly black; {advice}." if np.percentile(shown, 99.5) < 0.04 else None
+    if (clipped := (shown > 0.998).mean()) > 0.5:
+        fault = f"{clipped:.0%} of the picture is clipped"
+    elif np.percentile(shown, 99.5) < 0.04:
+        fault = "The picture is nearly black"
+    else:
+        return None
+    if result.scene.description.is_classic:
+        return f"{fault}; classic lighting clamps to 1, so check each light's `intensity` and `falloff`."
+    return f"{fault}; try `--exposure {auto_exposure(result.radiance):.1f}`, or `--exposure auto`."
 
 
 def _why_black(result: Result) -> str:
@@ -36,4 +41,4 @@ def _why_black(result: Result) -> str:
         return "the scene has no lights, and nothing emissive faces what the camera sees"
     if not unshadowed.layers["albedo"].any():
         return "all that the camera sees is black"
-    return "no light shines on the sides that the camera sees; check each light's `direction` or `look_at`, and its strength"
+    return "no light shines on the sides that the camera sees; check each light's place, aim and strength"

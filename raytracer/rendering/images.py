@@ -1,18 +1,17 @@
 """Render a scene to a picture."""
 
 import os
-import threading
 import time
-from collections.abc import Callable, Iterable
-from concurrent.futures import Future
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from raytracer.errors import InputError
 from raytracer.rendering import layers as extra
 from raytracer.rendering.checkpoints import Checkpoint
 from raytracer.rendering.cluster import ClusterWorkers, connected
 from raytracer.rendering.film import Film
+from raytracer.rendering.interrupts import interruptibly
 from raytracer.rendering.kernel import renderer
 from raytracer.rendering.preparation import Prepared, prepare
 from raytracer.rendering.progress import Progress
@@ -21,8 +20,6 @@ from raytracer.rendering.schedule import Aim, Schedule
 from raytracer.rendering.workers import Threads, Workers
 from raytracer.scene.loading import Scene, as_scene
 from raytracer.threads import thread_count
-
-T = TypeVar("T")
 
 
 def render(
@@ -49,12 +46,12 @@ def render(
     film = Film.blank(description.image.width, description.image.height, extra.layer_count(groups, description))
     saver = Checkpoint(Path(checkpoint), scene, settings) if checkpoint else None
     if resume:
-        if saver is None or not saver.path.is_file():
-            raise InputError(f"{checkpoint or 'resume'}: there is no checkpoint to resume")
+        if saver is None:
+            raise InputError("resume: needs a `checkpoint` file")
         saver.restore(film)
 
-    with connected(cluster) as client:
-        prepared = _interruptibly(lambda: _ready(scene, threads, client is None))
+    with connected(cluster, threads) as client:
+        prepared = interruptibly(lambda: _ready(scene, threads, client is None))
         workers: Workers
         if client is None:
             workers = Threads(prepared.job_fields(settings, aim.first_samples), threads)
@@ -90,20 +87,6 @@ def _ready(scene: Scene, threads: int, runs_here: bool) -> Prepared:
     if runs_here:
         renderer.load()
     return prepared
-
-
-def _interruptibly(work: Callable[[], T]) -> T:
-    """Compiling and building spend seconds outside Python, where the main thread could not see Ctrl-C."""
-    outcome: Future[T] = Future()
-
-    def run() -> None:
-        try:
-            outcome.set_result(work())
-        except BaseException as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return outcome.result()
 
 
 def _developed(scene: Scene, prepared: Prepared, film: Film, groups: tuple[str, ...]) -> Result:
