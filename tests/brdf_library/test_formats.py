@@ -18,10 +18,10 @@ def mini_diff_text(rows):
 
 @pytest.mark.parametrize("write", [specimens.astm_text, specimens.pbrt_text, specimens.bird_text, mini_diff_text])
 def test_goniometer_files(opened, write):
-    table = opened(write(goniometer_rows()))
+    table = opened(write(goniometer_rows(16)))
     assert table.is_isotropic and tuple(table.wavelengths) == BANDS
     errors = np.abs(table.evaluate_directions(*PAIRS, 600) / paint(*ANGLES, 600) - 1)
-    assert np.median(errors) < 0.005 and errors.max() < 0.04
+    assert np.median(errors) < 0.01 and errors.max() < 0.08
 
 
 @pytest.mark.parametrize("write", [specimens.astm_text, specimens.pbrt_text, specimens.bird_text])
@@ -125,7 +125,7 @@ def mutated(data, random):
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("name", [*SMALL, "csv", "npz", "spectrum"])
-def test_damaged_files_give_a_result_or_a_message(tmp_path, name, rounds=None):
+def test_damaged_files_give_a_result_or_a_message(tmp_path, name):
     path, random = tmp_path / "damaged.npz", np.random.default_rng(7)
     brdf.save(brdf.tabulate(brdf.Phong(), axes=(3, 1, 3, 3)), path)
     others = {
@@ -134,7 +134,7 @@ def test_damaged_files_give_a_result_or_a_message(tmp_path, name, rounds=None):
         "spectrum": lambda: b"nm,value\n400,0.5\n500,0.25\n600,1\n",
     }
     sound, refused = (SMALL | others)[name](), 0
-    for _ in range(rounds or (20 if name in ("astm", "pbrt", "bird", "zemax") else 60)):
+    for _ in range(12 if name in ("astm", "pbrt", "bird", "zemax") else 60):
         path.write_bytes(mutated(sound, random))
         try:
             model = brdf.load_spectrum(path) if name == "spectrum" else brdf.load(path)

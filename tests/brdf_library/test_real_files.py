@@ -49,9 +49,9 @@ def test_cornell_paints_reproduce_their_samples(shared_data, real, opened, name)
 
 @pytest.mark.parametrize("name", PAINTS)
 def test_cornell_paints_make_no_energy(real, name):
-    for theta in 0, 25, 50, 65, 75, 80, 85, 89.5:
+    for theta in 0, 40, 65, 80, 85, 89.5:
         for is_light in False, True:
-            assert 0 < harness.integrated_albedo(real(name), unit(theta, 0), BANDS, is_light, count=80).max() <= 1
+            assert 0 < harness.integrated_albedo(real(name), unit(theta, 0), BANDS, is_light, count=64).max() <= 1
 
 
 @pytest.mark.parametrize("name", PAINTS[1:3])

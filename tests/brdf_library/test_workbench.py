@@ -56,9 +56,9 @@ def test_check_finds_each_fault_alone(model, failures):
 
 
 def test_check_knows_how_little_one_incidence_covers(opened):
-    rows = specimens.goniometer_rows()
+    rows = specimens.goniometer_rows(16)
     assert brdf.check(opened(specimens.astm_text(rows)))[3].passed
-    assert not brdf.check(opened(specimens.astm_text(rows[rows[:, 0] == 20])))[3].passed
+    assert not brdf.check(opened(specimens.astm_text(rows[rows[:, 0] == 26])))[3].passed
 
 
 def test_plots_show_the_true_curves():
@@ -99,7 +99,7 @@ def test_the_commands_in_turn(run, tmp_path):
     assert run("check", "b.csv", "{type: phong, diffuse: 1}")[0] == 1
     printed = run("fit", "b.csv", "--model", "blinn")[1].partition(": ")[2]
     assert "error: 0." in printed and "exponent=49." in run("info", printed)[1]
-    assert run("plot", "b.csv", formula)[0] == 0
+    assert run("plot", "b.csv", "--panels", "lobes,albedo,weight,spectrum,map,ball")[0] == 0
     with Image.open(tmp_path / "renders/b-brdf.png") as picture:
         assert picture.width > 1000
 
