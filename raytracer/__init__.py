@@ -25,6 +25,7 @@ _HOMES = {
     "converge": "analysis.convergence",
     "study": "analysis.studies",
     "validate": "analysis.validation",
+    "bake": "baking.baker",
 }
 __all__ = ["InputError", "SceneError"]
 __all__ += list(_HOMES)
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     from raytracer.analysis.measuring import measure as measure
     from raytracer.analysis.studies import study as study
     from raytracer.analysis.validation import validate as validate
+    from raytracer.baking.baker import bake as bake
     from raytracer.rendering.images import render as render
     from raytracer.rendering.result import Interrupted as Interrupted
     from raytracer.rendering.result import Result as Result

@@ -2,11 +2,12 @@
 
 import argparse
 import os
+import signal
 import sys
 from collections.abc import Sequence
 
 from raytracer import __version__
-from raytracer.cli import analysis_commands, brdf_commands, render_command, scene_commands
+from raytracer.cli import analysis_commands, bake_command, brdf_commands, render_command, scene_commands
 from raytracer.cli.options import report
 from raytracer.errors import InputError
 
@@ -22,12 +23,15 @@ def build_parser() -> argparse.ArgumentParser:
     render_command.add_parser(commands)
     scene_commands.add_parsers(commands)
     analysis_commands.add_parsers(commands)
+    bake_command.add_parser(commands)
     brdf_commands.add_parser(commands)
     return parser
 
 
 def main(words: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args((sys.argv[1:] if words is None else words) or ["--help"])
+    if words is None:  # as a program: `kill` and a batch queue's time limit keep the picture, as Ctrl-C does
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         from brdf.errors import BrdfError
 

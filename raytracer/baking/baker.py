@@ -1,0 +1,133 @@
+"""Bake a scene: a light map for each object, and a scene that uses them."""
+
+import os
+import time
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from brdf.files import replacing
+from raytracer.assets.image_output import check_writable, save_image
+from raytracer.baking.layouts import lay_out
+from raytracer.baking.survey import Survey, material_kind
+from raytracer.baking.texels import SPOTS, fill
+from raytracer.errors import InputError
+from raytracer.geometry.pieces import Piece, pieces_of
+from raytracer.rendering.layers import file_words
+from raytracer.rendering.probes import estimate
+from raytracer.scene.loading import Scene, as_scene, load_scene
+from raytracer.scene.values import fold
+from raytracer.scene.writing import write_scene
+from raytracer.threads import thread_count
+
+RESOLUTIONS = range(8, 4097)
+DIRECT_SAMPLES, BOUNCED_SAMPLES, LIGHT_SAMPLES = 16, 256, 16
+CLASSIC_DIMMING = 2.0**-20  # classic lighting clamps at 1, but a map must keep what a darker surface would show
+_STRENGTHS = {"directional": "irradiance", "environment": "radiance"}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Baked:
+    scene: Scene  # the one that uses the maps
+    path: Path  # of its file
+    maps: dict[str, Path]  # by the objects' names
+    left_live: dict[str, str]  # the objects that got no map, and why
+    seconds: float
+
+    def __repr__(self) -> str:
+        return f"{self.path}: {len(self.maps)} light map{'s' * (len(self.maps) != 1)}, {self.seconds:.1f} s"
+
+
+def bake(
+    scene: Scene | str | os.PathLike[str] | dict[str, Any],
+    folder: str | os.PathLike[str] | None = None,
+    *,
+    resolution: int | None = None,
+    samples: int | None = None,
+    overwrite: bool = False,
+    threads: int | None = None,
+    progress: bool = False,
+) -> Baked:
+    """Write a light map for each object into `folder` (default renders/NAME-baked), with a scene that uses them.
+
+    `resolution` is the longer side of every map; by default each has about as much detail as the camera sees of it.
+    `samples` counts paths a texel. Files that exist already are replaced only with `overwrite`.
+    """
+    from tqdm.auto import tqdm
+
+    scene, threads, started = as_scene(scene), thread_count(threads), time.monotonic()
+    if resolution is not None and resolution not in RESOLUTIONS:
+        raise InputError(f"resolution: must be from {RESOLUTIONS[0]} to {RESOLUTIONS[-1]}, not {resolution}")
+    settings, live = scene.settings(samples=samples), _as_lit_for_baking(scene)
+    options: dict[str, Any] = {
+        "samples": -(-(samples or (BOUNCED_SAMPLES if settings.bounces else DIRECT_SAMPLES)) // len(SPOTS)),
+        "light_samples": settings.light_samples or (2 if settings.bounces else LIGHT_SAMPLES),
+    }
+    names = scene.description.names("objects")
+    reasons = {piece.owner: reason for piece in pieces_of(live) if (reason := _reason_to_stay_live(piece))}
+    owners = sorted({piece.owner for piece in pieces_of(live) if material_kind(piece) not in ("mirror", "glass")})
+    reasons = {owner: reasons.get(owner, "" if owner in owners else "mirror or glass") for owner in range(len(names))}
+    if not (owners := [owner for owner in owners if not reasons[owner]]):
+        raise InputError(f"{scene.source}: there is nothing to bake: no object has a diffuse term for a map to hold")
+
+    folder = Path(f"renders/{scene.name}-baked" if folder is None else folder)
+    path, words = folder / f"{scene.name}.yaml", file_words(names)
+    maps = {owner: folder / f"{words[names[owner]]}.light.exr" for owner in owners}
+    for target in (path, *maps.values(), *(each.with_suffix(".npy") for each in maps.values())):
+        if target.exists() and not overwrite:
+            raise InputError(f"{target}: exists already; choose another folder, or give --overwrite")
+    for target in maps.values():
+        check_writable(target)
+
+    seeds = np.random.default_rng(settings.seed)
+
+    def measure(origins: np.ndarray, directions: np.ndarray) -> np.ndarray:
+        seed = int(seeds.integers(1 << 62))  # or every batch would repeat the same noise
+        light = estimate(live, origins, directions, kind="texel", threads=threads, seed=seed, **options)
+        return light / (CLASSIC_DIMMING if scene.description.is_classic else 1)
+
+    survey, results = Survey(live, threads), {}
+    look = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
+    with tqdm(total=len(owners) + 1e-6, bar_format=look, leave=False, disable=None if progress else True) as bar:
+        for owner in owners:
+            bar.set_description_str(names[owner])
+            layout = lay_out(survey, owner, resolution)
+            results[owner] = fill(survey, layout, measure, bar.update), layout.coordinates, layout.keys
+
+    # Nothing is written before all is baked, so that an interruption leaves an older bake whole.
+    data = {fold(key): value for key, value in scene.data.items()}
+    data["objects"] = [{k: v for k, v in thing.items() if fold(k) != "light_map"} for thing in data["objects"]]
+    for owner, (image, coordinates, keys) in results.items():
+        save_image(maps[owner], image)
+        data["objects"][owner]["light_map"] = entry = {"file": str(maps[owner].resolve()), **keys}
+        if coordinates is not None:
+            entry["coordinates"] = str(maps[owner].with_suffix(".npy").resolve())
+            with replacing(entry["coordinates"]) as scratch:
+                np.save(scratch, coordinates.astype(np.float32))
+    write_scene(data, scene.files.folder, path, replace=overwrite)
+    left_live = {names[owner]: reason for owner, reason in reasons.items() if reason}
+    return Baked(load_scene(path), path, {names[o]: maps[o] for o in owners}, left_live, time.monotonic() - started)
+
+
+def _reason_to_stay_live(piece: Piece) -> str | None:
+    if getattr(piece.material, "light_map", None):
+        return "its material has a light map already"
+    if material_kind(piece) == "tabulated":
+        return "a table has no separate diffuse term"
+    return "metal" if getattr(piece.material, "metallic", 0) else None
+
+
+def _as_lit_for_baking(scene: Scene) -> Scene:
+    """Without the maps of an earlier bake, and with classic lights dimmed."""
+    description, lights = scene.description, list(scene.description.lights)
+    for index, light in enumerate(lights if description.is_classic else ()):
+        if light.ambient not in (None, (0, 0, 0)):
+            message = "a light map cannot hold a light's own ambient term; give the scene an `ambient` in its place"
+            raise scene.refuse(message, "lights", index, "ambient")
+        strength = getattr(light, key := _STRENGTHS.get(light.type, "intensity"))
+        lights[index] = light.model_copy(update={key: (1 if strength is None else strength) * CLASSIC_DIMMING})
+    objects = tuple(thing.model_copy(update={"light_map": None}) for thing in description.objects)
+    description = description.model_copy(update={"objects": objects, "lights": tuple(lights)})
+    return replace(scene, description=description, prepared={})

@@ -1,0 +1,80 @@
+"""What rays meet first, without any shading."""
+
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+
+from brdf.jit.entry import entry
+from brdf.jit.language import Int32, Pointer, Ref, Struct, Vec, local
+from brdf.jit.memory import Memory, records
+from raytracer.geometry.records import NOTHING, Hit
+from raytracer.geometry.surface import Surface, describe
+from raytracer.geometry.traversal import closest_hit
+from raytracer.rendering.preparation import prepare
+from raytracer.scene.loading import Scene
+from raytracer.shading.records import Stage
+
+RAYS_AT_ONCE = 1 << 15
+CLEARANCE = 1e-5  # a safe distance from a surface, as a share of the coordinates involved
+
+
+class Ray(Struct):
+    origin: Vec
+    direction: Vec
+    normal: Vec
+    distance: float
+    piece: Int32
+    primitive: Int32
+    is_front: bool
+
+
+class Batch(Struct):
+    stage: Ref[Stage]
+    rays: Pointer[Ray]
+    count: int
+
+
+@entry
+def ray_caster(batch: Batch) -> int:
+    geometry, hit, surface = batch.stage.geometry, local(Hit), local(Surface)
+    for index in range(batch.count):
+        ray = batch.rays[index]
+        ray.piece, hit.work = NOTHING, 0
+        if closest_hit(geometry, ray.origin, ray.direction, hit):
+            describe(surface, geometry.solids.instances, hit, ray.origin, ray.direction)
+            ray.normal, ray.distance, ray.piece = surface.normal, hit.distance, hit.instance
+            ray.primitive, ray.is_front = surface.primitive, surface.is_front
+    return 0
+
+
+class Hits(NamedTuple):
+    """A miss has an infinite distance and piece −1."""
+
+    distance: np.ndarray
+    piece: np.ndarray
+    primitive: np.ndarray
+    is_front: np.ndarray
+    normal: np.ndarray  # on the side that was met
+
+
+class Caster:
+    def __init__(self, scene: Scene, threads: int) -> None:
+        self.prepared, self.threads = prepare(scene, threads), threads
+        ray_caster.load()
+
+    def __call__(self, origins: np.ndarray, directions: np.ndarray) -> Hits:
+        """`directions` are of unit length."""
+        space, memory, rays = self.prepared.space, Memory(), records(Ray, len(origins))
+        rays["origin"][:, :3], rays["direction"][:, :3] = space.points(origins), directions
+        runs = [rays[start : start + RAYS_AT_ONCE] for start in range(0, len(rays), RAYS_AT_ONCE)]
+        batches = [memory.new(Batch, stage=self.prepared.stage, rays=run, count=len(run)) for run in runs]
+        with ThreadPoolExecutor(self.threads) as pool:
+            list(pool.map(ray_caster, batches))
+        distance = np.where(rays["piece"] == NOTHING, np.inf, rays["distance"].astype(float) / space.scale)
+        return Hits(distance, rays["piece"], rays["primitive"], rays["is_front"] != 0, rays["normal"][:, :3])
+
+    def clearance(self, points: np.ndarray) -> np.ndarray:
+        """How far from a surface rays must start at these points, for single precision to tell the sides apart."""
+        space = self.prepared.space
+        return CLEARANCE * (1 + np.abs(space.points(points)).max(axis=1)) / space.scale
