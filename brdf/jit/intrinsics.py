@@ -104,6 +104,13 @@ def _store(_: Any, builder: Any, at: Any, value: Any) -> None:
     builder.store(value, builder.bitcast(at, _VEC_POINTER), align=4)
 
 
+@_fixed("either", INT, types.boolean, INT, INT)
+def _either(_: Any, builder: Any, condition: Any, yes: Any, no: Any) -> Any:
+    choice = builder.select(condition, yes, no)
+    choice.set_metadata("unpredictable", builder.module.add_metadata([]))
+    return choice
+
+
 @_fixed("unfused_determinant", VEC, *[VEC] * 4)
 def _determinant(_: Any, builder: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
     # Numba adds its fast-math flags to every instruction that has none.

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from brdf.jit.language import Vec, copysign, floor, inline, select, splat, sqrt, vec4, with_lane
+from brdf.jit.language import Mask, Vec, copysign, floor, inline, select, splat, sqrt, to_floats, vec4, with_lane, words
 
 PI = math.pi
 TWO_PI = 2 * math.pi
@@ -67,6 +67,12 @@ def lane_max(a: Vec) -> float:
 @inline
 def lane_min(a: Vec) -> float:
     return min(min(a.x, a.y), min(a.z, a.w))
+
+
+@inline
+def lanes_in(flags: int) -> Mask:
+    """The reverse of `bits`."""
+    return to_floats(words(1, 2, 4, 8) & flags) > 0.0
 
 
 @inline

@@ -1,7 +1,7 @@
 """Shadow rays that share an origin, tested together.
 
 The tree is walked once with the pyramid that holds them all, and each triangle in it is tested against four rays at a
-time. Where the pyramid holds too many triangles for that to pay, the rays go one by one.
+time. Where the pyramid holds too many triangles for that to pay, the sweep gives up and leaves the rays to `traversal`.
 """
 
 from typing import Annotated
@@ -31,6 +31,7 @@ from raytracer.geometry.records import (
     MESH,
     NODE,
     PACK,
+    STACK_DEPTH,
     TAG,
     Group,
     Instance,
@@ -39,10 +40,11 @@ from raytracer.geometry.records import (
     columns,
     vectors_at,
 )
-from raytracer.geometry.traversal import WIDENED, Stack, any_hit, reciprocal
+from raytracer.geometry.traversal import BLOCKED, WIDENED, Tracer, any_hits, reciprocal, set_ray
 
 WIDTH = 64  # rays in a fan: one for each bit of `live`
-FEWEST_SWEPT = 3
+FEWEST_SWEPT = 5
+STEPS_PER_RAY = 3  # beyond which a sweep is given up
 MOST_INSTANCES = 32
 
 
@@ -58,6 +60,10 @@ class Fan(Struct):
     x: Annotated[Pointer[float], WIDTH]
     y: Annotated[Pointer[float], WIDTH]
     z: Annotated[Pointer[float], WIDTH]
+
+
+class _Stack(Struct):
+    children: Annotated[Pointer[int], STACK_DEPTH]
 
 
 class _Met(Struct):
@@ -138,7 +144,7 @@ def _sweep_pack(pack: Pack, fan: Fan, centre: Vec, half: Vec) -> int:
     plane, needed = Vecs(normal.x * closeness, normal.y * closeness, normal.z * closeness), 1.0 / fan.reach
     possible = (_range(plane, centre, half)[1] > needed) & (abs(gap) > 0.0)
     if not bits(possible):
-        return 1
+        return 2
     a = _relative(pack.corners, fan.origin)
     b = _relative(pack.corners + 3, fan.origin)
     c = _relative(pack.corners + 6, fan.origin)
@@ -149,7 +155,7 @@ def _sweep_pack(pack: Pack, fan: Fan, centre: Vec, half: Vec) -> int:
     all_above = minimum(minimum(first_high, second_high), third_high) >= 0.0
     all_below = maximum(maximum(first_low, second_low), third_low) <= 0.0
     candidates, live, groups = bits(possible & (all_above | all_below)), fan.live, (fan.count + 3) >> 2
-    work = 3
+    work = 6
     while candidates and live:
         lane = lowest_bit(candidates)
         candidates &= candidates - 1
@@ -166,39 +172,22 @@ def _sweep_pack(pack: Pack, fan: Fan, centre: Vec, half: Vec) -> int:
     return work
 
 
-@inline
-def _one_by_one(root: int, fan: Fan) -> None:
-    waiting = fan.live
-    while waiting:
-        index = lowest_bit(waiting)
-        waiting &= waiting - 1
-        steps = any_hit(root, fan.origin, ray_at(fan, index), fan.reach, fan.ignored)
-        fan.work += abs(steps) + 1
-        if steps < 0:
-            fan.live ^= 1 << index
-
-
 @outline
-def _sweep(root: int, fan: Fan, met: _Met) -> None:
+def _sweep_tree(root: int, fan: Fan, met: _Met) -> bool:
     """Strike out the rays that a tree's triangles block, and list the instances that may block others."""
     met.count = 0
-    budget = 6 * count_bits(fan.live)
-    if budget < 6 * FEWEST_SWEPT:
-        _one_by_one(root, fan)
-        return
+    budget = STEPS_PER_RAY * count_bits(fan.live) + 4
     low, high = _bounds(fan)
     centre = (low + high) * 0.5
     half = (high - low) * 0.5 + lane_max(abs(centre) + high - low) * 1e-6
     origin, low, high = fan.origin, reciprocal(centre - half), reciprocal(centre + half)
-    stack, top, work = local(Stack).children, 1, 0
+    stack, top = local(_Stack).children, 1
     stack[0] = root
     while top and fan.live:
         top -= 1
         child = stack[top]
-        if work > budget or met.count == MOST_INSTANCES:
-            met.count = 0
-            _one_by_one(root, fan)
-            break
+        if fan.work > budget or met.count == MOST_INSTANCES:
+            return False
         if child & TAG == NODE:
             node = view(Node, child)
             near, far = _slab(node.planes, origin.x, low.x, high.x, splat(0.0), splat(min(fan.reach, 0.1 * FAR)))
@@ -208,14 +197,14 @@ def _sweep(root: int, fan: Fan, met: _Met) -> None:
             while inside:
                 stack[top], inside = node.children[lowest_bit(inside)], inside & inside - 1
                 top += 1
-            work += 1
+            fan.work += 2
         elif child & TAG == PACK:
-            work += _sweep_pack(view(Pack, child - PACK), fan, centre, half)
+            work = _sweep_pack(view(Pack, child - PACK), fan, centre, half)
+            fan.work += work
         else:
             met.instances[met.count] = child - INSTANCE
             met.count += 1
-            work += 4
-    fan.work += work
+    return True
 
 
 @outline
@@ -230,15 +219,16 @@ def _block_by_quadric(shape: Instance, fan: Fan) -> None:
 
 
 @inline
-def _block_by_mesh(mesh: Instance, fan: Fan) -> None:
+def _sweep_mesh(mesh: Instance, fan: Fan) -> bool:
     moved, to_local = local(Fan), columns(mesh.to_local)
     moved.origin = to_world(to_local, fan.origin - mesh.centre)
     moved.reach, moved.count, moved.live, moved.ignored, moved.work = fan.reach, fan.count, fan.live, -1, fan.work
     for group in range((fan.count + 3) >> 2):
         rays = rays_at(fan, 4 * group)
         set_rays(moved, 4 * group, all_to_world(to_local, rays))
-    _sweep(mesh.root, moved, local(_Met))
+    is_settled = _sweep_tree(mesh.root, moved, local(_Met))
     fan.live, fan.work = moved.live, moved.work
+    return is_settled
 
 
 @inline
@@ -253,17 +243,35 @@ def _may_cross(plane: Instance, fan: Fan) -> bool:
 
 
 @inline
-def cast_shadows(group: Group, fan: Fan) -> None:
-    """Clear the bit in `fan.live` of each ray that something blocks."""
+def sweep(group: Group, fan: Fan) -> bool:
+    """Clear the bits in `fan.live` of rays that are blocked. Unless it returns true, the others may be blocked too."""
+    met, fan.work = local(_Met), 0
+    if count_bits(fan.live) < FEWEST_SWEPT or not _sweep_tree(group.root, fan, met):
+        return False
+    for i in range(met.count):
+        instance = view(Instance, met.instances[i])
+        if instance.kind != MESH:
+            _block_by_quadric(instance, fan)
+        elif not _sweep_mesh(instance, fan):
+            return False
     for i in range(group.plane_count):
         plane = group.instances[group.planes[i]]
         if _may_cross(plane, fan):
             _block_by_quadric(plane, fan)
-    met = local(_Met)
-    _sweep(group.root, fan, met)
-    for i in range(met.count):
-        instance = view(Instance, met.instances[i])
-        if instance.kind == MESH:
-            _block_by_mesh(instance, fan)
-        else:
-            _block_by_quadric(instance, fan)
+    return True
+
+
+@outline
+def cast_shadows(group: Group, fan: Fan, tracer: Tracer) -> None:
+    """Clear the bits of all the rays that are blocked, now."""
+    if sweep(group, fan):
+        return
+    waiting, count = fan.live, 0
+    while waiting:
+        index, waiting = lowest_bit(waiting), waiting & waiting - 1
+        set_ray(tracer.few[count], fan.origin, ray_at(fan, index), fan.reach, fan.ignored)
+        tracer.few[count].owner = index
+        count += 1
+    any_hits(group, tracer.few, count, tracer)
+    for i in range(count):
+        fan.live ^= (1 if tracer.few[i].distance == BLOCKED else 0) << tracer.few[i].owner

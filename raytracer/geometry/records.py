@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from brdf.jit.language import Double, Int32, Pointer, Ref, Struct, Vec, inline
+from brdf.jit.language import Double, Int32, Pointer, Struct, Vec, inline
 from brdf.jit.vectors import Frame, Vecs
 
 NODE, PACK, INSTANCE = range(3)
@@ -74,12 +74,23 @@ class Geometry(Struct):
     has_panes: bool
 
 
-class Hit(Struct):
-    distance: float  # in lengths of the ray's direction; set it to the limit before a search
+class Ray(Struct):
+    """128 bytes. `traversal.set_ray` starts one, and a search leaves its hit in it."""
+
+    origin: Vec
+    inverse: Vec
+    direction: Vec
+    distance: float  # in lengths of the direction
+    work: Int32  # steps taken
+    triangle: int  # a pack's address plus a lane, or which face of a cylinder
+    start: Vec  # the origin and the direction's slopes, in the order x, y, z below
+    shear: Vec
+    x: Int32  # the axes, with the direction's longest last
+    y: Int32
+    z: Int32
     instance: Int32
-    lane: Int32  # within `pack`, or which face of a cylinder
-    work: Int32  # steps taken, added up over searches
-    pack: Ref[Pack]
+    ignored: Int32  # a quadric that it passes through
+    owner: int  # for the caller
 
 
 @inline

@@ -1,6 +1,6 @@
 """What a hit says about the surface: where it is, its normals and its texture coordinates."""
 
-from brdf.jit.language import Int32, Pointer, Ref, Struct, Vec, atan2, inline, load, maximum, outline, splat, sqrt
+from brdf.jit.language import Int32, Pointer, Ref, Struct, Vec, atan2, inline, load, maximum, outline, splat, sqrt, view
 from brdf.jit.vectors import (
     PI,
     TWO_PI,
@@ -16,7 +16,7 @@ from brdf.jit.vectors import (
     vec,
 )
 from raytracer.geometry import quadrics
-from raytracer.geometry.records import CYLINDER, MESH, PLANE, SPHERE, Hit, Instance, columns, vectors_at
+from raytracer.geometry.records import CYLINDER, MESH, PLANE, SPHERE, Instance, Pack, Ray, columns, vectors_at
 
 ROUNDING = 2.0**-21  # how far a surface may seem to lie from its place, as a share of the coordinates involved
 
@@ -89,8 +89,8 @@ def smooth_normal(surface: Surface) -> None:
 
 
 @inline
-def _on_triangle(surface: Surface, hit: Hit, point: Vec) -> tuple[Vec, Vec, float]:
-    instance, pack, lane = surface.instance, hit.pack, hit.lane
+def _on_triangle(surface: Surface, hit: Ray, point: Vec) -> tuple[Vec, Vec, float]:
+    instance, pack, lane = surface.instance, view(Pack, hit.triangle & ~3), hit.triangle & 3
     surface.primitive = pack.primitives[lane]
     normal = pick(vectors_at(pack.normal), lane)
     a = pick(vectors_at(pack.corners), lane)
@@ -107,18 +107,18 @@ def _on_triangle(surface: Surface, hit: Hit, point: Vec) -> tuple[Vec, Vec, floa
 
 
 @inline
-def describe(surface: Surface, instances: Pointer[Instance], hit: Hit, origin: Vec, direction: Vec) -> None:
+def describe(surface: Surface, instances: Pointer[Instance], hit: Ray) -> None:
     """Fill all but the texture coordinates, which `add_coordinates` finds."""
     instance = surface.instance = instances[hit.instance]
-    point, magnitude = origin + direction * hit.distance, 0.0
+    point, magnitude = hit.origin + hit.direction * hit.distance, 0.0
     if instance.kind == MESH:
         point, normal, magnitude = _on_triangle(surface, hit, point)
     else:
-        surface.primitive = hit.lane
-        surface.weights, normal, step = quadrics.locate(instance, point, hit.lane)
+        surface.primitive = hit.triangle
+        surface.weights, normal, step = quadrics.locate(instance, point, hit.triangle)
         point += to_world(columns(instance.to_world), step)
         normal = world_normal(instance, normal)
-    surface.is_front = dot(normal, direction) < 0.0
+    surface.is_front = dot(normal, hit.direction) < 0.0
     surface.position = point
     surface.normal = surface.shading_normal = normal if surface.is_front else -normal
     surface.bulge = splat(0.0)

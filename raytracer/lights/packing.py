@@ -104,6 +104,12 @@ class LightPacker:
             "pattern": emission.fields,
             **dict(zip("xyz", outline.axes, strict=True)),
         } | fields
+        usual = records.ISOTROPIC if outline.shape == records.POINT else records.COSINE
+        fields["is_plain"] = (
+            outline.shape in (records.POINT, records.RECTANGLE, records.DISK)
+            and emission.fields.get("kind", records.ISOTROPIC) == usual
+            and not any(fields.get(key) for key in ("falloff", "grid", "is_tinted"))
+        )
         brightness = np.abs(fields["colour"]["rgb"]).mean()
         if brightness or self.is_classic:
             self.local.append((fields, fields["strength"] * emission.flux * brightness, emission.cone))

@@ -6,6 +6,7 @@ from brdf.jit.language import Double, Int32, Pointer, Ref, Struct, Vec, inline, 
 from brdf.jit.vectors import Frame, Vecs, spread
 from brdf.lanes import Colour
 from raytracer.geometry.records import Geometry
+from raytracer.geometry.traversal import Tracer
 from raytracer.sampling.distribution import Distribution
 from raytracer.sampling.textures import Texture
 
@@ -49,6 +50,7 @@ class Light(Struct):
     is_visible: bool
     is_flat: bool
     is_distant: bool
+    is_plain: bool  # a point, or an even rectangle or disk, with the usual pattern and falloff
     is_tinted: bool  # its colour varies from one source to the next
     strength: float
     measure: float  # strength over radiance: an area, a volume or a solid angle; 0 where no ray can meet it
@@ -74,6 +76,7 @@ class Outlook(Struct):
     """A light as one receiver sees it."""
 
     geometry: Ref[Geometry]
+    tracer: Ref[Tracer]
     origin: Vec  # where the receiver's rays start, in the world
     normal: Vec  # the receiver's, in the world
     place: Vec  # the receiver, in the light's axes and from its centre

@@ -9,12 +9,14 @@ from typing import Annotated
 
 import numpy as np
 
-from brdf.jit.language import Int32, Pointer, Struct, Vec, bits, floor, inline, lowest_bit, maximum, select, sqrt, vec4
+from brdf.jit.language import Int32, Pointer, Struct, Vec, bits, floor, inline, maximum, select, sqrt, vec4
 from brdf.jit.memory import records
 from brdf.jit.vectors import Vecs, dots, dots_with, lane_sum
 from raytracer.geometry.records import FAR, vectors_at
 
-WAITING = 64  # three siblings at each level of a balanced tree
+DEEPEST = 16  # the tree is balanced, so this is far more levels than any scene's
+WAITING = 4 * DEEPEST
+MOST_DEALT = 256
 
 
 class LightNode(Struct):
@@ -29,18 +31,16 @@ class LightNode(Struct):
     children: Annotated[Pointer[Int32], 4]  # a node, or the complement of a light's index
 
 
-class Share(Struct):
-    """A branch with `expected` samples, the first of which falls at `offset`; its light counts `factor` times."""
+class Dealt(Struct):
+    """The lights that got samples: how many each, and the factor on its estimate."""
 
-    child: Int32
-    expected: float
-    offset: float
-    factor: float
-
-
-class Shares(Struct):
     count: int
-    items: Annotated[Pointer[Share], WAITING]
+    visits: int
+    lights: Annotated[Pointer[Int32], MOST_DEALT + 8]
+    counts: Annotated[Pointer[Int32], MOST_DEALT + 8]
+    factors: Annotated[Pointer[float], MOST_DEALT + 8]
+    # Each is a branch's expected samples, where the first of them falls, its factor, and the branch itself.
+    branches: Annotated[Pointer[Vec], (MOST_DEALT + 8) * DEEPEST]
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ def _summarise(lights: Emitters, group: np.ndarray, node: np.ndarray, lane: int)
         slack, cutoff = 2 * np.sin(strays.max() / 2), np.cos(min((strays + lights.cone[group]).max(), np.pi))
     else:
         axis *= 0
-    margin = 1e-6 * np.abs(centres).max()
+    margin = 1e-6 * np.abs(centres).max() + 1e-9
     node["planes"][::2, lane] = (centres - extents).min(axis=0) - margin
     node["planes"][1::2, lane] = (centres + extents).max(axis=0) + margin
     node["centre"][:, lane], node["axis"][:, lane] = centre, axis
@@ -107,55 +107,52 @@ def _summarise(lights: Emitters, group: np.ndarray, node: np.ndarray, lane: int)
 
 @inline
 def _above(height: Vec, radius: Vec) -> Vec:
-    """max(height, 0), averaged over heights within `radius` of it."""
+    """max(height, 0), averaged over heights within `radius` of it, times 4 · radius."""
     reach = maximum(height + radius, 0.0)
-    return select(height >= radius, height, reach * reach / (4.0 * radius))
+    return select(height >= radius, 4.0 * radius * height, reach * reach)
 
 
 @inline
 def _importance(node: LightNode, position: Vec, normal: Vec) -> Vec:
-    centre, radius = vectors_at(node.centre), node.radius + 1e-20
+    centre, radius = vectors_at(node.centre), node.radius
     offset = Vecs(centre.x - position.x, centre.y - position.y, centre.z - position.z)
     square = dots(offset, offset)
     distance, ahead = sqrt(square), -dots(offset, vectors_at(node.axis))
-    blurred = maximum(square + node.blur, 1e-12)
-    cosines = _above(dots_with(offset, normal), radius) / blurred * _above(ahead, radius + distance * node.slack)
+    blurred, vague = maximum(square + node.blur, 1e-12), radius + distance * node.slack
+    received = _above(dots_with(offset, normal), radius) / (radius * blurred)
+    sent = _above(ahead, vague) / (vague * blurred)
     is_lit = (ahead + 2.0 * radius >= node.cutoff * distance) & (node.strength > 0.0)
-    return select(is_lit, node.strength * cosines / blurred, 0.0)
+    return select(is_lit, node.strength * received * sent, 0.0)
 
 
 @inline
-def start_dealing(shares: Shares, samples: int, u: float) -> None:
-    shares.count = 1
-    share = shares.items[0]
-    share.child, share.expected, share.offset, share.factor = 0, float(samples), u, 1.0
-
-
-@inline
-def deal_next(nodes: Pointer[LightNode], shares: Shares, position: Vec, normal: Vec) -> tuple[int, int, float]:
-    """The next light, its number of samples (0 when all are dealt) and the factor on its estimate."""
-    while shares.count:
-        shares.count -= 1
-        share = shares.items[shares.count]
-        child, expected, offset, factor = share.child, share.expected, share.offset, share.factor
-        if expected < 1.0:
-            expected, offset, factor = 1.0, offset / expected, factor / expected
+def deal(nodes: Pointer[LightNode], dealt: Dealt, samples: int, u: float, position: Vec, normal: Vec) -> None:
+    """Level by level, so that one node's weighing need not wait for the last one's."""
+    branches, done, listed, count = dealt.branches, 0, 1, 0
+    branches[0] = vec4(float(samples), u, 1.0, 0.0)
+    while done < listed and count < MOST_DEALT + 8:
+        branch, done = branches[done], done + 1
+        expected, offset, factor, child = branch.x, branch.y, branch.z, int(branch.w)
         if child < 0:
-            return ~child, max(-int(floor(offset - expected)), 1), factor
+            dealt.lights[count], dealt.factors[count] = ~child, factor
+            dealt.counts[count] = max(-int(floor(offset - expected)), 1)
+            count += 1
+            continue
         node = nodes[child]
         weights = _importance(node, position, normal)
         parts = weights * (expected / lane_sum(weights))
         starts = offset - vec4(0.0, parts.x, parts.x + parts.y, parts.x + parts.y + parts.z)
         offsets = starts - floor(starts)
-        dealt = bits((offsets < parts) | (parts >= 1.0))
-        while dealt:
-            lane, dealt = lowest_bit(dealt), dealt & dealt - 1
-            share = shares.items[shares.count]
-            share.child, share.expected, share.offset, share.factor = (
-                node.children[lane],
-                parts[lane],
-                offsets[lane],
-                factor,
-            )
-            shares.count += 1
-    return 0, 0, 0.0
+        chosen = bits((offsets < parts) | (parts >= 1.0))
+        # A branch that expects less than one sample and gets one counts for more.
+        rarity = maximum(1.0 / parts, 1.0)
+        parts, offsets, factors = maximum(parts, 1.0), offsets * rarity, rarity * factor
+        branches[listed] = vec4(parts.x, offsets.x, factors.x, float(node.children[0]))
+        listed += chosen & 1
+        branches[listed] = vec4(parts.y, offsets.y, factors.y, float(node.children[1]))
+        listed += chosen >> 1 & 1
+        branches[listed] = vec4(parts.z, offsets.z, factors.z, float(node.children[2]))
+        listed += chosen >> 2 & 1
+        branches[listed] = vec4(parts.w, offsets.w, factors.w, float(node.children[3]))
+        listed += chosen >> 3
+    dealt.count, dealt.visits = count, done - count

@@ -7,17 +7,17 @@ import numpy as np
 from brdf.jit.language import Int32, Struct, Vec, inline, splat
 from brdf.jit.vectors import length
 from raytracer.geometry.space import Space
-from raytracer.sampling.sequences import Sampler, pair
 from raytracer.sampling.warps import square_to_disk
 from raytracer.scene import settings
 
-PIXEL, LENS, WAVELENGTH = range(3)  # the sampler's first dimensions
+CAMERA, WAVELENGTH = 0, 2  # the sampler's first dimensions
 
 
 class Camera(Struct):
     width: Int32
     height: Int32
     is_parallel: bool
+    sees_lights: bool  # false spares each ray the search for them
     aperture: float
     focus: float
     depth: float  # at which rays start
@@ -57,6 +57,14 @@ def starting_depth(camera: settings.Camera, image: settings.Image, boxes: np.nda
     return max(float(nearest * (1 - 1e-9) - 0.1 * half.max() * (1 if camera.height else nearest)), 0.0)
 
 
+def may_see(camera: settings.Camera, image: settings.Image, boxes: np.ndarray) -> bool:
+    """False only if each box, given by its corners, lies wholly beyond one side of the view."""
+    x, y, depth = np.moveaxis((boxes - camera.position) @ camera.axes.T, -1, 0)
+    width, height = (1.001 * half * (1 if camera.height else depth) for half in half_view(camera, image))
+    beyond = np.array([x > width, x < -width, y > height, y < -height, depth < 0])
+    return bool(len(boxes) and (camera.aperture or not beyond.all(axis=2).any(axis=0).all()))
+
+
 def pack_camera(camera: settings.Camera, image: settings.Image, space: Space, depth: float) -> dict[str, Any]:
     right, up, forward = camera.axes
     return {
@@ -75,16 +83,14 @@ def pack_camera(camera: settings.Camera, image: settings.Image, space: Space, de
 
 
 @inline
-def camera_ray(camera: Camera, sampler: Sampler, column: int, row: int) -> tuple[Vec, Vec, float]:
-    """An origin, a unit direction, and how far the ray has come from the lens."""
-    u, v = pair(sampler, PIXEL)
-    x, y = float(2 * column - camera.width) * 0.5 + u, float(camera.height - 2 * row) * 0.5 - v
+def camera_ray(camera: Camera, pixel: Vec, numbers: Vec) -> tuple[Vec, Vec, float]:
+    """For a column and row: an origin, a unit direction, and how far the ray has come from the lens."""
+    x, y = (pixel.x - 0.5 * float(camera.width)) + numbers.x, (0.5 * float(camera.height) - pixel.y) - numbers.y
     aside = (camera.right * x + camera.up * y) * camera.pixel
     origin = camera.start + aside * (1.0 if camera.is_parallel else camera.depth)
     direction = camera.forward if camera.is_parallel else camera.forward + aside
     if camera.aperture > 0.0:
-        u, v = pair(sampler, LENS)
-        across, above = square_to_disk(splat(u), splat(v))
+        across, above = square_to_disk(splat(numbers.z), splat(numbers.w))
         on_lens = (camera.right * across + camera.up * above) * camera.aperture
         origin, direction = origin + on_lens * (1.0 - camera.depth / camera.focus), direction - on_lens / camera.focus
     size = length(direction)

@@ -1,20 +1,22 @@
 """The one kernel that every render calls: advance a run of pixels.
 
-A pixel's samples depend only on the seed, its number and theirs, and are summed in order. So its bits do not depend on
-which thread or machine takes it, nor on how often the work is interrupted.
+Samples go through the scene in waves. A wave holds the next samples of a fixed block of pixels, in order, and the work
+stops only between waves. So a pixel's bits do not depend on which thread or machine takes it, nor on interruptions.
 """
 
 from typing import Annotated
 
 from brdf.jit.entry import entry
-from brdf.jit.language import Double, Int32, Pointer, Ref, Struct, Vec, inline, local, outline, precise, splat
+from brdf.jit.language import Double, Int32, Pointer, Ref, Struct, Vec, inline, outline, precise, splat
 from brdf.jit.vectors import dot, lane_max, vec
 from brdf.lanes import use_rgb
-from raytracer.rendering.camera import WAVELENGTH, Camera, camera_ray
+from raytracer.geometry.records import Ray
+from raytracer.geometry.traversal import MOST_RAYS, Tracer
+from raytracer.rendering.camera import CAMERA, WAVELENGTH, Camera, camera_ray
 from raytracer.rendering.wavelengths import Spectrometer, choose_wavelengths
-from raytracer.sampling.sequences import mixed, pair
-from raytracer.shading.records import Path, Settings, Stage, accumulate, as_rgb
-from raytracer.shading.transport import RAY, follow
+from raytracer.sampling.sequences import mixed, two_pairs
+from raytracer.shading.records import Bands, Path, Settings, Stage, Vertex, accumulate, as_rgb
+from raytracer.shading.transport import RAY, follow, start_path
 
 PILOT_LIGHT_SAMPLES = 4
 
@@ -52,8 +54,10 @@ class Job(Struct):
     camera: Camera
     spectrometer: Spectrometer
     settings: Settings
-    first: int  # the number of the first pixel; the pointers below start there
+    first: int  # the number of the first pixel, which starts a block; the pointers below start there
     count: int
+    block: Int32  # pixels
+    sources_per_wave: Int32  # keeps waves short, and so Ctrl-C quick, where each path has very many
     halvings: Int32  # of each goal, for an early pass
     pixels: Pointer[Pixel]
     pilots: Pointer[Pilot]  # in place of `pixels`
@@ -65,17 +69,41 @@ class Job(Struct):
     stop: Pointer[Int32]  # set by another thread
 
 
-@outline
-def _sample(job: Job, path: Path, column: int, row: int) -> Vec:
-    if job.probes:
-        probe = job.probes[row]
-        origin, direction, travelled = probe.position, probe.direction, 0.0
-    else:
-        origin, direction, travelled = camera_ray(job.camera, path.sampler, column, row)
-    path.travelled = travelled
-    if job.settings.is_spectral:
-        choose_wavelengths(job.spectrometer, path, pair(path.sampler, WAVELENGTH)[0])
-    follow(path, origin, direction, job.probe_kind if job.probes else RAY)
+class Workspace(Struct):
+    """One thread's own; it need hold nothing between calls."""
+
+    rays: Annotated[Pointer[Ray], MOST_RAYS]
+    paths: Annotated[Pointer[Path], MOST_RAYS]
+    bands: Annotated[Pointer[Bands], MOST_RAYS]
+    places: Annotated[Pointer[Vec], MOST_RAYS]  # each path's column and row
+    owners: Annotated[Pointer[Int32], MOST_RAYS]  # and its pixel's index in the job
+    vertex: Vertex
+    tracer: Tracer
+
+
+@inline
+def _launch(job: Job, space: Workspace, count: int) -> None:
+    for slot in range(count):
+        path = space.paths[slot]
+        index, path.sampler.index = path.sampler.index, path.camera_index
+        path.numbers, path.bands = two_pairs(path.sampler, CAMERA), space.bands[0]
+        if job.settings.is_spectral:
+            path.bands = space.bands[slot]
+            choose_wavelengths(job.spectrometer, path.bands, two_pairs(path.sampler, WAVELENGTH).x)
+        path.sampler.index = index
+    for slot in range(count):
+        path, ray = space.paths[slot], space.rays[slot]
+        ray.owner = slot
+        if job.probes:
+            probe, path.travelled = job.probes[(job.first + space.owners[slot]) // job.replicates], 0.0
+            start_path(path, ray, probe.position, probe.direction, job.probe_kind, job.probe_kind == RAY)
+        else:
+            origin, direction, path.travelled = camera_ray(job.camera, space.places[slot], path.numbers)
+            start_path(path, ray, origin, direction, RAY, job.camera.sees_lights)
+
+
+@inline
+def _colour(path: Path) -> Vec:
     colour = as_rgb(path, path.radiance) * vec(1.0, 1.0, 1.0)
     return colour if lane_max(abs(colour)) < 1e37 and dot(colour, colour) >= 0.0 else splat(0.0)
 
@@ -83,58 +111,82 @@ def _sample(job: Job, path: Path, column: int, row: int) -> Vec:
 @inline
 @precise
 def _mean(pixel: Pixel) -> Vec:
-    return vec(pixel.total[0] / pixel.count, pixel.total[1] / pixel.count, pixel.total[2] / pixel.count)
+    share = 1.0 / pixel.count
+    return vec(pixel.total[0] * share, pixel.total[1] * share, pixel.total[2] * share)
 
 
 @inline
-def _advance(job: Job, path: Path, pixel: Pixel, column: int, row: int) -> None:
-    path.light_samples = pixel.light_samples
-    goal = max(pixel.goal >> job.halvings, 1)
-    while pixel.count < goal and not job.stop[0]:
-        path.sampler.index = path.light_index = pixel.count
-        accumulate(pixel.total, _sample(job, path, column, row))
-        pixel.count += 1
-        if pixel.count & pixel.count - 1 == 0:
-            mean = _mean(pixel)
-            pixel.earlier_change, pixel.change = pixel.change, dot(mean - pixel.last_mean, mean - pixel.last_mean)
-            pixel.last_mean = mean
+def _add_sample(pixel: Pixel, path: Path) -> None:
+    accumulate(pixel.total, _colour(path))
+    pixel.count += 1
+    if pixel.count & pixel.count - 1 == 0:
+        mean = _mean(pixel)
+        pixel.earlier_change, pixel.change = pixel.change, dot(mean - pixel.last_mean, mean - pixel.last_mean)
+        pixel.last_mean = mean
 
 
 @inline
-def _advance_pilot(job: Job, path: Path, pilot: Pilot, column: int, row: int) -> None:
-    path.light_samples = PILOT_LIGHT_SAMPLES
-    while pilot.count < pilot.goal and not job.stop[0]:
-        path.hit.work = path.fan.work = 0
-        path.sampler.index, path.light_index = pilot.count, 2 * pilot.count
-        first = _sample(job, path, column, row)
-        path.sampler.index, path.light_index = pilot.count, 2 * pilot.count + 1
-        second = _sample(job, path, column, row)
-        value, half_difference = (first + second) * 0.5, (first - second) * 0.5
-        pilot.count += 1
-        step = value - pilot.mean
-        pilot.mean += step / float(pilot.count)
-        pilot.spread += dot(step, value - pilot.mean)
-        pilot.light_spread += dot(half_difference, half_difference)
-        pilot.path_work += float(path.hit.work)
-        pilot.light_work += float(path.fan.work)
+def _add_pair(pilot: Pilot, first: Path, second: Path) -> None:
+    value, half_difference = (_colour(first) + _colour(second)) * 0.5, (_colour(first) - _colour(second)) * 0.5
+    pilot.count += 1
+    step = value - pilot.mean
+    pilot.mean += step / float(pilot.count)
+    pilot.spread += dot(step, value - pilot.mean)
+    pilot.light_spread += dot(half_difference, half_difference)
+    pilot.path_work += float(first.path_work + second.path_work)
+    pilot.light_work += float(first.light_work + second.light_work)
+
+
+@outline
+def _run_wave(job: Job, space: Workspace, count: int) -> None:
+    _launch(job, space, count)
+    follow(space.vertex, space.paths, space.rays, count)
+    if job.pilots:
+        for pair in range(count >> 1):
+            _add_pair(job.pilots[space.owners[2 * pair]], space.paths[2 * pair], space.paths[2 * pair + 1])
+    else:
+        for slot in range(count):
+            _add_sample(job.pixels[space.owners[slot]], space.paths[slot])
+
+
+@inline
+def _advance_block(job: Job, space: Workspace, begin: int, end: int) -> None:
+    seed, paired = mixed(job.settings.seed, 2 if job.pilots else 1), 1 if job.pilots else 0
+    count = sources = 0
+    for index in range(begin, end):
+        if job.pilots:
+            done, goal, light_samples = 2 * job.pilots[index].count, 2 * job.pilots[index].goal, PILOT_LIGHT_SAMPLES
+        else:
+            pixel = job.pixels[index]
+            done, goal, light_samples = pixel.count, max(pixel.goal >> job.halvings, 1), pixel.light_samples
+        number, width = job.first + index, job.camera.width
+        key, place = mixed(seed, number), vec(float(number % width), float(number // width), 0.0)
+        for sample in range(done, goal):
+            path = space.paths[count]
+            path.sampler.kind, path.sampler.strata = job.settings.sampler, job.settings.strata
+            path.sampler.seed, path.sampler.index, path.camera_index = key, sample, sample >> paired
+            path.light_samples, path.layers = light_samples, job.layers + 3 * job.layer_count * index
+            space.places[count], space.owners[count] = place, index
+            count, sources = count + 1, sources + light_samples
+            if count == MOST_RAYS or (sources >= job.sources_per_wave and not count & paired):
+                _run_wave(job, space, count)
+                count = sources = 0
+                if job.stop[0]:
+                    return
+    if count:
+        _run_wave(job, space, count)
 
 
 @entry
-def renderer(job: Job) -> int:
+def renderer(job: Job, space: Workspace) -> int:
     """Returns the number of shadow rays."""
-    path = local(Path)
-    path.stage, path.settings, path.outlook.geometry = job.stage, job.settings, job.stage.geometry
-    path.sampler.kind, path.sampler.strata = job.settings.sampler, job.settings.strata
-    path.is_parallel, path.layer_count = job.camera.is_parallel, job.layer_count
-    path.shadow_rays = path.hit.work = path.fan.work = 0
-    use_rgb(path.lanes)
-    seed, width = mixed(job.settings.seed, 2 if job.pilots else 1), job.replicates if job.probes else job.camera.width
-    for index in range(job.count):
-        number = job.first + index
-        path.sampler.seed = mixed(seed, number)
-        path.layers = job.layers + 3 * job.layer_count * index
-        if job.pilots:
-            _advance_pilot(job, path, job.pilots[index], number % width, number // width)
-        else:
-            _advance(job, path, job.pixels[index], number % width, number // width)
-    return path.shadow_rays
+    vertex = space.vertex
+    vertex.stage, vertex.settings, vertex.tracer = job.stage, job.settings, space.tracer
+    vertex.outlook.geometry, vertex.outlook.tracer = job.stage.geometry, space.tracer
+    vertex.is_parallel, vertex.layer_count = job.camera.is_parallel, job.layer_count
+    vertex.shadow_rays = vertex.queued = begin = 0
+    use_rgb(space.bands[0].lanes)
+    while begin < job.count and not job.stop[0]:
+        _advance_block(job, space, begin, min(begin + job.block, job.count))
+        begin += job.block
+    return vertex.shadow_rays

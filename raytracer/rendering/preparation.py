@@ -15,8 +15,9 @@ from raytracer.geometry.space import Space
 from raytracer.lights.outlines import outline_of
 from raytracer.lights.packing import LightPacker
 from raytracer.lights.records import METHODS
-from raytracer.rendering.camera import pack_camera, starting_depth
+from raytracer.rendering.camera import may_see, pack_camera, starting_depth
 from raytracer.rendering.wavelengths import pack_spectrometer
+from raytracer.rendering.workers import block_for
 from raytracer.sampling.sequences import SAMPLERS
 from raytracer.scene import frames
 from raytracer.scene.lights import LocalLight
@@ -27,6 +28,7 @@ from raytracer.shading.packing import MaterialPacker
 from raytracer.shading.records import REST, Finish, Stage
 
 UNLIMITED = (1 << 31) - 1
+SOURCES_PER_WAVE = 1 << 19
 _UNIT_BOX = box_corners(np.array([[-1] * 3, [1] * 3]))
 _lock = threading.Lock()
 
@@ -41,6 +43,7 @@ class Prepared:
     has_spectra: bool
     is_classic: bool
     has_extended_lights: bool
+    sources_per_sample: int  # roughly, for one of `light_samples`
 
     def job_fields(self, settings: Render, strata: int) -> dict[str, Any]:
         """The fields of a `Job` that all of one render's jobs share."""
@@ -48,6 +51,8 @@ class Prepared:
         return {
             "stage": self.stage,
             "camera": self.camera,
+            "sources_per_wave": max(SOURCES_PER_WAVE // self.sources_per_sample, 1),
+            "block": block_for(self.camera["width"] * self.camera["height"]),
             "spectrometer": (self.spectrometer or pack_spectrometer([])) if is_spectral else {},
             "settings": {
                 "seed": settings.seed,
@@ -70,11 +75,16 @@ def prepare(scene: Scene, threads: int, centre: np.ndarray | None = None) -> Pre
         return scene.prepared[slot][1]
 
 
-def _space_and_depth(scene: Scene, centre: np.ndarray | None) -> tuple[Space, float]:
+def _light_boxes(scene: Scene) -> np.ndarray:
+    lights = scene.description.lights
+    outlines = [outline_of(light).scaled(light.scale) for light in lights if isinstance(light, LocalLight)]
+    return np.reshape([each.centre + _UNIT_BOX * each.half @ each.axes for each in outlines], (-1, 8, 3))
+
+
+def _space_and_depth(scene: Scene, light_boxes: np.ndarray, centre: np.ndarray | None) -> tuple[Space, float]:
     description, pieces = scene.description, pieces_of(scene)
-    outlines = [outline_of(light).scaled(light.scale) for light in description.lights if isinstance(light, LocalLight)]
-    boxes = [piece.corners for piece in pieces if piece.kind != PLANE]
-    corners = np.reshape(boxes + [each.centre + _UNIT_BOX * each.half @ each.axes for each in outlines], (-1, 8, 3))
+    boxes = np.reshape([piece.corners for piece in pieces if piece.kind != PLANE], (-1, 8, 3))
+    corners = np.concatenate([boxes, light_boxes])
     planes = [
         (each.matrix[:3, 3], frames.unit(np.linalg.inv(each.matrix)[2, :3])) for each in pieces if each.kind == PLANE
     ]
@@ -89,7 +99,8 @@ def _space_and_depth(scene: Scene, centre: np.ndarray | None) -> tuple[Space, fl
 
 def _prepare(scene: Scene, threads: int, centre: np.ndarray | None) -> Prepared:
     description, pieces = scene.description, pieces_of(scene)
-    space, depth = _space_and_depth(scene, centre)
+    light_boxes = _light_boxes(scene)
+    space, depth = _space_and_depth(scene, light_boxes, centre)
     memory, palette = Memory(), Palette(scene)
     materials, lights = MaterialPacker(scene, memory, palette), LightPacker(scene, memory, space, palette)
     packed = [materials.material(piece) for piece in pieces]
@@ -119,13 +130,15 @@ def _prepare(scene: Scene, threads: int, centre: np.ndarray | None) -> Prepared:
     )
     has_spectra = palette.has_spectra or any(each.model.is_spectral for each in materials.packed.values())
     items = light_fields["items"]
+    sees_lights = bool(lights.distant) or may_see(description.camera, description.image, light_boxes)
     return Prepared(
         memory,
         space,
         stage,
-        pack_camera(description.camera, description.image, space, depth),
+        pack_camera(description.camera, description.image, space, depth) | {"sees_lights": sees_lights},
         pack_spectrometer(palette.emitted.values()) if has_spectra else {},
         has_spectra,
         description.is_classic,
         has_extended_lights=bool(light_fields["has_tree"] or (items["dimensions"] * (items["grid"][:, 0] == 0)).any()),
+        sources_per_sample=int(items["grid"].prod(axis=1).sum()) + light_fields["direct_count"] + 1,
     )

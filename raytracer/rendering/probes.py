@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from brdf.jit.memory import records
 from raytracer.rendering.kernel import Pixel, Probe
 from raytracer.rendering.preparation import prepare
-from raytracer.rendering.workers import Threads, divide
+from raytracer.rendering.workers import Threads, block_for, divide
 from raytracer.scene.loading import Scene
 from raytracer.shading import transport
 from raytracer.threads import thread_count
@@ -46,6 +46,7 @@ def estimate(
         "probes": probes,
         "probe_kind": _KINDS[kind],
         "replicates": replicates,
+        "block": block_for(len(pixels)),
     }
     workers = Threads(fields, threads)
     tasks = divide(

@@ -10,7 +10,7 @@ from brdf.jit.language import Pointer, Struct, Vec, outline, splat, with_lane
 from brdf.jit.vectors import ALMOST_ONE
 from brdf.lanes import basis_table, use_wavelengths
 from raytracer.sampling.distribution import interval_of
-from raytracer.shading.records import Path
+from raytracer.shading.records import Bands
 
 COUNT = len(WAVELENGTHS)
 
@@ -32,13 +32,13 @@ def pack_spectrometer(emitted: Iterable[np.ndarray]) -> dict[str, Any]:
 
 
 @outline
-def choose_wavelengths(spectrometer: Spectrometer, path: Path, u: float) -> None:
+def choose_wavelengths(spectrometer: Spectrometer, bands: Bands, u: float) -> None:
     nanometres = splat(0.0)
     for lane in range(4):
         index = interval_of(spectrometer.running_chances, COUNT, min((u + float(lane)) * 0.25, ALMOST_ONE))[0]
         weight = spectrometer.weights[index]
         nanometres = with_lane(nanometres, lane, float(SHORTEST + index))
-        path.to_red = with_lane(path.to_red, lane, weight.x)
-        path.to_green = with_lane(path.to_green, lane, weight.y)
-        path.to_blue = with_lane(path.to_blue, lane, weight.z)
-    use_wavelengths(path.lanes, nanometres, spectrometer.basis)
+        bands.to_red = with_lane(bands.to_red, lane, weight.x)
+        bands.to_green = with_lane(bands.to_green, lane, weight.y)
+        bands.to_blue = with_lane(bands.to_blue, lane, weight.z)
+    use_wavelengths(bands.lanes, nanometres, spectrometer.basis)

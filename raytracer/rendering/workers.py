@@ -1,5 +1,6 @@
 """Hand out runs of pixels. A task's result is a function of the scene and of the task alone."""
 
+import threading
 from collections.abc import Callable, Iterator
 from concurrent import futures
 from dataclasses import dataclass
@@ -7,11 +8,12 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from brdf.jit.memory import Memory, layout
-from raytracer.rendering.kernel import Job, Pilot, renderer
+from brdf.jit.memory import Memory, layout, records
+from raytracer.rendering.kernel import Job, Pilot, Workspace, renderer
 
 POLL_SECONDS = 0.1
 _TASKS_PER_WORKER = 12
+_own = threading.local()
 
 
 @dataclass
@@ -45,7 +47,9 @@ class Executor:
         job["pilots" if is_pilot else "pixels"] = task.records.ctypes.data
         if task.layers.size and not is_pilot:
             job["layers"], job["layer_count"] = task.layers.ctypes.data, task.layers.shape[1]
-        return renderer(job)
+        if not hasattr(_own, "space"):
+            _own.space = records(Workspace)
+        return renderer(job, _own.space)
 
 
 class Threads:
@@ -68,10 +72,15 @@ class Threads:
         return sum(each.result() for each in running)
 
 
-def divide(records: np.ndarray, layers: np.ndarray, work: np.ndarray, count: int, halvings: int = 0) -> list[Task]:
-    """About `count` tasks, each smaller than the last, so that the workers finish together."""
-    running = np.cumsum(work, dtype=float)
+def block_for(pixel_count: int) -> int:
+    """Pixels whose samples may share a wave. The bits depend on it, so it depends on nothing but the picture's size."""
+    return min(max(pixel_count // 256, 1), 128)
+
+
+def divide(pixels: np.ndarray, layers: np.ndarray, work: np.ndarray, count: int, halvings: int = 0) -> list[Task]:
+    """About `count` tasks of whole blocks, each smaller than the last, so that the workers finish together."""
+    block = block_for(len(pixels))
+    running = np.add.reduceat(work, np.arange(0, len(work), block), dtype=float).cumsum()
     shares = 1 - np.linspace(1, 0, count + 1)[1:] ** 2
-    ends = np.unique(np.searchsorted(running, shares * running[-1]).clip(0, len(work) - 1)) + 1
-    starts = [0, *ends[:-1].tolist()]
-    return [Task(a, records[a:b], layers[a:b], halvings) for a, b in zip(starts, ends.tolist(), strict=True)]
+    ends = ((np.unique(np.searchsorted(running, shares * running[-1]).clip(0, len(running) - 1)) + 1) * block).tolist()
+    return [Task(a, pixels[a:b], layers[a:b], halvings) for a, b in zip([0, *ends], ends, strict=False)]

@@ -16,6 +16,7 @@ from brdf.jit.language import (
     reverse_bits,
     splat,
     to_floats,
+    vec4,
     with_lane,
     words,
 )
@@ -59,11 +60,16 @@ def mixed(a: int, b: int) -> int:
 
 
 @inline
-def _scrambled(x: Words, key: int) -> Words:
+def _scrambled(x: Words, addend: Words, factor: Words) -> Words:
     """Flip each bit by a hash of those below it (Laine and Karras 2011, with Vegdahl's constants)."""
-    x = ((x ^ x * 0x3D20ADEA) + key) * (key >> 32 | 1)
+    x = ((x ^ x * 0x3D20ADEA) + addend) * (factor | 1)
     x ^= x * 0x05526C56
     return x ^ x * 0x53A22864
+
+
+@inline
+def _scrambled_by(x: Words, key: int) -> Words:
+    return _scrambled(x, words(key, key, key, key), words(key >> 32, key >> 32, key >> 32, key >> 32))
 
 
 @inline
@@ -167,13 +173,29 @@ def numbers(sampler: Sampler, stream: Stream, first: int, dimensions: int) -> Nu
     if sampler.kind != SOBOL:
         return _without_sobol(sampler, stream, first, dimensions)
     index, key = words(0, 1, 2, 3) + (stream.start + first), stream.key
-    u = _to_unit(_scrambled(index, key))
-    v = _to_unit(_scrambled(_second_dimension(index), key * 0x27BB2EE687B0B0FD ^ key >> 31))
-    w = _to_unit(_scrambled(_third_dimension(index), mixed(key, 3))) if dimensions == 3 else v
+    u = _to_unit(_scrambled_by(index, key))
+    v = _to_unit(_scrambled_by(_second_dimension(index), key * 0x27BB2EE687B0B0FD ^ key >> 31))
+    w = _to_unit(_scrambled_by(_third_dimension(index), mixed(key, 3))) if dimensions == 3 else v
     return Numbers(u, v, w)
 
 
 @outline
-def pair(sampler: Sampler, dimension: int) -> tuple[float, float]:
-    point = numbers(sampler, open_stream(sampler, dimension, 1), 0, 2)
-    return point.u.x, point.v.x
+def _pairs_without_sobol(sampler: Sampler, dimension: int) -> Vec:
+    first = _without_sobol(sampler, open_stream(sampler, dimension, 1), 0, 2)
+    second = _without_sobol(sampler, open_stream(sampler, dimension + 1, 1), 0, 2)
+    return vec4(first.u.x, first.v.x, second.u.x, second.v.x)
+
+
+@inline
+def two_pairs(sampler: Sampler, dimension: int) -> Vec:
+    """One point from each of two dimensions, side by side in the lanes."""
+    if sampler.kind != SOBOL:
+        return _pairs_without_sobol(sampler, dimension)
+    key = mixed(sampler.seed, dimension)
+    low, high, backwards = key, key >> 32, reverse_bits(sampler.index)
+    index = words(backwards, backwards, backwards, backwards)
+    index = reverse_bits(_scrambled(index, words(low, low, high, high), words(high, high, low, low) * 0x2C1B3C6D >> 3))
+    digits = index ^ (index ^ _second_dimension(index)) & words(0, WORD, 0, WORD)
+    keys = (words(low, high, low, high) ^ words(high, low, high, low) >> 13) * words(0x297A2D39, 0x9E3779B1, 0x85EBCA6B, 0xC2B2AE35)
+    keys ^= keys >> 15
+    return _to_unit(_scrambled(digits, keys, (keys ^ words(high, low, high, low)) * 0x7FEB352D >> 4))

@@ -27,7 +27,7 @@ from raytracer.shading.records import (
     SHADOW,
     SPECULAR,
     Finish,
-    Path,
+    Vertex,
     add_to_layer,
 )
 
@@ -51,27 +51,27 @@ def _response(reflectance: Reflectance, to_light: Vec, cosine: float) -> tuple[V
 
 
 @inline
-def _from_light(path: Path, light: Light, dimension: int, share: float) -> Terms:
-    count = sources.face_light(path, light, path.light_samples)
-    stream, first = open_stream(path.sampler, dimension, count), 0
+def _from_light(vertex: Vertex, light: Light, dimension: int, share: float) -> Terms:
+    count = sources.face_light(vertex, light, vertex.path.light_samples)
+    stream, first = open_stream(vertex.path.sampler, dimension, count), 0
     ambient = diffuse = specular = shadow = splat(0.0)
     while first < count:
-        sources.draw(path, light, stream, first, min(count - first, WIDTH), sources.FROM_LIGHT)
-        facing = path.fan.live
-        sources.test_visibility(path)
-        for index in range(path.fan.count):
-            amount, is_lit = splat(max(path.amounts[index], 0.0)), path.fan.live >> index & 1
+        sources.draw(vertex, light, stream, first, min(count - first, WIDTH), sources.FROM_LIGHT)
+        facing = vertex.fan.live
+        sources.test_visibility(vertex)
+        for index in range(vertex.fan.count):
+            amount, is_lit = splat(max(vertex.amounts[index], 0.0)), vertex.fan.live >> index & 1
             ambient += amount
             if facing >> index & 1:
-                shadow += vec(1.0, 0.0 if is_lit else 1.0, 0.0) * amount * path.cosines[index]
+                shadow += vec(1.0, 0.0 if is_lit else 1.0, 0.0) * amount * vertex.cosines[index]
             if is_lit:
-                amount = amount * sources.filter_of(path, light, index) if sources.is_filtered(path, light) else amount
-                matte, glossy = _response(path.reflectance, sources.towards(path, light, index), path.cosines[index])
+                amount = amount * sources.filter_of(vertex, light, index) if sources.is_filtered(vertex, light) else amount
+                matte, glossy = _response(vertex.reflectance, sources.towards(vertex, light, index), vertex.cosines[index])
                 diffuse, specular = diffuse + matte * amount, specular + glossy * amount
         first += WIDTH
     # The diffuse term has no 1/π, so a sky takes it on: a white one then gives `diffuse`.
     strength = light.strength / (float(max(count, 1)) * (PI if light.shape == SKY else 1.0))
-    add_to_layer(path, SHADOW, shadow * (strength * share * dot(light.diffuse, splat(1.0))))
+    add_to_layer(vertex, vertex.path, SHADOW, shadow * (strength * share * dot(light.diffuse, splat(1.0))))
     return Terms(
         ambient * light.ambient * strength, diffuse * light.diffuse * strength, specular * light.specular * strength
     )
@@ -79,38 +79,38 @@ def _from_light(path: Path, light: Light, dimension: int, share: float) -> Terms
 
 @outline
 def _add_point(
-    path: Path, to_viewer: Vec, ambient: Vec, own: Terms, share: float, dimension: int, is_lit: bool
+    vertex: Vertex, to_viewer: Vec, ambient: Vec, own: Terms, share: float, is_lit: bool
 ) -> None:
     """Light the surface as it now stands. `own` holds the terms that need no light, with emission as its specular."""
-    stage, frame = path.stage, frame_around(path.surface.shading_normal)
-    if path.reflectance.parameters.kind <= BLINN:
-        path.x, path.y = frame.x, frame.y
-        path.reflectance.to_viewer = to_local(frame, to_viewer)
-    path.outlook.normal, path.outlook.limit = frame.z, FAR
-    weight, total = path.throughput * share, Terms(own.ambient, own.diffuse, splat(0.0))
+    stage, frame = vertex.stage, frame_around(vertex.surface.shading_normal)
+    if vertex.reflectance.parameters.kind <= BLINN:
+        vertex.x, vertex.y = frame.x, frame.y
+        vertex.reflectance.to_viewer = to_local(frame, to_viewer)
+    vertex.outlook.normal, vertex.outlook.limit = frame.z, FAR
+    weight, total = vertex.path.throughput * share, Terms(own.ambient, own.diffuse, splat(0.0))
     for index in range(stage.lights.direct_count if is_lit else 0):
         light = stage.lights.items[index]
-        terms = _from_light(path, light, dimension + 4 * index + 4, share)
+        terms = _from_light(vertex, light, vertex.dimension + 4 * index + 4, share)
         total = Terms(
             total.ambient + terms.ambient * ambient, total.diffuse + terms.diffuse, total.specular + terms.specular
         )
-        add_to_layer(path, light.layer, (terms.ambient * ambient + terms.diffuse + terms.specular) * weight)
-    path.radiance += minimum(maximum(own.specular + total.ambient + total.diffuse + total.specular, 0.0), 1.0) * weight
-    add_to_layer(path, AMBIENT, total.ambient * weight)
-    add_to_layer(path, DIFFUSE, total.diffuse * weight)
-    add_to_layer(path, SPECULAR, total.specular * weight)
-    add_to_layer(path, EMISSIVE, own.specular * weight)
-    add_to_layer(path, REST, (own.ambient + own.diffuse + own.specular) * weight)
+        add_to_layer(vertex, vertex.path, light.layer, (terms.ambient * ambient + terms.diffuse + terms.specular) * weight)
+    vertex.path.radiance += minimum(maximum(own.specular + total.ambient + total.diffuse + total.specular, 0.0), 1.0) * weight
+    add_to_layer(vertex, vertex.path, AMBIENT, total.ambient * weight)
+    add_to_layer(vertex, vertex.path, DIFFUSE, total.diffuse * weight)
+    add_to_layer(vertex, vertex.path, SPECULAR, total.specular * weight)
+    add_to_layer(vertex, vertex.path, EMISSIVE, own.specular * weight)
+    add_to_layer(vertex, vertex.path, REST, (own.ambient + own.diffuse + own.specular) * weight)
 
 
 @outline
 def add_classic_light(
-    path: Path, finish: Finish, to_viewer: Vec, ambient: Vec, own: Terms, dimension: int, is_lit: bool
+    vertex: Vertex, finish: Finish, to_viewer: Vec, ambient: Vec, own: Terms, is_lit: bool
 ) -> None:
     """`ambient` is the material's."""
-    surface = path.surface
+    surface = vertex.surface
     if finish.lit_where == AT_EVERY_HIT or not is_lit:
-        _add_point(path, to_viewer, ambient, own, 1.0, dimension, is_lit)
+        _add_point(vertex, to_viewer, ambient, own, 1.0, is_lit)
         return
     hit_point, weights = surface.position, surface.weights
     centroid = (surface.a + surface.b + surface.c) * (1.0 / 3.0)
@@ -124,6 +124,6 @@ def add_classic_light(
         surface.position = point
         # A vertex touches other faces, so its shadow rays start a little above it and inside its own.
         above = surface.shading_normal * (1e-3 * length(point - centroid) + 2.0 * surface.clearance)
-        path.outlook.origin = point + above + (centroid - point) * 1e-4
-        viewer = to_viewer if path.is_parallel else normalize(to_viewer * path.travelled + hit_point - point)
-        _add_point(path, viewer, ambient, own, share, dimension, is_lit)
+        vertex.outlook.origin = point + above + (centroid - point) * 1e-4
+        viewer = to_viewer if vertex.is_parallel else normalize(to_viewer * vertex.path.travelled + hit_point - point)
+        _add_point(vertex, viewer, ambient, own, share, is_lit)

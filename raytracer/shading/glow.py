@@ -2,17 +2,17 @@
 
 from typing import Annotated
 
-from brdf.jit.language import Int32, Pointer, Struct, Vec, inline, local, lowest_bit, minimum, outline, splat, sqrt
+from brdf.jit.language import Int32, Pointer, Struct, Vec, bits, local, lowest_bit, minimum, outline, splat, sqrt
 from brdf.jit.vectors import dots, spread, to_local
 from brdf.lanes import emitted, from_rgb
 from raytracer.geometry.records import FAR, NOTHING
-from raytracer.geometry.traversal import enter_boxes, make_ray
+from raytracer.geometry.traversal import box_distances, reciprocal
 from raytracer.lights import dispatch as shapes
 from raytracer.lights.emission import pattern_towards
 from raytracer.lights.records import BY_AREA, SKY, Light, axes_of
 from raytracer.lights.tree import WAITING
 from raytracer.sampling.textures import filtered
-from raytracer.shading.records import Path, deposit
+from raytracer.shading.records import Vertex, deposit
 
 
 class _Nodes(Struct):
@@ -20,11 +20,11 @@ class _Nodes(Struct):
 
 
 @outline
-def _add_glow(path: Path, light: Light, origin: Vec, direction: Vec, limit: float, is_from_camera: bool) -> None:
-    is_hidden = not light.is_visible and (is_from_camera or path.stage.is_classic)
+def _add_glow(vertex: Vertex, light: Light, origin: Vec, direction: Vec, limit: float) -> None:
+    is_hidden = not light.is_visible and (vertex.path.is_from_camera or vertex.stage.is_classic)
     if is_hidden or light.measure <= 0.0 or light.grid[0] or light.instance != NOTHING:
         return
-    outlook = path.outlook
+    outlook = vertex.outlook
     outlook.normal, outlook.limit = direction, limit
     shapes.prepare(light, outlook, origin, BY_AREA)
     source = shapes.meet(light, outlook, spread(to_local(axes_of(light), direction)), splat(0.5))
@@ -33,29 +33,30 @@ def _add_glow(path: Path, light: Light, origin: Vec, direction: Vec, limit: floa
         radiance = (
             source.weight * pattern_towards(light, source.offset, 1.0 / sqrt(square)) / (square * source.solid_angle)
         ).x
-        colour = emitted(light.colour, path.lanes) * (light.strength * radiance)
+        colour = emitted(light.colour, vertex.lanes) * (light.strength * radiance)
         if light.texture:
-            colour *= from_rgb(filtered(light.texture, source.u.x, source.v.x), path.lanes)
-        if path.stage.is_classic:
+            colour *= from_rgb(filtered(light.texture, source.u.x, source.v.x), vertex.lanes)
+        if vertex.stage.is_classic:
             colour = minimum(colour if light.shape == SKY else colour / radiance, 1.0)
-        deposit(path, light.layer, colour)
+        deposit(vertex, light.layer, colour)
 
 
-@inline
-def add_lights_along(path: Path, origin: Vec, direction: Vec, limit: float, is_from_camera: bool) -> None:
-    lights = path.stage.lights
+@outline
+def add_lights_along(vertex: Vertex, origin: Vec, direction: Vec, limit: float) -> None:
+    lights = vertex.stage.lights
     for index in range(lights.distant_count if limit >= FAR else 0):
-        _add_glow(path, lights.items[index], origin, direction, limit, is_from_camera)
-    ray, waiting, count = make_ray(origin, direction), local(_Nodes).waiting, 1
+        _add_glow(vertex, lights.items[index], origin, direction, limit)
+    inverse, waiting, count = reciprocal(direction), local(_Nodes).waiting, 1
     waiting[0] = 0
     while count:
         count -= 1
         node = lights.nodes[waiting[count]]
-        met, _ = enter_boxes(node.planes, ray, limit)
+        near, far = box_distances(node.planes, origin, inverse, limit)
+        met = bits((near <= far) & (node.strength > 0.0))
         while met:
             child, met = node.children[lowest_bit(met)], met & met - 1
             if child < 0:
-                _add_glow(path, lights.items[~child], origin, direction, limit, is_from_camera)
+                _add_glow(vertex, lights.items[~child], origin, direction, limit)
             else:
                 waiting[count] = child
                 count += 1

@@ -75,10 +75,13 @@ class MaterialPacker:
         has_colours = isinstance(piece.material, FileMaterial) and self.vertex_colours(piece) is not None
         has_maps = any(packed.fields.get(name) is not None for name in _MAPS)
         lit_where = {"flat": records.AT_CENTROID, "gouraud": records.AT_VERTICES}.get(thing.shading or "")
+        needs_coordinates = has_maps or has_colours or bool(light_map) or not packed.model.is_isotropic
+        is_special = needs_coordinates or self.is_classic or packed.is_emissive or packed.fields["has_ambient"]
         return {
             "material": packed.record,
+            "is_plain": packed.fields["kind"] == records.SCATTERING and not is_special,
             "lit_where": lit_where if lit_where and piece.mesh and self.is_classic else records.AT_EVERY_HIT,
-            "needs_coordinates": has_maps or has_colours or bool(light_map) or not packed.model.is_isotropic,
+            "needs_coordinates": needs_coordinates,
             "needs_north": not packed.model.is_isotropic,
             "has_vertex_colours": has_colours,
             "north": thing.turning[:3, :3] @ thing.north / np.linalg.norm(thing.north) if thing.north else 0,

@@ -5,117 +5,190 @@ body, so they need no more than a shadow ray.
 """
 
 from brdf import dispatch as brdfs
-from brdf.jit.language import Vec, inline, load, local, lowest_bit, outline, select, splat, sqrt, to_floats, words
-from brdf.jit.vectors import PI, dot, lane_sum, length, normalize, to_local, vec
+from brdf.jit.language import Vec, count_bits, inline, load, lowest_bit, outline, select, splat, sqrt
+from brdf.jit.vectors import PI, dot, lane_sum, lanes_in, length, normalize, to_local, vec
 from brdf.lanes import emitted
-from raytracer.geometry.fans import WIDTH
+from raytracer.geometry.fans import WIDTH, ray_at, sweep
 from raytracer.geometry.records import FAR
-from raytracer.lights.records import AUTOMATIC, OBJECT, SKY, SUN, Light
-from raytracer.lights.tree import Shares, deal_next, start_dealing
-from raytracer.sampling.sequences import open_stream, pair
+from raytracer.lights.records import AUTOMATIC, BY_ANGLE, COSINE, DISK, OBJECT, SKY, SUN, Light
+from raytracer.lights.shapes import flat
+from raytracer.lights.tree import MOST_DEALT, deal
+from raytracer.sampling.sequences import numbers, open_stream
+from raytracer.sampling.warps import square_to_disk
 from raytracer.shading import sources
-from raytracer.shading.records import SHADOW, Path, add_to_layer, as_rgb, deposit, local_frame
+from raytracer.shading.records import SHADOW, Vertex, add_to_layer, as_rgb, deposit, local_frame
+from raytracer.shading.shadows import queue_shadow_ray
 from raytracer.shading.sources import FROM_BRDF, FROM_LIGHT, FROM_LOBE
 
-SHARED = 4  # the lights of the tree share this many times `light_samples`
+SHARED = 2  # the lights of the tree share this many times `light_samples`
+FEW_SOURCES = 4  # up to this many from a plain light are cheaper one by one than as a fan
 
 
 @inline
-def _second_source(path: Path, light: Light) -> int:
+def _second_source(vertex: Vertex, light: Light) -> int:
     """Which of the BRDF's samples to add to the light's own; FROM_LIGHT means none."""
-    if path.settings.light_sampling != AUTOMATIC or light.measure <= 0.0 or light.grid[0]:
+    if vertex.settings.light_sampling != AUTOMATIC or light.measure <= 0.0 or light.grid[0]:
         return FROM_LIGHT
-    if path.outlook.wants_help:
+    if vertex.outlook.wants_help:
         return FROM_BRDF
-    if path.reflectance.lobe_share <= 0.0:
+    if vertex.reflectance.lobe_share <= 0.0:
         return FROM_LIGHT
     if light.shape == SKY or (light.shape == OBJECT and light.is_distant):
         return FROM_LOBE
     # The lobe helps only where it is narrower than the light, and points near it.
-    light_radius = light.bound if light.shape == SUN else light.bound / length(path.outlook.place)
-    lobe_radius = 1.0 / sqrt(PI * path.lobe_peak)
-    to_light = to_local(
-        local_frame(path), -light.z if light.shape == SUN else normalize(light.centre - path.surface.position)
-    )
-    apart = length(to_light - path.reflectance.to_viewer * vec(-1.0, -1.0, 1.0))
-    return (
-        FROM_LOBE if light_radius > 1.5 * lobe_radius and apart < 1.5 * light_radius + 5.0 * lobe_radius else FROM_LIGHT
-    )
+    light_radius = light.bound if light.shape == SUN else light.bound / length(vertex.outlook.place)
+    lobe_radius = 1.0 / sqrt(PI * vertex.lobe_peak)
+    to_light = -light.z if light.shape == SUN else normalize(light.centre - vertex.surface.position)
+    apart = length(to_local(local_frame(vertex), to_light) - vertex.reflectance.to_viewer * vec(-1.0, -1.0, 1.0))
+    helps = light_radius > 1.5 * lobe_radius and apart < 1.5 * light_radius + 5.0 * lobe_radius
+    return FROM_LOBE if helps else FROM_LIGHT
 
 
 @inline
-def _irradiance(path: Path) -> float:
-    """From the fan's live sources, per unit of strength."""
-    total, live = splat(0.0), path.fan.live
-    for group in range((path.fan.count + 3) >> 2):
-        is_live = to_floats(words(1, 2, 4, 8) & live >> 4 * group) > 0.0
-        total += select(is_live, load(path.amounts + 4 * group) * load(path.cosines + 4 * group), 0.0)
+def _irradiance(vertex: Vertex, live: int) -> float:
+    """From some of the fan's sources, per unit of strength."""
+    total = splat(0.0)
+    for group in range((vertex.fan.count + 3) >> 2):
+        amounts = load(vertex.amounts + 4 * group) * load(vertex.cosines + 4 * group)
+        total += select(lanes_in(live >> 4 * group), amounts, 0.0)
     return lane_sum(total)
 
 
 @outline
-def _reflected(path: Path, light: Light, source: int, second: int) -> Vec:
-    total, waiting, reflectance = splat(0.0), path.fan.live, path.reflectance
-    while waiting:
-        index, waiting = lowest_bit(waiting), waiting & waiting - 1
-        to_light = sources.towards(path, light, index)
-        amount = path.amounts[index] * path.cosines[index]
-        if second != FROM_LIGHT:
-            density = brdfs.lobe_pdf(reflectance, to_light) if second == FROM_LOBE else brdfs.pdf(reflectance, to_light)
-            ratio = min(density * path.solid_angles[index], 1e15)
-            amount *= (1.0 if source == FROM_LIGHT else ratio) / (1.0 + ratio * ratio)
-        value = brdfs.evaluate(reflectance, to_light) * amount
-        total += value * sources.filter_of(path, light, index) if sources.is_filtered(path, light) else value
-    return total
-
-
-@outline
-def _add_light(path: Path, index: int, wanted: int, factor: float, dimension: int) -> None:
-    light = path.stage.lights.items[index]
-    count = sources.face_light(path, light, wanted)
-    if not count:
-        return
-    second = _second_source(path, light)
-    is_plain = second == FROM_LIGHT and brdfs.is_matte(path.reflectance) and not sources.is_filtered(path, light)
-    colour = emitted(light.colour, path.lanes) * (light.strength * factor / float(count))
-    total, source = splat(0.0), FROM_LIGHT
-    while True:
-        stream = open_stream(path.sampler, dimension + 4 * index + 4 + source, count)
-        first = 0
-        while first < count:
-            sources.draw(path, light, stream, first, min(count - first, WIDTH), source)
-            watches = path.layer_count > 0 and path.is_first and source == FROM_LIGHT
-            unshadowed = _irradiance(path) if watches else 0.0
-            sources.test_visibility(path)
-            if watches:
-                shares = vec(unshadowed, unshadowed - _irradiance(path), 0.0)
-                add_to_layer(path, SHADOW, shares * dot(as_rgb(path, colour), splat(1.0)))
-            if path.fan.live:
-                total += (
-                    path.reflectance.diffuse * (_irradiance(path) / PI)
-                    if is_plain
-                    else _reflected(path, light, source, second)
-                )
-            first += WIDTH
-        if source == second:
-            break
-        source = second
-    deposit(path, light.layer, total * colour)
+def _reflected(vertex: Vertex, light: Light, index: int, source: int, second: int) -> Vec:
+    """From one of the fan's sources, per unit of strength."""
+    reflectance, to_light = vertex.reflectance, sources.towards(vertex, light, index)
+    amount = vertex.amounts[index] * vertex.cosines[index]
+    if second != FROM_LIGHT:
+        density = brdfs.lobe_pdf(reflectance, to_light) if second == FROM_LOBE else brdfs.pdf(reflectance, to_light)
+        ratio = min(density * vertex.solid_angles[index], 1e15)
+        amount *= (1.0 if source == FROM_LIGHT else ratio) / (1.0 + ratio * ratio)
+    value = brdfs.evaluate(reflectance, to_light) * amount
+    return value * sources.filter_of(vertex, light, index) if sources.is_filtered(vertex, light) else value
 
 
 @inline
-def add_direct_light(path: Path, wanted: int, dimension: int) -> None:
-    lights, surface, reflectance = path.stage.lights, path.surface, path.reflectance
-    path.outlook.normal, path.outlook.limit = surface.shading_normal, FAR
+def _watched(vertex: Vertex, colour: Vec) -> float:
+    """What a unit of a light's irradiance adds to the shadow layer."""
+    return dot(as_rgb(vertex.path, colour), splat(1.0)) if vertex.layer_count and not vertex.path.bounces else 0.0
+
+
+@inline
+def _add_fan(vertex: Vertex, light: Light, colour: Vec, source: int, second: int) -> None:
+    fan, matte = vertex.fan, vertex.reflectance.diffuse * (1.0 / PI)
+    is_plain = second == FROM_LIGHT and brdfs.is_matte(vertex.reflectance) and not sources.is_filtered(vertex, light)
+    facing, watched, is_settled = fan.live, _watched(vertex, colour) if source == FROM_LIGHT else 0.0, True
+    if vertex.settings.has_shadows:
+        is_settled = sweep(vertex.stage.geometry.solids, fan)
+        vertex.path.light_work += fan.work
+        vertex.shadow_rays += count_bits(facing if is_settled else facing ^ fan.live)
+    if watched != 0.0:
+        lit, blocked = _irradiance(vertex, fan.live if is_settled else 0), _irradiance(vertex, facing ^ fan.live)
+        add_to_layer(vertex, vertex.path, SHADOW, vec(lit + blocked, blocked, 0.0) * watched)
+    if is_plain and is_settled:
+        deposit(vertex, light.layer, matte * colour * _irradiance(vertex, fan.live))
+        return
+    total, waiting = splat(0.0), fan.live
+    vertex.path.light_work += 0 if is_plain else 8 * count_bits(waiting)
+    while waiting:
+        index, waiting = lowest_bit(waiting), waiting & waiting - 1
+        irradiance = vertex.amounts[index] * vertex.cosines[index]
+        radiance = (matte * irradiance if is_plain else _reflected(vertex, light, index, source, second)) * colour
+        if is_settled:
+            total += radiance
+        else:
+            queue_shadow_ray(vertex, light, ray_at(fan, index), fan.reach, radiance, irradiance * watched)
+    deposit(vertex, light.layer, total)
+
+
+@outline
+def _add_light(vertex: Vertex, light: Light, wanted: int, factor: float, dimension: int) -> None:
+    count = sources.face_light(vertex, light, wanted)
+    if not count:
+        return
+    source, second = FROM_LIGHT, _second_source(vertex, light)
+    colour = emitted(light.colour, vertex.lanes) * (light.strength * factor / float(count))
+    while True:
+        stream, first = open_stream(vertex.path.sampler, dimension + source, count), 0
+        while first < count:
+            sources.draw(vertex, light, stream, first, min(count - first, WIDTH), source)
+            if vertex.fan.live:
+                _add_fan(vertex, light, colour, source, second)
+            first += WIDTH
+        if source == second:
+            return
+        source = second
+
+
+@inline
+def _is_plain(vertex: Vertex, light: Light, count: int) -> bool:
+    """A point, rectangle or disk with nothing special about it, that is sampled by area and is not near."""
+    if not light.is_plain or (count > FEW_SOURCES and light.dimensions > 0):
+        return False
+    offset = light.centre - vertex.surface.position
+    return dot(offset, offset) * flat.NEAR * flat.NEAR > (1.0 + flat.NEAR) * (1.0 + flat.NEAR) * light.bound * light.bound
+
+
+@inline
+def _add_plain_source(vertex: Vertex, light: Light, u: float, v: float, factor: float) -> None:
+    """What `_add_light` does for one source and a matte surface, without the generality that is most of its cost."""
+    surface, across, down = vertex.surface, splat(2.0 * u - 1.0), splat(2.0 * v - 1.0)
+    if light.shape == DISK:
+        across, down = square_to_disk(splat(u), splat(v))
+    offset = light.centre - surface.position + light.x * (across * light.half.x) + light.y * (down * light.half.y)
+    square, facing, ahead = dot(offset, offset), dot(offset, surface.shading_normal), -dot(offset, light.z)
+    margin = sources.margin_of(vertex, light)
+    gap = ahead if light.pattern.kind == COSINE else sqrt(square)
+    if min(facing, gap - margin) > 0.0:
+        irradiance = light.strength * factor * facing * gap / (square * square)
+        colour, reach = emitted(light.colour, vertex.lanes), 1.0 - margin / gap
+        radiance = vertex.reflectance.diffuse * colour * (irradiance / PI)
+        ray = offset + (surface.position - vertex.outlook.origin)
+        queue_shadow_ray(vertex, light, ray, reach, radiance, irradiance * _watched(vertex, colour))
+
+
+@outline
+def _add_plain_sources(vertex: Vertex, light: Light, count: int, factor: float, dimension: int) -> None:
+    sampler = vertex.path.sampler
+    drawn = numbers(sampler, open_stream(sampler, dimension, count), 0, 2)
+    for lane in range(count):
+        _add_plain_source(vertex, light, drawn.u[lane], drawn.v[lane], factor / float(count))
+
+
+@inline
+def _add_share(vertex: Vertex, index: int, count: int, factor: float, may_be_plain: bool) -> None:
+    light, dimension = vertex.stage.lights.items[index], vertex.dimension + 4 * index + 4
+    if not (may_be_plain and _is_plain(vertex, light, count)):
+        _add_light(vertex, light, count, factor, dimension)
+    elif count == 1 or not light.dimensions:
+        _add_plain_source(vertex, light, vertex.path.numbers.x, vertex.path.numbers.y, factor)
+    else:
+        _add_plain_sources(vertex, light, count, factor, dimension)
+
+
+@outline
+def _add_from_tree(vertex: Vertex, wanted: int, may_be_plain: bool) -> None:
+    surface, sampler, dealt = vertex.surface, vertex.path.sampler, vertex.dealt
+    rounds = (wanted + MOST_DEALT - 1) // MOST_DEALT
+    for turn in range(rounds):
+        u = numbers(sampler, open_stream(sampler, vertex.dimension + 2, rounds), turn, 1).u.x
+        deal(vertex.stage.lights.nodes, dealt, wanted // rounds, u, surface.position, surface.shading_normal)
+        vertex.path.light_work += 4 * dealt.visits
+        for share in range(dealt.count):
+            index, count, factor = dealt.lights[share], dealt.counts[share], dealt.factors[share]
+            _add_share(vertex, index, count, factor / float(rounds), may_be_plain)
+
+
+@inline
+def add_direct_light(vertex: Vertex) -> None:
+    lights, reflectance, path = vertex.stage.lights, vertex.reflectance, vertex.path
+    vertex.outlook.normal, vertex.outlook.limit = vertex.surface.shading_normal, FAR
     if reflectance.lobe_share > 0.0:
-        path.lobe_peak = max(brdfs.lobe_pdf(reflectance, reflectance.to_viewer * vec(-1.0, -1.0, 1.0)), 1e-6)
+        vertex.lobe_peak = max(brdfs.lobe_pdf(reflectance, reflectance.to_viewer * vec(-1.0, -1.0, 1.0)), 1e-6)
+    wanted = 1 if path.bounces else path.light_samples
+    may_be_plain = brdfs.is_matte(reflectance) and vertex.settings.light_sampling != BY_ANGLE
+    may_be_plain = may_be_plain and not vertex.stage.geometry.has_panes
     for index in range(lights.direct_count):
-        _add_light(path, index, wanted, 1.0, dimension)
+        _add_share(vertex, index, wanted, 1.0, may_be_plain)
     if lights.has_tree:
-        shares = local(Shares)
-        start_dealing(shares, wanted * SHARED if path.is_first else wanted, pair(path.sampler, dimension + 2)[0])
-        while True:
-            index, count, factor = deal_next(lights.nodes, shares, surface.position, surface.shading_normal)
-            if not count:
-                break
-            _add_light(path, index, count, factor, dimension)
+        _add_from_tree(vertex, 1 if path.bounces else SHARED * wanted, may_be_plain)

@@ -7,10 +7,12 @@ from brdf.jit.vectors import Frame, lane_sum, vec
 from brdf.lanes import Colour, Wavelengths
 from brdf.reflectance import Parameters, Reflectance
 from raytracer.geometry.fans import WIDTH, Fan
-from raytracer.geometry.records import Geometry, Hit
+from raytracer.geometry.records import Geometry, Ray
 from raytracer.geometry.surface import Surface
+from raytracer.geometry.traversal import MOST_RAYS, Tracer
 from raytracer.lights.packing import Lights
 from raytracer.lights.records import Outlook
+from raytracer.lights.tree import Dealt
 from raytracer.sampling.sequences import Sampler
 from raytracer.sampling.textures import Texture
 
@@ -42,6 +44,7 @@ class Finish(Struct):
 
     material: Ref[Material]
     lit_where: Int32
+    is_plain: bool  # it scatters, under physical lighting, with no map, emission or ambient colour of its own
     needs_coordinates: bool
     needs_north: bool
     has_vertex_colours: bool  # which multiply `diffuse`
@@ -71,33 +74,67 @@ class Settings(Struct):
     is_spectral: bool
 
 
-class Path(Struct):
-    stage: Ref[Stage]
-    settings: Ref[Settings]
-    sampler: Sampler
-    light_samples: int  # per light, at the first surface that scatters
-    light_index: int  # the sample's index from there on; a pilot's pair differs only in this
-    travelled: float
-    is_parallel: bool  # it comes from an orthographic camera
+class Bands(Struct):
+    """What a path's four lanes of colour mean, and what each adds to the picture."""
+
     lanes: Wavelengths
-    to_red: Vec  # what each lane adds to the picture
+    to_red: Vec
     to_green: Vec
     to_blue: Vec
+
+
+class Path(Struct):
     radiance: Vec
     throughput: Vec
-    layers: Pointer[Double]  # this pixel's, or null
+    numbers: Vec  # for the surface that comes next: two for a light, and two for the bounce
+    meter: Vec  # where it starts, if at a meter
+    sampler: Sampler
+    camera_index: int  # the sampler's own index starts at the first surface that scatters; a pilot's pair shares this
+    bands: Ref[Bands]
+    layers: Pointer[Double]  # its pixel's
+    light_samples: Int32  # per light, at the first surface that scatters
+    start: Int32
+    surfaces: Int32
+    bounces: Int32
+    in_a_row: Int32  # mirrors and glass
+    travelled: float
+    sees_lights: bool  # and emissive surfaces
+    may_meet_lights: bool
+    is_from_camera: bool
+    path_work: Int32  # steps of searching
+    light_work: Int32
+
+
+class Delivery(Struct):
+    """What a shadow ray brings to its path, unless it is blocked."""
+
+    radiance: Vec
+    path: Ref[Path]
+    layer: Int32
+    irradiance: float  # for the shadow layer
+
+
+class Vertex(Struct):
+    """The place where paths are shaded, one surface at a time."""
+
+    stage: Ref[Stage]
+    settings: Ref[Settings]
+    tracer: Ref[Tracer]
+    is_parallel: bool  # the camera's rays
     layer_count: int
-    is_first: bool  # the surface at hand is the first that scatters
     shadow_rays: int
 
     # The surface at hand
-    hit: Hit
+    path: Ref[Path]
+    lanes: Ref[Wavelengths]
+    dimension: int  # the first of the sampler's that are this surface's
     surface: Surface
     reflectance: Reflectance
     x: Vec  # north and west, about the shading normal
     y: Vec
     lobe_peak: float
     outlook: Outlook
+    dealt: Dealt
 
     # The point sources at hand
     fan: Fan
@@ -107,17 +144,23 @@ class Path(Struct):
     us: Annotated[Pointer[float], WIDTH]
     vs: Annotated[Pointer[float], WIDTH]
 
+    # Shadow rays that wait to be traced together
+    queued: int
+    queue: Annotated[Pointer[Ray], MOST_RAYS]
+    deliveries: Annotated[Pointer[Delivery], MOST_RAYS]
+
 
 @inline
-def local_frame(path: Path) -> Frame:
-    return Frame(path.x, path.y, path.surface.shading_normal)
+def local_frame(vertex: Vertex) -> Frame:
+    return Frame(vertex.x, vertex.y, vertex.surface.shading_normal)
 
 
 @inline
 def as_rgb(path: Path, colour: Vec) -> Vec:
-    if not path.lanes.spectral:
+    bands = path.bands
+    if not bands.lanes.spectral:
         return colour
-    return vec(lane_sum(colour * path.to_red), lane_sum(colour * path.to_green), lane_sum(colour * path.to_blue))
+    return vec(lane_sum(colour * bands.to_red), lane_sum(colour * bands.to_green), lane_sum(colour * bands.to_blue))
 
 
 @inline
@@ -129,14 +172,15 @@ def accumulate(sums: Pointer[Double], values: Vec) -> None:
 
 
 @outline
-def add_to_layer(path: Path, layer: int, values: Vec) -> None:
-    if layer < path.layer_count and abs(values.x + values.y + values.z) < 1e37:
+def add_to_layer(vertex: Vertex, path: Path, layer: int, values: Vec) -> None:
+    if layer < vertex.layer_count and abs(values.x + values.y + values.z) < 1e37:
         accumulate(path.layers + 3 * layer, values)
 
 
 @inline
-def deposit(path: Path, layer: int, radiance: Vec) -> None:
-    """Count light that leaves the surface at hand along the path."""
+def deposit(vertex: Vertex, layer: int, radiance: Vec) -> None:
+    """Count light that leaves the surface at hand along its path."""
+    path = vertex.path
     path.radiance += radiance * path.throughput
-    if path.layers:
-        add_to_layer(path, layer, as_rgb(path, radiance * path.throughput))
+    if vertex.layer_count:
+        add_to_layer(vertex, path, layer, as_rgb(path, radiance * path.throughput))

@@ -18,42 +18,46 @@ from brdf.jit.vectors import (
 )
 from brdf.lanes import from_rgb
 from raytracer.geometry.fans import cast_shadows, ray_at, set_rays
-from raytracer.geometry.records import FAR, NOTHING, Hit
+from raytracer.geometry.records import FAR
 from raytracer.geometry.surface import Surface, add_coordinates, describe
-from raytracer.geometry.traversal import closest_in
+from raytracer.geometry.traversal import closest_hit
 from raytracer.lights import dispatch as shapes
 from raytracer.lights.emission import falloff_at, pattern_towards
 from raytracer.lights.records import BY_AREA, OBJECT, Light, Sources, axes_of
 from raytracer.sampling.sequences import Numbers, Stream, in_cells, numbers
 from raytracer.sampling.textures import filtered
 from raytracer.shading.maps import painted
-from raytracer.shading.records import Path, local_frame
+from raytracer.shading.records import Vertex, local_frame
 from raytracer.shading.specular import through_panes
 
 FROM_LIGHT, FROM_LOBE, FROM_BRDF = range(3)
-CLEARANCE = (
-    6e-6  # shadow rays stop this far short of a light, as a share of the coordinates, and of any surface flush with it
-)
+# Shadow rays stop this far short of a light, and so of any surface flush with it, as a share of the coordinates.
+CLEARANCE = 6e-6
 
 
 @inline
-def _lies_on(path: Path, light: Light, margin: float) -> bool:
+def margin_of(vertex: Vertex, light: Light) -> float:
+    return CLEARANCE * (lane_max(abs(vertex.outlook.origin) + abs(light.centre)) + light.half.w)
+
+
+@inline
+def _lies_on(vertex: Vertex, light: Light, margin: float) -> bool:
     """A surface gets nothing from a light that it is part of or flush with, on whichever side rounding has put it."""
-    surface = path.surface
+    surface = vertex.surface
     if surface.clearance <= 0.0 or light.shape == OBJECT:
         return False
-    is_flush = light.is_flat and abs(path.outlook.place.z) < margin and abs(dot(surface.normal, light.z)) > 0.999
+    is_flush = light.is_flat and abs(vertex.outlook.place.z) < margin and abs(dot(surface.normal, light.z)) > 0.999
     return is_flush or light.instance == surface.instance.index
 
 
 @inline
-def face_light(path: Path, light: Light, wanted: int) -> int:
+def face_light(vertex: Vertex, light: Light, wanted: int) -> int:
     """Prepare to draw from a light, and return how many sources it takes when `wanted` are asked for, or 0."""
-    outlook, fan = path.outlook, path.fan
-    shapes.prepare(light, outlook, path.surface.position, BY_AREA if light.grid[0] else path.settings.light_sampling)
+    outlook, fan = vertex.outlook, vertex.fan
+    shapes.prepare(light, outlook, vertex.surface.position, BY_AREA if light.grid[0] else vertex.settings.light_sampling)
     fan.origin, fan.ignored = outlook.origin, light.instance
-    margin = CLEARANCE * (lane_max(abs(outlook.origin)) + lane_max(abs(light.centre)) + light.half.w)
-    if _lies_on(path, light, margin):
+    margin = margin_of(vertex, light)
+    if _lies_on(vertex, light, margin):
         return 0
     if light.shape == OBJECT:
         fan.reach = 1.0 - 1e-6
@@ -70,41 +74,41 @@ def face_light(path: Path, light: Light, wanted: int) -> int:
 
 
 @outline
-def _met_by_brdf(path: Path, light: Light, drawn: Numbers, source: int) -> Sources:
+def _met_by_brdf(vertex: Vertex, light: Light, drawn: Numbers, source: int) -> Sources:
     directions = spread(splat(0.0))
     for lane in range(4):
         if source == FROM_LOBE:
-            chosen = brdfs.sample_lobe(path.reflectance, drawn.u[lane], drawn.v[lane])
+            chosen = brdfs.sample_lobe(vertex.reflectance, drawn.u[lane], drawn.v[lane])
         else:
-            chosen = brdfs.sample(path.reflectance, drawn.u[lane], drawn.v[lane])
+            chosen = brdfs.sample(vertex.reflectance, drawn.u[lane], drawn.v[lane])
         directions = with_vector(
-            directions, lane, to_local(axes_of(light), normalize(to_world(local_frame(path), chosen)))
+            directions, lane, to_local(axes_of(light), normalize(to_world(local_frame(vertex), chosen)))
         )
-    return shapes.meet(light, path.outlook, directions, drawn.w)
+    return shapes.meet(light, vertex.outlook, directions, drawn.w)
 
 
 @inline
-def _shift(path: Path, light: Light) -> Vec:
+def _shift(vertex: Vertex, light: Light) -> Vec:
     """From where rays start to the surface, so that they still end on the light."""
-    return splat(0.0) if light.is_distant and light.shape != OBJECT else path.surface.position - path.fan.origin
+    return splat(0.0) if light.is_distant and light.shape != OBJECT else vertex.surface.position - vertex.fan.origin
 
 
 @outline
-def draw(path: Path, light: Light, stream: Stream, first: int, count: int, source: int) -> None:
+def draw(vertex: Vertex, light: Light, stream: Stream, first: int, count: int, source: int) -> None:
     """Fill the fan with sources `first` onwards. Those that face the surface and give it light are live."""
-    fan, axes, live = path.fan, axes_of(light), 0
-    normal, shift = to_local(axes, path.surface.shading_normal), _shift(path, light)
+    fan, axes, live = vertex.fan, axes_of(light), 0
+    normal, shift = to_local(axes, vertex.surface.shading_normal), _shift(vertex, light)
     dimensions = light.dimensions if source == FROM_LIGHT else max(light.dimensions, 2)
     for group in range((count + 3) >> 2):
         at = 4 * group
         if light.grid[0]:
             drawn = in_cells(first + at, 1, light.grid[0], light.grid[1], light.grid[2], 0)
         else:
-            drawn = numbers(path.sampler, stream, first + at, dimensions)
+            drawn = numbers(vertex.path.sampler, stream, first + at, dimensions)
         sources = (
-            shapes.sample(light, path.outlook, drawn)
+            shapes.sample(light, vertex.outlook, drawn)
             if source == FROM_LIGHT
-            else _met_by_brdf(path, light, drawn, source)
+            else _met_by_brdf(vertex, light, drawn, source)
         )
         offset = sources.offset
         closeness = 1.0 / sqrt(dots(offset, offset))
@@ -112,52 +116,51 @@ def draw(path: Path, light: Light, stream: Stream, first: int, count: int, sourc
         cosines = dots_with(offset, normal) * closeness
         rays = all_to_world(axes, offset)
         set_rays(fan, at, Vecs(rays.x + shift.x, rays.y + shift.y, rays.z + shift.z))
-        store(path.amounts + at, amounts)
-        store(path.cosines + at, cosines)
-        store(path.solid_angles + at, sources.solid_angle)
-        store(path.us + at, sources.u)
-        store(path.vs + at, sources.v)
+        store(vertex.amounts + at, amounts)
+        store(vertex.cosines + at, cosines)
+        store(vertex.solid_angles + at, sources.solid_angle)
+        store(vertex.us + at, sources.u)
+        store(vertex.vs + at, sources.v)
         live |= bits((amounts * cosines > 0.0) & (amounts > 0.0) & (amounts < 1e37)) << at
     fan.count = count
     fan.live = live & ~(-2 << count - 1)
 
 
 @inline
-def test_visibility(path: Path) -> None:
-    if path.fan.live and path.settings.has_shadows:
-        path.shadow_rays += count_bits(path.fan.live)
-        cast_shadows(path.stage.geometry.solids, path.fan)
+def test_visibility(vertex: Vertex) -> None:
+    if vertex.fan.live and vertex.settings.has_shadows:
+        vertex.shadow_rays += count_bits(vertex.fan.live)
+        cast_shadows(vertex.stage.geometry.solids, vertex.fan, vertex.tracer)
 
 
 @inline
-def towards(path: Path, light: Light, index: int) -> Vec:
+def towards(vertex: Vertex, light: Light, index: int) -> Vec:
     """The direction of a source, in the surface's frame."""
-    return to_local(local_frame(path), normalize(ray_at(path.fan, index) - _shift(path, light)))
+    return to_local(local_frame(vertex), normalize(ray_at(vertex.fan, index) - _shift(vertex, light)))
 
 
 @inline
-def is_filtered(path: Path, light: Light) -> bool:
-    return light.is_tinted or path.stage.geometry.has_panes
+def is_filtered(vertex: Vertex, light: Light) -> bool:
+    return light.is_tinted or vertex.stage.geometry.has_panes
 
 
 @inline
-def _object_tint(path: Path, light: Light, ray: Vec) -> Vec:
-    stage, hit, surface = path.stage, local(Hit), local(Surface)
-    hit.distance, hit.instance, hit.work = FAR, NOTHING, 0
-    closest_in(stage.geometry.solids, path.fan.origin, ray, hit)
+def _object_tint(vertex: Vertex, light: Light, ray: Vec) -> Vec:
+    stage, surface = vertex.stage, local(Surface)
+    hit = closest_hit(stage.geometry.solids, vertex.fan.origin, ray, FAR, vertex.tracer)
     if hit.instance != light.instance:
         return splat(0.0)
-    describe(surface, stage.geometry.solids.instances, hit, path.fan.origin, ray)
+    describe(surface, stage.geometry.solids.instances, hit)
     add_coordinates(surface)
-    return painted(splat(1.0), stage.finishes[hit.instance].material.emissive_map, surface, path.lanes)
+    return painted(splat(1.0), stage.finishes[hit.instance].material.emissive_map, surface, vertex.lanes)
 
 
 @outline
-def filter_of(path: Path, light: Light, index: int) -> Vec:
+def filter_of(vertex: Vertex, light: Light, index: int) -> Vec:
     """What a source's own texture, and the panes on its way, do to its colour."""
-    ray, tint = ray_at(path.fan, index), splat(1.0)
+    ray, tint = ray_at(vertex.fan, index), splat(1.0)
     if light.texture:
-        tint = from_rgb(filtered(light.texture, path.us[index], path.vs[index]), path.lanes)
+        tint = from_rgb(filtered(light.texture, vertex.us[index], vertex.vs[index]), vertex.lanes)
     elif light.is_tinted:
-        tint = _object_tint(path, light, ray)
-    return tint * through_panes(path, ray) if path.stage.geometry.has_panes and path.settings.has_shadows else tint
+        tint = _object_tint(vertex, light, ray)
+    return tint * through_panes(vertex, ray) if vertex.stage.geometry.has_panes and vertex.settings.has_shadows else tint

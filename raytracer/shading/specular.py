@@ -6,11 +6,11 @@ from brdf import dispatch
 from brdf.jit.language import Vec, inline, local, outline, splat, sqrt
 from brdf.jit.vectors import dot, lane_max, normalize, reflect
 from brdf.reflectance import Reflectance
-from raytracer.geometry.records import NOTHING, Hit
+from raytracer.geometry.records import NOTHING
 from raytracer.geometry.surface import Surface, add_coordinates, describe
-from raytracer.geometry.traversal import closest_in
+from raytracer.geometry.traversal import closest_hit
 from raytracer.shading.maps import painted
-from raytracer.shading.records import MIRROR, PANE, Material, Path
+from raytracer.shading.records import MIRROR, PANE, Material, Vertex
 
 MOST_SURFACES = 64  # mirrors and glass in a row, and panes on one shadow ray
 
@@ -61,21 +61,20 @@ def scatter(material: Material, surface: Surface, reflectance: Reflectance, to_v
 
 
 @outline
-def through_panes(path: Path, ray: Vec) -> Vec:
+def through_panes(vertex: Vertex, ray: Vec) -> Vec:
     """The share of light that passes the panes on one of the fan's rays."""
-    stage, hit, surface, pane = path.stage, local(Hit), local(Surface), local(Reflectance)
-    origin, reach, passed = path.fan.origin, path.fan.reach, splat(1.0)
+    stage, surface, pane = vertex.stage, local(Surface), local(Reflectance)
+    origin, reach, passed = vertex.fan.origin, vertex.fan.reach, splat(1.0)
     for _ in range(MOST_SURFACES):
-        hit.distance, hit.instance, hit.work = reach, NOTHING, 0
-        closest_in(stage.geometry.panes, origin, ray, hit)
+        hit = closest_hit(stage.geometry.panes, origin, ray, reach, vertex.tracer)
         if hit.instance == NOTHING or lane_max(passed) <= 0.0:
             return passed
-        describe(surface, stage.geometry.panes.instances, hit, origin, ray)
+        describe(surface, stage.geometry.panes.instances, hit)
         material = stage.finishes[hit.instance].material
-        dispatch.begin(pane, material.reflectance, path.lanes)
+        dispatch.begin(pane, material.reflectance, vertex.lanes)
         if material.diffuse_map:
             add_coordinates(surface)
-        tint = painted(pane.diffuse, material.diffuse_map, surface, path.lanes)
+        tint = painted(pane.diffuse, material.diffuse_map, surface, vertex.lanes)
         passed *= tint * (1.0 - _pane_reflectance(-dot(normalize(ray), surface.normal), material.ior))
         origin, reach = surface.position - surface.normal * surface.clearance, reach - hit.distance
     return splat(0.0)

@@ -1,18 +1,18 @@
-"""Follow one path. Images, meters and light maps all come from this estimator.
+"""Follow paths, a surface at a time. Images, meters and light maps all come from this estimator.
 
 Lights are gathered at every surface that scatters, so a bounce counts what it sees of them only after a mirror or a glass
 has bent it, where no shadow ray could have gone.
 """
 
 from brdf import dispatch as brdfs
-from brdf.jit.language import Vec, inline, outline, splat, with_lane
+from brdf.jit.language import Pointer, Vec, inline, outline, splat, with_lane
 from brdf.jit.vectors import dot, frame_around, lane_max, normalize, to_local, to_world, vec
 from brdf.lanes import emitted, reflected
 from brdf.reflectance import GGX
-from raytracer.geometry.records import FAR
+from raytracer.geometry.records import FAR, NOTHING, Ray
 from raytracer.geometry.surface import add_coordinates, describe, frame_towards, weigh_corners
-from raytracer.geometry.traversal import closest_hit
-from raytracer.sampling.sequences import pair
+from raytracer.geometry.traversal import closest_hits, set_ray
+from raytracer.sampling.sequences import two_pairs
 from raytracer.shading import maps, specular
 from raytracer.shading.classic import Terms, add_classic_light
 from raytracer.shading.glow import add_lights_along
@@ -27,11 +27,13 @@ from raytracer.shading.records import (
     SCATTERING,
     Finish,
     Path,
+    Vertex,
     add_to_layer,
     as_rgb,
     deposit,
     local_frame,
 )
+from raytracer.shading.shadows import deliver
 
 RAY, METER, TEXEL = range(3)  # a texel is a meter on the surface that its ray meets, without ambient light
 DIMENSIONS_PER_SURFACE = 1 << 26
@@ -40,174 +42,192 @@ SURE_SURVIVAL = 0.25  # a path that carries this much is never ended by roulette
 
 
 @inline
-def _just_off(path: Path, to_viewer: Vec) -> Vec:
+def start_path(path: Path, ray: Ray, origin: Vec, direction: Vec, start: int, sees_lights: bool) -> None:
+    """A meter's ray looks for a surface under it."""
+    path.radiance, path.throughput, path.start = splat(0.0), splat(1.0), start
+    path.surfaces = path.bounces = path.in_a_row = path.path_work = path.light_work = 0
+    path.sees_lights, path.is_from_camera, path.may_meet_lights = start == RAY, start == RAY, sees_lights
+    set_ray(ray, origin, direction, FAR, NOTHING)
+    if start == METER:
+        tolerance = METER_TOLERANCE + 1e-6 * lane_max(abs(origin))
+        set_ray(ray, origin + direction * tolerance, -direction, 2.0 * tolerance, NOTHING)
+        path.meter = origin
+
+
+@inline
+def _just_off(vertex: Vertex, to_viewer: Vec) -> Vec:
     """Where rays that stay on the viewer's side start. Backing towards the viewer keeps them inside a room's corners."""
-    surface = path.surface
+    surface = vertex.surface
     return surface.position + (surface.normal + to_viewer * 0.5) * surface.clearance
 
 
-@outline
-def _place_meter(path: Path, position: Vec, normal: Vec) -> None:
-    geometry, hit, surface = path.stage.geometry, path.hit, path.surface
-    tolerance = METER_TOLERANCE + 1e-6 * lane_max(abs(position))
-    above, path.outlook.origin, clearance = position + normal * tolerance, position, 0.0
-    if closest_hit(geometry, above, -normal, hit) and hit.distance < 2.0 * tolerance:
-        describe(surface, geometry.solids.instances, hit, above, -normal)
-        # A lamp just in front of a meter is there to be measured, and is not what the meter lies on.
-        faces_lamp = path.stage.finishes[hit.instance].material.is_emissive and not surface.is_front
-        if dot(position - surface.position, surface.normal) < 2.0 * surface.clearance and not faces_lamp:
-            path.outlook.origin, clearance = _just_off(path, normal), surface.clearance
-    surface.clearance = clearance
-    surface.position, surface.normal, surface.shading_normal = position, normal, normal
-
-
 @inline
-def _dress(path: Path, finish: Finish) -> None:
-    brdfs.begin(path.reflectance, finish.material.reflectance, path.lanes)
-    if finish.needs_coordinates:
-        add_coordinates(path.surface)
-        maps.apply_maps(finish, path.surface, path.reflectance)
-    elif finish.lit_where != AT_EVERY_HIT:
-        weigh_corners(path.surface)
-
-
-@inline
-def _aim(path: Path, to_viewer: Vec, has_north: bool, north: Vec) -> None:
-    surface = path.surface
+def _aim(vertex: Vertex, to_viewer: Vec, has_north: bool, north: Vec) -> None:
+    surface = vertex.surface
     normal = surface.shading_normal
     frame = frame_towards(normal, north, surface.along_u) if has_north else frame_around(normal)
-    path.x, path.y = frame.x, frame.y
-    viewer = to_local(frame, to_viewer)
-    # A shading normal may lean away from a viewer who can still see the face.
-    brdfs.aim(path.reflectance, viewer if viewer.z > 1e-4 else normalize(with_lane(viewer, 2, 1e-4)))
+    vertex.x, vertex.y, vertex.reflectance.lobe_share = frame.x, frame.y, 0.0
+    if not brdfs.is_matte(vertex.reflectance):
+        viewer = to_local(frame, to_viewer)
+        # A shading normal may lean away from a viewer who can still see the face.
+        brdfs.aim(vertex.reflectance, viewer if viewer.z > 1e-4 else normalize(with_lane(viewer, 2, 1e-4)))
 
 
 @outline
-def _record_first_hit(path: Path, finish: Finish) -> None:
-    colour = path.reflectance.specular if finish.material.kind == MIRROR else path.reflectance.diffuse
-    add_to_layer(path, DEPTH, vec(path.travelled, 1.0, 0.0))
-    add_to_layer(path, NORMAL, path.surface.shading_normal)
-    add_to_layer(path, ALBEDO, as_rgb(path, colour * path.lanes.white))
+def _place_meter(vertex: Vertex, ray: Ray) -> None:
+    stage, surface, position, normal = vertex.stage, vertex.surface, vertex.path.meter, -ray.direction
+    vertex.outlook.origin, clearance = position, 0.0
+    if ray.instance != NOTHING:
+        # A lamp just in front of a meter is there to be measured, and is not what the meter lies on.
+        faces_lamp = stage.finishes[ray.instance].material.is_emissive and not surface.is_front
+        if dot(position - surface.position, surface.normal) < 2.0 * surface.clearance and not faces_lamp:
+            vertex.outlook.origin, clearance = _just_off(vertex, normal), surface.clearance
+    surface.position, surface.normal, surface.shading_normal, surface.clearance = position, normal, normal, clearance
+    brdfs.begin(vertex.reflectance, stage.white, vertex.lanes)
+    _aim(vertex, normal, False, normal)
+    deposit(vertex, REST, emitted(stage.ambient, vertex.lanes))
+
+
+@outline
+def _record_first_hit(vertex: Vertex, finish: Finish) -> None:
+    path, reflectance = vertex.path, vertex.reflectance
+    colour = reflectance.specular if finish.material.kind == MIRROR else reflectance.diffuse
+    add_to_layer(vertex, path, DEPTH, vec(path.travelled, 1.0, 0.0))
+    add_to_layer(vertex, path, NORMAL, vertex.surface.shading_normal)
+    add_to_layer(vertex, path, ALBEDO, as_rgb(path, colour * vertex.lanes.white))
 
 
 @inline
-def _ambient_colour(path: Path, finish: Finish) -> Vec:
-    material = finish.material
+def _ambient_colour(vertex: Vertex, finish: Finish) -> Vec:
+    material, lanes = finish.material, vertex.lanes
     if material.has_ambient:
-        return maps.painted(reflected(material.ambient, path.lanes), material.ambient_map, path.surface, path.lanes)
-    return path.reflectance.diffuse if material.kind == SCATTERING else splat(0.0)
+        return maps.painted(reflected(material.ambient, lanes), material.ambient_map, vertex.surface, lanes)
+    return vertex.reflectance.diffuse if material.kind == SCATTERING else splat(0.0)
 
 
 @outline
-def _use_light_map(path: Path, finish: Finish) -> Vec:
-    """Take the diffuse term out of the BRDF, and return it as the map has it."""
-    baked = path.reflectance.diffuse * maps.baked_light(finish, path.surface, path.lanes)
-    path.reflectance.diffuse = splat(0.0)
-    return baked
-
-
-@inline
-def _gather(path: Path, dimension: int) -> None:
-    path.sampler.index = path.light_index
-    add_direct_light(path, path.light_samples if path.is_first else 1, dimension)
-
-
-@inline
-def _shade(path: Path, finish: Finish, to_viewer: Vec, sees_emission: bool, is_texel: bool, dimension: int) -> bool:
-    """Add the surface's own light, and say whether it reflects any other."""
-    stage, material, reflectance = path.stage, finish.material, path.reflectance
+def _shade_in_full(vertex: Vertex, finish: Finish, to_viewer: Vec) -> bool:
+    """Apply the maps and add the surface's own light. Returns whether it is still to be lit, and may bounce."""
+    stage, path, material, reflectance = vertex.stage, vertex.path, finish.material, vertex.reflectance
+    if finish.needs_coordinates:
+        add_coordinates(vertex.surface)
+        maps.apply_maps(finish, vertex.surface, reflectance)
+    elif finish.lit_where != AT_EVERY_HIT:
+        weigh_corners(vertex.surface)
+    if vertex.layer_count and path.surfaces == 1:
+        _record_first_hit(vertex, finish)
     gathers = material.kind == SCATTERING
     ambient = emission = baked = splat(0.0)
-    if is_texel:
-        brdfs.begin(reflectance, stage.white, path.lanes)
+    if path.start == TEXEL:
+        brdfs.begin(reflectance, stage.white, vertex.lanes)
     else:
-        if path.is_first:
-            ambient = _ambient_colour(path, finish)
-        if material.is_emissive and sees_emission and (path.surface.is_front or stage.is_classic):
-            emission = maps.emission(material, path.surface, path.lanes)
+        if not path.bounces:
+            ambient = _ambient_colour(vertex, finish)
+        if material.is_emissive and path.sees_lights and (vertex.surface.is_front or stage.is_classic):
+            emission = maps.emission(material, vertex.surface, vertex.lanes)
     if gathers:
-        _aim(path, to_viewer, finish.needs_north, finish.north)
-        if finish.light_map and not is_texel:
-            baked = _use_light_map(path, finish)
+        _aim(vertex, to_viewer, finish.needs_north, finish.north)
+        if finish.light_map and path.start != TEXEL:
+            baked = reflectance.diffuse * maps.baked_light(finish, vertex.surface, vertex.lanes)
+            reflectance.diffuse = splat(0.0)
             gathers = reflectance.lobe_share > 0.0 and reflectance.parameters.kind <= GGX
-    surroundings = ambient * emitted(stage.ambient, path.lanes)
+    surroundings = ambient * emitted(stage.ambient, vertex.lanes)
     if stage.is_classic:
-        path.sampler.index = path.light_index
-        add_classic_light(path, finish, to_viewer, ambient, Terms(surroundings, baked, emission), dimension, gathers)
+        add_classic_light(vertex, finish, to_viewer, ambient, Terms(surroundings, baked, emission), gathers)
         return False
-    deposit(path, REST, surroundings + baked + emission)
+    deposit(vertex, REST, surroundings + baked + emission)
     return gathers
 
 
-@inline
-def _survives(path: Path, bounces: int, dimension: int) -> bool:
-    chance = min(lane_max(abs(path.throughput)) / SURE_SURVIVAL, 1.0 if bounces < 32 else 0.95)
-    if chance >= 1.0 or (bounces < 2 and chance > 0.0):
-        return True
-    path.throughput /= chance
-    return pair(path.sampler, dimension + 1)[0] < chance
+@outline
+def _reflect_or_refract(vertex: Vertex, finish: Finish, to_viewer: Vec, onward: Ray) -> bool:
+    path, surface, u = vertex.path, vertex.surface, vertex.path.numbers.z
+    if not path.bounces:
+        index, path.sampler.index = path.sampler.index, path.camera_index
+        u, path.sampler.index = two_pairs(path.sampler, vertex.dimension).z, index
+    direction, weight, is_straight = specular.scatter(finish.material, surface, vertex.reflectance, to_viewer, u)
+    origin = _just_off(vertex, to_viewer)
+    if dot(direction, surface.normal) < 0.0:
+        origin = surface.position - surface.normal * surface.clearance
+    set_ray(onward, origin, direction, FAR, NOTHING)
+    path.throughput *= weight
+    path.in_a_row += 1
+    if not is_straight:
+        path.sees_lights, path.is_from_camera, path.may_meet_lights = True, False, True
+    return path.in_a_row < specular.MOST_SURFACES and lane_max(abs(path.throughput)) > 0.0
 
 
 @inline
-def follow(path: Path, origin: Vec, direction: Vec, start: int) -> None:
-    """Leave the radiance that arrives against the ray in `path.radiance`. A meter's is its irradiance over π."""
-    stage, hit, surface, reflectance = path.stage, path.hit, path.surface, path.reflectance
-    path.radiance, path.throughput, path.is_first = splat(0.0), splat(1.0), True
-    bounces = in_a_row = dimension = 0
-    sees_lights = is_from_camera = start == RAY
-    while True:
-        dimension += DIMENSIONS_PER_SURFACE
-        if start == METER:
-            _place_meter(path, origin, direction)
-            brdfs.begin(reflectance, stage.white, path.lanes)
-            _aim(path, direction, False, direction)
-            deposit(path, REST, emitted(stage.ambient, path.lanes))
-        else:
-            found, limit = closest_hit(stage.geometry, origin, direction, hit), FAR
-            if found:
-                describe(surface, stage.geometry.solids.instances, hit, origin, direction)
+def _bounce(vertex: Vertex, onward: Ray) -> bool:
+    path, reflectance = vertex.path, vertex.reflectance
+    is_matte = brdfs.is_matte(reflectance)
+    throughput = path.throughput * reflectance.diffuse if is_matte else path.throughput
+    # Roulette takes its number from the direction's, and gives back what it did not use, which keeps both stratified.
+    chance = lane_max(abs(throughput)) * (1.0 / SURE_SURVIVAL if path.bounces else 1e6)
+    chance = min(chance, 1.0 if path.bounces < 32 else 0.95)
+    if not path.numbers.w < chance:
+        return False
+    to_light = brdfs.sample(reflectance, path.numbers.z, path.numbers.w / chance)
+    if not is_matte:
+        density = brdfs.pdf(reflectance, to_light)
+        if not density > 0.0:
+            return False
+        throughput *= brdfs.evaluate(reflectance, to_light) * (to_light.z / density)
+    path.throughput, path.start, path.in_a_row = throughput / chance, RAY, 0
+    path.bounces += 1
+    path.sees_lights = path.is_from_camera = path.may_meet_lights = False
+    set_ray(onward, vertex.outlook.origin, to_world(local_frame(vertex), to_light), FAR, NOTHING)
+    return True
+
+
+@inline
+def _meet_surface(vertex: Vertex, path: Path, ray: Ray, onward: Ray) -> bool:
+    """Shade what a ray has found, and say whether the path goes on along `onward`, which may be the same ray."""
+    stage, surface, to_viewer, limit = vertex.stage, vertex.surface, -ray.direction, FAR
+    vertex.path, vertex.lanes, vertex.dimension = path, path.bands.lanes, path.surfaces * DIMENSIONS_PER_SURFACE
+    path.path_work += ray.work
+    if ray.instance != NOTHING:
+        describe(surface, stage.geometry.solids.instances, ray)
+    if path.start == METER:
+        _place_meter(vertex, ray)
+    else:
+        if path.may_meet_lights:
+            if ray.instance != NOTHING:
                 # A little beyond it, so that a surface does not hide a light that lies flush with it.
-                limit = hit.distance + 8.0 * surface.clearance / max(-dot(direction, surface.normal), 1e-3)
-            if sees_lights:
-                add_lights_along(path, origin, direction, limit, is_from_camera)
-            if not found:
-                if path.is_first and start == RAY:
-                    deposit(path, REST, emitted(stage.background, path.lanes))
-                return
-            finish = stage.finishes[hit.instance]
-            path.travelled += hit.distance
-            path.outlook.origin = _just_off(path, -direction) + surface.bulge
-            _dress(path, finish)
-            if path.layers and dimension == DIMENSIONS_PER_SURFACE:
-                _record_first_hit(path, finish)
-            gathers = _shade(path, finish, -direction, sees_lights, start == TEXEL, dimension)
-            if finish.material.kind != SCATTERING:
-                in_a_row += 1
-                u = pair(path.sampler, dimension)[0]
-                origin = _just_off(path, -direction)
-                direction, weight, is_straight = specular.scatter(finish.material, surface, reflectance, -direction, u)
-                if dot(direction, surface.normal) < 0.0:
-                    origin = surface.position - surface.normal * surface.clearance
-                path.throughput *= weight
-                sees_lights, is_from_camera = sees_lights or not is_straight, is_from_camera and is_straight
-                if in_a_row == specular.MOST_SURFACES or lane_max(path.throughput) <= 0.0:
-                    return
-                continue
-            if not gathers:
-                return
+                limit = ray.distance + 8.0 * surface.clearance / max(dot(to_viewer, surface.normal), 1e-3)
+            add_lights_along(vertex, ray.origin, ray.direction, limit)
+        if ray.instance == NOTHING:
+            if not path.bounces and path.start == RAY:
+                deposit(vertex, REST, emitted(stage.background, vertex.lanes))
+            return False
+        finish = stage.finishes[ray.instance]
+        path.travelled += ray.distance
+        vertex.outlook.origin = _just_off(vertex, to_viewer) + surface.bulge
+        brdfs.begin(vertex.reflectance, finish.material.reflectance, vertex.lanes)
+        if finish.is_plain and path.start == RAY and not vertex.layer_count:
+            _aim(vertex, to_viewer, False, to_viewer)
+            if not path.bounces:
+                deposit(vertex, REST, vertex.reflectance.diffuse * emitted(stage.ambient, vertex.lanes))
+        elif not _shade_in_full(vertex, finish, to_viewer):
+            return finish.material.kind != SCATTERING and _reflect_or_refract(vertex, finish, to_viewer, onward)
+    add_direct_light(vertex)
+    return path.bounces < vertex.settings.bounces and _bounce(vertex, onward)
 
-        _gather(path, dimension)
-        if bounces == path.settings.bounces:
-            return
-        u, v = pair(path.sampler, dimension)
-        to_light = brdfs.sample(reflectance, u, v)
-        if brdfs.is_matte(reflectance):
-            path.throughput *= reflectance.diffuse
-        else:
-            density = brdfs.pdf(reflectance, to_light)
-            path.throughput *= brdfs.evaluate(reflectance, to_light) * (to_light.z / density if density > 0.0 else 0.0)
-        bounces, in_a_row, start = bounces + 1, 0, RAY
-        if not _survives(path, bounces, dimension):
-            return
-        origin, direction = path.outlook.origin, normalize(to_world(local_frame(path), to_light))
-        sees_lights = is_from_camera = path.is_first = False
+
+@inline
+def follow(vertex: Vertex, paths: Pointer[Path], rays: Pointer[Ray], count: int) -> None:
+    """Leave in each path the radiance that arrives against its ray. A meter's is its irradiance over π."""
+    while count:
+        closest_hits(vertex.stage.geometry, rays, count, vertex.tracer)
+        for index in range(count):
+            path = paths[rays[index].owner]
+            path.surfaces += 1
+            path.numbers = two_pairs(path.sampler, path.surfaces * DIMENSIONS_PER_SURFACE)
+        going_on = 0
+        for index in range(count):
+            owner = rays[index].owner
+            if _meet_surface(vertex, paths[owner], rays[index], rays[going_on]):
+                rays[going_on].owner = owner
+                going_on += 1
+        count = going_on
+    deliver(vertex)

@@ -20,9 +20,9 @@ from brdf.jit.vectors import (
 )
 from raytracer.geometry import records as shapes
 from raytracer.geometry.building import LIFT
-from raytracer.geometry.records import Hit, Instance, columns
+from raytracer.geometry.records import Instance, columns
 from raytracer.geometry.surface import Surface, describe, world_normal
-from raytracer.geometry.traversal import closest_in
+from raytracer.geometry.traversal import closest_in, set_ray
 from raytracer.lights.records import Light, Outlook, Sources, plain_sources
 from raytracer.lights.triangles import point_on_triangles
 from raytracer.sampling.sequences import Numbers
@@ -116,16 +116,15 @@ def sample(light: Light, outlook: Outlook, numbers: Numbers) -> Sources:
 
 @inline
 def meet(light: Light, outlook: Outlook, directions: Vecs) -> Sources:
-    shape, hit, surface = _shape_of(light, outlook), local(Hit), local(Surface)
+    shape, surface, group, rays = _shape_of(light, outlook), local(Surface), outlook.geometry.solids, outlook.tracer.few
     sources = plain_sources(directions, splat(0.0), splat(0.0))
-    group = outlook.geometry.solids
     for lane in range(4):
-        direction = pick(directions, lane)
-        hit.distance, hit.instance, hit.work = shapes.FAR, shapes.NOTHING, 0
-        closest_in(group, outlook.origin, direction, hit)
-        if hit.instance != light.instance:
+        set_ray(rays[lane], outlook.origin, pick(directions, lane), shapes.FAR, shapes.NOTHING)
+    closest_in(group, rays, 4, outlook.tracer)
+    for lane in range(4):
+        if rays[lane].instance != light.instance:
             continue
-        describe(surface, group.instances, hit, outlook.origin, direction)
+        describe(surface, group.instances, rays[lane])
         offset, area = surface.position - light.centre - outlook.place, light.measure
         if shape.kind != shapes.MESH:
             area = _area_at(shape, normalize(to_local(columns(shape.to_world), surface.normal)))

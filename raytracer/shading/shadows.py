@@ -1,0 +1,36 @@
+"""Shadow rays that wait until there are enough to trace together."""
+
+from brdf.jit.language import Vec, inline, outline
+from brdf.jit.vectors import vec
+from raytracer.geometry.traversal import BLOCKED, MOST_RAYS, any_hits, set_ray
+from raytracer.lights.records import Light
+from raytracer.shading.records import SHADOW, Vertex, add_to_layer, as_rgb
+
+
+@inline
+def queue_shadow_ray(vertex: Vertex, light: Light, ray: Vec, reach: float, radiance: Vec, irradiance: float) -> None:
+    """Deposit `radiance` later, if nothing lies on the ray."""
+    slot, path = vertex.queued, vertex.path
+    set_ray(vertex.queue[slot], vertex.outlook.origin, ray, reach, light.instance)
+    delivery = vertex.deliveries[slot]
+    delivery.radiance, delivery.path = radiance * path.throughput, path
+    delivery.layer, delivery.irradiance = light.layer, irradiance
+    vertex.queued = slot + 1
+    if slot + 1 == MOST_RAYS:
+        deliver(vertex)
+
+
+@outline
+def deliver(vertex: Vertex) -> None:
+    count, vertex.queued = vertex.queued, 0
+    if count and vertex.settings.has_shadows:
+        any_hits(vertex.stage.geometry.solids, vertex.queue, count, vertex.tracer)
+        vertex.shadow_rays += count
+    for slot in range(count):
+        ray, delivery = vertex.queue[slot], vertex.deliveries[slot]
+        path, passes = delivery.path, 0.0 if ray.distance == BLOCKED else 1.0
+        path.radiance += delivery.radiance * passes
+        path.light_work += ray.work + 4
+        if vertex.layer_count:
+            add_to_layer(vertex, path, delivery.layer, as_rgb(path, delivery.radiance * passes))
+            add_to_layer(vertex, path, SHADOW, vec(1.0, 1.0 - passes, 0.0) * delivery.irradiance)
