@@ -104,6 +104,8 @@ class Measurement(Report):
         counted = f"Direct and indirect light (bounces: {bounces})" if bounces else "Direct light only (bounces: 0)"
         error = f"Standard errors are at most {percent(self.achieved)} of the brightest meter"
         stopped = f"; the time limit stopped sampling short of its aim, {percent(self.target)}"
+        if self.achieved <= self.target:
+            stopped = ", but the time limit stopped sampling so early that those in penumbrae may be understated"
         return f"{counted}. {error}{stopped if self.hit_time_limit else ''}."
 
     def _spreads(self) -> list[tuple[str, Any]]:
@@ -221,19 +223,19 @@ def measure(
     target = error if error is not None else BOUNCED_TARGET if settings.bounces else DIRECT_TARGET
     if not (0 < target < 1 and time_limit > 0):
         raise InputError("the error to reach must lie between 0 and 100%, and the time limit must be above 0")
-    replicates, counts, stopped = _sample_until(scene, meters, target, time_limit, settings.seed, threads)
+    replicates, counts, grains, stopped = _sample_until(scene, meters, target, time_limit, settings.seed, threads)
     values, methods, notes = _exact_values(scene, meters if exact else [], len(meters), time_limit / 3)
     if not replicates.any():
         notes.append("Every meter reads 0: check that a light reaches them, and that each `normal` faces it.")
-    mean, standard_error = mean_and_error(replicates)
+    mean, spread = mean_and_error(replicates)
     return Measurement(
         scene=scene,
         names=[meter.name for meter in meters],
         positions=np.array([meter.position for meter in meters]),
         normals=np.array([meter.direction for meter in meters]),
         irradiance=mean,
-        standard_error=standard_error,
-        lux_error=mean_and_error(replicates @ LUMINANCE)[1],
+        standard_error=np.hypot(spread, grains),
+        lux_error=np.hypot(mean_and_error(replicates @ LUMINANCE)[1], grains @ LUMINANCE),
         samples=counts,
         exact=values,
         methods=methods,
@@ -245,13 +247,17 @@ def measure(
 
 def _sample_until(
     scene: Scene, meters: list[Probe], target: float, time_limit: float, seed: int, threads: int | None
-) -> tuple[np.ndarray, np.ndarray, bool]:
-    """Each pass starts afresh with four times the samples: pooling passes would slow Sobol's convergence."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, bool]:
+    """Each pass starts afresh with four times the samples: pooling passes would slow Sobol's convergence.
+
+    Gives the replicates, their sample counts, the grain, and whether time ran out. The grain is what one sample in a
+    penumbra is worth: scrambles may all count the same number blocked, so their spread alone can be too small.
+    """
     lights, bounces, spectral = scene.description.lights, scene.description.render.bounces, is_spectral(scene)
     cost = min(len(lights) + 1, 8) * (16 if bounces else 4 if spectral else 1) * REPLICATES
     is_sampled = any(sampling.dimensions_of(light) and not getattr(light, "points", None) for light in lights)
     is_random = is_sampled or bounces or spectral or len(lights) > 8 or sampling.has_glowing_objects(scene)
-    least = LEAST_SAMPLES if is_random else 1
+    least = LEAST_SAMPLES // (4 if bounces else 1) if is_random else 1
     run = partial(sampling.sample, scene, per_path=1 if spectral or bounces else 64, threads=threads)
     run(meters[:1], 1, 1, [seed])  # compiling and building are not charged to the time limit
     started, seconds_per_sample = time.monotonic(), 0.0
@@ -259,20 +265,27 @@ def _sample_until(
     while count > 1 and count * cost * len(meters) > 4 * _WORK_AT_ONCE:
         count //= 4
     values, counts = np.zeros((len(meters), REPLICATES, 3)), np.zeros(len(meters), int)
-    unfinished = np.arange(len(meters))
+    unfinished, grains = np.arange(len(meters)), np.zeros((len(meters), 3))
     while len(unfinished):
         step = max(1, _WORK_AT_ONCE // (count * cost))
         for start in range(0, len(unfinished), step):
             chunk, now = unfinished[start : start + step], time.monotonic()
             is_late = now + seconds_per_sample * count * len(chunk) > started + time_limit
             if counts[chunk].all() and (is_late or count > MAX_SAMPLES):
-                return values, counts, True
-            values[chunk] = run([meters[i] for i in chunk], count, REPLICATES, [seed, count, start])
+                return values, counts, grains, True
+            read = partial(run, [meters[i] for i in chunk], count, REPLICATES, [seed, count, start])
+            values[chunk] = read()
+            grains[chunk] /= 4
+            if is_sampled and scene.description.objects and not bounces and count <= least:
+                seen, whole = values[chunk].mean(axis=1), read(shadows=False).mean(axis=1)
+                grains[chunk] = whole * ((seen > 0) & (seen < whole * (1 - 1e-5))) / (count * REPLICATES)
             counts[chunk], seconds_per_sample = count, (time.monotonic() - now) / (count * len(chunk))
         mean, errors = mean_and_error(values)
-        unfinished = np.flatnonzero((errors.max(axis=1) > target * np.abs(mean).max()) | (counts < least))
+        unfinished = np.flatnonzero(
+            (np.hypot(errors, grains).max(axis=1) > target * np.abs(mean).max()) | (counts < least)
+        )
         count *= 4
-    return values, counts, False
+    return values, counts, grains, False
 
 
 def _exact_values(

@@ -81,7 +81,7 @@ def percent(share: float | None, signed: bool = False) -> str:
     """To two figures, and never in powers of ten."""
     if share is None:
         return "–"
-    size = abs(share) * 100
+    size = float(f"{abs(share) * 100:.2g}")
     if size < 5e-6:
         return "0%"
     places = next((places for places in range(5) if size >= 10 ** (1 - places)), 5)

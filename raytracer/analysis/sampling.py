@@ -14,6 +14,7 @@ from raytracer.scene.settings import MAX_LIGHT_SAMPLES
 from raytracer.scene.values import fold, suggestion
 
 SceneLike = Scene | str | os.PathLike[str] | Mapping[str, Any]
+_KINDS: tuple[Literal["meter", "ray"], ...] = ("meter", "ray")
 
 
 class Probe(NamedTuple):
@@ -105,7 +106,7 @@ def sample(
 
     values = np.zeros((len(probes), replicates, 3))
     light_samples = min(count, per_path)
-    for number, kind in enumerate(("meter", "ray")):
+    for number, kind in enumerate(_KINDS):
         if chosen := [index for index, probe in enumerate(probes) if probe.kind == kind]:
             values[chosen] = estimate(
                 scene,

@@ -38,13 +38,23 @@ class Comparison(NamedTuple):
 
 
 def compare(
-    replicates: np.ndarray, truth: np.ndarray, levels: np.ndarray, tests: int, truth_error: ArrayLike = 0
+    replicates: np.ndarray,
+    truth: np.ndarray,
+    levels: np.ndarray,
+    tests: int,
+    truth_error: ArrayLike = 0,
+    samples: float = np.inf,
 ) -> Comparison:
-    """Student's test of (probes, replicates, 3) against (probes, 3), with Bonferroni's correction for `tests` tests."""
+    """Student's test of (probes, replicates, 3) against (probes, 3), with Bonferroni's correction for `tests` tests.
+
+    Where a shadow's edge may cross the light, give the `samples` in each replicate. Each is then seen or not, and all
+    replicates can agree by chance on a count that is one off, which their spread would not show.
+    """
     mean, error = mean_and_error(replicates)
     quantile = student_quantile(1 - FALSE_ALARMS / (2 * tests), replicates.shape[1] - 1)
+    unseen = np.log(tests / FALSE_ALARMS) / (samples * replicates.shape[1])
     scale = np.maximum(levels, 1e-300)[:, None]
-    return Comparison((mean - truth) / scale, quantile * np.hypot(error, truth_error) / scale + ROUNDING)
+    return Comparison((mean - truth) / scale, quantile * np.hypot(error, truth_error) / scale + unseen + ROUNDING)
 
 
 class Slope(NamedTuple):

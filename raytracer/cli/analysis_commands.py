@@ -139,12 +139,15 @@ def _seconds(text: str) -> float:
 
 def _listed(text: str, option: str) -> Any:
     """Values between commas, as a scene file would have them; a colour's # needs no quotes here."""
-    quoted = re.sub(r"(^|,)\s*(#\w+)", r'\1"\2"', text)
-    return options.parsed_value(f"[{quoted}]", option)
+    quoted = re.sub(r"(^|,)\s*(#\w+|null)\s*(?=,|$)", r'\1"\2"', text)
+    return [None if value == "null" else value for value in options.parsed_value(f"[{quoted}]", option)]
 
 
 def _line(text: str) -> Any:
-    vectors = _listed(text, "--line")
+    try:
+        vectors = _listed(text, "--line")
+    except InputError:
+        vectors = []
     are_vectors = all(isinstance(v, list) and len(v) == 3 and {*map(type, v)} <= {int, float} for v in vectors)
     if len(vectors) not in (2, 3) or not are_vectors:
         raise argparse.ArgumentTypeError(f"must be written like '[-1,0,0],[1,0,0]', not {text!r}")

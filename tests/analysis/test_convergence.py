@@ -102,6 +102,13 @@ def test_clear_messages(scene, options, message):
         converge(scene, **options)
 
 
+def test_an_edge_along_the_lights_side_raises_no_false_alarm():
+    # It hides 128.02 of 256 strata, so most runs of 16 scrambles all count 128, and show no spread.
+    edge = {"type": "rectangle", "position": [1 - 0.01 / 256, 50, 0], "size": 2}
+    scene = {"lights": [PANEL | {"position": [0, 100, 0]}], "objects": [edge], "sensors": BELOW}
+    assert all(converge(scene, seed=seed, **QUICK).passed for seed in range(3))
+
+
 def test_one_probe_in_full_shadow_is_named():
     sensors = [*BELOW, {"position": [3, 0, 0]}]
     result = converge({"lights": [PANEL], "objects": [ROOF], "sensors": sensors}, **QUICK)

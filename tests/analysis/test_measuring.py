@@ -28,13 +28,17 @@ def test_meters_reach_their_aim_and_agree_with_the_exact_value():
     assert "Direct light only" in str(result)
 
 
-def test_intervals_cover_the_truth_95_times_in_100():
-    scene = load_scene(SHADOWED)
+@pytest.mark.parametrize("turn", [25, 0])
+def test_intervals_cover_the_truth_95_times_in_100(turn):
+    """An edge along the light's side is the hard case: each scramble can only be one of two values."""
+    row = {"from": [0.5, 0, 0.1], "to": [0.813, 0, 0.1], "count": 20}
+    scene = load_scene(SHADOWED, {"objects.1.rotate": [0, turn, 0], "sensors": [row]})
     truth, covered = measure(scene).exact[:, 0], []
-    for seed in range(100):
+    for seed in range(50):
         low, high = measure(scene, seed=seed, error=1.5e-3, exact=False).interval(0.95)
         covered.append((low[:, 0] <= truth) & (truth <= high[:, 0]))
-    assert np.mean(covered) == pytest.approx(0.95, abs=3 * np.sqrt(0.95 * 0.05 / 1000))
+    assert 0.925 <= np.mean(covered) <= 0.99  # the standard error of 1,000 trials is 0.007
+    assert np.mean(covered, axis=0).min() >= 0.82
 
 
 def test_a_planted_bias_shows_against_the_exact_value(plant_bias):

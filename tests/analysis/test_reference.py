@@ -191,6 +191,8 @@ def test_five_thousand_triangles_shadow_as_the_plate_that_they_tile():
         (PANEL, {"type": "sphere", "radius": 0.3, "position": [0, 2.1, 0]}, {}, "plane of the light"),
         (SHAPES["sphere"], {"type": "plane", "position": [0, 1.8, 0]}, {}, "reaches into"),
         (SHAPES["box"], {"type": "box", "position": [0, 2, 0], "size": 0.1}, {}, "reaches into"),
+        (SHAPES["ball"], {"type": "box", "position": [0.2, 2.3, 0], "size": 0.1}, {}, "reaches into"),
+        (SHAPES["ball"], {"type": "sphere", "position": [0.2, 2.3, 0], "radius": 0.1}, {}, "reaches into"),
         (SHAPES["disk"] | {"points": 3}, {"type": "plane"}, {}, "points"),
     ],
 )

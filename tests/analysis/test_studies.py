@@ -57,7 +57,7 @@ def test_pictures_share_one_automatic_exposure():
 
 
 def test_the_command_varies_two_keys(command, examples, tmp_path):
-    keys = "--vary", "lights.key.size=[1,1],[2,0.5]", "--vary", "render.sampler=random,stratified,sobol"
+    keys = "--vary", "lights.key.size=[1,1],[2,0.5]", "--vary", "lights.key.points=2,4,null"
     status, printed, _ = command(
         "study", examples / "penumbra.yaml", *keys, "--size", "24x16", "--samples", 4, "-o", "out"
     )

@@ -83,7 +83,9 @@ def measure_rates(
                 sampling.sample(scene, probes, n, replicates, [seed, 4, number, n], **settings) for n in counts.tolist()
             ]
             tests = len(SAMPLED) * truth.size
-            comparisons[method] = compare(runs[-1], truth, np.maximum(open_levels, levels), tests, uncertainty[:, None])
+            comparisons[method] = compare(
+                runs[-1], truth, np.maximum(open_levels, levels), tests, uncertainty[:, None], counts[-1]
+            )
         squares = np.array([(np.abs(run - truth[:, None]).max(axis=2) ** 2).mean(axis=1) for run in runs])
         for group in (UNSHADOWED, PENUMBRA):
             if (members := np.array([site.group == group for site in sites]) & (levels > 0)).any():

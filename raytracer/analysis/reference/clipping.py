@@ -33,6 +33,7 @@ class Window:
     outline: np.ndarray  # (n, 2)
     distant: bool = False  # the light lies behind everything
     front: float = np.inf  # the depth at which a solid light begins
+    back: float = 0  # the depth at which it ends, if that is behind the window
     sign: float = 1
 
     def __post_init__(self) -> None:
@@ -105,9 +106,10 @@ class Shadows:
     def __init__(self, world: World, point: np.ndarray, normal: np.ndarray | None, window: Window) -> None:
         self.world, self.point, self.window = world, point, window
         self.corners = window.placed(_padded_box(window.outline))
-        self.extent = float(np.linalg.norm(self.corners, axis=1).max())
+        back = max(window.depth, window.back)
+        self.extent = float(np.linalg.norm(self.corners, axis=1).max()) * back / window.depth
         self.touching = TOUCHING * (world.size if window.distant else float(np.linalg.norm(window.centre)))
-        self.reach = np.inf if window.distant else window.depth * (1 - TOUCHING)
+        self.reach = np.inf if window.distant else back * (1 - TOUCHING)
         sides = np.cross(self.corners, np.diff(_padded_box(window.outline)[[0, 1, 2, 3, 0]], axis=0) @ window.axes[:2])
         sides /= np.linalg.norm(sides, axis=1, keepdims=True) * np.sign(sides[0] @ self.corners.mean(axis=0))
         self.sides = sides if normal is None else np.vstack([sides, normal])
@@ -155,7 +157,8 @@ class Shadows:
         body, window, reach = self.world.bodies[shape.body], self.window, self.reach
         height, solid = shape.height(self.point), shape.kind in ("sphere", "cylinder")
         if solid and height <= self.touching:
-            if not window.distant and all(shape.height(self.point + corner) < 0 for corner in self.corners):
+            furthest = self.corners * max(1, window.back / window.depth)
+            if not window.distant and all(shape.height(self.point + corner) < 0 for corner in furthest):
                 self.world.trust(np.array([shape.body]))
                 return np.empty(0, object)
             outwards = shape.normal(self.point) if height >= -self.touching else None
@@ -189,7 +192,9 @@ class Shadows:
         """Whether all of the window is further from the point than all of a ball."""
         foot = shapely.points(-self.window.axes[:2] @ self.window.centre)
         nearest = np.hypot(self.window.depth, shapely.distance(foot, self.window.region))
-        return bool(np.linalg.norm(centre - self.point) + radius < nearest * min(1, self.window.front / self.reach))
+        return bool(
+            np.linalg.norm(centre - self.point) + radius < nearest * min(1, self.window.front / self.window.depth)
+        )
 
     def cut_out(self) -> bool:
         """Take the shadows out of the window's region, and say whether there were any."""

@@ -185,7 +185,7 @@ class LocalSource:
     def _ball(self, receiver: Receiver, offset: np.ndarray) -> None:
         radius, distance, emission = self.halves[0], np.linalg.norm(offset), self.emission
         windows = [self._silhouette(offset)] if distance > radius else _cube(distance + radius, front=0)
-        whole = windows[0].region.area
+        windows[0].back, whole = float(distance + radius), windows[0].region.area
         windows = receiver.trim(windows)
         is_whole = distance > radius and windows and windows[0].region.area == whole
         if is_whole and emission.is_inverse_square and receiver.matte is not None:

@@ -9,7 +9,7 @@ from raytracer.scene import frames, materials, objects
 from raytracer.scene.loading import Scene
 
 MAX_TRIANGLES = 3_000_000
-MAX_RAY_TESTS = 50_000_000
+_TESTS_AT_ONCE = 50_000
 TOUCHING = 1e-6  # nearer than this share of the distance to the light, a point lies on a surface
 
 _SQUARE = np.array([[[-1, -1, 0], [1, -1, 0], [1, 1, 0]], [[-1, -1, 0], [1, 1, 0], [-1, 1, 0]]], float)
@@ -146,37 +146,35 @@ class World:
             raise NoReference(self.bodies[body].doubt)
 
     def _crossings(
-        self, origin: np.ndarray, directions: np.ndarray, nearest: float, ignored: Sequence[int] = ()
+        self, origin: np.ndarray, directions: np.ndarray, nearest: float, near: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """For each unit direction, the distance to the first triangle, and which it is."""
-        distances, which = np.full(len(directions), np.inf), np.full(len(directions), -1)
-        offsets, axis = self.centres - origin, directions[len(directions) // 2]
+        """For each unit direction, the distance to the first of the `near` triangles, and which it is."""
+        offsets, axis = self.centres[near] - origin, directions.mean(axis=0)
         spread = np.linalg.norm(directions - axis, axis=1).max()
         lengths = np.linalg.norm(offsets, axis=1)
         apart = np.linalg.norm(offsets - lengths[:, None] * axis, axis=1)
-        near = np.flatnonzero(apart <= spread * lengths + 2.01 * self.radii)
-        near = near[~np.isin(self.owners[near], ignored)] if ignored else near
-        if len(near) * len(directions) > MAX_RAY_TESTS:
-            raise NoReference("too many triangles lie between the point and the light")
-        corners = self.triangles[near] - origin
-        sides = np.cross(corners, np.roll(corners, -1, axis=1))
-        heights = np.einsum("ij,ij->i", corners[:, 0], self.normals[near])
-        step = max(1, 500_000 // max(1, len(near)))
-        for start in range(0, len(directions) if len(near) else 0, step):
-            some = directions[start : start + step]
-            signs = sides @ some.T
+        near = near[apart <= spread * lengths + 2.01 * self.radii[near]]
+        distances, which = np.full(len(directions), np.inf), np.full(len(directions), -1)
+        if len(directions) > 1 and len(near) * len(directions) > _TESTS_AT_ONCE:
+            # Narrower bundles of rays pass near fewer triangles.
+            for half in np.array_split(np.argsort(directions[:, np.ptp(directions, axis=0).argmax()]), 2):
+                distances[half], which[half] = self._crossings(origin, directions[half], nearest, near)
+        elif len(near):
+            corners = self.triangles[near] - origin
+            signs = np.cross(corners, np.roll(corners, -1, axis=1)) @ directions.T
             inside = (signs >= 0).all(axis=1) | (signs <= 0).all(axis=1)
+            heights = np.einsum("ij,ij->i", corners[:, 0], self.normals[near])
             with np.errstate(divide="ignore", invalid="ignore"):
-                t = heights[:, None] / (self.normals[near] @ some.T)
+                t = heights[:, None] / (self.normals[near] @ directions.T)
             t = np.where(inside & (t > 0) & (np.abs(heights) > nearest)[:, None], t, np.inf)
-            distances[start : start + step], which[start : start + step] = t.min(axis=0), near[t.argmin(axis=0)]
+            distances, which = t.min(axis=0), near[t.argmin(axis=0)]
         return distances, which
 
     def blocked(self, origin: np.ndarray, directions: np.ndarray, distances: np.ndarray) -> np.ndarray:
         """Whether each ray meets something short of its distance."""
         nearest = TOUCHING * (distances.min() if np.isfinite(distances.min()) else self.size)
         reach = distances * (1 - TOUCHING)
-        first, which = self._crossings(origin, directions, nearest)
+        first, which = self._crossings(origin, directions, nearest, np.arange(len(self.owners)))
         hidden = first < reach
         self.trust(self.owners[which[hidden]])
         for shape in self.curved:
@@ -188,7 +186,8 @@ class World:
 
     def cast(self, origin: np.ndarray, direction: np.ndarray, ignored: Sequence[int] = ()) -> Hit | None:
         """The first surface along a ray, of any body but those `ignored`."""
-        (distance,), (triangle,) = self._crossings(origin, direction[None], 0, ignored)
+        wanted = np.flatnonzero(~np.isin(self.owners, ignored))
+        (distance,), (triangle,) = self._crossings(origin, direction[None], 0, wanted)
         winner = None
         for shape in self.curved:
             if shape.body not in ignored and (t := shape.distances(origin, direction[None], 0)[0]) < distance:

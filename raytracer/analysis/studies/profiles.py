@@ -19,7 +19,7 @@ from raytracer.scene import frames
 from raytracer.scene.loading import Scene
 
 UNLIT, UMBRA, PENUMBRA, LIT = range(4)
-STEPS = 257
+STEPS = 193
 SAMPLES = 8192
 _EXACT_POINTS, _EXACT_SECONDS = 25, 1.5
 _TURN = np.linspace(0, 2 * np.pi, 128, endpoint=False)
@@ -234,5 +234,8 @@ def profile_of(scene: Scene, light: str | None, line: Line | None, seed: int, th
     if not np.isin(measured.states, (UMBRA, PENUMBRA)).any():
         raise NoReference("no shadow falls on the line")
     shaded = np.concatenate([measured.spans(UMBRA), measured.spans(PENUMBRA)])
+    closer = np.linspace(shaded.min(), shaded.max(), STEPS)
+    places, order = np.unique(np.append(places, closer), return_index=True)
+    lux, shares = np.hstack([(lux, shares), read(closer)])[:, order]
     exact = _exact_shares(scene, world, across, np.linspace(shaded.min(), shaded.max(), _EXACT_POINTS + 2)[1:-1])
     return Profile(name, across, places, lux, shares, measured, _geometric(scene, world, across, measured), exact)

@@ -54,12 +54,13 @@ class Bench:
         levels: Any = None,
         count: int = 1024,
         sharpness: float = SHARPNESS,
+        has_edges: bool = False,
     ) -> Comparison:
         """Compare `run(count)` with the truth, raising the count until the test is sharp enough."""
         truth = np.broadcast_to(np.reshape(truth, (len(truth), -1)), (len(truth), 3))
         levels = truth.max(axis=1) if levels is None else np.broadcast_to(levels, len(truth))
         while True:
-            comparison = compare(run(count), truth, levels, TESTS)
+            comparison = compare(run(count), truth, levels, TESTS, samples=count if has_edges else np.inf)
             if not comparison.allowed.max() > sharpness or count >= MAX_SAMPLES:
                 return comparison
             shortfall = 1.2 * (comparison.allowed.max() / sharpness) ** 2
@@ -73,10 +74,14 @@ class Bench:
         probes: Sequence[Probe],
         truth: Any,
         levels: Any = None,
+        has_edges: bool = False,
     ) -> list[Check]:
         """One check for each estimator."""
         runs = {label: partial(self.sample, scene, probes, light_sampling=by) for label, by in ESTIMATORS.items()}
-        return [Check(group, name, label, self.sharpened(run, truth, levels)) for label, run in runs.items()]
+        return [
+            Check(group, name, label, self.sharpened(run, truth, levels, has_edges=has_edges))
+            for label, run in runs.items()
+        ]
 
 
 def meters(positions: Any, normals: Any) -> list[Probe]:

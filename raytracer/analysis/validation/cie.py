@@ -87,7 +87,9 @@ def direct_cases() -> dict[str, Case]:
 
 def direct_light(bench: Bench) -> Iterator[Check]:
     for name, (data, probes, truth) in direct_cases().items():
-        yield from bench.against("CIE 171", name, scene_from_dict(data), probes, truth, truth.max())
+        yield from bench.against(
+            "CIE 171", name, scene_from_dict(data), probes, truth, truth.max(), has_edges="objects" in data
+        )
 
 
 def closed_room(bench: Bench) -> Iterator[Check]:

@@ -85,7 +85,7 @@ def _superposition(bench: Bench) -> Iterator[Check]:
             whole, *parts = (bench.sample(scene, probes, count, light_sampling=by) for scene in scenes)
             return whole - sum(parts)
 
-        yield Check("laws", "superposition", label, bench.sharpened(surplus, np.zeros(3), levels))
+        yield Check("laws", "superposition", label, bench.sharpened(surplus, np.zeros(3), levels, has_edges=True))
 
 
 def furnaces(bench: Bench) -> Iterator[Check]:

@@ -81,7 +81,7 @@ def _checks(bench: Bench, group: str, name: str, scene: Scene, probes: list[Prob
     truth = np.array([probe.exact(reference).value for probe in probes])
     unblocked = Reference(scene, shadows=False, world=reference.world)
     levels = np.array([probe.exact(unblocked).value for probe in probes]) if group == "shadows" else truth
-    return bench.against(group, name, scene, probes, truth, levels.max(axis=1))
+    return bench.against(group, name, scene, probes, truth, levels.max(axis=1), has_edges=group == "shadows")
 
 
 def lights_on_brdfs(bench: Bench) -> Iterator[Check]:
