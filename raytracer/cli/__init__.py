@@ -32,6 +32,7 @@ def main(words: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args((sys.argv[1:] if words is None else words) or ["--help"])
     if words is None:  # as a program: `kill` and a batch queue's time limit keep the picture, as Ctrl-C does
         signal.signal(signal.SIGTERM, signal.default_int_handler)
+        sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         from brdf.errors import BrdfError
 

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 KEEP_AFTER_SECONDS = 10
 PREVIEW_SECONDS, PREVIEW_NOISE = 1.0, 0.01
+_STOPS = ("samples", "noise", "time")
 _KEYS = {"bounces": "render.bounces", "exposure": "image.exposure", "tonemap": "image.tonemap"}
 
 
@@ -56,7 +57,9 @@ def add_parser(commands: Any) -> None:
     add(
         "--resume", action="store_true", help="go on from the checkpoint; with more --samples, add to a finished render"
     )
-    add("--checkpoint", metavar="FILE", help="always keep one, here (default: beside the output, for long renders)")
+    add(
+        "--checkpoint", metavar="FILE", help="always keep one, as NAME.checkpoint (default: beside the output, if long)"
+    )
     add("--watch", action="store_true", help="render a quick preview whenever the scene is saved")
     add("--write-scene", metavar="FILE", help="also write the scene as YAML, such as the studio around a model")
     add("-q", "--quiet", action="store_true", help="no progress bar")
@@ -97,28 +100,44 @@ def _outputs(arguments: argparse.Namespace) -> list[list[Path]]:
     return outputs
 
 
+def _check_reads_none(scene: "Scene", paths: list[Path], has_layers: bool) -> None:
+    for path in map(Path.resolve, paths):
+        for read in scene.files.paths.values():
+            could_be_layer = read.suffix == path.suffix and read.with_name(read.stem).with_suffix(path.suffix) == path
+            if read == path or (has_layers and could_be_layer):
+                raise InputError(f"{read}: the scene reads this file; choose another output")
+
+
+def _write_scene(scene: "Scene", arguments: argparse.Namespace) -> None:
+    from raytracer.scene.writing import write_scene
+
+    stops = {key: getattr(arguments, key) for key in _STOPS}
+    if any(value is not None for value in stops.values()):
+        scene = scene.changed({f"render.{key}": value for key, value in stops.items()})
+    write_scene(scene.data, scene.files.folder, Path(arguments.write_scene))
+    print(f"Wrote {arguments.write_scene}")
+
+
 def run(arguments: argparse.Namespace) -> int:
     changes = _changes(arguments)
     if len(arguments.scenes) > 1 and (arguments.watch or arguments.checkpoint or arguments.write_scene):
         raise InputError("--watch, --checkpoint and --write-scene take one scene at a time")
     if arguments.lighting == "both" and (arguments.resume or arguments.checkpoint):
         raise InputError("--lighting both makes two renders, and keeps no checkpoint")
+    if arguments.watch and (arguments.resume or arguments.checkpoint or arguments.write_scene):
+        raise InputError("--watch makes previews, and takes no --resume, --checkpoint or --write-scene")
     if arguments.watch:
         return _watch(arguments, changes, _outputs(arguments)[0])
     scenes = [open_scene(file, changes) for file in arguments.scenes]
     outputs = _outputs(arguments)
     for scene, paths in zip(scenes, outputs, strict=True):
-        for path in paths:
-            if path.resolve() in scene.files.paths.values():
-                raise InputError(f"{path}: the scene reads this file; choose another output")
+        _check_reads_none(scene, paths, bool(arguments.layers))
+        scene.settings(**{key: getattr(arguments, key) for key in _STOPS})
     if arguments.write_scene:
-        from raytracer.scene.writing import write_scene
-
-        write_scene(scenes[0].data, scenes[0].files.folder, Path(arguments.write_scene))
-        print(f"Wrote {arguments.write_scene}")
+        _write_scene(scenes[0], arguments)
     from raytracer.rendering.cluster import connected
 
-    with connected(arguments.cluster) as client:
+    with connected(arguments.cluster, arguments.threads) as client:
         for paths in outputs:
             _render(scenes.pop(0), paths, arguments, cluster=client)
     return 0
@@ -126,31 +145,35 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _render(scene: "Scene", paths: list[Path], arguments: argparse.Namespace, **options: Any) -> None:
     from raytracer.assets.image_output import FLOAT_ENDINGS
+    from raytracer.rendering.checkpoints import ENDING
     from raytracer.rendering.hints import hint_for
     from raytracer.rendering.images import render
+    from raytracer.rendering.interrupts import held_interrupts
     from raytracer.rendering.result import Interrupted
 
-    options = {
-        key: getattr(arguments, key) for key in ("samples", "noise", "time", "layers", "threads", "resume")
-    } | options
-    checkpoint = None
-    if not arguments.watch and arguments.lighting != "both":
-        checkpoint = arguments.checkpoint or paths[0].with_suffix(".checkpoint")
-    options |= {"checkpoint": checkpoint, "keep_after": 0 if arguments.checkpoint else KEEP_AFTER_SECONDS}
+    options = {key: getattr(arguments, key) for key in (*_STOPS, "layers", "threads", "resume")} | options
+    scenes = [scene]
+    if arguments.lighting == "both":
+        scenes.append(scene.changed({"lighting": "classic"}))
+        for notice in scenes[1].notices:
+            report(f"notice: {notice}")
+    elif not arguments.watch:
+        options["checkpoint"] = arguments.checkpoint or paths[0].with_suffix(ENDING)
+        options["keep_after"] = 0 if arguments.checkpoint else KEEP_AFTER_SECONDS
+    halves: list[Result] = []
     try:
-        result = render(scene, progress=not arguments.quiet, **options)
-        if arguments.lighting == "both":
-            classic = scene.changed({"lighting": "classic"})
-            for notice in classic.notices:
-                report(f"notice: {notice}")
-            result = _side_by_side(result, render(classic, progress=not arguments.quiet, **options))
+        for each in scenes:
+            halves.append(render(each, progress=not arguments.quiet, **options))
     except Interrupted as stop:
-        if checkpoint:
-            _save(stop.result, paths, arguments)
-            report("That is the picture so far. To go on, run the same command with --resume.")
+        if not arguments.watch:
+            with held_interrupts():
+                _save(_side_by_side([*halves, stop.result]), paths, arguments)
+            advice = " To go on, run the same command with --resume." if "checkpoint" in options else ""
+            report(f"That is the picture so far.{advice}")
         raise
-    _save(result, paths, arguments)
-    if hint := hint_for(result, any(path.suffix.lower() not in FLOAT_ENDINGS for path in paths)):
+    with held_interrupts():
+        _save(_side_by_side(halves), paths, arguments)
+    if hint := hint_for(halves[0], any(path.suffix.lower() not in FLOAT_ENDINGS for path in paths)):
         report(hint)
 
 
@@ -159,12 +182,15 @@ def _save(result: "Result", paths: list[Path], arguments: argparse.Namespace) ->
     print(f"{', '.join(map(str, written))}: {result}", flush=True)
 
 
-def _side_by_side(physical: "Result", classic: "Result") -> "Result":
+def _side_by_side(halves: list["Result"]) -> "Result":
     import numpy as np
 
     from raytracer.assets.images import srgb_to_linear
 
-    # Classic pixels are display values already, so they are decoded to come out of the physical half's encoding unchanged.
+    if len(halves) == 1:
+        return halves[0]
+    physical, classic = halves
+    # Classic pixels are display values already: decoded, they come out of the physical half's encoding unchanged.
     radiance = np.hstack([srgb_to_linear(half.display()) for half in (physical, classic)]).astype(np.float32)
     layers = {name: np.hstack([image, classic.layers[name]]) for name, image in physical.layers.items()}
     scene = physical.scene.changed({"image.exposure": 0, "image.tonemap": "none"})
@@ -175,7 +201,9 @@ def _watch(arguments: argparse.Namespace, changes: dict[str, Any], paths: list[P
     file = Path(arguments.scenes[0])
     if not file.is_file():
         raise InputError(f"{file}: no such file")
-    is_set = arguments.samples or arguments.noise or arguments.time
+    from raytracer.rendering.cluster import connected
+
+    is_set = any(getattr(arguments, key) is not None for key in _STOPS)
     quick = {} if is_set else {"time": PREVIEW_SECONDS, "noise": PREVIEW_NOISE}
 
     def stamp(path: Path) -> int:
@@ -185,15 +213,17 @@ def _watch(arguments: argparse.Namespace, changes: dict[str, Any], paths: list[P
             return 0
 
     stamps = {file: 0}
-    report(f"Watching {file}; Ctrl-C stops.")
-    while True:
-        stamps = {path: stamp(path) for path in stamps}
-        try:
-            scene = open_scene(str(file), changes)
-            stamps = {path: stamp(path) for path in scene.files.paths.values()} | {file: stamps[file]}
-            _render(scene, paths, arguments, cluster=arguments.cluster, **quick)
-        except InputError as error:
-            report(str(error))
-        while all(stamp(path) == seen for path, seen in stamps.items()):
-            time.sleep(0.1)
-        time.sleep(0.05)  # let the editor finish writing
+    with connected(arguments.cluster, arguments.threads) as client:
+        report(f"Watching {file}; Ctrl-C stops.")
+        while True:
+            stamps = {path: stamp(path) for path in stamps}
+            try:
+                scene = open_scene(str(file), changes)
+                stamps = {path: stamps.get(path) or stamp(path) for path in (file, *scene.files.paths.values())}
+                _check_reads_none(scene, paths, bool(arguments.layers))
+                _render(scene, paths, arguments, cluster=client, **quick)
+            except InputError as error:
+                report(str(error))
+            while all(stamp(path) == seen for path, seen in stamps.items()):
+                time.sleep(0.1)
+            time.sleep(0.05)  # let the editor finish writing

@@ -1,4 +1,4 @@
-"""`raytracer new`, `check`, `schema` and `bake`"""
+"""`raytracer new`, `check` and `schema`"""
 
 import argparse
 import json

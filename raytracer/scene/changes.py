@@ -5,14 +5,17 @@ import re
 from typing import Any
 
 from raytracer.errors import SceneError
-from raytracer.scene.values import entry_of, fold, suggestion
+from raytracer.scene.values import entry_of, fold, shown, suggestion
+from raytracer.scene.yaml_text import MAX_DEPTH
 
 # Setting one of these replaces the others, which could not stand beside it.
 _RIVALS = [{"intensity", "power", "radiance"}, {"direction", "look_at"}]
 
 
-def with_change(data: Any, dotted: str, value: Any, source: str) -> Any:
+def with_change(data: Any, path: str | tuple[str, ...], value: Any, source: str) -> Any:
     """A copy of `data` with one value set, or removed if it is None. List items go by name or by index from 0."""
+    words = [word for word in re.split(r"[.\[\]]", path.strip()) if word] if isinstance(path, str) else list(path)
+    dotted = ".".join(words)
 
     def find(items: list[Any], word: str, section: str) -> int:
         names = [str(entry_of(item, "name", "")) if isinstance(item, dict) else "" for item in items]
@@ -45,14 +48,15 @@ def with_change(data: Any, dotted: str, value: Any, source: str) -> Any:
             node[key] = change(node[key] if isinstance(node, list) else node.get(key, empty), rest, word)
             return node
         if hasattr(node, "lines"):
-            node.lines = {each: line for each, line in node.lines.items() if each != key}
+            moves_up = value is None and isinstance(node, list)
+            lines = ((each, line) for each, line in node.lines.items() if each != key)
+            node.lines = {each - 1 if moves_up and each > key else each: line for each, line in lines}
         if value is not None:
             node[key] = value
         elif isinstance(node, list) or key in node:
             del node[key]
         return node
 
-    words = [word for word in re.split(r"[.\[\]]", dotted.strip()) if word]
-    if not words:
-        raise SceneError(f"{source}: a key to change is empty; write one like lights.key.size")
+    if not 0 < len(words) <= MAX_DEPTH:
+        raise SceneError(f"{source}: {shown(dotted)} is no key to change; write one like lights.key.size")
     return change(data, words, "")

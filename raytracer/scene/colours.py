@@ -1,5 +1,6 @@
 """Colours, and the textures that a material may use in their place."""
 
+import difflib
 import re
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
@@ -19,12 +20,12 @@ from raytracer.scene.values import (
     SpectralCurve,
     Triple,
     either,
-    entry_of,
     fold,
     shown,
 )
 
 VERTEX_COLOURS = "vertex_colors"
+_FORM_KEYS = {"texture": "texture", "checker": "checker", "blackbody": "spectral", "spectrum": "spectral"}
 
 
 def _plain(value: Any) -> Triple | str:
@@ -69,9 +70,9 @@ class Spectral(Section):
 
 def _form(value: Any) -> str:
     if isinstance(value, dict):
-        if any(entry_of(value, key) is not None for key in ("blackbody", "spectrum")):
-            return "spectral"
-        return "checker" if entry_of(value, "checker") is not None else "texture"
+        # By the nearest spelling, so that a misspelt key is compared with the keys of the form that was meant.
+        meant = {each for key in value for each in difflib.get_close_matches(str(fold(key)), _FORM_KEYS, 1, 0.7)}
+        return next((form for key, form in _FORM_KEYS.items() if key in meant), "texture")
     return "vertices" if fold(value) == VERTEX_COLOURS else "plain"
 
 

@@ -116,6 +116,13 @@ class _ForEditors(GenerateJsonSchema):
         plain = isinstance(schema.get("default"), str | int | float | tuple)
         return super().default_schema(schema) if plain else self.generate_inner(schema["schema"])
 
+    def generate_inner(self, schema: Any) -> Any:
+        """Bounds that follow a validator come out under pydantic's own names."""
+        names = {"ge": "minimum", "le": "maximum", "gt": "exclusiveMinimum", "lt": "exclusiveMaximum"}
+        made = super().generate_inner(schema)
+        made.update({names[key]: made.pop(key) for key in list(made) if key in names})
+        return made
+
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
 

@@ -1,7 +1,9 @@
 """The files that a scene names, read once and then held in memory."""
 
+import os
 from collections.abc import Callable, Hashable, Iterator
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,10 +15,15 @@ from raytracer.assets.model import Mesh, Model, Part, Picture
 from raytracer.errors import InputError
 from raytracer.scene import colours, lights, materials, objects
 from raytracer.scene.description import Description, Keys
+from raytracer.scene.frames import moved
 from raytracer.scene.values import Mistake, Section
 
 T = TypeVar("T")
 _TABLE_OPTIONS = ("columns", "angle_unit", "wavelength_unit", "quantity", "specular_azimuth", "symmetry")
+
+
+def path_of(name: str, folder: Path) -> Path:
+    return Path(os.path.realpath(folder / os.path.expanduser(name.replace("\\", "/"))))
 
 
 class Files:
@@ -29,8 +36,10 @@ class Files:
 
     def _once(self, name: str, read: Callable[..., T], **options: Any) -> T:
         if name not in self.paths:
-            path = (self.folder / Path(name.replace("\\", "/")).expanduser()).resolve()
-            if not path.is_file():
+            if any(character < " " for character in name):
+                raise InputError(f"{name!r} is no file's name; put a path with backslashes in single quotes")
+            path = path_of(name, self.folder)
+            if not os.path.isfile(path):
                 raise InputError(f"{name}: no such file (looked for {path})")
             self.paths[name] = path
         key = self.paths[name], read.__name__, *options.items()
@@ -47,6 +56,16 @@ class Files:
         if key not in self._held:
             self._held[key] = _written_model(mesh)
         return self._held[key]
+
+    def bounds(self, mesh: objects.Mesh) -> np.ndarray:
+        """The lowest and the highest corner of a box around its model, before the scene places it."""
+        model = self.model(mesh)
+        if ("bounds", model) not in self._held:
+            meshes = {part.mesh for part in model.parts}
+            sides = {each: [(axis.min(), axis.max()) for axis in each.vertices.T] for each in meshes}
+            corners = np.concatenate([moved(part.matrix, list(product(*sides[part.mesh]))) for part in model.parts])
+            self._held["bounds", model] = np.array([corners.min(axis=0), corners.max(axis=0)])
+        return self._held["bounds", model]
 
     def picture(self, name: str) -> Picture:
         from raytracer.assets.images import load_picture

@@ -17,6 +17,7 @@ from raytracer.scene.description import Description
 from raytracer.scene.files import Files
 from raytracer.scene.messages import located, mistakes_in, refusal
 from raytracer.scene.objects import Mesh
+from raytracer.scene.reach import out_of_reach
 from raytracer.scene.settings import Render
 from raytracer.scene.studio import studio_for
 from raytracer.scene.values import Mistake
@@ -92,7 +93,7 @@ def load_scene(source: str | os.PathLike[str] | Mapping[str, Any], changes: Mapp
 
 def _studio(name: str, files: Files) -> dict[str, Any]:
     try:
-        return studio_for(Path(name).name, files.model(Mesh.model_construct(None, file=Path(name).name)))
+        return studio_for(Path(name).name, files.bounds(Mesh.model_construct(None, file=Path(name).name)))
     except InputError as error:
         raise SceneError(str(error)) from None
 
@@ -132,7 +133,7 @@ def _checked(data: dict[str, Any], source: str, files: Files, shared: dict[Any, 
         mistakes = list(mistakes_in(error))
         raise refusal(mistakes + _further_mistakes(data, mistakes, files), data, source) from None
     mistakes, notices = files.read_all(description)
-    if mistakes := [*description.mistakes(), *mistakes]:
+    if mistakes := [*description.mistakes(), *mistakes] or out_of_reach(description, files):
         raise refusal(mistakes, data, source)
     notes = tuple(located(notice, data, source) for notice in (*description.notices(), *notices))
     return Scene(description, files, source, data, notes, shared=shared)
@@ -151,7 +152,7 @@ def _further_mistakes(data: dict[str, Any], mistakes: list[Mistake], files: File
     try:
         for keys in dict.fromkeys(mistake.keys[:2] for mistake in mistakes[:100]):
             stand_in = _STAND_INS.get(str(keys[0])) if len(keys) == 2 else None
-            data = with_change(data, ".".join(map(str, keys if stand_in else keys[:1])), stand_in, "")
+            data = with_change(data, tuple(map(str, keys if stand_in else keys[:1])), stand_in, "")
         description = Description.model_validate(data)
     except (ValidationError, SceneError, IndexError):
         return []

@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from raytracer.assets.reading import printable
 from raytracer.errors import SceneError
 from raytracer.scene.values import LARGEST, Mistake, fold, shown, suggestion
 
@@ -30,6 +31,9 @@ _EXPECTED = {
 
 def mistakes_in(error: ValidationError) -> Iterator[Mistake]:
     faults = error.errors(include_url=False)
+    failed_inside = {fault["loc"][:-1] for fault in faults}
+    unknown = [fault for fault in faults if fault["type"] == "extra_forbidden"][:MOST_SHOWN]
+    misspelt = {(each["loc"][:-1], suggestion(each["loc"][-1], each["input"].known)) for each in unknown}
     for fault in faults:
         keys = [key for key in fault["loc"] if not re.fullmatch(r"<\w+>|\[key\]", str(key))]
         kind, value, context = fault["type"], fault["input"], fault.get("ctx", {})
@@ -38,11 +42,12 @@ def mistakes_in(error: ValidationError) -> Iterator[Mistake]:
         elif kind == "extra_forbidden":
             yield Mistake(f"unknown key; {suggestion(keys[-1], value.known)}", *keys)
         elif kind == "missing":
-            yield Mistake("is missing", *keys)
+            if (fault["loc"][:-1], f"did you mean `{keys[-1]}`?") not in misspelt:
+                yield Mistake("is missing", *keys)
         elif kind == "literal_error":
             choices = [choice.strip("'") for choice in re.split(", | or ", context["expected"])]
             yield Mistake(f"cannot be {shown(value)}; {suggestion(value, choices)}", *keys)
-        elif kind == "too_short" and any(other["loc"][:-1] == fault["loc"] for other in faults):
+        elif kind == "too_short" and fault["loc"] in failed_inside:
             continue  # short only because an item failed, which has its own line
         elif kind in _EXPECTED:
             yield Mistake(f"must be {_expected(kind, value, context)}, not {shown(value)}{_hint(value)}", *keys)
@@ -57,7 +62,11 @@ def _expected(kind: str, value: Any, context: dict[str, Any]) -> str:
 
 
 def _hint(value: Any) -> str:
-    return "; write decimals with a point" if isinstance(value, str) and re.fullmatch(r"-?\d+,\d+", value) else ""
+    if isinstance(value, str) and re.fullmatch(r"-?\d+,\d+", value):
+        return "; write decimals with a point"
+    if isinstance(value, str) and re.fullmatch(r"-?\d+\.?\d*", value):
+        return "; leave out the quotes"
+    return "; its minus sign must be a plain -" if isinstance(value, str) and value.startswith(("−", "–")) else ""
 
 
 def located(mistake: Mistake, data: Any, source: str) -> str:
@@ -71,10 +80,13 @@ def located(mistake: Mistake, data: Any, source: str) -> str:
         if present and hasattr(data, "lines"):
             place = f"{source}:{data.lines[key]}" if key in data.lines else f"{source} (as changed)"
         data = data[key] if present else None
-    return ": ".join(part for part in (place, path.lstrip("."), str(mistake)) if part)
+    return printable(": ".join(part for part in (place, path.lstrip("."), str(mistake)) if part))
 
 
 def refusal(mistakes: Iterable[Mistake], data: Any, source: str) -> SceneError:
-    lines = list(dict.fromkeys(located(mistake, data, source) for mistake in mistakes))
+    def line_number(text: str) -> int:
+        return int(found[1]) if (found := re.match(r":(\d+):", text.removeprefix(source))) else 0
+
+    lines = sorted(dict.fromkeys(located(mistake, data, source) for mistake in mistakes), key=line_number)
     more = [f"{source}: and {len(lines) - MOST_SHOWN} more"] if len(lines) > MOST_SHOWN else []
     return SceneError("\n".join(lines[:MOST_SHOWN] + more))

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from raytracer.assets.model import Model
 from raytracer.scene import frames
 
 FOV = 30
@@ -20,13 +19,9 @@ _LIGHTS = {
 _LIGHT_DISTANCE = 5
 
 
-def studio_for(file: str, model: Model) -> dict[str, Any]:
+def studio_for(file: str, bounds: np.ndarray) -> dict[str, Any]:
     """The model stays where and as large as it is, so that its own cameras and lights still fit."""
-    boxes = [np.array([[axis.min(), axis.max()] for axis in part.mesh.vertices.T]) for part in model.parts]
-    corners = np.concatenate(
-        [frames.moved(part.matrix, list(itertools.product(*box))) for part, box in zip(model.parts, boxes, strict=True)]
-    )
-    low, high = corners.min(axis=0), corners.max(axis=0)
+    (low, high), corners = bounds, np.array(list(itertools.product(*bounds.T)))
     centre, radius = (low + high) / 2, float(np.linalg.norm(high - low)) / 2 or 1.0
     digits = 3 - int(np.floor(np.log10(radius)))
 

@@ -21,6 +21,7 @@ from pydantic import (
 )
 
 LARGEST = 1e30
+_NEGLIGIBLE = 1e-30  # less in a curve counts as 0
 
 
 class Mistake(ValueError):
@@ -137,7 +138,7 @@ Size3 = Annotated[
 Counts2 = Annotated[tuple[Count, Count], _list_of(2, "two counts", repeat=True), number_or_list(2)]
 
 
-def _curve(low: float, high: float, what: str) -> Callable[[Any], Any]:
+def _curve(low: float, high: float, what: str, most: float = LARGEST) -> Callable[[Any], Any]:
     def check(mapping: Any) -> Any:
         if not isinstance(mapping, dict) or not mapping:
             raise ValueError(f"must map {what} to values, not be {shown(mapping)}")
@@ -149,9 +150,9 @@ def _curve(low: float, high: float, what: str) -> Callable[[Any], Any]:
                 at = np.nan
             if not low <= at <= high:
                 raise Mistake(f"the keys are {what}, from {low:g} to {high:g}", key)
-            if type(value) not in (int, float) or not 0 <= value <= LARGEST:
-                raise Mistake(f"must be a number, 0 or more, not {shown(value)}", key)
-            points.append((at, float(value)))
+            if type(value) not in (int, float) or not 0 <= value <= most:
+                raise Mistake(f"must be a number from 0 to {most:g}, not {shown(value)}", key)
+            points.append((at, float(value) if value >= _NEGLIGIBLE else 0.0))
         points.sort()
         if any(a[0] == b[0] for a, b in pairwise(points)):
             raise ValueError("gives one key twice")
@@ -162,8 +163,8 @@ def _curve(low: float, high: float, what: str) -> Callable[[Any], Any]:
 
 Points = tuple[tuple[float, float], ...]
 _CURVE = WithJsonSchema({"type": "object", "additionalProperties": {"type": "number"}})
-PolarCurve = Annotated[Points, BeforeValidator(_curve(0, 180, "angles in degrees")), _CURVE]
-IncidenceCurve = Annotated[Points, BeforeValidator(_curve(0, 90, "angles in degrees")), _CURVE]
+PolarCurve = Annotated[Points, BeforeValidator(_curve(0, 180, "angles in degrees", 1e12)), _CURVE]
+IncidenceCurve = Annotated[Points, BeforeValidator(_curve(0, 90, "angles in degrees", 1e6)), _CURVE]
 SpectralCurve = Annotated[Points, BeforeValidator(_curve(100, 100_000, "wavelengths in nm")), _CURVE]
 
 

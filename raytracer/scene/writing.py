@@ -7,6 +7,7 @@ from typing import Any
 from brdf.files import replacing
 from raytracer.errors import InputError
 from raytracer.scene import yaml_text
+from raytracer.scene.files import path_of
 from raytracer.scene.values import fold
 
 _FILE_KEYS = {"file", "texture", "spectrum", "ies", "normal_map", "bump_map", "light_map", "coordinates"}
@@ -27,9 +28,7 @@ def rebased(node: Any, old: Path, new: Path, key: Any = None) -> Any:
     if isinstance(node, list):
         return [rebased(item, old, new) for item in node]
     if isinstance(node, str) and fold(key) in _FILE_KEYS:
-        return Path(
-            os.path.relpath((old / Path(node.replace("\\", "/")).expanduser()).resolve(), new.resolve())
-        ).as_posix()
+        return Path(os.path.relpath(path_of(node, old), new.resolve())).as_posix()
     return node
 
 

@@ -1,7 +1,7 @@
 """YAML 1.2 as plain data that remembers its lines.
 
-libyaml supplies the events. Values are built here, because PyYAML's own are YAML 1.1, forget their lines, and let doubled
-keys and endless aliases through.
+libyaml supplies the events. Values are built here, because PyYAML's own are YAML 1.1, forget their lines, and let
+doubled keys and endless aliases through.
 """
 
 import re
@@ -10,6 +10,7 @@ from typing import Any
 
 import yaml
 
+from raytracer.assets.reading import printable
 from raytracer.errors import SceneError
 
 MAX_BYTES = 64 << 20
@@ -21,6 +22,7 @@ _PREFIXED = re.compile(r"0o[0-7]{1,30}|0x[0-9a-fA-F]{1,30}")
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
 _WORDS = {"true": True, "false": False, ".inf": float("inf"), "+.inf": float("inf"), "-.inf": float("-inf")}
 _WORDS[".nan"] = float("nan")
+_TEXT_TAG = "tag:yaml.org,2002:str"
 _EMPTY = {"", "~", "null", "Null", "NULL"}
 
 
@@ -32,10 +34,7 @@ class LinedList(list[Any]):
     lines: dict[Any, int]
 
 
-def _scalar(event: Any) -> Any:
-    text = event.value
-    if event.style or event.tag:
-        return text
+def _unquoted(text: str) -> Any:
     if _INTEGER.fullmatch(text):
         return int(text)
     if _FLOAT.fullmatch(text):
@@ -45,37 +44,51 @@ def _scalar(event: Any) -> Any:
     return None if text in _EMPTY else _WORDS.get(text.lower(), text)
 
 
+def _why_empty(key: Any) -> str:
+    if "\N{NO-BREAK SPACE}" in str(key):
+        return "it holds a no-break space; type a plain one"
+    if isinstance(key, int):
+        return "write decimals with a point, and lists in [brackets]"
+    return "put a space after each colon" if ":" in str(key) else 'a colour needs quotes, as in "#ff8800"'
+
+
 class _Builder:
     def __init__(self, events: Iterator[Any], source: str) -> None:
         self.events, self.source = events, source
-        self.anchors: dict[str, tuple[Any, int]] = {}
-        self.values = self.aliased = 0
+        self.anchors: dict[str, tuple[Any, int, int]] = {}  # with the count and the depth of its values
+        self.values = self.aliased = self.deepest = 0
         self.mistakes: list[str] = []
 
     def at(self, event: Any, message: str) -> str:
-        return f"{self.source}:{event.start_mark.line + 1}: {message}"
+        return f"{self.source}:{event.start_mark.line + 1}: {printable(message)}"
+
+    def reach(self, event: Any, depth: int) -> None:
+        if depth > MAX_DEPTH:
+            raise SceneError(self.at(event, f"nested past the limit of {MAX_DEPTH} levels"))
+        self.deepest = max(self.deepest, depth)
 
     def build(self, event: Any, depth: int = 0) -> Any:
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self.anchors:
                 raise SceneError(self.at(event, f"the alias *{event.anchor} has no finished anchor before it"))
-            value, size = self.anchors[event.anchor]
+            value, size, height = self.anchors[event.anchor]
+            self.reach(event, depth + height)
             self.values, self.aliased = self.values + size, self.aliased + size
             if self.aliased > MAX_ALIASED_VALUES:
                 raise SceneError(self.at(event, f"aliases expand past the limit of {MAX_ALIASED_VALUES:,} values"))
             return value
-        if event.tag not in (None, "!", "tag:yaml.org,2002:str"):
+        if event.tag not in (None, "!", _TEXT_TAG):
             raise SceneError(self.at(event, f"the tag {event.tag} has no meaning in a scene"))
-        if depth > MAX_DEPTH:
-            raise SceneError(self.at(event, f"nested past the limit of {MAX_DEPTH} levels"))
-        before = self.values
+        before, deepest_before, self.deepest = self.values, self.deepest, 0
+        self.reach(event, depth)
         self.values += 1
         if isinstance(event, yaml.ScalarEvent):
-            value = _scalar(event)
+            value = event.value if event.style or event.tag else _unquoted(event.value)
         else:
             value = self.mapping(depth + 1) if isinstance(event, yaml.MappingStartEvent) else self.sequence(depth + 1)
         if event.anchor:
-            self.anchors[event.anchor] = value, self.values - before
+            self.anchors[event.anchor] = value, self.values - before, self.deepest - depth
+        self.deepest = max(self.deepest, deepest_before)
         return value
 
     def sequence(self, depth: int) -> LinedList:
@@ -99,8 +112,7 @@ class _Builder:
                 self.mistakes.append(self.at(event, f"{key}: is given twice, on line {items.lines[key]} and here"))
             items[key], items.lines[key] = self.build(next(self.events), depth), event.start_mark.line + 1
             if items[key] is None:
-                hint = "put a space after each colon" if ":" in str(key) else 'a colour needs quotes, as in "#ff8800"'
-                self.mistakes.append(self.at(event, f"{key}: has no value ({hint})"))
+                self.mistakes.append(self.at(event, f"{key}: has no value ({_why_empty(key)})"))
         merged = items.pop("<<", None) or []
         for other in merged if isinstance(merged, list) else [merged]:
             if not isinstance(other, LinedDict):
@@ -138,6 +150,11 @@ def _syntax_message(error: Any, content: bytes | str, source: str) -> str:
     lines = (content.encode() if isinstance(content, str) else content).replace(b"\0", b"").splitlines()
     if line < len(lines) and re.match(rb"[ -]*\t", lines[line]):
         return f"{source}:{line + 1}: is indented with a tab; YAML needs spaces"
+    for near in {line, error.context_mark.line if error.context_mark else line}:
+        if near < len(lines) and "\N{NO-BREAK SPACE}".encode() in lines[near]:
+            return f"{source}:{near + 1}: holds a no-break space, as text copied from a page may; type a plain one"
+    if error.context == "while parsing a quoted scalar" and re.search("escape|hexdecimal", error.problem):
+        return f"{source}:{line + 1}: a backslash cannot stand in double quotes; use single quotes, or /"
     started = f" ({error.context}, from line {error.context_mark.line + 1})" if error.context_mark else ""
     return f"{source}:{line + 1}: is not valid YAML: {error.problem}{started}"
 
@@ -149,7 +166,9 @@ class _Dumper(yaml.SafeDumper):
 
 _Dumper.add_multi_representer(dict, lambda dumper, data: dumper.represent_dict(data))
 _Dumper.add_multi_representer(list, lambda dumper, data: dumper.represent_list(data))
-_Dumper.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(_FLOAT.pattern + "$"), list("-+.0123456789"))
+_Dumper.add_representer(
+    str, lambda dumper, text: dumper.represent_scalar(_TEXT_TAG, text, None if _unquoted(text) == text else "'")
+)
 
 
 def dump(data: Any) -> str:

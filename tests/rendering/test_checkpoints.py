@@ -1,0 +1,186 @@
+import itertools
+import math
+import os
+import random
+import signal
+import subprocess
+import sys
+import threading
+import time
+
+import numpy as np
+import pytest
+from PIL import Image
+from scene.specimen import LAMP, WEDGE, write_specimen, write_table
+
+import raytracer
+from raytracer.rendering.checkpoints import VERSION, identity
+from raytracer.rendering.interrupts import held_interrupts
+from raytracer.rendering.workers import Executor
+
+
+@pytest.fixture(autouse=True)
+def ctrl_c_works():
+    """A background job inherits it ignored."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)
+
+
+def render_until(task_number, scene, **options):
+    """Press Ctrl-C after that many tasks. Gives the result and how many tasks started."""
+    counter, execute = itertools.count(1), Executor.__call__
+
+    def counted(self, task):
+        rays = execute(self, task)
+        if next(counter) == task_number:
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            while not self.stop[0]:
+                time.sleep(0.001)
+        return rays
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Executor, "__call__", counted)
+        try:
+            result = raytracer.render(scene, threads=1, **options)
+        except raytracer.Interrupted as stop:
+            result = stop.result
+    return result, next(counter) - 1
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"samples": 32},
+        {"samples": 32, "adaptive": False},
+        {"samples": 16, "sampler": "stratified"},
+        {"samples": 16, "bounces": 2, "layers": "lights,depth,shadow,samples"},
+        {"noise": "0.15%"},
+        {"noise": "0.3%", "adaptive": False},
+    ],
+    ids=str,
+)
+def test_a_render_interrupted_anywhere_resumes_to_the_same_bits(small_scene, checkpoint, options):
+    unbroken, tasks = render_until(None, small_scene, **options)
+    for share in (0.01, 0.2, 0.45, 0.6, 0.8):  # an adaptive render starts with its pilot
+        checkpoint.unlink(missing_ok=True)
+        so_far, _ = render_until(math.ceil(share * tasks), small_scene, checkpoint=checkpoint, **options)
+        assert so_far.samples < unbroken.samples and so_far.radiance.any() and np.isfinite(so_far.radiance).all()
+        render_until(2, small_scene, checkpoint=checkpoint, resume=True, **options)
+        resumed = raytracer.render(small_scene, checkpoint=checkpoint, resume=True, threads=2, **options)
+        assert np.array_equal(resumed.radiance, unbroken.radiance) and resumed.noise == unbroken.noise
+        assert all(np.array_equal(resumed.layers[name], image) for name, image in unbroken.layers.items())
+
+
+@pytest.mark.parametrize("adaptive", [True, False])
+def test_resuming_adds_samples_to_a_finished_render(small_scene, checkpoint, adaptive):
+    options = {"checkpoint": checkpoint, "adaptive": adaptive}
+    first = raytracer.render(small_scene, samples=8, **options)
+    again, tasks = render_until(None, small_scene, samples=8, resume=True, **options)
+    assert tasks == 0 and np.array_equal(again.radiance, first.radiance)
+    brighter = small_scene.changed({"image.exposure": 1})
+    more = raytracer.render(brighter, samples=64, resume=True, **options)
+    assert more.samples == pytest.approx(64, rel=0.05) and more.noise < first.noise / 2
+    if not adaptive:
+        assert np.array_equal(more.radiance, raytracer.render(small_scene, samples=64, adaptive=False).radiance)
+
+
+@pytest.mark.parametrize(
+    ("changes", "options"),
+    [
+        ({"lights.key.intensity": 36}, {}),
+        ({"image.width": 30, "image.height": 40}, {}),
+        ({}, {"seed": 1}),
+        ({}, {"bounces": 1}),
+        ({}, {"layers": "depth"}),
+    ],
+)
+def test_the_checkpoint_of_another_render_is_refused_and_left_alone(small_scene, checkpoint, changes, options):
+    raytracer.render(small_scene, samples=2, checkpoint=checkpoint)
+    saved = checkpoint.read_bytes()
+    with pytest.raises(raytracer.InputError, match=r"another scene|other `--layers`"):
+        raytracer.render(small_scene.changed(changes), samples=4, checkpoint=checkpoint, resume=True, **options)
+    assert checkpoint.read_bytes() == saved
+
+
+def test_a_damaged_checkpoint_is_refused_and_left_alone(small_scene, checkpoint):
+    scene = small_scene.changed({"image.width": 4, "image.height": 3})  # so that most damage falls on the headers
+    expected = raytracer.render(scene, samples=2, checkpoint=checkpoint).radiance
+    whole, chance, refused = checkpoint.read_bytes(), random.Random(0), 0
+    for trial in range(300):
+        at = chance.randrange(len(whole)) if trial else 0
+        damaged = whole[:at] + (bytes([whole[at] ^ 1 << trial % 8]) + whole[at + 1 :] if trial % 10 else b"")
+        checkpoint.write_bytes(damaged)
+        try:
+            result = raytracer.render(scene, samples=2, checkpoint=checkpoint, resume=True)
+        except raytracer.InputError as error:
+            assert "is damaged" in str(error) and "\n" not in str(error) and checkpoint.read_bytes() == damaged
+            refused += 1
+        else:  # a byte that means nothing, such as one of a date
+            assert np.array_equal(result.radiance, expected)
+    assert refused > 150
+
+
+@pytest.mark.parametrize(
+    ("entry", "value", "cause"), [("version", VERSION + 1, "upgrade"), ("samples", np.nan, "impossible")]
+)
+def test_a_newer_or_impossible_checkpoint_is_refused(small_scene, checkpoint, entry, value, cause):
+    raytracer.render(small_scene, samples=2, checkpoint=checkpoint)
+    with np.load(checkpoint) as stored:
+        entries = dict(stored) | {entry: value}
+    with checkpoint.open("wb") as file:
+        np.savez(file, **entries)
+    with pytest.raises(raytracer.InputError, match=cause):
+        raytracer.render(small_scene, samples=2, checkpoint=checkpoint, resume=True)
+
+
+def test_a_forgotten_resume_sets_unfinished_work_aside(small_scene, checkpoint):
+    render_until(3, small_scene, samples=32, checkpoint=checkpoint)
+    unfinished = checkpoint.read_bytes()
+    for _ in range(2):
+        raytracer.render(small_scene, samples=2, checkpoint=checkpoint)
+    assert sorted(path.name for path in checkpoint.parent.iterdir()) == ["a.1.checkpoint", "a.checkpoint"]
+    assert checkpoint.with_name("a.1.checkpoint").read_bytes() == unfinished
+
+
+def identity_of(path):
+    scene = raytracer.load_scene(path)
+    return identity(scene, scene.settings())
+
+
+def test_identity_is_the_same_after_rendering_and_in_another_process_and_folder(tmp_path):
+    scene = raytracer.load_scene(write_specimen(tmp_path / "here"))
+    raytracer.render(scene, samples=2)
+    code = (
+        "import sys, raytracer; from raytracer.rendering.checkpoints import identity\n"
+        "scene = raytracer.load_scene(sys.argv[1]); print(identity(scene, scene.settings()))"
+    )
+    words = [sys.executable, "-c", code, write_specimen(tmp_path / "there")]
+    other = subprocess.check_output(words, env=os.environ | {"PYTHONHASHSEED": "7"}, text=True)
+    assert other.strip() == identity(scene, scene.settings())
+
+
+def test_identity_changes_with_every_file(tmp_path):
+    path = write_specimen(tmp_path)
+    pixels = np.array(Image.open(tmp_path / "wood.png"))
+    edits = [
+        lambda: None,
+        lambda: (tmp_path / "wedge.obj").write_text(WEDGE.replace("v 0 0 1", "v 0 0 1.001")),
+        lambda: Image.fromarray(pixels.reshape(4, 2, 3)).save(tmp_path / "wood.png"),
+        lambda: Image.fromarray(pixels ^ 1).save(tmp_path / "wood.png"),
+        lambda: write_table(tmp_path / "paint.npz", 0.51),
+        lambda: (tmp_path / "lamp.ies").write_text(LAMP.replace("100 60", "100 61")),
+    ]
+    seen = set()
+    for edit in edits:
+        edit()
+        seen.add(identity_of(path))
+    assert len(seen) == len(edits)
+
+
+def test_a_held_interrupt_arrives_after_the_block():
+    steps = []
+    with pytest.raises(KeyboardInterrupt), held_interrupts():
+        signal.raise_signal(signal.SIGINT)
+        steps.append("finished")
+    assert steps == ["finished"]
