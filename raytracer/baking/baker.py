@@ -61,15 +61,14 @@ def bake(
     if resolution is not None and resolution not in RESOLUTIONS:
         raise InputError(f"resolution: must be from {RESOLUTIONS[0]} to {RESOLUTIONS[-1]}, not {resolution}")
     settings, live = scene.settings(samples=samples), _as_lit_for_baking(scene)
+    has_bounces = settings.bounces and not scene.description.is_classic
     options: dict[str, Any] = {
-        "samples": -(-(samples or (BOUNCED_SAMPLES if settings.bounces else DIRECT_SAMPLES)) // len(SPOTS)),
-        "light_samples": settings.light_samples or (2 if settings.bounces else LIGHT_SAMPLES),
+        "samples": -(-(samples or (BOUNCED_SAMPLES if has_bounces else DIRECT_SAMPLES)) // len(SPOTS)),
+        "light_samples": settings.light_samples or (2 if has_bounces else LIGHT_SAMPLES),
     }
     names = scene.description.names("objects")
-    reasons = {piece.owner: reason for piece in pieces_of(live) if (reason := _reason_to_stay_live(piece))}
-    owners = sorted({piece.owner for piece in pieces_of(live) if material_kind(piece) not in ("mirror", "glass")})
-    reasons = {owner: reasons.get(owner, "" if owner in owners else "mirror or glass") for owner in range(len(names))}
-    if not (owners := [owner for owner in owners if not reasons[owner]]):
+    reasons = [(piece.owner, _reason_to_stay_live(piece)) for piece in pieces_of(live)]
+    if not (owners := sorted({owner for owner, reason in reasons if not reason})):
         raise InputError(f"{scene.source}: there is nothing to bake: no object has a diffuse term for a map to hold")
 
     folder = Path(f"renders/{scene.name}-baked" if folder is None else folder)
@@ -107,16 +106,15 @@ def bake(
             with replacing(entry["coordinates"]) as scratch:
                 np.save(scratch, coordinates.astype(np.float32))
     write_scene(data, scene.files.folder, path, replace=overwrite)
-    left_live = {names[owner]: reason for owner, reason in reasons.items() if reason}
+    left_live = {names[owner]: reason for owner, reason in reasons if reason and owner not in maps}
     return Baked(load_scene(path), path, {names[o]: maps[o] for o in owners}, left_live, time.monotonic() - started)
 
 
 def _reason_to_stay_live(piece: Piece) -> str | None:
     if getattr(piece.material, "light_map", None):
         return "its material has a light map already"
-    if material_kind(piece) == "tabulated":
-        return "a table has no separate diffuse term"
-    return "metal" if getattr(piece.material, "metallic", 0) else None
+    kind = material_kind(piece)
+    return f"a {kind} material has no diffuse term" if kind in ("mirror", "glass", "tabulated") else None
 
 
 def _as_lit_for_baking(scene: Scene) -> Scene:

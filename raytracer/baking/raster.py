@@ -1,4 +1,4 @@
-"""Which triangle each texel stands for. Texel (column, row) has its centre at (column + ½, row + ½), with row 0 at v = 0."""
+"""Which triangle each texel stands for. A texel's centre is at (column + ½, row + ½), with row 0 at v = 0."""
 
 from typing import NamedTuple
 

@@ -1,7 +1,7 @@
 """What the camera sees of each object: which side, where, and how finely.
 
-A map holds one side of a surface. A face in view takes the side that is seen. The others follow their sheet of connected
-faces, which takes the side met by rays that wander on from the camera: the outside of a ball, the inside of a room.
+A map holds one side of a surface. A face in view takes the side that is seen. The others follow their sheet of
+connected faces, which takes the side met by rays that wander on from the camera: a ball's outside, a room's inside.
 """
 
 from collections import defaultdict

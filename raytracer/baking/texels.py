@@ -1,13 +1,14 @@
 """Fill a map: choose where each texel's short rays land, and measure the light there.
 
-Filtering mixes a texel with its neighbours, so one that lies just behind a wall, inside a box or under a rug would smear
-its darkness, or the daylight outside, onto what is seen. Such a texel measures the light at the nearest open place instead.
+Filtering mixes a texel with its neighbours, so one that lies just behind a wall, inside a box or under a rug would
+smear its darkness, or the daylight outside, onto what is seen. Such a texel is measured at the nearest open place.
 """
 
 from collections.abc import Callable
 
 import numpy as np
 
+from raytracer.baking.casting import Hits
 from raytracer.baking.layouts import Layout
 from raytracer.baking.survey import Survey
 from raytracer.baking.triangles import dots, lengths, units
@@ -32,7 +33,7 @@ def fill(survey: Survey, layout: Layout, measure: Measure, advance: Callable[[fl
         run = slice(start, start + TEXELS_AT_ONCE)
         normals, steps = layout.normals[run], layout.steps[run]
         origins, is_clear, lands = _starts(survey, layout.points[run], normals, steps)
-        spots = origins[:, None] + SPOTS @ steps * (is_clear & is_central[run])[:, None, None]
+        spots = _spots(survey, origins, normals, steps * (is_clear & is_central[run])[:, None, None])
         found = measure(spots[lands].reshape(-1, 3), np.repeat(-normals[lands], len(SPOTS), axis=0))
         texels = layout.texels[run][lands]
         light[texels], is_known[texels] = found.reshape(-1, len(SPOTS), 3).mean(axis=1), True
@@ -42,6 +43,14 @@ def fill(survey: Survey, layout: Layout, measure: Measure, advance: Callable[[fl
         gaps = ~is_known.reshape(height, width)
         image = image[tuple(ndimage.distance_transform_edt(gaps, return_distances=False, return_indices=True))]
     return image[::-1].copy()
+
+
+def _spots(survey: Survey, origins: np.ndarray, normals: np.ndarray, steps: np.ndarray) -> np.ndarray:
+    """Several starts within each texel, but for those that would slip under something."""
+    spots = origins[:, None] + SPOTS @ steps
+    headroom = survey.cast(spots.reshape(-1, 3), np.repeat(normals, len(SPOTS), axis=0)).distance
+    is_covered = headroom.reshape(-1, len(SPOTS)) < lengths(steps).min(axis=1, keepdims=True)
+    return np.where(is_covered[..., None], origins[:, None], spots)
 
 
 def _starts(
@@ -71,7 +80,7 @@ def _starts(
         is_near = hits.distance < 1.2 * reach
         is_clear &= ~is_near
         near = np.flatnonzero(is_near & (hits.distance < nearest))
-        near = near[survey.is_from_behind(type(hits)(*(field[near] for field in hits)))]
+        near = near[survey.is_from_behind(Hits(*(field[near] for field in hits)))]
         nearest[near] = hits.distance[near]
         escapes[near] = origins[near] + directions[near] * (hits.distance + 5 * heights)[near, None]
 

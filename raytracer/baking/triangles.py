@@ -57,7 +57,7 @@ class Triangles:
         found = order[np.searchsorted(edges[order], opposites).clip(max=count - 1)]
         is_shared = edges[found] == opposites
         pairs = np.array([np.flatnonzero(is_shared), found[is_shared]]) // 3
-        return pairs[:, self.area_vectors.any(axis=1)[pairs].all(axis=0)]
+        return pairs[:, (lengths(self.area_vectors[pairs]) > 0).all(axis=0)]
 
     def groups(self, pairs: np.ndarray) -> np.ndarray:
         """A number for each triangle, shared by those that these pairs connect."""

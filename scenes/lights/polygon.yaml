@@ -1,0 +1,21 @@
+# A panel of any flat outline, listed anticlockwise as seen from its front.
+lights:
+  - type: polygon
+    vertices: [[0, 2, -1.2], [-0.15, 1.61, -1.2], [-0.57, 1.59, -1.2], [-0.25, 1.32, -1.2], [-0.35, 0.91, -1.2],
+               [0, 1.14, -1.2], [0.35, 0.91, -1.2], [0.25, 1.32, -1.2], [0.57, 1.59, -1.2], [0.15, 1.61, -1.2]]
+    intensity: 24
+    color: [1, 0.72, 0.3]
+
+camera: {position: [0, 1.8, 5.2], look_at: [0, 0.72, 0], fov: 30}
+image: {width: 640, height: 480, tonemap: filmic}
+ambient: [0.11, 0.11, 0.13]  # so that shadows are not black
+materials:
+  plaster: {type: lambertian, diffuse: 0.55}
+  knot: {type: blinn, diffuse: [0.04, 0.4, 0.45], specular: 0.05, exponent: 200}
+  red: {type: blinn, diffuse: [0.65, 0.07, 0.04], specular: 0.05, exponent: 300}
+objects:
+  - {name: floor, type: plane, material: plaster}
+  - {name: wall, type: plane, position: [0, 0, -1.4], normal: [0, 0, 1], material: plaster}
+  - {type: mesh, file: ../assets/knot.ply, material: knot}
+  - {type: sphere, position: [-0.85, 0.25, 0.55], radius: 0.25, material: red}
+  - {type: box, position: [0.95, 0.22, 0.45], size: 0.44, rotate: [0, 32, 0], material: plaster}
