@@ -299,12 +299,14 @@ def _exact_values(
             reference.require()
     except NoReference as reason:
         return values, methods, [f"No exact values: {reason}."]
-    for row, meter in enumerate(meters):
+    sizes = [math.prod(sensor.shape) for sensor in scene.description.sensors]
+    smallest_first = np.argsort(np.repeat(sizes, sizes), kind="stable")[: len(meters)]
+    for done, row in enumerate(smallest_first):
         if time.monotonic() > deadline:
-            reasons["their share of the time limit ran out"] = rows - row
+            reasons["their share of the time limit ran out"] = rows - done
             break
         try:
-            values[row], _, methods[row] = meter.exact(reference)
+            values[row], _, methods[row] = meters[row].exact(reference)
         except NoReference as reason:
             reasons[str(reason)] += 1
     return (

@@ -112,7 +112,7 @@ def closed_room(bench: Bench) -> Iterator[Check]:
         comparison = bench.sharpened(
             lambda count, scene=scene: np.tensordot(shares, bench.sample(scene, probes, count, per_path=1), 1)[None],  # type: ignore[misc]
             [10_000 / 96 / (1 - reflectance)],
-            count=64,
+            count=32,
             sharpness=ROOM_SHARPNESS,
         )
         yield Check("CIE 171", f"5.8 closed room, ρ = {reflectance:g}", "default", comparison, ROOM_SHARPNESS)

@@ -97,7 +97,7 @@ def furnaces(bench: Bench) -> Iterator[Check]:
         {"type": "box", "position": [-0.7, 0.5, 0], "size": [0.2, 1, 2]},
     ]
     eye = np.array([2, 1.5, 0.5])
-    targets = np.array([[0, 0.6, 0], [0.35, 0, 0.1], [-0.6, 0.2, 0.8]]) - eye
+    targets = np.array([[0, 0.6, 0], [0.7, 0, 0.3], [-0.6, 0.7, 0.8]]) - eye
     rays = [Probe("", "ray", eye, target / np.linalg.norm(target)) for target in targets]
     cases: dict[str, Any] = {}
     for name, material in (("matte", white), ("mirror", {"type": "mirror"}), ("glass", {"type": "glass"})):
