@@ -173,8 +173,9 @@ def _render(scene: "Scene", paths: list[Path], arguments: argparse.Namespace, **
         raise
     with held_interrupts():
         _save(_side_by_side(halves), paths, arguments)
-    if hint := hint_for(halves[0], any(path.suffix.lower() not in FLOAT_ENDINGS for path in paths)):
-        report(hint)
+    for half in halves:
+        if hint := hint_for(half, any(path.suffix.lower() not in FLOAT_ENDINGS for path in paths)):
+            report(f"{half.scene.description.lighting}: {hint}" if len(halves) > 1 else hint)
 
 
 def _save(result: "Result", paths: list[Path], arguments: argparse.Namespace) -> None:

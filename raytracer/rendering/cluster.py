@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import re
+import signal
 import threading
 import time
 import uuid
@@ -46,7 +47,7 @@ def connected(cluster: Any, threads: int | None = None) -> Iterator[Any]:
         raise InputError("cluster: needs Dask; install the extra with `pip install '.[cluster]'`") from None
     with contextlib.ExitStack() as stack:
         target: Any = cluster.strip()
-        if target.lower() == "local":
+        if is_local := target.lower() == "local":
             target = stack.enter_context(_local_cluster(thread_count(threads)))
         elif not re.fullmatch(r"(\w+://)?\S+:\d+/?", target):
             raise InputError(f"cluster: write `local`, or a scheduler's address as tcp://HOST:PORT, not {cluster!r}")
@@ -54,7 +55,13 @@ def connected(cluster: Any, threads: int | None = None) -> Iterator[Any]:
             client = stack.enter_context(Client(target, timeout=CONNECT_SECONDS, set_as_default=False))
         except (OSError, ValueError, RuntimeError) as error:
             raise InputError(f"cluster: cannot reach a Dask scheduler at {cluster} ({error})") from None
+        if is_local:  # Ctrl-C reaches all of a terminal's processes; this one stops the others
+            client.run(_ignore_ctrl_c)
         yield client
+
+
+def _ignore_ctrl_c() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 def _local_cluster(threads: int) -> Any:

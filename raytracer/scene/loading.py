@@ -93,7 +93,8 @@ def load_scene(source: str | os.PathLike[str] | Mapping[str, Any], changes: Mapp
 
 def _studio(name: str, files: Files) -> dict[str, Any]:
     try:
-        return studio_for(Path(name).name, files.bounds(Mesh.model_construct(None, file=Path(name).name)))
+        mesh = Mesh.model_construct(None, file=Path(name).name)
+        return studio_for(Path(name).name, files.model(mesh), files.bounds(mesh))
     except InputError as error:
         raise SceneError(str(error)) from None
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from raytracer.assets.model import Model
 from raytracer.scene import frames
 
 FOV = 30
@@ -19,8 +20,8 @@ _LIGHTS = {
 _LIGHT_DISTANCE = 5
 
 
-def studio_for(file: str, bounds: np.ndarray) -> dict[str, Any]:
-    """The model stays where and as large as it is, so that its own cameras and lights still fit."""
+def studio_for(file: str, model: Model, bounds: np.ndarray) -> dict[str, Any]:
+    """A model's own first camera, and its own lights, take the place of the studio's."""
     (low, high), corners = bounds, np.array(list(itertools.product(*bounds.T)))
     centre, radius = (low + high) / 2, float(np.linalg.norm(high - low)) / 2 or 1.0
     digits = 3 - int(np.floor(np.log10(radius)))
@@ -45,10 +46,12 @@ def studio_for(file: str, bounds: np.ndarray) -> dict[str, Any]:
         for name, (towards, size, irradiance, colour) in _LIGHTS.items()
     ]
     floor = [centre[0], low[1] - 10.0**-digits, centre[2]]
+    framing = {"position": rounded(centre + _VIEW * distance), "look_at": rounded(centre), "fov": FOV}
+    exposure = {"exposure": "auto"} if model.lights else {}  # they may have any strength
     return {
-        "camera": {"position": rounded(centre + _VIEW * distance), "look_at": rounded(centre), "fov": FOV},
-        "image": {"width": SIZE[0], "height": SIZE[1], "tonemap": "filmic"},
-        "lights": [*lights, {"name": "room", "type": "environment", "radiance": 0.15}],
+        "camera": model.cameras[0] if model.cameras else framing,
+        "image": {"width": SIZE[0], "height": SIZE[1], "tonemap": "filmic", **exposure},
+        "lights": list(model.lights) or [*lights, {"name": "room", "type": "environment", "radiance": 0.15}],
         "objects": [
             {"name": "model", "type": "mesh", "file": file},
             {

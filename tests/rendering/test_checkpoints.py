@@ -14,9 +14,10 @@ from PIL import Image
 from scene.specimen import LAMP, WEDGE, write_specimen, write_table
 
 import raytracer
+from raytracer.rendering import schedule
 from raytracer.rendering.checkpoints import VERSION, identity
 from raytracer.rendering.interrupts import held_interrupts
-from raytracer.rendering.workers import Executor
+from raytracer.rendering.workers import Executor, Threads
 
 
 @pytest.fixture(autouse=True)
@@ -70,6 +71,21 @@ def test_a_render_interrupted_anywhere_resumes_to_the_same_bits(small_scene, che
         resumed = raytracer.render(small_scene, checkpoint=checkpoint, resume=True, threads=2, **options)
         assert np.array_equal(resumed.radiance, unbroken.radiance) and resumed.noise == unbroken.noise
         assert all(np.array_equal(resumed.layers[name], image) for name, image in unbroken.layers.items())
+
+
+def test_an_early_interrupt_of_a_long_render_leaves_a_whole_picture(small_scene, checkpoint, monkeypatch):
+    monkeypatch.setattr(schedule, "_FIRST_PASS_WORK", 2**13)
+    run = Threads.run
+
+    def one_pass(self, tasks, should_pause):
+        run(self, tasks, should_pause)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Threads, "run", one_pass)
+    with pytest.raises(raytracer.Interrupted) as stop:
+        raytracer.render(small_scene, samples=4096, checkpoint=checkpoint)
+    with np.load(checkpoint) as stored:
+        assert stored["pilot_count"].max() <= 4 and stop.value.result.radiance.all()
 
 
 @pytest.mark.parametrize("adaptive", [True, False])

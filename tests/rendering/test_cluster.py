@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -110,8 +111,11 @@ def test_losing_a_worker_changes_nothing_and_losing_the_scheduler_keeps_the_work
 
 def test_a_local_cluster_listens_on_loopback_only(small_scene):
     with cluster.connected("local", threads=2) as client:
-        there = raytracer.render(small_scene, samples=8, cluster=client)
         family = [psutil.Process(), *map(psutil.Process, client.run(os.getpid).values())]
+        for worker in family[1:]:
+            worker.send_signal(signal.SIGINT)  # as a terminal would
+        there = raytracer.render(small_scene, samples=8, cluster=client)
+        assert set(client.run(os.getpid).values()) == {worker.pid for worker in family[1:]}
         listening = [each.laddr.ip for one in family for each in one.net_connections() if each.status == "LISTEN"]
     assert len(family) == 3 and len(listening) >= 3 and set(listening) == {"127.0.0.1"}
     assert np.array_equal(there.radiance, raytracer.render(small_scene, samples=8).radiance)

@@ -1,9 +1,11 @@
 import pickle
+import re
 from pathlib import Path
 
 import jsonschema
 import numpy as np
 import pytest
+from assets.samples import Gltf
 from scene.specimen import WEDGE, write_specimen
 
 import raytracer
@@ -116,6 +118,25 @@ def test_a_written_scene_finds_its_files_from_its_new_place(tmp_path):
     write_scene(scene.data, scene.files.folder, tmp_path / "new" / "copy.yaml")
     copy = raytracer.load_scene(tmp_path / "new" / "copy.yaml")
     assert set(copy.files.paths.values()) == set(scene.files.paths.values()) and len(copy.files.paths) == 4
+
+
+def test_a_model_keeps_its_own_camera_and_lights(tmp_path):
+    gltf = Gltf()
+    gltf.json["cameras"] = [{"type": "perspective", "perspective": {"yfov": np.pi / 3}}]
+    gltf.json["extensions"] = {"KHR_lights_punctual": {"lights": [{"type": "point", "intensity": 900}]}}
+    gltf.json["nodes"][0]["children"] = [1]
+    gltf.json["nodes"] += [{"camera": 0, "translation": [0, 1, 3], "extensions": {"KHR_lights_punctual": {"light": 0}}}]
+    (tmp_path / "a.glb").write_bytes(gltf.binary())
+    description = raytracer.load_scene(tmp_path / "a.glb").description
+    assert description.camera.position == (0, 1, 3) and description.camera.fov == pytest.approx(60)
+    assert [(light.position, light.intensity) for light in description.lights] == [((0, 1, 3), 900)]
+
+
+def test_the_reference_names_every_key():
+    words, schema = set(re.findall(r"\w+", (ROOT / "docs/scenes.md").read_text("utf-8"))), json_schema()
+    for name, section in [("", schema), *schema["$defs"].items()]:
+        if not ("visible" in section["properties"] or name == "Attenuation"):  # lights have their own page
+            assert {key.lstrip("$") for key in section["properties"]} <= words, name
 
 
 def test_a_scene_travels_without_its_files(tmp_path):

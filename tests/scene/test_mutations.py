@@ -77,6 +77,17 @@ def test_changed_values(tmp_path, mutate, seed):
     assert any(outcomes) and not all(outcomes)
 
 
+@pytest.mark.parametrize("albedo", [1e-10, 1e-30])
+def test_a_very_dim_picture_is_still_right(albedo):
+    scene = {
+        "camera": {"type": "orthographic", "height": 1e-3, "position": [0, 0.5, 0]},
+        "image": {"width": 4, "height": 4},
+        "lights": [{"type": "sphere", "position": [0, 1, 0], "radius": 0.1}],
+        "objects": [{"type": "plane", "material": {"type": "lambertian", "diffuse": albedo}}],
+    }
+    assert raytracer.render(scene, samples=16).radiance.mean(dtype=float) / albedo == pytest.approx(1 / np.pi, rel=0.01)
+
+
 def test_changed_bytes(tmp_path):
     path, chance, outcomes = write_specimen(tmp_path), random.Random(0), []
     original = path.read_bytes()
