@@ -15,9 +15,9 @@ lights:
   - {name: fill, type: disk, position: [5, 5.5, 2], look_at: [0, 0, 0], radius: 2.5, intensity: 44, color: [0.62, 0.78, 1]}
 objects:
   - {type: plane, material: floor}
-  - {name: knot, type: mesh, file: assets/knot.ply, position: [-0.15, 0, -0.05], scale: 1.35, rotate: [0, -5, 0], material: teal}
-  - {name: ball, type: sphere, position: [1.45, 0.32, 0.35], radius: 0.32, material: red}
-  - {name: bead, type: sphere, position: [0.65, 0.16, 1.15], radius: 0.16, material: yellow}
-  - {type: cylinder, from: [-1.75, 0, 0.05], to: [-1.75, 1, 0.05], radius: 0.08, material: chalk}
-  - {type: cylinder, from: [-1.35, 0, 0.75], to: [-1.35, 0.75, 0.75], radius: 0.08, material: chalk}
-  - {type: cylinder, from: [-0.85, 0, 1.35], to: [-0.85, 0.5, 1.35], radius: 0.08, material: chalk}
+  - {name: knot, type: mesh, file: assets/knot.ply, position: [-0.1, 0, -0.1], scale: 1.35, rotate: [0, -5, 0], material: teal}
+  - {name: ball, type: sphere, position: [1.55, 0.32, 0.2], radius: 0.32, material: red}
+  - {name: bead, type: sphere, position: [0.8, 0.16, 0.95], radius: 0.16, material: yellow}
+  - {type: cylinder, from: [-1.6, 0, 0.5], to: [-1.6, 1, 0.5], radius: 0.08, material: chalk}
+  - {type: cylinder, from: [-0.85, 0, 0.95], to: [-0.85, 0.72, 0.95], radius: 0.08, material: chalk}
+  - {type: cylinder, from: [-0.1, 0, 1.35], to: [-0.1, 0.45, 1.35], radius: 0.08, material: chalk}

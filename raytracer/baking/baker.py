@@ -24,6 +24,7 @@ from raytracer.threads import thread_count
 
 RESOLUTIONS = range(8, 4097)
 DIRECT_SAMPLES, BOUNCED_SAMPLES, LIGHT_SAMPLES = 16, 256, 16
+BOUNCED_DETAIL = 0.5  # bounced light is smooth, and each texel of it costs far more
 CLASSIC_DIMMING = 2.0**-20  # classic lighting clamps at 1, but a map must keep what a darker surface would show
 _STRENGTHS = {"directional": "irradiance", "environment": "radiance"}
 
@@ -92,7 +93,7 @@ def bake(
     with tqdm(total=len(owners) + 1e-6, bar_format=look, leave=False, disable=None if progress else True) as bar:
         for owner in owners:
             bar.set_description_str(names[owner])
-            layout = lay_out(survey, owner, resolution)
+            layout = lay_out(survey, owner, resolution, BOUNCED_DETAIL if has_bounces else 1)
             results[owner] = fill(survey, layout, measure, bar.update), layout.coordinates, layout.keys
 
     # Nothing is written before all is baked, so that an interruption leaves an older bake whole.

@@ -37,13 +37,14 @@ class Layout:
     keys: dict[str, Any] = field(default_factory=dict)  # further keys of its `light_map`
 
 
-def lay_out(survey: Survey, owner: int, resolution: int | None) -> Layout:
+def lay_out(survey: Survey, owner: int, resolution: int | None, detail: float = 1) -> Layout:
+    """Without a `resolution`, the size suits the camera's view, times `detail`."""
     piece, seen = survey.pieces[owner][0], survey.seen(owner)
     # An object out of view is treated as if it stood where the camera looks.
     pixel = float(np.percentile(survey.pixel_size(seen if len(seen) else np.array([survey.camera.look_at])), 30))
 
     def side_for(length: float) -> int:
-        return resolution or int(np.clip(length / (pixel * PIXELS_PER_TEXEL), SMALLEST, LARGEST))
+        return resolution or max(int(detail * min(length / (pixel * PIXELS_PER_TEXEL), LARGEST)), SMALLEST)
 
     if (piece.kind in (PLANE, DISK) or piece.is_rectangle) and (layout := _squeezed(survey, piece, side_for)):
         return layout
