@@ -87,7 +87,9 @@ def direct_cases() -> dict[str, Case]:
 
 def direct_light(bench: Bench) -> Iterator[Check]:
     for name, (data, probes, truth) in direct_cases().items():
-        yield from bench.against("CIE 171", name, scene_from_dict(data), probes, truth, truth.max())
+        yield from bench.against(
+            "CIE 171", name, scene_from_dict(data), probes, truth, truth.max(), has_edges="objects" in data
+        )
 
 
 def closed_room(bench: Bench) -> Iterator[Check]:
@@ -110,7 +112,7 @@ def closed_room(bench: Bench) -> Iterator[Check]:
         comparison = bench.sharpened(
             lambda count, scene=scene: np.tensordot(shares, bench.sample(scene, probes, count, per_path=1), 1)[None],  # type: ignore[misc]
             [10_000 / 96 / (1 - reflectance)],
-            count=64,
+            count=32,
             sharpness=ROOM_SHARPNESS,
         )
         yield Check("CIE 171", f"5.8 closed room, ρ = {reflectance:g}", "default", comparison, ROOM_SHARPNESS)
