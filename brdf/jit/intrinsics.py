@@ -93,6 +93,10 @@ _fixed("splat", VEC, FLOAT)(lambda _, builder, value: spread(builder, value))
 _fixed("with_lane", VEC, VEC, INT, FLOAT)(lambda _, builder, vec, lane, value: builder.insert_element(vec, value, lane))
 _fixed("to_floats", VEC, WORDS)(lambda _, builder, value: builder.sitofp(value, VEC.llvm))
 _fixed("truncate", WORDS, VEC)(lambda _, builder, value: builder.fptosi(value, WORDS.llvm))
+_fixed("as_words", WORDS, VEC)(lambda _, builder, value: builder.bitcast(value, WORDS.llvm))
+_fixed("as_floats", VEC, WORDS)(lambda _, builder, value: builder.bitcast(value, VEC.llvm))
+_fixed("as_int", INT, FLOAT)(lambda _, builder, value: builder.sext(builder.bitcast(value, I32), I64))
+_fixed("as_float", FLOAT, INT)(lambda _, builder, word: builder.bitcast(builder.trunc(word, I32), ir.FloatType()))
 _fixed("bits", INT, MASK)(lambda _, builder, mask: builder.zext(builder.bitcast(mask, ir.IntType(4)), I64))
 _fixed("lowest_bit", INT, INT)(lambda _, builder, value: call_llvm(builder, "cttz", value, I1(1)))
 _fixed("count_bits", INT, INT)(lambda _, builder, value: call_llvm(builder, "ctpop", value))
@@ -102,6 +106,13 @@ _fixed("load", VEC, _FLOATS)(lambda _, builder, at: builder.load(builder.bitcast
 @_fixed("store", types.none, _FLOATS, VEC)
 def _store(_: Any, builder: Any, at: Any, value: Any) -> None:
     builder.store(value, builder.bitcast(at, _VEC_POINTER), align=4)
+
+
+@_fixed("least_word", INT, WORDS)
+def _least_word(_: Any, builder: Any, value: Any) -> Any:
+    signature = ir.FunctionType(I32, [WORDS.llvm])
+    reduce = cgutils.get_or_insert_function(builder.module, signature, "llvm.vector.reduce.umin.v4i32")
+    return builder.zext(builder.call(reduce, [value]), I64)
 
 
 @_fixed("either", INT, types.boolean, INT, INT)

@@ -26,10 +26,12 @@ from brdf.jit.language import (
 from brdf.jit.vectors import dot, lane_max, vec
 from raytracer.geometry.records import FAR, INSTANCE, PACK, Instance, Node, Pack
 
-NODE_BYTES, PACK_BYTES = 128, 256
+NODE_BYTES, PACK_BYTES = 128, 448
 BINS = 16
 DEEPEST_SAH = 24  # below this, halving keeps the depth within what the traversal's stack holds
 LIFT = 2e-6  # of an emissive triangle's plane, as a share of its coordinates
+DOUBT = 6e-7  # bounds the rounding in `triangles.nearest_triangle`, as a share of the coordinates
+LARGE = 1 / 256  # of the whole tree's area: a box that many rays meet
 BOUND, START, GROW_ONE_NODE, GROW = range(4)
 
 
@@ -54,6 +56,7 @@ class Source(Struct):
 
     items: Pointer[Box]
     triangle_count: int
+    large_area: float
     vertices: Pointer[float]
     faces: Pointer[Int32]
     primitives: Pointer[Int32]  # null for a mesh's own tree
@@ -86,7 +89,7 @@ def _corner(source: Source, triangle: int, corner: int) -> Vec:
 def _bound(source: Source, number: int) -> None:
     item = source.items[number]
     low, high = item.low, item.high
-    margin = 2e-7
+    margin = 3e-7
     if number < source.triangle_count:
         a, b, c = _corner(source, number, 0), _corner(source, number, 1), _corner(source, number, 2)
         low, high = minimum(minimum(a, b), c), maximum(maximum(a, b), c)
@@ -117,9 +120,16 @@ def _half_area(low: Vec, high: Vec) -> float:
 
 
 @inline
-def _cost(low: Vec, high: Vec, count: int) -> float:
-    """Triangles are tested four at a time, so a fifth costs as much as the first."""
-    return _half_area(low, high) * float((count + 3) >> 2) if count else FAR
+def _pack_bits(source: Source, span: Span) -> int:
+    """log₂ of the triangles in a leaf. Large ones go in pairs: the box of a wall is thin, but that of two is a room."""
+    is_large = _half_area(span.bounds.low, span.bounds.high) > source.large_area
+    return 1 if is_large and span.end - span.begin <= 64 else 2
+
+
+@inline
+def _cost(low: Vec, high: Vec, count: int, pack_bits: int) -> float:
+    """Triangles are tested a pack at a time, so one more than a pack costs as much as two."""
+    return _half_area(low, high) * float(((count - 1) >> pack_bits) + 1) if count else FAR
 
 
 @inline
@@ -151,20 +161,20 @@ def _partition(source: Source, span: Span) -> int:
         _add_to_bin(bins, 3 * place[1] + 1, low, high)
         _add_to_bin(bins, 3 * place[2] + 2, low, high)
 
-    best_cost, best_axis, best_bin = FAR, -1, 0
+    best_cost, best_axis, best_bin, pack_bits = FAR, -1, 0, _pack_bits(source, span)
     for axis in range(3):
         low, high, count = splat(FAR), splat(-FAR), 0
         for i in range(1, used):
             at = 3 * (used - i) + axis
             low, high = minimum(low, bins.boxes[at].low), maximum(high, bins.boxes[at].high)
             count += bins.counts[at]
-            bins.costs[used - i] = _cost(low, high, count)
+            bins.costs[used - i] = _cost(low, high, count, pack_bits)
         low, high, count = splat(FAR), splat(-FAR), 0
         for i in range(1, used):
             at = 3 * (i - 1) + axis
             low, high = minimum(low, bins.boxes[at].low), maximum(high, bins.boxes[at].high)
             count += bins.counts[at]
-            cost = _cost(low, high, count) + bins.costs[i]
+            cost = _cost(low, high, count, pack_bits) + bins.costs[i]
             if cost < best_cost:
                 best_cost, best_axis, best_bin = cost, axis, i
     if best_axis < 0:
@@ -192,9 +202,9 @@ def _split(source: Source, span: Span, second: Span) -> None:
 
 @inline
 def _is_leaf(source: Source, span: Span) -> bool:
-    """One instance, or up to four triangles."""
+    """One instance, or a pack of triangles."""
     count = span.end - span.begin
-    if count > 4:
+    if count > 4 or (count > 2 and _pack_bits(source, span) == 1):
         return False
     highest = 0
     for i in range(span.begin, span.end):
@@ -221,6 +231,20 @@ def _put(components: Pointer[Vec], lane: int, vector: Vec) -> None:
 
 
 @inline
+@precise
+def _put_weight(plane: Pointer[Vec], lane: int, corner: Vec, start: Vec, end: Vec) -> float:
+    """The linear function that is 1 at a corner and 0 along the opposite edge. Returns its steepness."""
+    ex, ey, ez = double(end.x) - start.x, double(end.y) - start.y, double(end.z) - start.z
+    x, y, z = double(corner.x) - start.x, double(corner.y) - start.y, double(corner.z) - start.z
+    along = (x * ex + y * ey + z * ez) / (ex * ex + ey * ey + ez * ez)
+    x, y, z = x - along * ex, y - along * ey, z - along * ez
+    scale = 1.0 / (x * x + y * y + z * z)
+    _put(plane, lane, vec(x * scale, y * scale, z * scale))
+    plane[3] = with_lane(plane[3], lane, -(x * start.x + y * start.y + z * start.z) * scale)
+    return (abs(x) + abs(y) + abs(z)) * scale
+
+
+@inline
 def _fill_pack(source: Source, span: Span, pack: Pack) -> None:
     for lane in range(span.end - span.begin):
         number = _number(source.items[span.begin + lane])
@@ -234,6 +258,10 @@ def _fill_pack(source: Source, span: Span, pack: Pack) -> None:
             lift = LIFT * lane_max(maximum(maximum(abs(a), abs(b)), abs(c))) if owner.is_lifted else 0.0
         _put(pack.normal, lane, normal)
         pack.height = with_lane(pack.height, lane, dot(normal, a) + lift)
+        size = maximum(maximum(abs(a), abs(b)), abs(c))
+        pack.magnitude = with_lane(pack.magnitude, lane, dot(abs(normal), size))
+        steepness = _put_weight(pack.first_weight, lane, a, b, c) + _put_weight(pack.second_weight, lane, b, c, a)
+        pack.doubt = with_lane(pack.doubt, lane, steepness * max(lane_max(size), 1.0) * (DOUBT + (LIFT if lift else 0.0)))
         _put(pack.corners, lane, a)
         _put(pack.corners + 3, lane, b)
         _put(pack.corners + 6, lane, c)
@@ -278,6 +306,7 @@ def tree_builder(source: Source, task: int, spans: Pointer[Span], free: int) -> 
         return 0
     if task == START:
         _measure(source, spans[0])
+        source.large_area = LARGE * _half_area(spans[0].bounds.low, spans[0].bounds.high)
         return 0
     pending, waiting = local(_Pending).spans, 1
     copy(spans[0], pending[0])

@@ -23,7 +23,7 @@ from brdf.jit.language import (
     store,
     view,
 )
-from brdf.jit.vectors import Vecs, all_to_world, dots_with, lane_max, lane_min, pick, spread, to_world, vec
+from brdf.jit.vectors import Vecs, all_to_world, dot, dots_with, lane_max, lane_min, pick, spread, to_world, vec
 from raytracer.geometry import quadrics
 from raytracer.geometry.records import (
     FAR,
@@ -46,6 +46,7 @@ WIDTH = 64  # rays in a fan: one for each bit of `live`
 FEWEST_SWEPT = 5
 STEPS_PER_RAY = 3  # beyond which a sweep is given up
 MOST_INSTANCES = 32
+PINHOLE = 2.0**-22
 
 
 class Fan(Struct):
@@ -160,11 +161,12 @@ def _sweep_pack(pack: Pack, fan: Fan, centre: Vec, half: Vec) -> int:
         lane = lowest_bit(candidates)
         candidates &= candidates - 1
         e0, e1, e2, towards = pick(first, lane), pick(second, lane), pick(third, lane), pick(plane, lane)
-        blocked = 0
+        # Edges that meet at a vertex are rounded apart, and would leave a pinhole there.
+        slack, blocked = PINHOLE * dot(maximum(maximum(abs(e0), abs(e1)), abs(e2)), abs(centre) + half), 0
         for group in range(groups):
             rays = rays_at(fan, 4 * group)
             u, v, w = dots_with(rays, e0), dots_with(rays, e1), dots_with(rays, e2)
-            inside = (minimum(minimum(u, v), w) >= 0.0) | (maximum(maximum(u, v), w) <= 0.0)
+            inside = (minimum(minimum(u, v), w) >= -slack) | (maximum(maximum(u, v), w) <= slack)
             blocked |= bits(inside & (dots_with(rays, towards) > needed)) << 4 * group
         live &= ~blocked
         work += 1 + (groups >> 1)

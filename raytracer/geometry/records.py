@@ -21,13 +21,17 @@ class Node(Struct):
 
 
 class Pack(Struct):
-    """Four triangles by component, 240 bytes. An unused one has no normal."""
+    """Four triangles by component, 400 bytes, of which most rays read the first 256. An unused one has no normal."""
 
     normal: Annotated[Pointer[Vec], 3]
     height: Vec  # of its plane, along the normal
-    corners: Annotated[Pointer[Vec], 9]
+    first_weight: Annotated[Pointer[Vec], 4]  # a corner's barycentric weight is this times (x, y, z, 1)
+    second_weight: Annotated[Pointer[Vec], 4]
+    doubt: Vec  # how far rounding can move a weight
+    magnitude: Vec  # of the coordinates whose rounding moves its plane
     primitives: Annotated[Pointer[Int32], 4]
     instances: Annotated[Pointer[Int32], 4]  # only for triangles that were flattened into the top tree
+    corners: Annotated[Pointer[Vec], 9]
 
 
 class Matrix(Struct):
@@ -77,20 +81,17 @@ class Geometry(Struct):
 class Ray(Struct):
     """128 bytes. `traversal.set_ray` starts one, and a search leaves its hit in it."""
 
+    offsets: Annotated[Pointer[Vec], 3]  # −origin/direction, each component in every lane
+    inverse: Vec  # 1/direction; its fourth lane scales a triangle's doubt
     origin: Vec
-    inverse: Vec
     direction: Vec
     distance: float  # in lengths of the direction
+    octant: Int32
     work: Int32  # steps taken
-    triangle: int  # a pack's address plus a lane, or which face of a cylinder
-    start: Vec  # the origin and the direction's slopes, in the order x, y, z below
-    shear: Vec
-    x: Int32  # the axes, with the direction's longest last
-    y: Int32
-    z: Int32
     instance: Int32
+    triangle: int  # a pack's address plus a lane, or which face of a cylinder
     ignored: Int32  # a quadric that it passes through
-    owner: int  # for the caller
+    owner: Int32  # for the caller
 
 
 @inline

@@ -1,6 +1,21 @@
 """What a hit says about the surface: where it is, its normals and its texture coordinates."""
 
-from brdf.jit.language import Int32, Pointer, Ref, Struct, Vec, atan2, inline, load, maximum, outline, splat, sqrt, view
+from brdf.jit.language import (
+    Int32,
+    Pointer,
+    Ref,
+    Struct,
+    Vec,
+    atan2,
+    copysign,
+    inline,
+    load,
+    maximum,
+    outline,
+    splat,
+    sqrt,
+    view,
+)
 from brdf.jit.vectors import (
     PI,
     TWO_PI,
@@ -9,6 +24,7 @@ from brdf.jit.vectors import (
     dot,
     frame_around,
     lane_max,
+    length,
     normalize,
     pick,
     to_local,
@@ -23,6 +39,7 @@ ROUNDING = 2.0**-21  # how far a surface may seem to lie from its place, as a sh
 
 class Surface(Struct):
     instance: Ref[Instance]
+    triangle: int  # as a ray has it
     primitive: Int32  # the triangle, or the face of a cylinder
     is_front: bool
     clearance: float  # rays that start this far off it do not meet it again
@@ -57,7 +74,7 @@ def at_corners(surface: Surface, values: Pointer[float]) -> Frame:
 
 
 @inline
-def weigh_corners(surface: Surface) -> None:
+def _weigh_corners(surface: Surface) -> None:
     a, b, c = surface.a - surface.position, surface.b - surface.position, surface.c - surface.position
     normal = surface.normal
     areas = vec(dot(cross(b, c - b), normal), dot(cross(c, a - c), normal), dot(cross(a, b - a), normal))
@@ -88,43 +105,45 @@ def smooth_normal(surface: Surface) -> None:
     surface.bulge = bulge if dot(bulge, surface.normal) > 0.0 else splat(0.0)
 
 
-@inline
-def _on_triangle(surface: Surface, hit: Ray, point: Vec) -> tuple[Vec, Vec, float]:
-    instance, pack, lane = surface.instance, view(Pack, hit.triangle & ~3), hit.triangle & 3
-    surface.primitive = pack.primitives[lane]
-    normal = pick(vectors_at(pack.normal), lane)
+@outline
+def find_corners(surface: Surface) -> None:
+    """Fill `a`, `b`, `c` and `weights`."""
+    instance, pack, lane = surface.instance, view(Pack, surface.triangle & ~3), surface.triangle & 3
     a = pick(vectors_at(pack.corners), lane)
     b = pick(vectors_at(pack.corners + 3), lane)
     c = pick(vectors_at(pack.corners + 6), lane)
-    height, magnitude = pack.height[lane], dot(abs(normal), maximum(maximum(abs(a), abs(b)), abs(c)))
     if instance.root:
         frame, centre = columns(instance.to_world), instance.centre
         a, b, c = centre + to_world(frame, a), centre + to_world(frame, b), centre + to_world(frame, c)
-        normal = world_normal(instance, normal)
-        height, magnitude = dot(normal, a), instance.magnitude
     surface.a, surface.b, surface.c = a, b, c
-    return point + normal * (height - dot(normal, point)), normal, magnitude
+    _weigh_corners(surface)
 
 
 @inline
 def describe(surface: Surface, instances: Pointer[Instance], hit: Ray) -> None:
-    """Fill all but the texture coordinates, which `add_coordinates` finds."""
+    """Fill all but the corners and the texture coordinates, which `add_coordinates` finds."""
     instance = surface.instance = instances[hit.instance]
     point, magnitude = hit.origin + hit.direction * hit.distance, 0.0
+    surface.triangle = surface.primitive = hit.triangle
     if instance.kind == MESH:
-        point, normal, magnitude = _on_triangle(surface, hit, point)
+        pack, lane = view(Pack, hit.triangle & ~3), hit.triangle & 3
+        normal, height, magnitude = pick(vectors_at(pack.normal), lane), pack.height[lane], pack.magnitude[lane]
+        surface.primitive = pack.primitives[lane]
+        if instance.root:
+            normal = to_local(columns(instance.to_local), normal)
+            scale, magnitude = 1.0 / length(normal), instance.magnitude
+            normal, height = normal * scale, (height + dot(normal, instance.centre)) * scale
+        point += normal * (height - dot(normal, point))
     else:
-        surface.primitive = hit.triangle
         surface.weights, normal, step = quadrics.locate(instance, point, hit.triangle)
         point += to_world(columns(instance.to_world), step)
         normal = world_normal(instance, normal)
-    surface.is_front = dot(normal, hit.direction) < 0.0
-    surface.position = point
-    surface.normal = surface.shading_normal = normal if surface.is_front else -normal
-    surface.bulge = splat(0.0)
+    approach = dot(normal, hit.direction)
+    surface.is_front, surface.position, surface.bulge = approach < 0.0, point, splat(0.0)
+    surface.normal = surface.shading_normal = normal * copysign(1.0, -approach)
     surface.clearance = ROUNDING * (magnitude + lane_max(abs(point)) + 1e-3 * hit.distance) + 1e-15
     if instance.normals:
-        weigh_corners(surface)
+        find_corners(surface)
         smooth_normal(surface)
 
 
@@ -177,7 +196,7 @@ def _quadric_coordinates(surface: Surface) -> None:
 @outline
 def add_coordinates(surface: Surface) -> None:
     if surface.instance.kind == MESH:
-        weigh_corners(surface)
+        find_corners(surface)
         _triangle_coordinates(surface)
     else:
         _quadric_coordinates(surface)

@@ -8,14 +8,19 @@ from typing import Annotated
 
 from brdf.jit.language import (
     Int32,
+    Mask,
     Pointer,
     Struct,
     Vec,
     address,
+    as_float,
+    as_int,
+    as_words,
     bits,
     copysign,
     either,
     inline,
+    least_word,
     local,
     lowest_bit,
     maximum,
@@ -23,11 +28,11 @@ from brdf.jit.language import (
     outline,
     select,
     splat,
-    unfused_determinant,
     view,
+    with_lane,
     words,
 )
-from brdf.jit.vectors import dots_with, lane_max, lane_min, lanes_in, to_world, vec
+from brdf.jit.vectors import lanes_in, to_world
 from raytracer.geometry import quadrics
 from raytracer.geometry.records import (
     FAR,
@@ -45,8 +50,8 @@ from raytracer.geometry.records import (
     Pack,
     Ray,
     columns,
-    vectors_at,
 )
+from raytracer.geometry.triangles import nearest_triangle
 
 WIDENED = 1 + 1e-6  # covers the rounding of a box test (Ize 2013)
 MOST_RAYS = 512
@@ -59,6 +64,10 @@ class _Visit(Struct):
     free: Pointer[Int32]  # where lists may go once this is the top of the stack
     count: Int32
     inside: Int32  # the instance whose own tree this is
+
+
+class _Counts(Struct):
+    of: Annotated[Pointer[Int32], 4]
 
 
 class Tracer(Struct):
@@ -79,49 +88,29 @@ def set_ray(ray: Ray, origin: Vec, direction: Vec, limit: float, ignored: int) -
 @inline
 def reciprocal(direction: Vec) -> Vec:
     """Finite even along an axis, so that no box test is ever NaN."""
-    return 1.0 / copysign(maximum(abs(direction), 1e-25), direction)
+    return 1.0 / copysign(maximum(abs(direction), 1e-20), direction)
 
 
 @inline
-def _set_up(ray: Ray, origin: Vec, direction: Vec) -> None:
-    size, inverse = abs(direction), reciprocal(direction)
-    z = lowest_bit(bits(size >= max(max(size.x, size.y), size.z)) | 4)
-    x, y = 0b001001 >> 2 * z & 3, 0b010010 >> 2 * z & 3
-    ray.inverse, ray.x, ray.y, ray.z = inverse, x, y, z
-    ray.start, ray.shear = vec(origin[x], origin[y], origin[z]), vec(direction[x], direction[y], 0.0) * inverse[z]
+def set_up(ray: Ray, origin: Vec, direction: Vec) -> None:
+    """Work out what the tests of boxes and triangles need."""
+    inverse, size, place = reciprocal(direction), abs(direction), abs(origin)
+    offsets = -origin * inverse
+    ray.offsets[0], ray.offsets[1], ray.offsets[2] = splat(offsets.x), splat(offsets.y), splat(offsets.z)
+    ray.inverse = with_lane(inverse, 3, (size.x + size.y + size.z) * (1.0 + max(max(place.x, place.y), place.z)))
+    ray.octant = bits(inverse < 0.0)
 
 
 @inline
-def box_distances(planes: Pointer[Vec], origin: Vec, inverse: Vec, limit: float) -> tuple[Vec, Vec]:
-    """Where a ray enters and leaves four boxes. It meets the unused ones too."""
-    x0, x1 = (planes[0] - origin.x) * inverse.x, (planes[1] - origin.x) * inverse.x
-    y0, y1 = (planes[2] - origin.y) * inverse.y, (planes[3] - origin.y) * inverse.y
-    z0, z1 = (planes[4] - origin.z) * inverse.z, (planes[5] - origin.z) * inverse.z
-    near = maximum(maximum(minimum(x0, x1), minimum(y0, y1)), maximum(minimum(z0, z1), 0.0))
-    far = minimum(minimum(maximum(x0, x1), maximum(y0, y1)), minimum(maximum(z0, z1), limit))
-    return near, far * WIDENED
-
-
-@inline
-def _sheared(corner: Pointer[Vec], ray: Ray) -> tuple[Vec, Vec]:
-    start, shear = ray.start, ray.shear
-    depth = corner[ray.z] - start.z
-    return (corner[ray.x] - start.x) - depth * shear.x, (corner[ray.y] - start.y) - depth * shear.y
-
-
-@inline
-def _triangle_distances(pack: Pack, ray: Ray) -> Vec:
-    """Where the ray meets four triangles, or FAR (edges by Woop, Benthin and Wald 2013)."""
-    normal = vectors_at(pack.normal)
-    distance = (pack.height - dots_with(normal, ray.origin)) / dots_with(normal, ray.direction)
-    ax, ay = _sheared(pack.corners, ray)
-    bx, by = _sheared(pack.corners + 3, ray)
-    cx, cy = _sheared(pack.corners + 6, ray)
-    u = unfused_determinant(cx, by, cy, bx)
-    v = unfused_determinant(ax, cy, ay, cx)
-    w = unfused_determinant(bx, ay, by, ax)
-    least, most = minimum(minimum(u, v), w), maximum(maximum(u, v), w)
-    return select(((least >= 0.0) | (most <= 0.0)) & (maximum(most, -least) > 0.0) & (distance > 0.0), distance, FAR)
+def enter_boxes(planes: Pointer[Vec], ray: Ray, limit: float) -> tuple[Mask, Vec]:
+    """Which of four boxes the ray meets before `limit`, and where."""
+    x, y, z = ray.octant & 1, 2 | ray.octant >> 1 & 1, 4 | ray.octant >> 2 & 1
+    offsets, inverse = ray.offsets, ray.inverse
+    near = maximum(offsets[0] + planes[x] * inverse.x, offsets[1] + planes[y] * inverse.y)
+    near = maximum(near, maximum(offsets[2] + planes[z] * inverse.z, 0.0))
+    far = minimum(offsets[0] + planes[x ^ 1] * inverse.x, offsets[1] + planes[y ^ 1] * inverse.y)
+    far = minimum(far, minimum(offsets[2] + planes[z ^ 1] * inverse.z, limit))
+    return near <= far * WIDENED, near
 
 
 @inline
@@ -129,17 +118,14 @@ def _meet_pack(pack: Pack, visit: _Visit, rays: Pointer[Ray], placed: Pointer[Ra
     listed, inside = visit.rays, visit.inside
     for k in range(visit.count):
         ray = rays[listed[k]]
-        distances, limit = _triangle_distances(pack, placed[listed[k]]), ray.distance
-        nearest = lane_min(distances)
+        found, limit = nearest_triangle(pack, placed[listed[k]]), as_int(ray.distance)
+        is_nearer = found < limit
         ray.work += 2
+        ray.distance = as_float(either(is_nearer, found if wants_closest else as_int(BLOCKED), limit))
         if wants_closest:
-            lane, is_nearer = lowest_bit(bits(distances <= nearest) | 8), nearest < limit
-            instance, triangle, known = pack.instances[lane], ray.triangle, ray.instance
-            ray.distance = min(nearest, limit)
-            ray.triangle = either(is_nearer, address(pack) + lane, triangle)
+            instance, triangle, known = pack.instances[found & 3], ray.triangle, ray.instance
+            ray.triangle = either(is_nearer, address(pack) + (found & 3), triangle)
             ray.instance = either(is_nearer, either(inside == NOTHING, instance, inside), known)
-        else:
-            ray.distance = select(splat(nearest) < limit, BLOCKED, limit).x
 
 
 @outline
@@ -153,27 +139,34 @@ def _meet_quadric(shape: Instance, listed: Pointer[Int32], count: int, rays: Poi
 
 
 @inline
+def _farthest(entries: Vec, waiting: int) -> int:
+    """Complemented, the bits of the largest distance are the least."""
+    keys = as_words(select(lanes_in(waiting), abs(entries) + 1e-30, 0.0)) & ~3
+    return least_word(keys ^ words(-4, -3, -2, -1)) & 3
+
+
+@inline
 def _deal_out(node: Node, visits: Pointer[_Visit], rays: Pointer[Ray], placed: Pointer[Ray], in_order: bool) -> int:
     """Replace the first of `visits` by those to the node's children, the nearest last, and return how many."""
     listed, count, inside, lists = visits[0].rays, visits[0].count, visits[0].inside, visits[0].free
-    planes = local(Node).planes
-    for i in range(6):
-        planes[i] = node.planes[i]  # a copy that no store can alias stays in registers
     a, b, c, d, entries = 0, count, 2 * count, 3 * count, splat(FAR)
     for k in range(count):
         index = listed[k]
-        near, far = box_distances(planes, placed[index].origin, placed[index].inverse, rays[index].distance)
+        meets, near = enter_boxes(node.planes, placed[index], rays[index].distance)
         rays[index].work += 1
-        met = bits(near <= far)
+        met = bits(meets)
         lists[a] = lists[b] = lists[c] = lists[d] = index
         a, b, c, d = a + (met & 1), b + (met >> 1 & 1), c + (met >> 2 & 1), d + (met >> 3)
-        entries = minimum(entries, select(near <= far, near, FAR))
-    counts, made = words(a, b - count, c - 2 * count, d - 3 * count), 0
-    waiting = bits((entries < FAR) & (planes[0] <= planes[1]))
+        if in_order:
+            entries = minimum(select(meets, near, FAR), entries)
+    counts, made = local(_Counts).of, 0
+    counts[0], counts[1], counts[2], counts[3] = a, b - count, c - 2 * count, d - 3 * count
+    waiting = min(counts[0], 1) | min(counts[1], 1) << 1 | min(counts[2], 1) << 2 | min(counts[3], 1) << 3
+    waiting &= bits(node.planes[0] <= node.planes[1])  # a ray of NaN meets even the unused boxes
     while waiting:
         lane = lowest_bit(waiting)
-        if in_order:
-            lane = lowest_bit(bits(entries >= lane_max(select(lanes_in(waiting), entries, -1.0))) & waiting)
+        if in_order and waiting & waiting - 1:
+            lane = _farthest(entries, waiting)
         waiting ^= 1 << lane
         visit = visits[made]
         visit.child, visit.rays, visit.count = node.children[lane], lists + lane * count, counts[lane]
@@ -187,7 +180,7 @@ def _search(group: Group, rays: Pointer[Ray], count: int, tracer: Tracer, wants_
     everyone = tracer.lists
     for index in range(count):
         everyone[index] = index
-        _set_up(rays[index], rays[index].origin, rays[index].direction)
+        set_up(rays[index], rays[index].origin, rays[index].direction)
     for i in range(group.plane_count):
         _meet_quadric(group.instances[group.planes[i]], everyone, count, rays, wants_closest)
     visit, top = tracer.visits[0], 1
@@ -209,7 +202,7 @@ def _search(group: Group, rays: Pointer[Ray], count: int, tracer: Tracer, wants_
                 ray, moved = rays[visit.rays[k]], tracer.moved[visit.rays[k]]
                 origin, direction = to_world(to_local, ray.origin - mesh.centre), to_world(to_local, ray.direction)
                 moved.origin, moved.direction = origin, direction
-                _set_up(moved, origin, direction)
+                set_up(moved, origin, direction)
                 ray.work += 2
             visit.child, visit.inside = mesh.root, mesh.index
             top += 1

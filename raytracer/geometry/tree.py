@@ -33,7 +33,7 @@ def build_tree(
         spans[0] = start[0]
         whole = size <= task_size
         # Enough for the worst case; the pages that stay unused cost nothing.
-        space = records(Node, 3 * size + 2 if whole else 1)
+        space = records(Node, 5 * size + 4 if whole else 1)
         left = tree_builder(source, building.GROW if whole else building.GROW_ONE_NODE, spans, memory.address(space))
         return [spans[i : i + 1] for i in range(left)]
 

@@ -174,6 +174,10 @@ class LightPacker:
 
     def finish(self) -> dict[str, Any]:
         """The fields of `Lights`."""
+        # The tree expects light to fall as 1/d², so lights that do not are each sampled, while they are few.
+        self.local.sort(key=lambda each: not each[0].get("falloff"))
+        unusual = sum(bool(each[0].get("falloff")) for each in self.local)
+        unusual = unusual if unusual <= 4 * FEW else 0
         items = new_records(Light, len(self.distant) + len(self.local))
         for record, fields in zip(items, self.distant + [each[0] for each in self.local], strict=True):
             self.memory.fill(Light, record, **fields)
@@ -186,14 +190,14 @@ class LightPacker:
             extent=np.einsum("ni,nij->nj", local["half"][:, :3], np.abs(axes)),
             axis=axes[:, 2] * (cone <= np.pi / 2 + 1e-4)[:, None],
             cone=cone,
-            strength=np.maximum(flux / np.pi, 1e-25),
+            strength=np.maximum(flux / np.pi / np.sin(cone.clip(1e-3, np.pi / 2)) ** 2, 1e-25) * (np.arange(len(flux)) >= unusual),
         )
         # Classic lights each add an ambient term that no guess at their brightness foresees.
-        has_tree = len(local) > FEW and not self.is_classic
+        has_tree = len(local) - unusual > FEW and not self.is_classic
         return {
             "items": items,
             "distant_count": len(self.distant),
-            "direct_count": len(self.distant) if has_tree else len(items),
+            "direct_count": len(self.distant) + unusual if has_tree else len(items),
             "has_tree": has_tree,
             "nodes": build_light_tree(emitters),
         }

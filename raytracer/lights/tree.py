@@ -52,7 +52,7 @@ class Emitters:
     extent: np.ndarray  # half the sides of its box
     axis: np.ndarray
     cone: np.ndarray  # the angle from its axis within which it shines
-    strength: np.ndarray  # flux over π
+    strength: np.ndarray  # about its intensity; 0 for one that is sampled some other way
 
 
 def build_light_tree(lights: Emitters) -> np.ndarray:
@@ -86,7 +86,7 @@ def _summarise(lights: Emitters, group: np.ndarray, node: np.ndarray, lane: int)
         lights.axis[group],
         lights.strength[group],
     )
-    shares = strengths / strengths.sum()
+    shares = (strengths + 1e-30) / (strengths + 1e-30).sum()
     centre, axis = shares @ centres, shares @ axes
     distances, sizes = np.sqrt(((centres - centre) ** 2).sum(axis=1)), np.sqrt((extents**2).sum(axis=1))
     slack, cutoff = 1.0, -2.0

@@ -19,7 +19,10 @@ def pack_triangles(memory: Memory, corners: np.ndarray) -> tuple[dict[str, Any],
     if not len(areas):
         return {}, 0.0
     centres = corners.mean(axis=1) - corners.mean(axis=(0, 1))
-    along, across = (centres @ np.linalg.eigh(centres.T @ centres)[1][:, :0:-1]).T
+    # Where the spread is alike both ways, as on a square, strips should follow an edge rather than a diagonal.
+    spread, edge = centres.T @ centres, min(corners[0] - np.roll(corners[0], 1, axis=0), key=np.linalg.norm)
+    spread += 0.01 * np.trace(spread) * np.outer(edge, edge) / (edge @ edge)
+    along, across = (centres @ np.linalg.eigh(spread)[1][:, :0:-1]).T
     columns = int(np.ceil(np.sqrt(len(areas))))
     order = np.argsort(along, kind="stable")
     order = order[np.lexsort((across[order], np.arange(len(order)) // columns))]

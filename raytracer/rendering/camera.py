@@ -10,7 +10,7 @@ from raytracer.geometry.space import Space
 from raytracer.sampling.warps import square_to_disk
 from raytracer.scene import settings
 
-CAMERA, WAVELENGTH = 0, 2  # the sampler's first dimensions
+PIXEL, LENS, WAVELENGTH = range(3)  # the sampler's first dimensions
 
 
 class Camera(Struct):
@@ -26,6 +26,17 @@ class Camera(Struct):
     up: Vec
     forward: Vec
     pixel: float  # its size at depth 1, or at any depth for parallel rays
+
+
+class Sight(Struct):
+    """Which ray: a pixel, a place in it, and a place on the lens."""
+
+    column: float
+    row: float
+    u: float
+    v: float
+    lens_u: float
+    lens_v: float
 
 
 def half_view(camera: settings.Camera, image: settings.Image) -> np.ndarray:
@@ -83,15 +94,15 @@ def pack_camera(camera: settings.Camera, image: settings.Image, space: Space, de
 
 
 @inline
-def camera_ray(camera: Camera, pixel: Vec, numbers: Vec) -> tuple[Vec, Vec, float]:
-    """For a column and row: an origin, a unit direction, and how far the ray has come from the lens."""
-    x, y = (pixel.x - 0.5 * float(camera.width)) + numbers.x, (0.5 * float(camera.height) - pixel.y) - numbers.y
+def camera_ray(camera: Camera, sight: Sight) -> tuple[Vec, Vec, float]:
+    """An origin, a unit direction, and how far the ray has come from the lens."""
+    x, y = (sight.column - 0.5 * float(camera.width)) + sight.u, (0.5 * float(camera.height) - sight.row) - sight.v
     aside = (camera.right * x + camera.up * y) * camera.pixel
     origin = camera.start + aside * (1.0 if camera.is_parallel else camera.depth)
     direction = camera.forward if camera.is_parallel else camera.forward + aside
     if camera.aperture > 0.0:
-        across, above = square_to_disk(splat(numbers.z), splat(numbers.w))
+        across, above = square_to_disk(splat(sight.lens_u), splat(sight.lens_v))
         on_lens = (camera.right * across + camera.up * above) * camera.aperture
         origin, direction = origin + on_lens * (1.0 - camera.depth / camera.focus), direction - on_lens / camera.focus
     size = length(direction)
-    return origin, direction / size, camera.depth * size
+    return origin, direction * (1.0 / size), camera.depth * size

@@ -24,6 +24,7 @@ class Film:
     step: int = 0  # how many of the stage's steps have had their goals set
     shadow_rays: int = 0
     seconds: float = 0
+    fewest_for_noise: int = 2  # stratified samples show their error only over several rounds
 
     @classmethod
     def blank(cls, width: int, height: int, layer_count: int) -> "Film":
@@ -51,6 +52,7 @@ class Film:
             means[counts == 0] = self.pilots["mean"][counts == 0, :3]
         return self.shaped(means)
 
+    @np.errstate(all="ignore")
     def noise(self, radiance: np.ndarray) -> float | None:
         """The estimated root-mean-square relative error, or None with too few samples to tell.
 
@@ -58,7 +60,7 @@ class Film:
         before that, pooled over the pixels with the same count, shows how fast V falls, and so how much of it is left.
         """
         counts = self.pixels["count"]
-        if (counts < 2).mean() > 0.5:
+        if (counts < self.fewest_for_noise).mean() > 0.5:
             return None
         weights = 1 / reference_squares(radiance.reshape(-1, 3))
         levels = np.frexp(np.maximum(counts, 1))[1] - 1
@@ -66,7 +68,8 @@ class Film:
         latest, earlier = (np.bincount(levels, self.pixels[name] * weights) for name in ("change", "earlier_change"))
         gain = np.clip(earlier / np.maximum(latest, 1e-300), 2, 8)
         gain[:2] = 3  # two samples have no change before the last
-        return float(np.sqrt((change / (gain - 1))[1:].sum() / (counts >= 2).sum()))
+        noise = float(np.sqrt((change / (gain - 1))[1:].sum() / (counts >= 2).sum()))
+        return noise if np.isfinite(noise) else None
 
 
 def reference_squares(colours: np.ndarray) -> np.ndarray:

@@ -44,6 +44,7 @@ def render(
     description, settings = scene.description, scene.settings(**overrides)
     groups, aim = extra.checked(layers, description), Aim.of(settings)
     film = Film.blank(description.image.width, description.image.height, extra.layer_count(groups, description))
+    film.fewest_for_noise = 4 * aim.first_samples if settings.sampler == "stratified" else 2
     saver = Checkpoint(Path(checkpoint), scene, settings) if checkpoint else None
     if resume:
         if saver is None:

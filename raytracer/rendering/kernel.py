@@ -12,9 +12,9 @@ from brdf.jit.vectors import dot, lane_max, vec
 from brdf.lanes import use_rgb
 from raytracer.geometry.records import Ray
 from raytracer.geometry.traversal import MOST_RAYS, Tracer
-from raytracer.rendering.camera import CAMERA, WAVELENGTH, Camera, camera_ray
+from raytracer.rendering.camera import LENS, PIXEL, WAVELENGTH, Camera, Sight, camera_ray
 from raytracer.rendering.wavelengths import Spectrometer, choose_wavelengths
-from raytracer.sampling.sequences import mixed, two_pairs
+from raytracer.sampling.sequences import mixed, pair
 from raytracer.shading.records import Bands, Path, Settings, Stage, Vertex, accumulate, as_rgb
 from raytracer.shading.transport import RAY, follow, start_path
 
@@ -75,8 +75,8 @@ class Workspace(Struct):
     rays: Annotated[Pointer[Ray], MOST_RAYS]
     paths: Annotated[Pointer[Path], MOST_RAYS]
     bands: Annotated[Pointer[Bands], MOST_RAYS]
-    places: Annotated[Pointer[Vec], MOST_RAYS]  # each path's column and row
-    owners: Annotated[Pointer[Int32], MOST_RAYS]  # and its pixel's index in the job
+    sights: Annotated[Pointer[Sight], MOST_RAYS]
+    owners: Annotated[Pointer[Int32], MOST_RAYS]  # each path's pixel, by its index in the job
     vertex: Vertex
     tracer: Tracer
 
@@ -86,10 +86,13 @@ def _launch(job: Job, space: Workspace, count: int) -> None:
     for slot in range(count):
         path = space.paths[slot]
         index, path.sampler.index = path.sampler.index, path.camera_index
-        path.numbers, path.bands = two_pairs(path.sampler, CAMERA), space.bands[0]
+        sight, path.bands = space.sights[slot], space.bands[0]
+        sight.u, sight.v = pair(path.sampler, PIXEL)
+        if job.camera.aperture > 0.0:
+            sight.lens_u, sight.lens_v = pair(path.sampler, LENS)
         if job.settings.is_spectral:
             path.bands = space.bands[slot]
-            choose_wavelengths(job.spectrometer, path.bands, two_pairs(path.sampler, WAVELENGTH).x)
+            choose_wavelengths(job.spectrometer, path.bands, pair(path.sampler, WAVELENGTH)[0])
         path.sampler.index = index
     for slot in range(count):
         path, ray = space.paths[slot], space.rays[slot]
@@ -98,7 +101,7 @@ def _launch(job: Job, space: Workspace, count: int) -> None:
             probe, path.travelled = job.probes[(job.first + space.owners[slot]) // job.replicates], 0.0
             start_path(path, ray, probe.position, probe.direction, job.probe_kind, job.probe_kind == RAY)
         else:
-            origin, direction, path.travelled = camera_ray(job.camera, space.places[slot], path.numbers)
+            origin, direction, path.travelled = camera_ray(job.camera, space.sights[slot])
             start_path(path, ray, origin, direction, RAY, job.camera.sees_lights)
 
 
@@ -142,8 +145,8 @@ def _run_wave(job: Job, space: Workspace, count: int) -> None:
     _launch(job, space, count)
     follow(space.vertex, space.paths, space.rays, count)
     if job.pilots:
-        for pair in range(count >> 1):
-            _add_pair(job.pilots[space.owners[2 * pair]], space.paths[2 * pair], space.paths[2 * pair + 1])
+        for i in range(count >> 1):
+            _add_pair(job.pilots[space.owners[2 * i]], space.paths[2 * i], space.paths[2 * i + 1])
     else:
         for slot in range(count):
             _add_sample(job.pixels[space.owners[slot]], space.paths[slot])
@@ -155,18 +158,19 @@ def _advance_block(job: Job, space: Workspace, begin: int, end: int) -> None:
     count = sources = 0
     for index in range(begin, end):
         if job.pilots:
-            done, goal, light_samples = 2 * job.pilots[index].count, 2 * job.pilots[index].goal, PILOT_LIGHT_SAMPLES
+            pilot = job.pilots[index]
+            done, goal, light_samples = 2 * pilot.count, 2 * max(pilot.goal >> job.halvings, 1), PILOT_LIGHT_SAMPLES
         else:
             pixel = job.pixels[index]
             done, goal, light_samples = pixel.count, max(pixel.goal >> job.halvings, 1), pixel.light_samples
         number, width = job.first + index, job.camera.width
-        key, place = mixed(seed, number), vec(float(number % width), float(number // width), 0.0)
+        key, column, row = mixed(seed, number), float(number % width), float(number // width)
         for sample in range(done, goal):
             path = space.paths[count]
             path.sampler.kind, path.sampler.strata = job.settings.sampler, job.settings.strata
             path.sampler.seed, path.sampler.index, path.camera_index = key, sample, sample >> paired
             path.light_samples, path.layers = light_samples, job.layers + 3 * job.layer_count * index
-            space.places[count], space.owners[count] = place, index
+            space.sights[count].column, space.sights[count].row, space.owners[count] = column, row, index
             count, sources = count + 1, sources + light_samples
             if count == MOST_RAYS or (sources >= job.sources_per_wave and not count & paired):
                 _run_wave(job, space, count)

@@ -39,6 +39,7 @@ def _roughness(image: np.ndarray) -> np.ndarray:
     return (image - _blurred(image)) ** 2
 
 
+@np.errstate(all="ignore")
 def allocate(film: Film, light_samples: int | None, has_bounces: bool) -> None:
     """Raise the goals to a mean of `film.samples`. Without `light_samples`, choose those too, once."""
     pilots, pixels = film.pilots, film.pixels
@@ -55,7 +56,7 @@ def allocate(film: Film, light_samples: int | None, has_bounces: bool) -> None:
     else:
         edge = np.maximum(_blurred(between + 4 * _roughness(brightness) - within), 0) / reference
         shadow = _blurred(_blurred(within)) / reference * (PILOT_LIGHT_SAMPLES**RATE / (1 - 2**-RATE))
-    edge, shadow = edge.ravel() + np.float32(1e-9), shadow.ravel()
+    edge, shadow = np.fmin(np.fmax(edge.ravel(), 1e-9), 1e12), np.fmin(np.fmax(shadow.ravel(), 0), 1e12)
     path_cost = PATH_COST + _blurred(film.shaped(pilots["path_work"] / (2 * pairs))).ravel()
     light_cost = (
         LIGHT_SAMPLE_COST + _blurred(film.shaped(pilots["light_work"] / (2 * pairs * PILOT_LIGHT_SAMPLES))).ravel()

@@ -107,7 +107,7 @@ class Schedule:
         records = film.pilots if film.step == 1 else film.pixels
         goals = records["goal"].copy()
         cost = 4 if film.step == 1 else 1 + records["light_samples"] / np.float32(8)
-        halvings = 0 if film.step == 1 else max(int(np.log2(max((goals * cost).sum() / _FIRST_PASS_WORK, 1))), 0)
+        halvings = max(int(np.log2(max((goals * cost).sum() / _FIRST_PASS_WORK, 1))), 0)
         while halvings >= 0 and film.step:
             work = (np.minimum(np.maximum(goals >> halvings, 1), goals) - records["count"]).clip(0) * cost
             if not work.any():

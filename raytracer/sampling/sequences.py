@@ -12,11 +12,12 @@ from brdf.jit.language import (
     Vec,
     Words,
     inline,
+    lowest_bit,
     outline,
+    power,
     reverse_bits,
     splat,
     to_floats,
-    vec4,
     with_lane,
     words,
 )
@@ -60,25 +61,23 @@ def mixed(a: int, b: int) -> int:
 
 
 @inline
-def _scrambled(x: Words, addend: Words, factor: Words) -> Words:
-    """Flip each bit by a hash of those below it (Laine and Karras 2011, with Vegdahl's constants)."""
-    x = ((x ^ x * 0x3D20ADEA) + addend) * (factor | 1)
+def _scrambled(x: int, key: int) -> int:
+    """Flip each of the low 32 bits by a hash of those below it (Laine and Karras 2011, with Vegdahl's constants)."""
+    x = (((x ^ x * 0x3D20ADEA) & WORD) + (key & WORD)) * (key >> 32 | 1)
     x ^= x * 0x05526C56
     return x ^ x * 0x53A22864
 
 
 @inline
-def _scrambled_by(x: Words, key: int) -> Words:
-    return _scrambled(x, words(key, key, key, key), words(key >> 32, key >> 32, key >> 32, key >> 32))
+def _scrambled_lanes(x: Words, key: int) -> Words:
+    x = ((x ^ x * 0x3D20ADEA) + key) * (key >> 32 | 1)
+    x ^= x * 0x05526C56
+    return x ^ x * 0x53A22864
 
 
 @inline
-def _shuffled(index: int, key: int) -> int:
-    """A permutation that takes every aligned run of 2ⁿ indices to another."""
-    x = reverse_bits(index)
-    x = (((x ^ x * 0x3D20ADEA) & WORD) + (key & WORD)) * (key >> 32 | 1)
-    x ^= x * 0x05526C56
-    return reverse_bits(x ^ x * 0x53A22864)
+def _next_key(key: int) -> int:
+    return (key ^ key >> 31) * 0x27BB2EE687B0B0FD
 
 
 @inline
@@ -87,13 +86,23 @@ def _to_unit(reversed_digits: Words) -> Vec:
 
 
 @inline
-def _second_dimension(x: Words) -> Words:
+def _second_dimension(x: int) -> int:
     """Sobol's second matrix is Pascal's triangle, which factors into five steps."""
+    x &= WORD
     x ^= x >> 1 & 0x55555555
     x ^= x >> 2 & 0x33333333
     x ^= x >> 4 & 0x0F0F0F0F
     x ^= x >> 8 & 0x00FF00FF
     return x ^ x >> 16
+
+
+@inline
+def _second_dimensions(first: int) -> Words:
+    if first & 3:
+        return words(
+            _second_dimension(first), _second_dimension(first + 1), _second_dimension(first + 2), _second_dimension(first + 3)
+        )
+    return words(0, 1, 3, 2) ^ _second_dimension(first)  # the matrix is linear
 
 
 @outline
@@ -108,7 +117,8 @@ def _third_dimension(index: Words) -> Words:
 @inline
 def open_stream(sampler: Sampler, dimension: int, size: int) -> Stream:
     key = mixed(sampler.seed, dimension)
-    return Stream(key, _shuffled(sampler.index, key * 0x369DEA0F31A53F85 ^ key >> 27) * size, size)
+    # Scrambling the index from its top bit down takes every aligned run of 2ⁿ samples to another.
+    return Stream(_next_key(key), reverse_bits(_scrambled(reverse_bits(sampler.index), key)) * size, size)
 
 
 @inline
@@ -132,11 +142,14 @@ def _permuted(index: int, count: int, key: int) -> int:
 @inline
 def _near_root(count: int, degree: int) -> int:
     """The largest divisor of `count` that is at most its root of this degree."""
-    best, side = 1, 2
-    while side * side * (side if degree == 3 else 1) <= count:
-        best = side if count % side == 0 else best
-        side += 1
-    return count if degree <= 1 else best
+    if degree <= 1:
+        return count
+    if count & count - 1 == 0:
+        return 1 << lowest_bit(count) // degree
+    side = int(power(float(count), 1.0 / float(degree)) * 1.00001)
+    while count % side:
+        side -= 1
+    return side
 
 
 @outline
@@ -173,29 +186,27 @@ def numbers(sampler: Sampler, stream: Stream, first: int, dimensions: int) -> Nu
     if sampler.kind != SOBOL:
         return _without_sobol(sampler, stream, first, dimensions)
     index, key = words(0, 1, 2, 3) + (stream.start + first), stream.key
-    u = _to_unit(_scrambled_by(index, key))
-    v = _to_unit(_scrambled_by(_second_dimension(index), key * 0x27BB2EE687B0B0FD ^ key >> 31))
-    w = _to_unit(_scrambled_by(_third_dimension(index), mixed(key, 3))) if dimensions == 3 else v
+    u = _to_unit(_scrambled_lanes(index, key))
+    v = _to_unit(_scrambled_lanes(_second_dimensions(stream.start + first), _next_key(key)))
+    w = _to_unit(_scrambled_lanes(_third_dimension(index), mixed(key, 3))) if dimensions == 3 else v
     return Numbers(u, v, w)
 
 
-@outline
-def _pairs_without_sobol(sampler: Sampler, dimension: int) -> Vec:
-    first = _without_sobol(sampler, open_stream(sampler, dimension, 1), 0, 2)
-    second = _without_sobol(sampler, open_stream(sampler, dimension + 1, 1), 0, 2)
-    return vec4(first.u.x, first.v.x, second.u.x, second.v.x)
+@inline
+def _unit(reversed_digits: int) -> float:
+    return float(reverse_bits(reversed_digits) >> 8) * 2.0**-24
 
 
 @inline
-def two_pairs(sampler: Sampler, dimension: int) -> Vec:
-    """One point from each of two dimensions, side by side in the lanes."""
+def point_of(sampler: Sampler, stream: Stream, position: int) -> tuple[float, float]:
+    """The u and v of the first of `numbers`. Whole numbers are much cheaper than lanes where one point will do."""
     if sampler.kind != SOBOL:
-        return _pairs_without_sobol(sampler, dimension)
-    key = mixed(sampler.seed, dimension)
-    low, high, backwards = key, key >> 32, reverse_bits(sampler.index)
-    index = words(backwards, backwards, backwards, backwards)
-    index = reverse_bits(_scrambled(index, words(low, low, high, high), words(high, high, low, low) * 0x2C1B3C6D >> 3))
-    digits = index ^ (index ^ _second_dimension(index)) & words(0, WORD, 0, WORD)
-    keys = (words(low, high, low, high) ^ words(high, low, high, low) >> 13) * words(0x297A2D39, 0x9E3779B1, 0x85EBCA6B, 0xC2B2AE35)
-    keys ^= keys >> 15
-    return _to_unit(_scrambled(digits, keys, (keys ^ words(high, low, high, low)) * 0x7FEB352D >> 4))
+        drawn = _without_sobol(sampler, stream, position, 2)
+        return drawn.u.x, drawn.v.x
+    index = stream.start + position
+    return _unit(_scrambled(index, stream.key)), _unit(_scrambled(_second_dimension(index), _next_key(stream.key)))
+
+
+@inline
+def pair(sampler: Sampler, dimension: int) -> tuple[float, float]:
+    return point_of(sampler, open_stream(sampler, dimension, 1), 0)

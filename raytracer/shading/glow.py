@@ -5,8 +5,8 @@ from typing import Annotated
 from brdf.jit.language import Int32, Pointer, Struct, Vec, bits, local, lowest_bit, minimum, outline, splat, sqrt
 from brdf.jit.vectors import dots, spread, to_local
 from brdf.lanes import emitted, from_rgb
-from raytracer.geometry.records import FAR, NOTHING
-from raytracer.geometry.traversal import box_distances, reciprocal
+from raytracer.geometry.records import FAR, NOTHING, Ray
+from raytracer.geometry.traversal import enter_boxes, set_up
 from raytracer.lights import dispatch as shapes
 from raytracer.lights.emission import pattern_towards
 from raytracer.lights.records import BY_AREA, SKY, Light, axes_of
@@ -46,13 +46,13 @@ def add_lights_along(vertex: Vertex, origin: Vec, direction: Vec, limit: float) 
     lights = vertex.stage.lights
     for index in range(lights.distant_count if limit >= FAR else 0):
         _add_glow(vertex, lights.items[index], origin, direction, limit)
-    inverse, waiting, count = reciprocal(direction), local(_Nodes).waiting, 1
+    ray, waiting, count = local(Ray), local(_Nodes).waiting, 1
+    set_up(ray, origin, direction)
     waiting[0] = 0
     while count:
         count -= 1
         node = lights.nodes[waiting[count]]
-        near, far = box_distances(node.planes, origin, inverse, limit)
-        met = bits((near <= far) & (node.strength > 0.0))
+        met = bits(enter_boxes(node.planes, ray, limit)[0] & (node.planes[0] <= node.planes[1]))
         while met:
             child, met = node.children[lowest_bit(met)], met & met - 1
             if child < 0:

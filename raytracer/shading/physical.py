@@ -6,14 +6,14 @@ body, so they need no more than a shadow ray.
 
 from brdf import dispatch as brdfs
 from brdf.jit.language import Vec, count_bits, inline, load, lowest_bit, outline, select, splat, sqrt
-from brdf.jit.vectors import PI, dot, lane_sum, lanes_in, length, normalize, to_local, vec
+from brdf.jit.vectors import PI, dot, frame_around, lane_sum, lanes_in, length, normalize, to_local, vec
 from brdf.lanes import emitted
 from raytracer.geometry.fans import WIDTH, ray_at, sweep
 from raytracer.geometry.records import FAR
 from raytracer.lights.records import AUTOMATIC, BY_ANGLE, COSINE, DISK, OBJECT, SKY, SUN, Light
 from raytracer.lights.shapes import flat
 from raytracer.lights.tree import MOST_DEALT, deal
-from raytracer.sampling.sequences import numbers, open_stream
+from raytracer.sampling.sequences import numbers, open_stream, point_of
 from raytracer.sampling.warps import square_to_disk
 from raytracer.shading import sources
 from raytracer.shading.records import SHADOW, Vertex, add_to_layer, as_rgb, deposit, local_frame
@@ -29,6 +29,8 @@ def _second_source(vertex: Vertex, light: Light) -> int:
     """Which of the BRDF's samples to add to the light's own; FROM_LIGHT means none."""
     if vertex.settings.light_sampling != AUTOMATIC or light.measure <= 0.0 or light.grid[0]:
         return FROM_LIGHT
+    if light.shape == OBJECT and not vertex.settings.has_shadows:
+        return FROM_LIGHT  # a ray finds an object only where nothing hides it
     if vertex.outlook.wants_help:
         return FROM_BRDF
     if vertex.reflectance.lobe_share <= 0.0:
@@ -97,7 +99,7 @@ def _add_fan(vertex: Vertex, light: Light, colour: Vec, source: int, second: int
         if is_settled:
             total += radiance
         else:
-            queue_shadow_ray(vertex, light, ray_at(fan, index), fan.reach, radiance, irradiance * watched)
+            queue_shadow_ray(vertex, light, ray_at(fan, index), fan.reach, radiance, irradiance * watched, True)
     deposit(vertex, light.layer, total)
 
 
@@ -106,6 +108,9 @@ def _add_light(vertex: Vertex, light: Light, wanted: int, factor: float, dimensi
     count = sources.face_light(vertex, light, wanted)
     if not count:
         return
+    if not vertex.has_frame:
+        frame = frame_around(vertex.surface.shading_normal)
+        vertex.x, vertex.y, vertex.has_frame = frame.x, frame.y, True
     source, second = FROM_LIGHT, _second_source(vertex, light)
     colour = emitted(light.colour, vertex.lanes) * (light.strength * factor / float(count))
     while True:
@@ -130,29 +135,28 @@ def _is_plain(vertex: Vertex, light: Light, count: int) -> bool:
 
 
 @inline
-def _add_plain_source(vertex: Vertex, light: Light, u: float, v: float, factor: float) -> None:
+def _add_plain_source(vertex: Vertex, light: Light, u: float, v: float, factor: float, margin: float) -> None:
     """What `_add_light` does for one source and a matte surface, without the generality that is most of its cost."""
     surface, across, down = vertex.surface, splat(2.0 * u - 1.0), splat(2.0 * v - 1.0)
     if light.shape == DISK:
         across, down = square_to_disk(splat(u), splat(v))
     offset = light.centre - surface.position + light.x * (across * light.half.x) + light.y * (down * light.half.y)
-    square, facing, ahead = dot(offset, offset), dot(offset, surface.shading_normal), -dot(offset, light.z)
-    margin = sources.margin_of(vertex, light)
-    gap = ahead if light.pattern.kind == COSINE else sqrt(square)
-    if min(facing, gap - margin) > 0.0:
-        irradiance = light.strength * factor * facing * gap / (square * square)
-        colour, reach = emitted(light.colour, vertex.lanes), 1.0 - margin / gap
-        radiance = vertex.reflectance.diffuse * colour * (irradiance / PI)
-        ray = offset + (surface.position - vertex.outlook.origin)
-        queue_shadow_ray(vertex, light, ray, reach, radiance, irradiance * _watched(vertex, colour))
+    square, facing, gap = dot(offset, offset), dot(offset, surface.shading_normal), -dot(offset, light.z)
+    if light.pattern.kind != COSINE:
+        gap = sqrt(square)
+    irradiance = light.strength * factor * facing * gap / (square * square)
+    colour, ray = emitted(light.colour, vertex.lanes), offset + (surface.position - vertex.outlook.origin)
+    radiance, watched = vertex.reflectance.diffuse * colour * (irradiance * (1.0 / PI)), _watched(vertex, colour)
+    queue_shadow_ray(vertex, light, ray, 1.0 - margin / gap, radiance, irradiance * watched, min(facing, gap - margin) > 0.0)
 
 
 @outline
 def _add_plain_sources(vertex: Vertex, light: Light, count: int, factor: float, dimension: int) -> None:
-    sampler = vertex.path.sampler
-    drawn = numbers(sampler, open_stream(sampler, dimension, count), 0, 2)
-    for lane in range(count):
-        _add_plain_source(vertex, light, drawn.u[lane], drawn.v[lane], factor / float(count))
+    sampler, margin, share = vertex.path.sampler, sources.margin_of(vertex, light), factor / float(count)
+    stream = open_stream(sampler, dimension, count)
+    for index in range(count):
+        u, v = point_of(sampler, stream, index)
+        _add_plain_source(vertex, light, u, v, share, margin)
 
 
 @inline
@@ -161,7 +165,7 @@ def _add_share(vertex: Vertex, index: int, count: int, factor: float, may_be_pla
     if not (may_be_plain and _is_plain(vertex, light, count)):
         _add_light(vertex, light, count, factor, dimension)
     elif count == 1 or not light.dimensions:
-        _add_plain_source(vertex, light, vertex.path.numbers.x, vertex.path.numbers.y, factor)
+        _add_plain_source(vertex, light, vertex.light_u, vertex.light_v, factor, sources.margin_of(vertex, light))
     else:
         _add_plain_sources(vertex, light, count, factor, dimension)
 
@@ -171,7 +175,7 @@ def _add_from_tree(vertex: Vertex, wanted: int, may_be_plain: bool) -> None:
     surface, sampler, dealt = vertex.surface, vertex.path.sampler, vertex.dealt
     rounds = (wanted + MOST_DEALT - 1) // MOST_DEALT
     for turn in range(rounds):
-        u = numbers(sampler, open_stream(sampler, vertex.dimension + 2, rounds), turn, 1).u.x
+        u = numbers(sampler, open_stream(sampler, vertex.dimension + 3, rounds), turn, 1).u.x
         deal(vertex.stage.lights.nodes, dealt, wanted // rounds, u, surface.position, surface.shading_normal)
         vertex.path.light_work += 4 * dealt.visits
         for share in range(dealt.count):

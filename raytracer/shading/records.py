@@ -44,7 +44,7 @@ class Finish(Struct):
 
     material: Ref[Material]
     lit_where: Int32
-    is_plain: bool  # it scatters, under physical lighting, with no map, emission or ambient colour of its own
+    is_plain: bool  # it is matte, under physical lighting, with no map, emission or ambient colour of its own
     needs_coordinates: bool
     needs_north: bool
     has_vertex_colours: bool  # which multiply `diffuse`
@@ -86,7 +86,6 @@ class Bands(Struct):
 class Path(Struct):
     radiance: Vec
     throughput: Vec
-    numbers: Vec  # for the surface that comes next: two for a light, and two for the bounce
     meter: Vec  # where it starts, if at a meter
     sampler: Sampler
     camera_index: int  # the sampler's own index starts at the first surface that scatters; a pilot's pair shares this
@@ -114,6 +113,17 @@ class Delivery(Struct):
     irradiance: float  # for the shadow layer
 
 
+class Draws(Struct):
+    """The numbers for each ray's surface."""
+
+    light_u: Annotated[Pointer[float], MOST_RAYS]
+    light_v: Annotated[Pointer[float], MOST_RAYS]
+    bounce_u: Annotated[Pointer[float], MOST_RAYS]
+    bounce_v: Annotated[Pointer[float], MOST_RAYS]
+    roulette: Annotated[Pointer[float], MOST_RAYS]
+    on_sphere: Annotated[Pointer[Vec], MOST_RAYS]  # the bounce's, as a unit vector
+
+
 class Vertex(Struct):
     """The place where paths are shaded, one surface at a time."""
 
@@ -128,10 +138,13 @@ class Vertex(Struct):
     path: Ref[Path]
     lanes: Ref[Wavelengths]
     dimension: int  # the first of the sampler's that are this surface's
-    surface: Surface
+    surface: Ref[Surface]
+    light_u: float  # for any light that takes one source
+    light_v: float
     reflectance: Reflectance
     x: Vec  # north and west, about the shading normal
     y: Vec
+    has_frame: bool  # a matte surface seldom needs those
     lobe_peak: float
     outlook: Outlook
     dealt: Dealt
@@ -143,6 +156,11 @@ class Vertex(Struct):
     solid_angles: Annotated[Pointer[float], WIDTH]
     us: Annotated[Pointer[float], WIDTH]
     vs: Annotated[Pointer[float], WIDTH]
+
+    # For each ray of the wave
+    surfaces: Annotated[Pointer[Surface], MOST_RAYS]
+    feelers: Annotated[Pointer[Ray], MOST_RAYS]
+    draws: Draws
 
     # Shadow rays that wait to be traced together
     queued: int

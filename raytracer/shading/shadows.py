@@ -1,6 +1,6 @@
 """Shadow rays that wait until there are enough to trace together."""
 
-from brdf.jit.language import Vec, inline, outline
+from brdf.jit.language import Vec, as_float, as_int, either, inline, outline
 from brdf.jit.vectors import vec
 from raytracer.geometry.traversal import BLOCKED, MOST_RAYS, any_hits, set_ray
 from raytracer.lights.records import Light
@@ -8,15 +8,15 @@ from raytracer.shading.records import SHADOW, Vertex, add_to_layer, as_rgb
 
 
 @inline
-def queue_shadow_ray(vertex: Vertex, light: Light, ray: Vec, reach: float, radiance: Vec, irradiance: float) -> None:
-    """Deposit `radiance` later, if nothing lies on the ray."""
+def queue_shadow_ray(vertex: Vertex, light: Light, ray: Vec, reach: float, radiance: Vec, irradiance: float, is_wanted: bool) -> None:
+    """Deposit `radiance` later, if nothing lies on the ray. `is_wanted` saves the caller a branch."""
     slot, path = vertex.queued, vertex.path
     set_ray(vertex.queue[slot], vertex.outlook.origin, ray, reach, light.instance)
     delivery = vertex.deliveries[slot]
     delivery.radiance, delivery.path = radiance * path.throughput, path
     delivery.layer, delivery.irradiance = light.layer, irradiance
-    vertex.queued = slot + 1
-    if slot + 1 == MOST_RAYS:
+    vertex.queued = either(is_wanted, slot + 1, slot)
+    if slot == MOST_RAYS - 1:
         deliver(vertex)
 
 
@@ -28,7 +28,7 @@ def deliver(vertex: Vertex) -> None:
         vertex.shadow_rays += count
     for slot in range(count):
         ray, delivery = vertex.queue[slot], vertex.deliveries[slot]
-        path, passes = delivery.path, 0.0 if ray.distance == BLOCKED else 1.0
+        path, passes = delivery.path, as_float(either(as_int(ray.distance) == as_int(BLOCKED), 0, as_int(1.0)))
         path.radiance += delivery.radiance * passes
         path.light_work += ray.work + 4
         if vertex.layer_count:

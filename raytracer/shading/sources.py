@@ -18,17 +18,17 @@ from brdf.jit.vectors import (
 )
 from brdf.lanes import from_rgb
 from raytracer.geometry.fans import cast_shadows, ray_at, set_rays
-from raytracer.geometry.records import FAR
+from raytracer.geometry.records import FAR, NOTHING
 from raytracer.geometry.surface import Surface, add_coordinates, describe
 from raytracer.geometry.traversal import closest_hit
 from raytracer.lights import dispatch as shapes
 from raytracer.lights.emission import falloff_at, pattern_towards
-from raytracer.lights.records import BY_AREA, OBJECT, Light, Sources, axes_of
+from raytracer.lights.records import BY_AREA, COSINE, OBJECT, Light, Sources, axes_of
 from raytracer.sampling.sequences import Numbers, Stream, in_cells, numbers
 from raytracer.sampling.textures import filtered
 from raytracer.shading.maps import painted
 from raytracer.shading.records import Vertex, local_frame
-from raytracer.shading.specular import through_panes
+from raytracer.shading.specular import MOST_SURFACES, through_panes
 
 FROM_LIGHT, FROM_LOBE, FROM_BRDF = range(3)
 # Shadow rays stop this far short of a light, and so of any surface flush with it, as a share of the coordinates.
@@ -67,7 +67,7 @@ def face_light(vertex: Vertex, light: Light, wanted: int) -> int:
         gap = (
             abs(outlook.place.z) if light.is_flat and light.half.w > margin else max(length(outlook.place), light.bound)
         )
-        fan.reach = max(1.0 - margin / gap, 0.5)
+        fan.reach = max(1.0 - margin / gap, 0.5 if light.pattern.kind == COSINE else 0.999)  # the others shine edge-on
     if light.grid[0]:
         return light.grid[0] * light.grid[1] * light.grid[2]
     return wanted if light.dimensions else 1
@@ -146,13 +146,17 @@ def is_filtered(vertex: Vertex, light: Light) -> bool:
 
 @inline
 def _object_tint(vertex: Vertex, light: Light, ray: Vec) -> Vec:
-    stage, surface = vertex.stage, local(Surface)
-    hit = closest_hit(stage.geometry.solids, vertex.fan.origin, ray, FAR, vertex.tracer)
-    if hit.instance != light.instance:
-        return splat(0.0)
-    describe(surface, stage.geometry.solids.instances, hit)
-    add_coordinates(surface)
-    return painted(splat(1.0), stage.finishes[hit.instance].material.emissive_map, surface, vertex.lanes)
+    stage, surface, origin = vertex.stage, local(Surface), vertex.fan.origin
+    for _ in range(MOST_SURFACES):
+        hit = closest_hit(stage.geometry.solids, origin, ray, FAR, vertex.tracer)
+        if hit.instance == NOTHING:
+            break
+        describe(surface, stage.geometry.solids.instances, hit)
+        if hit.instance == light.instance:
+            add_coordinates(surface)
+            return painted(splat(1.0), stage.finishes[hit.instance].material.emissive_map, surface, vertex.lanes)
+        origin = surface.position - surface.normal * surface.clearance  # matters only without shadows
+    return splat(0.0)
 
 
 @outline

@@ -5,14 +5,15 @@ has bent it, where no shadow ray could have gone.
 """
 
 from brdf import dispatch as brdfs
-from brdf.jit.language import Pointer, Vec, inline, outline, splat, with_lane
-from brdf.jit.vectors import dot, frame_around, lane_max, normalize, to_local, to_world, vec
+from brdf.jit.language import Pointer, Vec, either, inline, load, outline, splat, with_lane
+from brdf.jit.vectors import dot, frame_around, lane_max, normalize, pick, to_local, to_world, vec
 from brdf.lanes import emitted, reflected
 from brdf.reflectance import GGX
 from raytracer.geometry.records import FAR, NOTHING, Ray
-from raytracer.geometry.surface import add_coordinates, describe, frame_towards, weigh_corners
-from raytracer.geometry.traversal import closest_hits, set_ray
-from raytracer.sampling.sequences import two_pairs
+from raytracer.geometry.surface import Surface, add_coordinates, describe, find_corners, frame_towards
+from raytracer.geometry.traversal import BLOCKED, any_hits, closest_hits, set_ray
+from raytracer.sampling.sequences import pair
+from raytracer.sampling.warps import square_to_sphere
 from raytracer.shading import maps, specular
 from raytracer.shading.classic import Terms, add_classic_light
 from raytracer.shading.glow import add_lights_along
@@ -55,9 +56,8 @@ def start_path(path: Path, ray: Ray, origin: Vec, direction: Vec, start: int, se
 
 
 @inline
-def _just_off(vertex: Vertex, to_viewer: Vec) -> Vec:
+def _just_off(surface: Surface, to_viewer: Vec) -> Vec:
     """Where rays that stay on the viewer's side start. Backing towards the viewer keeps them inside a room's corners."""
-    surface = vertex.surface
     return surface.position + (surface.normal + to_viewer * 0.5) * surface.clearance
 
 
@@ -66,7 +66,7 @@ def _aim(vertex: Vertex, to_viewer: Vec, has_north: bool, north: Vec) -> None:
     surface = vertex.surface
     normal = surface.shading_normal
     frame = frame_towards(normal, north, surface.along_u) if has_north else frame_around(normal)
-    vertex.x, vertex.y, vertex.reflectance.lobe_share = frame.x, frame.y, 0.0
+    vertex.x, vertex.y, vertex.has_frame, vertex.reflectance.lobe_share = frame.x, frame.y, True, 0.0
     if not brdfs.is_matte(vertex.reflectance):
         viewer = to_local(frame, to_viewer)
         # A shading normal may lean away from a viewer who can still see the face.
@@ -81,7 +81,7 @@ def _place_meter(vertex: Vertex, ray: Ray) -> None:
         # A lamp just in front of a meter is there to be measured, and is not what the meter lies on.
         faces_lamp = stage.finishes[ray.instance].material.is_emissive and not surface.is_front
         if dot(position - surface.position, surface.normal) < 2.0 * surface.clearance and not faces_lamp:
-            vertex.outlook.origin, clearance = _just_off(vertex, normal), surface.clearance
+            vertex.outlook.origin, clearance = _just_off(surface, normal), surface.clearance
     surface.position, surface.normal, surface.shading_normal, surface.clearance = position, normal, normal, clearance
     brdfs.begin(vertex.reflectance, stage.white, vertex.lanes)
     _aim(vertex, normal, False, normal)
@@ -113,7 +113,7 @@ def _shade_in_full(vertex: Vertex, finish: Finish, to_viewer: Vec) -> bool:
         add_coordinates(vertex.surface)
         maps.apply_maps(finish, vertex.surface, reflectance)
     elif finish.lit_where != AT_EVERY_HIT:
-        weigh_corners(vertex.surface)
+        find_corners(vertex.surface)
     if vertex.layer_count and path.surfaces == 1:
         _record_first_hit(vertex, finish)
     gathers = material.kind == SCATTERING
@@ -141,12 +141,11 @@ def _shade_in_full(vertex: Vertex, finish: Finish, to_viewer: Vec) -> bool:
 
 @outline
 def _reflect_or_refract(vertex: Vertex, finish: Finish, to_viewer: Vec, onward: Ray) -> bool:
-    path, surface, u = vertex.path, vertex.surface, vertex.path.numbers.z
-    if not path.bounces:
-        index, path.sampler.index = path.sampler.index, path.camera_index
-        u, path.sampler.index = two_pairs(path.sampler, vertex.dimension).z, index
+    path, surface, index = vertex.path, vertex.surface, vertex.path.sampler.index
+    path.sampler.index = index if path.bounces else path.camera_index
+    u, path.sampler.index = pair(path.sampler, vertex.dimension + 1)[0], index
     direction, weight, is_straight = specular.scatter(finish.material, surface, vertex.reflectance, to_viewer, u)
-    origin = _just_off(vertex, to_viewer)
+    origin = _just_off(surface, to_viewer)
     if dot(direction, surface.normal) < 0.0:
         origin = surface.position - surface.normal * surface.clearance
     set_ray(onward, origin, direction, FAR, NOTHING)
@@ -157,37 +156,38 @@ def _reflect_or_refract(vertex: Vertex, finish: Finish, to_viewer: Vec, onward: 
     return path.in_a_row < specular.MOST_SURFACES and lane_max(abs(path.throughput)) > 0.0
 
 
+@outline
+def _glossy_bounce(vertex: Vertex, u: float, v: float) -> tuple[Vec, Vec]:
+    to_light = brdfs.sample(vertex.reflectance, u, v)
+    density = brdfs.pdf(vertex.reflectance, to_light)
+    weight = brdfs.evaluate(vertex.reflectance, to_light) * (to_light.z / density if density > 0.0 else 0.0)
+    return to_world(local_frame(vertex), to_light), weight
+
+
 @inline
-def _bounce(vertex: Vertex, onward: Ray) -> bool:
-    path, reflectance = vertex.path, vertex.reflectance
-    is_matte = brdfs.is_matte(reflectance)
-    throughput = path.throughput * reflectance.diffuse if is_matte else path.throughput
-    # Roulette takes its number from the direction's, and gives back what it did not use, which keeps both stratified.
+def _bounce(vertex: Vertex, slot: int, onward: Ray) -> bool:
+    path, draws = vertex.path, vertex.draws
+    if brdfs.is_matte(vertex.reflectance):
+        # The normal plus an even point on the sphere is spread as the cosine.
+        direction, weight = vertex.surface.shading_normal * 1.000001 + draws.on_sphere[slot], vertex.reflectance.diffuse
+    else:
+        direction, weight = _glossy_bounce(vertex, draws.bounce_u[slot], draws.bounce_v[slot])
+    throughput = path.throughput * weight
     chance = lane_max(abs(throughput)) * (1.0 / SURE_SURVIVAL if path.bounces else 1e6)
     chance = min(chance, 1.0 if path.bounces < 32 else 0.95)
-    if not path.numbers.w < chance:
-        return False
-    to_light = brdfs.sample(reflectance, path.numbers.z, path.numbers.w / chance)
-    if not is_matte:
-        density = brdfs.pdf(reflectance, to_light)
-        if not density > 0.0:
-            return False
-        throughput *= brdfs.evaluate(reflectance, to_light) * (to_light.z / density)
-    path.throughput, path.start, path.in_a_row = throughput / chance, RAY, 0
+    path.throughput, path.start, path.in_a_row = throughput * (1.0 / chance), RAY, 0
     path.bounces += 1
     path.sees_lights = path.is_from_camera = path.may_meet_lights = False
-    set_ray(onward, vertex.outlook.origin, to_world(local_frame(vertex), to_light), FAR, NOTHING)
-    return True
+    set_ray(onward, vertex.outlook.origin, normalize(direction), FAR, NOTHING)
+    return draws.roulette[slot] < chance
 
 
 @inline
-def _meet_surface(vertex: Vertex, path: Path, ray: Ray, onward: Ray) -> bool:
+def _meet_surface(vertex: Vertex, path: Path, slot: int, ray: Ray, onward: Ray) -> bool:
     """Shade what a ray has found, and say whether the path goes on along `onward`, which may be the same ray."""
-    stage, surface, to_viewer, limit = vertex.stage, vertex.surface, -ray.direction, FAR
+    stage, surface, to_viewer, limit = vertex.stage, vertex.surfaces[slot], -ray.direction, FAR
     vertex.path, vertex.lanes, vertex.dimension = path, path.bands.lanes, path.surfaces * DIMENSIONS_PER_SURFACE
-    path.path_work += ray.work
-    if ray.instance != NOTHING:
-        describe(surface, stage.geometry.solids.instances, ray)
+    vertex.surface, vertex.light_u, vertex.light_v = surface, vertex.draws.light_u[slot], vertex.draws.light_v[slot]
     if path.start == METER:
         _place_meter(vertex, ray)
     else:
@@ -202,16 +202,53 @@ def _meet_surface(vertex: Vertex, path: Path, ray: Ray, onward: Ray) -> bool:
             return False
         finish = stage.finishes[ray.instance]
         path.travelled += ray.distance
-        vertex.outlook.origin = _just_off(vertex, to_viewer) + surface.bulge
+        vertex.outlook.origin = _just_off(surface, to_viewer) + surface.bulge
         brdfs.begin(vertex.reflectance, finish.material.reflectance, vertex.lanes)
         if finish.is_plain and path.start == RAY and not vertex.layer_count:
-            _aim(vertex, to_viewer, False, to_viewer)
+            vertex.reflectance.lobe_share, vertex.has_frame = 0.0, False
             if not path.bounces:
                 deposit(vertex, REST, vertex.reflectance.diffuse * emitted(stage.ambient, vertex.lanes))
         elif not _shade_in_full(vertex, finish, to_viewer):
             return finish.material.kind != SCATTERING and _reflect_or_refract(vertex, finish, to_viewer, onward)
     add_direct_light(vertex)
-    return path.bounces < vertex.settings.bounces and _bounce(vertex, onward)
+    return path.bounces < vertex.settings.bounces and _bounce(vertex, slot, onward)
+
+
+@outline
+def _describe_surfaces(vertex: Vertex, rays: Pointer[Ray], count: int) -> None:
+    solids, feelers, felt = vertex.stage.geometry.solids, vertex.feelers, 0
+    for slot in range(count):
+        if rays[slot].instance != NOTHING:
+            surface = vertex.surfaces[slot]
+            describe(surface, solids.instances, rays[slot])
+            if surface.instance.normals and vertex.settings.has_shadows and dot(surface.bulge, surface.normal) > 0.0:
+                set_ray(feelers[felt], _just_off(surface, -rays[slot].direction), surface.bulge, 1.001, NOTHING)
+                feelers[felt].owner = slot
+                felt += 1
+    # Moving out to a smooth mesh's curved surface must not carry rays through a wall beside it.
+    if felt:
+        any_hits(solids, feelers, felt, vertex.tracer)
+    for i in range(felt):
+        if feelers[i].distance == BLOCKED:
+            vertex.surfaces[feelers[i].owner].bulge = splat(0.0)
+
+
+@outline
+def _draw_numbers(vertex: Vertex, paths: Pointer[Path], rays: Pointer[Ray], count: int) -> None:
+    draws, may_bounce = vertex.draws, vertex.settings.bounces > 0
+    for slot in range(count):
+        path = paths[rays[slot].owner]
+        path.surfaces += 1
+        path.path_work += rays[slot].work
+        dimension = path.surfaces * DIMENSIONS_PER_SURFACE
+        draws.light_u[slot], draws.light_v[slot] = pair(path.sampler, dimension)
+        if may_bounce:
+            draws.bounce_u[slot], draws.bounce_v[slot] = pair(path.sampler, dimension + 1)
+            draws.roulette[slot] = pair(path.sampler, dimension + 2)[0]
+    for group in range((count + 3) >> 2 if may_bounce else 0):
+        points = square_to_sphere(load(draws.bounce_u + 4 * group), load(draws.bounce_v + 4 * group))
+        on_sphere = draws.on_sphere + 4 * group
+        on_sphere[0], on_sphere[1], on_sphere[2], on_sphere[3] = pick(points, 0), pick(points, 1), pick(points, 2), pick(points, 3)
 
 
 @inline
@@ -219,15 +256,13 @@ def follow(vertex: Vertex, paths: Pointer[Path], rays: Pointer[Ray], count: int)
     """Leave in each path the radiance that arrives against its ray. A meter's is its irradiance over π."""
     while count:
         closest_hits(vertex.stage.geometry, rays, count, vertex.tracer)
-        for index in range(count):
-            path = paths[rays[index].owner]
-            path.surfaces += 1
-            path.numbers = two_pairs(path.sampler, path.surfaces * DIMENSIONS_PER_SURFACE)
+        _describe_surfaces(vertex, rays, count)
+        _draw_numbers(vertex, paths, rays, count)
         going_on = 0
-        for index in range(count):
-            owner = rays[index].owner
-            if _meet_surface(vertex, paths[owner], rays[index], rays[going_on]):
-                rays[going_on].owner = owner
-                going_on += 1
+        for slot in range(count):
+            owner = rays[slot].owner
+            goes_on = _meet_surface(vertex, paths[owner], slot, rays[slot], rays[going_on])
+            rays[going_on].owner = owner
+            going_on = either(goes_on, going_on + 1, going_on)
         count = going_on
     deliver(vertex)

@@ -1,7 +1,7 @@
 """A polygon, as triangles: by area, or from nearby like a disk, after picking a triangle by its solid angle."""
 
 from brdf.jit.language import Double, Vec, atan2, cos, double, inline, outline, precise, sin, splat, sqrt, with_lane
-from brdf.jit.vectors import TWO_PI, Vecs, cross, dot, length
+from brdf.jit.vectors import PI, TWO_PI, Vecs, cross, dot, length
 from raytracer.lights.records import BY_ANGLE, Light, Outlook, Sources, Triangle, seen_from
 from raytracer.lights.shapes import flat
 from raytracer.lights.triangles import point_on_triangles
@@ -40,8 +40,6 @@ def _holds(triangle: Triangle, point: Vec) -> bool:
 @precise
 def _headings(triangle: Triangle, foot: Vec) -> tuple[Double, Double]:
     """The first heading from the foot that meets the triangle, and the range of them."""
-    if _holds(triangle, foot):
-        return 0.0, TWO_PI
     x, y = double(triangle.a.x) - foot.x, double(triangle.a.y) - foot.y
     bx, by, cx, cy = (
         double(triangle.b.x) - foot.x,
@@ -51,7 +49,8 @@ def _headings(triangle: Triangle, foot: Vec) -> tuple[Double, Double]:
     )
     to_b, to_c = atan2(x * by - y * bx, x * bx + y * by), atan2(x * cy - y * cx, x * cx + y * cy)
     low, high = min(min(to_b, to_c), 0.0), max(max(to_b, to_c), 0.0)
-    return atan2(y, x) + low, high - low
+    surrounds = high - low > PI - 1e-6 or (x == 0.0 and y == 0.0)
+    return (0.0, TWO_PI) if surrounds else (atan2(y, x) + low, high - low)
 
 
 @outline

@@ -1,0 +1,82 @@
+"""A ray against a pack of four triangles.
+
+A cheap test by barycentric planes settles nearly every ray. One that passes within rounding of an edge goes on to the
+watertight test of Woop, Benthin and Wald 2013.
+"""
+
+from brdf.jit.language import (
+    Pointer,
+    Vec,
+    as_floats,
+    as_words,
+    inline,
+    least_word,
+    maximum,
+    minimum,
+    outline,
+    select,
+    unfused_determinant,
+    words,
+)
+from brdf.jit.vectors import Vecs, dots_with
+from raytracer.geometry.records import Pack, Ray, vectors_at
+
+_MISS = -1.0  # as bits, any negative distance is larger than every positive one
+
+
+@inline
+def _nearest(distances: Vec) -> int:
+    """The bits of the least positive distance, with its lane in place of the last two."""
+    return least_word(as_words(distances) & ~3 | words(0, 1, 2, 3))
+
+
+@inline
+def _to_planes(pack: Pack, ray: Ray) -> tuple[Vec, Vec]:
+    """The distances to the triangles' planes, and how much they stretch an error across a plane."""
+    normal, origin = vectors_at(pack.normal), ray.origin
+    stretch = 1.0 / dots_with(normal, ray.direction)
+    return (pack.height - normal.x * origin.x - normal.y * origin.y - normal.z * origin.z) * stretch, stretch
+
+
+@inline
+def _sheared(corner: Pointer[Vec], ray: Ray, x: int, y: int, z: int) -> tuple[Vec, Vec]:
+    origin, slope = ray.origin, ray.direction / ray.direction[z]
+    depth = corner[z] - origin[z]
+    return (corner[x] - origin[x]) - depth * slope[x], (corner[y] - origin[y]) - depth * slope[y]
+
+
+@outline
+def _nearest_exactly(pack: Pack, ray: Ray) -> int:
+    size = abs(ray.direction)
+    z = 0 if size.x > max(size.y, size.z) else 1 if size.y > size.z else 2
+    x, y = (z + 1) % 3, (z + 2) % 3
+    ax, ay = _sheared(pack.corners, ray, x, y, z)
+    bx, by = _sheared(pack.corners + 3, ray, x, y, z)
+    cx, cy = _sheared(pack.corners + 6, ray, x, y, z)
+    u = unfused_determinant(cx, by, cy, bx)
+    v = unfused_determinant(ax, cy, ay, cx)
+    w = unfused_determinant(bx, ay, by, ax)
+    least, most, distances = minimum(minimum(u, v), w), maximum(maximum(u, v), w), _to_planes(pack, ray)[0]
+    inside = ((least >= 0.0) | (most <= 0.0)) & (maximum(most, -least) > 0.0)
+    return _nearest(select(inside & (distances > 0.0), distances, _MISS))
+
+
+@inline
+def _weight(plane: Pointer[Vec], point: Vecs) -> Vec:
+    return plane[3] + plane[0] * point.x + plane[1] * point.y + plane[2] * point.z
+
+
+@inline
+def nearest_triangle(pack: Pack, ray: Ray) -> int:
+    """The bits of the distance to the nearest hit, ending in its lane. They order as the distances do; a miss is last."""
+    distances, stretch = _to_planes(pack, ray)
+    point = Vecs(
+        ray.origin.x + distances * ray.direction.x,
+        ray.origin.y + distances * ray.direction.y,
+        ray.origin.z + distances * ray.direction.z,
+    )
+    u, v = _weight(pack.first_weight, point), _weight(pack.second_weight, point)
+    least = minimum(minimum(u, v), 1.0 - u - v)
+    is_doubtful = abs(least) < abs(pack.doubt * ray.inverse.w * stretch)
+    found = _nearest(select(is_doubtful, 0.0, select(least > 0.0, distances, as_floats(words(-1, -1, -1, -1)))))
+    return found if found > 3 else _nearest_exactly(pack, ray)
