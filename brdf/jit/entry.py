@@ -103,9 +103,11 @@ def fingerprint(function: Callable[..., Any]) -> str:
 
 
 def _describe(thing: Any, seen: set[int]) -> Iterator[object]:
-    if isinstance(thing, int | float):
+    if isinstance(thing, int | float | tuple | np.generic):
         yield thing
         return
+    if isinstance(thing, np.ndarray):
+        yield thing.tobytes()
     yield getattr(thing, "__qualname__", None), getattr(thing, "__module__", None)
     if id(thing) in seen:
         return

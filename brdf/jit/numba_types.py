@@ -28,7 +28,9 @@ class Address(Register):
 
     def __init__(self, target: Any, is_array: bool) -> None:
         self.target, self.is_array = target, is_array
-        super().__init__(f"{'Pointer' if is_array else 'Ref'}[{target}]", BYTES)
+        # Numba tells types apart by name, and a reloaded module makes a new struct with the old one's.
+        identity = id(target) if isinstance(target, type) else 0
+        super().__init__(f"{'Pointer' if is_array else 'Ref'}[{target} at {identity:x}]", BYTES)
 
 
 class Builtin(types.Callable, types.Opaque):

@@ -1,16 +1,16 @@
 """What rays meet first, without any shading."""
 
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from brdf.jit.entry import entry
 from brdf.jit.language import Int32, Pointer, Ref, Struct, Vec, local
 from brdf.jit.memory import Memory, records
-from raytracer.geometry.records import NOTHING, Hit
+from raytracer.geometry.records import FAR, NOTHING, Ray
 from raytracer.geometry.surface import Surface, describe
-from raytracer.geometry.traversal import closest_hit
+from raytracer.geometry.traversal import MOST_RAYS, Tracer, closest_hits, set_ray
 from raytracer.rendering.preparation import prepare
 from raytracer.scene.loading import Scene
 from raytracer.shading.records import Stage
@@ -19,7 +19,7 @@ RAYS_AT_ONCE = 1 << 15
 CLEARANCE = 1e-5  # a safe distance from a surface, as a share of the coordinates involved
 
 
-class Ray(Struct):
+class Finding(Struct):
     origin: Vec
     direction: Vec
     normal: Vec
@@ -31,21 +31,31 @@ class Ray(Struct):
 
 class Batch(Struct):
     stage: Ref[Stage]
-    rays: Pointer[Ray]
+    rays: Pointer[Finding]
     count: int
 
 
+class _Space(Struct):
+    rays: Annotated[Pointer[Ray], MOST_RAYS]
+    tracer: Tracer
+
+
 @entry
-def ray_caster(batch: Batch) -> int:
-    geometry, hit, surface = batch.stage.geometry, local(Hit), local(Surface)
-    for index in range(batch.count):
-        ray = batch.rays[index]
-        ray.piece, hit.work = NOTHING, 0
-        if closest_hit(geometry, ray.origin, ray.direction, hit):
-            describe(surface, geometry.solids.instances, hit, ray.origin, ray.direction)
-            ray.normal, ray.distance, ray.piece = surface.normal, hit.distance, hit.instance
-            ray.primitive, ray.is_front = surface.primitive, surface.is_front
-    return 0
+def ray_caster(batch: Batch, space: _Space) -> None:
+    geometry, surface, first = batch.stage.geometry, local(Surface), 0
+    while first < batch.count:
+        count, findings = min(batch.count - first, MOST_RAYS), batch.rays + first
+        for i in range(count):
+            set_ray(space.rays[i], findings[i].origin, findings[i].direction, FAR, NOTHING)
+        closest_hits(geometry, space.rays, count, space.tracer)
+        for i in range(count):
+            ray, finding = space.rays[i], findings[i]
+            finding.piece = ray.instance
+            if ray.instance != NOTHING:
+                describe(surface, geometry.solids.instances, ray)
+                finding.normal, finding.distance = surface.normal, ray.distance
+                finding.primitive, finding.is_front = surface.primitive, surface.is_front
+        first += count
 
 
 class Hits(NamedTuple):
@@ -65,12 +75,12 @@ class Caster:
 
     def __call__(self, origins: np.ndarray, directions: np.ndarray) -> Hits:
         """`directions` are of unit length."""
-        space, memory, rays = self.prepared.space, Memory(), records(Ray, len(origins))
+        space, memory, rays = self.prepared.space, Memory(), records(Finding, len(origins))
         rays["origin"][:, :3], rays["direction"][:, :3] = space.points(origins), directions
         runs = [rays[start : start + RAYS_AT_ONCE] for start in range(0, len(rays), RAYS_AT_ONCE)]
         batches = [memory.new(Batch, stage=self.prepared.stage, rays=run, count=len(run)) for run in runs]
         with ThreadPoolExecutor(self.threads) as pool:
-            list(pool.map(ray_caster, batches))
+            list(pool.map(lambda batch: ray_caster(batch, records(_Space)), batches))
         distance = np.where(rays["piece"] == NOTHING, np.inf, rays["distance"].astype(float) / space.scale)
         return Hits(distance, rays["piece"], rays["primitive"], rays["is_front"] != 0, rays["normal"][:, :3])
 

@@ -261,7 +261,9 @@ def _fill_pack(source: Source, span: Span, pack: Pack) -> None:
         size = maximum(maximum(abs(a), abs(b)), abs(c))
         pack.magnitude = with_lane(pack.magnitude, lane, dot(abs(normal), size))
         steepness = _put_weight(pack.first_weight, lane, a, b, c) + _put_weight(pack.second_weight, lane, b, c, a)
-        pack.doubt = with_lane(pack.doubt, lane, steepness * max(lane_max(size), 1.0) * (DOUBT + (LIFT if lift else 0.0)))
+        pack.doubt = with_lane(
+            pack.doubt, lane, steepness * max(lane_max(size), 1.0) * (DOUBT + (LIFT if lift else 0.0))
+        )
         _put(pack.corners, lane, a)
         _put(pack.corners + 3, lane, b)
         _put(pack.corners + 6, lane, c)

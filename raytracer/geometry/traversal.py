@@ -184,7 +184,13 @@ def _search(group: Group, rays: Pointer[Ray], count: int, tracer: Tracer, wants_
     for i in range(group.plane_count):
         _meet_quadric(group.instances[group.planes[i]], everyone, count, rays, wants_closest)
     visit, top = tracer.visits[0], 1
-    visit.child, visit.rays, visit.count, visit.free, visit.inside = group.root, everyone, count, everyone + count, NOTHING
+    visit.child, visit.rays, visit.count, visit.free, visit.inside = (
+        group.root,
+        everyone,
+        count,
+        everyone + count,
+        NOTHING,
+    )
     while top:
         top -= 1
         visit = tracer.visits[top]

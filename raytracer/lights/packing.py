@@ -71,12 +71,12 @@ class LightPacker:
         outline = replace(outline.scaled(light.scale * self.space.scale), centre=self.space.points(outline.centre))
         if isinstance(light, lights.Rectangle) and light.texture:
             fields |= self._screen(light, light.texture)
-        elif max(outline.half) < SMALLEST:
+        elif max(outline.half) < SMALLEST or (outline.shape == records.SPHERE and light.points and light.grid[0] == 1):
             outline = Outline(records.POINT, outline.centre, outline.axes)
         if outline.shape == records.TUBE:
             if not outline.half[2]:
                 outline = Outline(records.POINT, outline.centre, outline.axes)
-            elif outline.half[0] < SMALLEST:
+            elif outline.half[0] < SMALLEST or (light.points and light.grid[1] == 1):  # one cell around it has no side
                 outline = replace(outline, shape=records.LINE, measure=0)
             else:
                 emission = Emission(flux=emission.flux)  # the wall's own cosines make the sine
@@ -190,7 +190,8 @@ class LightPacker:
             extent=np.einsum("ni,nij->nj", local["half"][:, :3], np.abs(axes)),
             axis=axes[:, 2] * (cone <= np.pi / 2 + 1e-4)[:, None],
             cone=cone,
-            strength=np.maximum(flux / np.pi / np.sin(cone.clip(1e-3, np.pi / 2)) ** 2, 1e-25) * (np.arange(len(flux)) >= unusual),
+            strength=np.maximum(flux / np.pi / np.sin(cone.clip(1e-3, np.pi / 2)) ** 2, 1e-25)
+            * (np.arange(len(flux)) >= unusual),
         )
         # Classic lights each add an ambient term that no guess at their brightness foresees.
         has_tree = len(local) - unusual > FEW and not self.is_classic

@@ -13,6 +13,7 @@ from raytracer.sampling.warps import square_to_triangle
 
 def pack_triangles(memory: Memory, corners: np.ndarray) -> tuple[dict[str, Any], float]:
     """The fields of `Light`, and the area. Triangles go in strips, so that u and v each run along the surface."""
+    corners = _without_repeats(corners)
     normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
     areas = np.linalg.norm(normals, axis=1) / 2
     corners, normals, areas = corners[areas > 0], normals[areas > 0], areas[areas > 0]
@@ -32,6 +33,13 @@ def pack_triangles(memory: Memory, corners: np.ndarray) -> tuple[dict[str, Any],
     packed["normal"][: len(order)] = np.column_stack([normals / (2 * areas[:, None]), areas / areas.sum()])[order]
     choices = pack_distribution(memory, packed["normal"][:, 3].reshape(-1, columns))
     return {"triangles": packed, "triangle_count": len(order), "choices": choices}, float(areas.sum())
+
+
+def _without_repeats(corners: np.ndarray) -> np.ndarray:
+    """A face that a file lists twice is seen once, so it must shine once."""
+    faces = np.unique(corners.reshape(-1, 3), axis=0, return_inverse=True)[1].reshape(-1, 3)
+    turned = np.take_along_axis(faces, (faces.argmin(axis=1)[:, None] + np.arange(3)) % 3, axis=1)
+    return corners[np.sort(np.unique(turned, axis=0, return_index=True)[1])]
 
 
 @inline

@@ -99,10 +99,10 @@ def _launch(job: Job, space: Workspace, count: int) -> None:
         ray.owner = slot
         if job.probes:
             probe, path.travelled = job.probes[(job.first + space.owners[slot]) // job.replicates], 0.0
-            start_path(path, ray, probe.position, probe.direction, job.probe_kind, job.probe_kind == RAY)
+            start_path(job.stage, path, ray, probe.position, probe.direction, job.probe_kind, job.probe_kind == RAY)
         else:
             origin, direction, path.travelled = camera_ray(job.camera, space.sights[slot])
-            start_path(path, ray, origin, direction, RAY, job.camera.sees_lights)
+            start_path(job.stage, path, ray, origin, direction, RAY, job.camera.sees_lights)
 
 
 @inline

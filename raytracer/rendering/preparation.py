@@ -8,7 +8,7 @@ import numpy as np
 
 import brdf
 from brdf.jit.memory import Memory, records
-from raytracer.geometry.packing import GeometryPacker
+from raytracer.geometry.packing import GeometryPacker, shrunk
 from raytracer.geometry.pieces import box_corners, pieces_of
 from raytracer.geometry.records import PLANE
 from raytracer.geometry.space import Space
@@ -28,6 +28,7 @@ from raytracer.shading.packing import MaterialPacker
 from raytracer.shading.records import REST, Finish, Stage
 
 UNLIMITED = (1 << 31) - 1
+METER_TOLERANCE = 1e-4  # in metres, or as a share of the scene's size if that is less
 SOURCES_PER_WAVE = 1 << 19
 _UNIT_BOX = box_corners(np.array([[-1] * 3, [1] * 3]))
 _lock = threading.Lock()
@@ -113,7 +114,7 @@ def _prepare(scene: Scene, threads: int, centre: np.ndarray | None) -> Prepared:
             is_textured = material.fields["emissive_map"] is not None
             lights.add_emissive(piece, index, material.fields["emissive"], is_textured, REST)
     geometry = GeometryPacker(memory, space, scene.shared, threads).pack(
-        pieces,
+        [shrunk(piece, space) if each.is_glass else piece for piece, each in zip(pieces, packed, strict=True)],
         emissive=[material.is_emissive for material in packed],
         thin=[material.is_pane for material in packed],
         colours=[materials.vertex_colours(piece) for piece in pieces],
@@ -124,6 +125,7 @@ def _prepare(scene: Scene, threads: int, centre: np.ndarray | None) -> Prepared:
         lights=(light_fields := lights.finish()),
         finishes=finishes,
         is_classic=description.is_classic,
+        meter_tolerance=METER_TOLERANCE * min(space.scale / description.metres, 1),
         ambient=palette.emission(description.ambient),
         background=palette.emission(description.image.background),
         white=brdf.Lambertian(1).pack(memory),

@@ -100,7 +100,10 @@ def _second_dimension(x: int) -> int:
 def _second_dimensions(first: int) -> Words:
     if first & 3:
         return words(
-            _second_dimension(first), _second_dimension(first + 1), _second_dimension(first + 2), _second_dimension(first + 3)
+            _second_dimension(first),
+            _second_dimension(first + 1),
+            _second_dimension(first + 2),
+            _second_dimension(first + 3),
         )
     return words(0, 1, 3, 2) ^ _second_dimension(first)  # the matrix is linear
 

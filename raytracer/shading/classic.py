@@ -65,12 +65,17 @@ def _from_light(vertex: Vertex, light: Light, dimension: int, share: float) -> T
             if facing >> index & 1:
                 shadow += vec(1.0, 0.0 if is_lit else 1.0, 0.0) * amount * vertex.cosines[index]
             if is_lit:
-                amount = amount * sources.filter_of(vertex, light, index) if sources.is_filtered(vertex, light) else amount
-                matte, glossy = _response(vertex.reflectance, sources.towards(vertex, light, index), vertex.cosines[index])
+                amount = (
+                    amount * sources.filter_of(vertex, light, index) if sources.is_filtered(vertex, light) else amount
+                )
+                matte, glossy = _response(
+                    vertex.reflectance, sources.towards(vertex, light, index), vertex.cosines[index]
+                )
                 diffuse, specular = diffuse + matte * amount, specular + glossy * amount
         first += WIDTH
     # The diffuse term has no 1/π, so a sky takes it on: a white one then gives `diffuse`.
     strength = light.strength / (float(max(count, 1)) * (PI if light.shape == SKY else 1.0))
+    ambient = splat(PI * float(count)) if light.shape == SKY else ambient
     add_to_layer(vertex, vertex.path, SHADOW, shadow * (strength * share * dot(light.diffuse, splat(1.0))))
     return Terms(
         ambient * light.ambient * strength, diffuse * light.diffuse * strength, specular * light.specular * strength
@@ -78,9 +83,7 @@ def _from_light(vertex: Vertex, light: Light, dimension: int, share: float) -> T
 
 
 @outline
-def _add_point(
-    vertex: Vertex, to_viewer: Vec, ambient: Vec, own: Terms, share: float, is_lit: bool
-) -> None:
+def _add_point(vertex: Vertex, to_viewer: Vec, ambient: Vec, own: Terms, share: float, is_lit: bool) -> None:
     """Light the surface as it now stands. `own` holds the terms that need no light, with emission as its specular."""
     stage, frame = vertex.stage, frame_around(vertex.surface.shading_normal)
     if vertex.reflectance.parameters.kind <= BLINN:
@@ -94,8 +97,12 @@ def _add_point(
         total = Terms(
             total.ambient + terms.ambient * ambient, total.diffuse + terms.diffuse, total.specular + terms.specular
         )
-        add_to_layer(vertex, vertex.path, light.layer, (terms.ambient * ambient + terms.diffuse + terms.specular) * weight)
-    vertex.path.radiance += minimum(maximum(own.specular + total.ambient + total.diffuse + total.specular, 0.0), 1.0) * weight
+        add_to_layer(
+            vertex, vertex.path, light.layer, (terms.ambient * ambient + terms.diffuse + terms.specular) * weight
+        )
+    vertex.path.radiance += (
+        minimum(maximum(own.specular + total.ambient + total.diffuse + total.specular, 0.0), 1.0) * weight
+    )
     add_to_layer(vertex, vertex.path, AMBIENT, total.ambient * weight)
     add_to_layer(vertex, vertex.path, DIFFUSE, total.diffuse * weight)
     add_to_layer(vertex, vertex.path, SPECULAR, total.specular * weight)
@@ -104,9 +111,7 @@ def _add_point(
 
 
 @outline
-def add_classic_light(
-    vertex: Vertex, finish: Finish, to_viewer: Vec, ambient: Vec, own: Terms, is_lit: bool
-) -> None:
+def add_classic_light(vertex: Vertex, finish: Finish, to_viewer: Vec, ambient: Vec, own: Terms, is_lit: bool) -> None:
     """`ambient` is the material's."""
     surface = vertex.surface
     if finish.lit_where == AT_EVERY_HIT or not is_lit:

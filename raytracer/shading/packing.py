@@ -35,6 +35,10 @@ class Packed:
         return self.fields["is_emissive"]
 
     @property
+    def is_glass(self) -> bool:
+        return self.fields["kind"] == records.GLASS
+
+    @property
     def is_pane(self) -> bool:
         return self.fields["kind"] == records.PANE and not self.is_emissive
 
@@ -79,7 +83,9 @@ class MaterialPacker:
         is_special = needs_coordinates or self.is_classic or packed.is_emissive or packed.fields["has_ambient"]
         return {
             "material": packed.record,
-            "is_plain": packed.fields["kind"] == records.SCATTERING and isinstance(packed.model, brdf.Lambertian) and not is_special,
+            "is_plain": packed.fields["kind"] == records.SCATTERING
+            and isinstance(packed.model, brdf.Lambertian)
+            and not is_special,
             "lit_where": lit_where if lit_where and piece.mesh and self.is_classic else records.AT_EVERY_HIT,
             "needs_coordinates": needs_coordinates,
             "needs_north": not packed.model.is_isotropic,

@@ -131,7 +131,9 @@ def _is_plain(vertex: Vertex, light: Light, count: int) -> bool:
     if not light.is_plain or (count > FEW_SOURCES and light.dimensions > 0):
         return False
     offset = light.centre - vertex.surface.position
-    return dot(offset, offset) * flat.NEAR * flat.NEAR > (1.0 + flat.NEAR) * (1.0 + flat.NEAR) * light.bound * light.bound
+    return (
+        dot(offset, offset) * flat.NEAR * flat.NEAR > (1.0 + flat.NEAR) * (1.0 + flat.NEAR) * light.bound * light.bound
+    )
 
 
 @inline
@@ -147,7 +149,9 @@ def _add_plain_source(vertex: Vertex, light: Light, u: float, v: float, factor: 
     irradiance = light.strength * factor * facing * gap / (square * square)
     colour, ray = emitted(light.colour, vertex.lanes), offset + (surface.position - vertex.outlook.origin)
     radiance, watched = vertex.reflectance.diffuse * colour * (irradiance * (1.0 / PI)), _watched(vertex, colour)
-    queue_shadow_ray(vertex, light, ray, 1.0 - margin / gap, radiance, irradiance * watched, min(facing, gap - margin) > 0.0)
+    queue_shadow_ray(
+        vertex, light, ray, 1.0 - margin / gap, radiance, irradiance * watched, min(facing, gap - margin) > 0.0
+    )
 
 
 @outline

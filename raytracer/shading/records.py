@@ -59,6 +59,7 @@ class Stage(Struct):
     lights: Lights
     finishes: Pointer[Finish]
     is_classic: bool
+    meter_tolerance: float  # a meter this far under a surface lies on it
     ambient: Colour
     background: Colour
     white: Parameters  # what a meter is made of

@@ -8,7 +8,9 @@ from raytracer.shading.records import SHADOW, Vertex, add_to_layer, as_rgb
 
 
 @inline
-def queue_shadow_ray(vertex: Vertex, light: Light, ray: Vec, reach: float, radiance: Vec, irradiance: float, is_wanted: bool) -> None:
+def queue_shadow_ray(
+    vertex: Vertex, light: Light, ray: Vec, reach: float, radiance: Vec, irradiance: float, is_wanted: bool
+) -> None:
     """Deposit `radiance` later, if nothing lies on the ray. `is_wanted` saves the caller a branch."""
     slot, path = vertex.queued, vertex.path
     set_ray(vertex.queue[slot], vertex.outlook.origin, ray, reach, light.instance)

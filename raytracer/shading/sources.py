@@ -54,7 +54,9 @@ def _lies_on(vertex: Vertex, light: Light, margin: float) -> bool:
 def face_light(vertex: Vertex, light: Light, wanted: int) -> int:
     """Prepare to draw from a light, and return how many sources it takes when `wanted` are asked for, or 0."""
     outlook, fan = vertex.outlook, vertex.fan
-    shapes.prepare(light, outlook, vertex.surface.position, BY_AREA if light.grid[0] else vertex.settings.light_sampling)
+    shapes.prepare(
+        light, outlook, vertex.surface.position, BY_AREA if light.grid[0] else vertex.settings.light_sampling
+    )
     fan.origin, fan.ignored = outlook.origin, light.instance
     margin = margin_of(vertex, light)
     if _lies_on(vertex, light, margin):
@@ -167,4 +169,6 @@ def filter_of(vertex: Vertex, light: Light, index: int) -> Vec:
         tint = from_rgb(filtered(light.texture, vertex.us[index], vertex.vs[index]), vertex.lanes)
     elif light.is_tinted:
         tint = _object_tint(vertex, light, ray)
-    return tint * through_panes(vertex, ray) if vertex.stage.geometry.has_panes and vertex.settings.has_shadows else tint
+    return (
+        tint * through_panes(vertex, ray) if vertex.stage.geometry.has_panes and vertex.settings.has_shadows else tint
+    )

@@ -28,6 +28,7 @@ from raytracer.shading.records import (
     SCATTERING,
     Finish,
     Path,
+    Stage,
     Vertex,
     add_to_layer,
     as_rgb,
@@ -38,19 +39,18 @@ from raytracer.shading.shadows import deliver
 
 RAY, METER, TEXEL = range(3)  # a texel is a meter on the surface that its ray meets, without ambient light
 DIMENSIONS_PER_SURFACE = 1 << 26
-METER_TOLERANCE = 1e-4  # a meter this close to a surface lies on it
 SURE_SURVIVAL = 0.25  # a path that carries this much is never ended by roulette
 
 
 @inline
-def start_path(path: Path, ray: Ray, origin: Vec, direction: Vec, start: int, sees_lights: bool) -> None:
+def start_path(stage: Stage, path: Path, ray: Ray, origin: Vec, direction: Vec, start: int, sees_lights: bool) -> None:
     """A meter's ray looks for a surface under it."""
     path.radiance, path.throughput, path.start = splat(0.0), splat(1.0), start
     path.surfaces = path.bounces = path.in_a_row = path.path_work = path.light_work = 0
     path.sees_lights, path.is_from_camera, path.may_meet_lights = start == RAY, start == RAY, sees_lights
     set_ray(ray, origin, direction, FAR, NOTHING)
     if start == METER:
-        tolerance = METER_TOLERANCE + 1e-6 * lane_max(abs(origin))
+        tolerance = stage.meter_tolerance + 4e-6 * (1.0 + lane_max(abs(origin)))
         set_ray(ray, origin + direction * tolerance, -direction, 2.0 * tolerance, NOTHING)
         path.meter = origin
 
@@ -80,7 +80,8 @@ def _place_meter(vertex: Vertex, ray: Ray) -> None:
     if ray.instance != NOTHING:
         # A lamp just in front of a meter is there to be measured, and is not what the meter lies on.
         faces_lamp = stage.finishes[ray.instance].material.is_emissive and not surface.is_front
-        if dot(position - surface.position, surface.normal) < 2.0 * surface.clearance and not faces_lamp:
+        height = dot(position - surface.position, surface.normal)
+        if -stage.meter_tolerance - 4.0 * surface.clearance < height < 2.0 * surface.clearance and not faces_lamp:
             vertex.outlook.origin, clearance = _just_off(surface, normal), surface.clearance
     surface.position, surface.normal, surface.shading_normal, surface.clearance = position, normal, normal, clearance
     brdfs.begin(vertex.reflectance, stage.white, vertex.lanes)
@@ -248,7 +249,12 @@ def _draw_numbers(vertex: Vertex, paths: Pointer[Path], rays: Pointer[Ray], coun
     for group in range((count + 3) >> 2 if may_bounce else 0):
         points = square_to_sphere(load(draws.bounce_u + 4 * group), load(draws.bounce_v + 4 * group))
         on_sphere = draws.on_sphere + 4 * group
-        on_sphere[0], on_sphere[1], on_sphere[2], on_sphere[3] = pick(points, 0), pick(points, 1), pick(points, 2), pick(points, 3)
+        on_sphere[0], on_sphere[1], on_sphere[2], on_sphere[3] = (
+            pick(points, 0),
+            pick(points, 1),
+            pick(points, 2),
+            pick(points, 3),
+        )
 
 
 @inline

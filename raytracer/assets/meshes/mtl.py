@@ -153,9 +153,12 @@ def _material(name: str, statements: _Statements, maps: dict[str, Map]) -> FileM
     matte = 1.0 if "kd" in statements.maps else max(statements.colour("kd", 0))
     see_through = _opacity(statements) < MOST_OPAQUE_GLASS
     if model in (6, 7) and (see_through or ior > 1 or matte < 0.2):
-        return replace(material, kind="glass")
+        return replace(
+            material, kind="glass", diffuse=Paint((1.0, 1.0, 1.0))
+        )  # its Kd is what it scatters: next to none
     if see_through or (model in (4, 9) and (_opacity(statements) < 1 or (ior > 1 and matte < 0.2))):
-        return replace(material, kind="glass", thin=True)
+        red, green, blue = (min(each / matte, 1.0) if matte > 0.05 else 1.0 for each in material.diffuse.colour)
+        return replace(material, kind="glass", thin=True, diffuse=Paint((red, green, blue), material.diffuse.map))
     if "pr" in statements.numbers or "pm" in statements.numbers:
         metallic, roughness = statements.colour("pm", 0)[0], statements.colour("pr", 1)[0]
         return replace(material, kind="metallic_roughness", metallic=metallic, roughness=roughness)

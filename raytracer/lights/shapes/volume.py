@@ -55,7 +55,9 @@ def _in_cone(light: Light, outlook: Outlook, offset: Vecs, chord: Vec) -> Source
 
 @inline
 def _weighted(light: Light, offset: Vecs, weight: Vec, chord: Vec) -> Sources:
-    return plain_sources(offset, weight, weight * light.measure / (dots(offset, offset) * maximum(chord, 1e-6 * light.bound)))
+    return plain_sources(
+        offset, weight, weight * light.measure / (dots(offset, offset) * maximum(chord, 1e-6 * light.bound))
+    )
 
 
 @outline
