@@ -111,7 +111,8 @@ def _describe(thing: Any, seen: set[int]) -> Iterator[object]:
     yield getattr(thing, "__qualname__", None), getattr(thing, "__module__", None)
     if id(thing) in seen:
         return
-    seen.add(id(thing))
+    if not get_args(thing):  # whether two equal annotations are one object depends on the order of imports
+        seen.add(id(thing))
     reached: list[Any] = list(get_args(thing))
     if isinstance(thing, type):
         yield fields_of(thing)

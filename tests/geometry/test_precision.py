@@ -147,7 +147,7 @@ def test_no_acne_on_a_stretched_and_turned_instance(light, stretch):
     )
     lit, unshadowed = (picture(scene, 2, adaptive=False, shadows=shadows) for shadows in (True, False))
     assert unshadowed.min() > 0
-    assert np.array_equal(lit, unshadowed)
+    assert np.allclose(lit, unshadowed, rtol=1e-5, atol=0)  # one false shadow ray would take an eighth
 
 
 @pytest.mark.parametrize("tilt", [0, 37])

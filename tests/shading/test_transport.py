@@ -169,7 +169,7 @@ def test_a_pane_beyond_a_lamp_does_not_dim_it():
 def test_a_slab_and_a_pane_pass_the_same_light():
     for thing in ({"type": "box", "size": [50, 0.1, 50], "material": GLASS}, floor(PANE)):
         scene = scene_of([], [thing, floor(glowing(), position=[0, -1, 0])])
-        assert_rays(scene, (0, 1, 0), descending(60), pane_transmittance(60))
+        assert_rays(scene, (0, 1, 0), descending(60), pane_transmittance(60), samples=8192)
 
 
 @pytest.mark.parametrize("is_object", [False, True])
