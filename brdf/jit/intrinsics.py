@@ -8,6 +8,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
+from brdf.jit.language import Int32
 from brdf.jit.memory import layout
 from brdf.jit.numba_types import BYTES, MASK, VEC, WORDS, Address, Emit, numba_type
 
@@ -15,6 +16,8 @@ I1, I32, I64 = ir.IntType(1), ir.IntType(32), ir.IntType(64)
 FLOAT, INT = types.float32, types.int64
 FAST = ("contract", "nsz", "arcp")  # never nnan or ninf, which would delete the tests for them
 _SUFFIXES = {"float": "f32", "double": "f64", "i32": "i32", "i64": "i64", "<4 x float>": "v4f32", "<4 x i32>": "v4i32"}
+
+_IS_ARM = platform.machine().lower() in ("aarch64", "arm64")
 
 Resolved = tuple[Any, Emit] | None
 INTRINSICS: dict[str, Callable[..., Resolved]] = {}
@@ -68,7 +71,7 @@ def _extreme(llvm_name: str, comparison: str) -> Callable[..., Resolved]:
                 return builder.select(builder.icmp_signed(comparison, a, b), a, b)
             b = spread(builder, b) if widest == VEC else b
             # Each is one instruction on its own kind of CPU, and both give `b` where `a` is NaN.
-            if platform.machine().lower() in ("aarch64", "arm64"):
+            if _IS_ARM:
                 return call_llvm(builder, llvm_name, a, b)
             return builder.select(builder.fcmp_ordered(comparison, a, b), a, b)
 
@@ -106,6 +109,36 @@ _fixed("load", VEC, _FLOATS)(lambda _, builder, at: builder.load(builder.bitcast
 @_fixed("store", types.none, _FLOATS, VEC)
 def _store(_: Any, builder: Any, at: Any, value: Any) -> None:
     builder.store(value, builder.bitcast(at, _VEC_POINTER), align=4)
+
+
+@_fixed("load_words", WORDS, Address(Int32, is_array=True))
+def _load_words(_: Any, builder: Any, at: Any) -> Any:
+    return builder.load(builder.bitcast(at, WORDS.llvm.as_pointer()), align=4)
+
+
+@_fixed("store_mask", types.none, Address(Int32, is_array=True), MASK)
+def _store_mask(_: Any, builder: Any, at: Any, mask: Any) -> None:
+    builder.store(builder.sext(mask, WORDS.llvm), builder.bitcast(at, WORDS.llvm.as_pointer()), align=4)
+
+
+@_fixed("prefetch", types.none, INT)
+def _prefetch(_: Any, builder: Any, at: Any) -> None:
+    signature = ir.FunctionType(ir.VoidType(), [BYTES, I32, I32, I32])
+    function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
+    builder.call(function, [builder.inttoptr(at, BYTES), I32(0), I32(3), I32(1)])  # for reading, to keep, as data
+
+
+@_fixed("greatest_lane", FLOAT, VEC)
+def _greatest_lane(_: Any, builder: Any, value: Any) -> Any:
+    if _IS_ARM:
+        signature = ir.FunctionType(ir.FloatType(), [VEC.llvm])
+        return builder.call(
+            cgutils.get_or_insert_function(builder.module, signature, "llvm.vector.reduce.fmax.v4f32"), [value]
+        )
+    for order in ([2, 3, 0, 1], [1, 0, 3, 2]):
+        other = builder.shuffle_vector(value, value, WORDS.llvm(order))
+        value = builder.select(builder.fcmp_ordered(">", value, other), value, other)
+    return builder.extract_element(value, I32(0))
 
 
 @_fixed("least_word", INT, WORDS)

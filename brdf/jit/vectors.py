@@ -3,7 +3,21 @@
 import math
 from typing import NamedTuple
 
-from brdf.jit.language import Mask, Vec, copysign, floor, inline, select, splat, sqrt, to_floats, vec4, with_lane, words
+from brdf.jit.language import (
+    Mask,
+    Vec,
+    copysign,
+    floor,
+    greatest_lane,
+    inline,
+    select,
+    splat,
+    sqrt,
+    to_floats,
+    vec4,
+    with_lane,
+    words,
+)
 
 PI = math.pi
 TWO_PI = 2 * math.pi
@@ -61,7 +75,7 @@ def lane_sum(a: Vec) -> float:
 
 @inline
 def lane_max(a: Vec) -> float:
-    return max(max(a.x, a.y), max(a.z, a.w))
+    return greatest_lane(a)
 
 
 @inline

@@ -31,7 +31,7 @@ BINS = 16
 DEEPEST_SAH = 24  # below this, halving keeps the depth within what the traversal's stack holds
 LIFT = 2e-6  # of an emissive triangle's plane, as a share of its coordinates
 DOUBT = 6e-7  # bounds the rounding in `triangles.nearest_triangle`, as a share of the coordinates
-LARGE = 1 / 256  # of the whole tree's area: a box that many rays meet
+LARGE = 1 / 16  # of the whole tree's area: a box that many rays meet
 BOUND, START, GROW_ONE_NODE, GROW = range(4)
 
 

@@ -11,6 +11,7 @@ from brdf.jit.language import (
     Struct,
     Vec,
     bits,
+    copysign,
     count_bits,
     inline,
     load,
@@ -23,7 +24,17 @@ from brdf.jit.language import (
     store,
     view,
 )
-from brdf.jit.vectors import Vecs, all_to_world, dot, dots_with, lane_max, lane_min, pick, spread, to_world, vec
+from brdf.jit.vectors import (
+    Vecs,
+    dots,
+    dots_with,
+    lane_max,
+    lane_min,
+    pick,
+    scaled,
+    spread,
+    vec,
+)
 from raytracer.geometry import quadrics
 from raytracer.geometry.records import (
     FAR,
@@ -37,15 +48,16 @@ from raytracer.geometry.records import (
     Instance,
     Node,
     Pack,
-    columns,
     vectors_at,
 )
 from raytracer.geometry.traversal import BLOCKED, WIDENED, Tracer, any_hits, reciprocal, set_ray
 
 WIDTH = 64  # rays in a fan: one for each bit of `live`
 FEWEST_SWEPT = 5
-STEPS_PER_RAY = 3  # beyond which a sweep is given up
+RAYS_PER_VISIT, SPARE_VISITS = 3, 6  # a sweep that needs more visits than this allows is given up
+REST = 4
 MOST_INSTANCES = 32
+MOST_BLOCKERS = 16
 PINHOLE = 2.0**-22
 
 
@@ -58,6 +70,7 @@ class Fan(Struct):
     live: int
     ignored: int  # a quadric that blocks nothing
     work: int
+    rest: int  # how many fans to leave unswept, since the last sweep was given up
     x: Annotated[Pointer[float], WIDTH]
     y: Annotated[Pointer[float], WIDTH]
     z: Annotated[Pointer[float], WIDTH]
@@ -65,6 +78,11 @@ class Fan(Struct):
 
 class _Stack(Struct):
     children: Annotated[Pointer[int], STACK_DEPTH]
+
+
+class _Blockers(Struct):
+    count: int
+    sides: Annotated[Pointer[Vec], 4 * MOST_BLOCKERS]
 
 
 class _Met(Struct):
@@ -136,59 +154,88 @@ def _range(plane: Vecs, centre: Vec, half: Vec) -> tuple[Vec, Vec]:
 
 
 @inline
-def _sweep_pack(pack: Pack, fan: Fan, centre: Vec, half: Vec) -> int:
-    """Strike out the rays that four triangles block, and return the work that took."""
+def _list_blockers(pack: Pack, fan: Fan, centre: Vec, half: Vec, blockers: _Blockers) -> None:
+    """Add those of four triangles that may block a ray, each as four vectors that a blocked ray has no negative dot with."""
     normal = vectors_at(pack.normal)
     # With the normal divided by its plane's distance, a ray gets to the plane if their dot product exceeds 1 / reach.
     gap = pack.height - dots_with(normal, fan.origin)
-    closeness = 1.0 / gap
-    plane, needed = Vecs(normal.x * closeness, normal.y * closeness, normal.z * closeness), 1.0 / fan.reach
-    possible = (_range(plane, centre, half)[1] > needed) & (abs(gap) > 0.0)
+    plane, needed = scaled(normal, 1.0 / gap), 1.0 / fan.reach
+    nearest, farthest = _range(plane, centre, half)
+    possible = (farthest > needed) & (abs(gap) > 0.0)
+    fan.work += 2
     if not bits(possible):
-        return 2
+        return
     a = _relative(pack.corners, fan.origin)
     b = _relative(pack.corners + 3, fan.origin)
     c = _relative(pack.corners + 6, fan.origin)
     first, second, third = _edge_plane(a, b), _edge_plane(b, c), _edge_plane(c, a)
+    # The edges' planes add up to a normal that follows the winding. Scaled to about 1, their errors are alike.
+    inwards = copysign(splat(1.0), (dots(first, normal) + dots(second, normal) + dots(third, normal)) * gap)
+    first, second, third = (
+        _scaled_to_one(first, inwards),
+        _scaled_to_one(second, inwards),
+        _scaled_to_one(third, inwards),
+    )
     first_low, first_high = _range(first, centre, half)
     second_low, second_high = _range(second, centre, half)
     third_low, third_high = _range(third, centre, half)
-    all_above = minimum(minimum(first_high, second_high), third_high) >= 0.0
-    all_below = maximum(maximum(first_low, second_low), third_low) <= 0.0
-    candidates, live, groups = bits(possible & (all_above | all_below)), fan.live, (fan.count + 3) >> 2
-    work = 6
-    while candidates and live:
-        lane = lowest_bit(candidates)
-        candidates &= candidates - 1
-        e0, e1, e2, towards = pick(first, lane), pick(second, lane), pick(third, lane), pick(plane, lane)
-        # Edges that meet at a vertex are rounded apart, and would leave a pinhole there.
-        slack, blocked = PINHOLE * dot(maximum(maximum(abs(e0), abs(e1)), abs(e2)), abs(centre) + half), 0
-        for group in range(groups):
-            rays = rays_at(fan, 4 * group)
-            u, v, w = dots_with(rays, e0), dots_with(rays, e1), dots_with(rays, e2)
-            inside = (minimum(minimum(u, v), w) >= -slack) | (maximum(maximum(u, v), w) <= slack)
-            blocked |= bits(inside & (dots_with(rays, towards) > needed)) << 4 * group
-        live &= ~blocked
-        work += 1 + (groups >> 1)
-    fan.live = live
-    return work
+    if bits(possible & (nearest > needed) & (minimum(minimum(first_low, second_low), third_low) > 0.0)):
+        fan.live = 0
+    candidates = bits(possible & (minimum(minimum(first_high, second_high), third_high) >= 0.0))
+    fan.work += 6 + count_bits(candidates) * (1 + (fan.count >> 3))
+    while candidates:
+        lane, candidates = lowest_bit(candidates), candidates & candidates - 1
+        sides = blockers.sides + 4 * blockers.count
+        sides[0], sides[1], sides[2], sides[3] = (
+            pick(first, lane),
+            pick(second, lane),
+            pick(third, lane),
+            pick(plane, lane),
+        )
+        blockers.count += 1
+
+
+@inline
+def _scaled_to_one(plane: Vecs, sign: Vec) -> Vecs:
+    return scaled(plane, sign / maximum(abs(plane.x) + abs(plane.y) + abs(plane.z), 1e-30))
+
+
+@inline
+def _strike_out(fan: Fan, blockers: _Blockers, longest: float) -> None:
+    # Edges that meet at a vertex are rounded apart, and would leave a pinhole there.
+    slack, blocked = -PINHOLE * longest, 0
+    beyond = splat(slack - 1.0 / fan.reach)
+    for group in range((fan.count + 3) >> 2 if blockers.count and fan.live else 0):
+        rays, deepest = rays_at(fan, 4 * group), splat(-FAR)
+        for i in range(blockers.count):
+            sides = blockers.sides + 4 * i
+            past = beyond + rays.x * sides[3].x + rays.y * sides[3].y + rays.z * sides[3].z
+            inside = minimum(
+                minimum(dots_with(rays, sides[0]), dots_with(rays, sides[1])), minimum(dots_with(rays, sides[2]), past)
+            )
+            deepest = maximum(inside, deepest)
+        blocked |= bits(deepest > slack) << 4 * group
+    fan.live &= ~blocked
+    blockers.count = 0
 
 
 @outline
 def _sweep_tree(root: int, fan: Fan, met: _Met) -> bool:
-    """Strike out the rays that a tree's triangles block, and list the instances that may block others."""
+    """Strike out the rays that a tree's triangles block, and list the quadrics that may block others."""
     met.count = 0
-    budget = STEPS_PER_RAY * count_bits(fan.live) + 4
+    budget = count_bits(fan.live) // RAYS_PER_VISIT + SPARE_VISITS
     low, high = _bounds(fan)
     centre = (low + high) * 0.5
     half = (high - low) * 0.5 + lane_max(abs(centre) + high - low) * 1e-6
     origin, low, high = fan.origin, reciprocal(centre - half), reciprocal(centre + half)
     stack, top = local(_Stack).children, 1
-    stack[0] = root
+    stack[0], blockers, longest = root, local(_Blockers), lane_max(abs(centre) + half)
+    blockers.count = 0
     while top and fan.live:
         top -= 1
         child = stack[top]
-        if fan.work > budget or met.count == MOST_INSTANCES:
+        budget -= 1
+        if budget < 0 or met.count == MOST_INSTANCES:
             return False
         if child & TAG == NODE:
             node = view(Node, child)
@@ -201,11 +248,15 @@ def _sweep_tree(root: int, fan: Fan, met: _Met) -> bool:
                 top += 1
             fan.work += 2
         elif child & TAG == PACK:
-            work = _sweep_pack(view(Pack, child - PACK), fan, centre, half)
-            fan.work += work
+            _list_blockers(view(Pack, child - PACK), fan, centre, half, blockers)
+            if blockers.count > MOST_BLOCKERS - 4:
+                _strike_out(fan, blockers, longest)
+        elif view(Instance, child - INSTANCE).kind == MESH:
+            return False  # it has a tree of its own because it is dense
         else:
             met.instances[met.count] = child - INSTANCE
             met.count += 1
+    _strike_out(fan, blockers, longest)
     return True
 
 
@@ -218,19 +269,6 @@ def _block_by_quadric(shape: Instance, fan: Fan) -> None:
         waiting &= waiting - 1
         if quadrics.intersect(shape, fan.origin, ray_at(fan, index))[0] < fan.reach:
             fan.live ^= 1 << index
-
-
-@inline
-def _sweep_mesh(mesh: Instance, fan: Fan) -> bool:
-    moved, to_local = local(Fan), columns(mesh.to_local)
-    moved.origin = to_world(to_local, fan.origin - mesh.centre)
-    moved.reach, moved.count, moved.live, moved.ignored, moved.work = fan.reach, fan.count, fan.live, -1, fan.work
-    for group in range((fan.count + 3) >> 2):
-        rays = rays_at(fan, 4 * group)
-        set_rays(moved, 4 * group, all_to_world(to_local, rays))
-    is_settled = _sweep_tree(mesh.root, moved, local(_Met))
-    fan.live, fan.work = moved.live, moved.work
-    return is_settled
 
 
 @inline
@@ -248,14 +286,14 @@ def _may_cross(plane: Instance, fan: Fan) -> bool:
 def sweep(group: Group, fan: Fan) -> bool:
     """Clear the bits in `fan.live` of rays that are blocked. Unless it returns true, the others may be blocked too."""
     met, fan.work = local(_Met), 0
-    if count_bits(fan.live) < FEWEST_SWEPT or not _sweep_tree(group.root, fan, met):
+    fan.rest -= 1
+    if fan.rest >= 0 or count_bits(fan.live) < FEWEST_SWEPT:
+        return False
+    if not _sweep_tree(group.root, fan, met):
+        fan.rest = REST  # the next fans start close by, and would fare no better
         return False
     for i in range(met.count):
-        instance = view(Instance, met.instances[i])
-        if instance.kind != MESH:
-            _block_by_quadric(instance, fan)
-        elif not _sweep_mesh(instance, fan):
-            return False
+        _block_by_quadric(view(Instance, met.instances[i]), fan)
     for i in range(group.plane_count):
         plane = group.instances[group.planes[i]]
         if _may_cross(plane, fan):

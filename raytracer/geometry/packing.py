@@ -17,6 +17,7 @@ from raytracer.geometry.tree import build_tree
 from raytracer.scene import frames
 
 LARGEST_FLATTENED = 200_000  # triangles of a mesh that is placed once
+MOST_VERTICES_BOUNDED = 4_000_000
 LARGEST_COPIED = 64  # triangles of a mesh that is placed more often
 
 
@@ -100,7 +101,11 @@ class GeometryPacker:
                 owners.append(np.full(len(faces[-1]), index, np.int32))
                 start += len(vertices[-1])
             elif piece.kind != PLANE:
-                corners = frames.moved(matrix, box_corners(piece.local_bounds))
+                # A turned box holds much more than its mesh, so use the vertices while that is cheap.
+                is_cheap = piece.mesh is not None and len(piece.mesh.vertices) * len(members) <= MOST_VERTICES_BOUNDED
+                corners = frames.moved(
+                    matrix, piece.mesh.vertices if piece.mesh and is_cheap else box_corners(piece.local_bounds)
+                )
                 margin = 4 * LIFT * self.instances[index]["magnitude"]
                 boxed.append(index)
                 boxes.append((corners.min(axis=0) - margin, corners.max(axis=0) + margin))

@@ -26,13 +26,15 @@ from brdf.jit.language import (
     maximum,
     minimum,
     outline,
+    prefetch,
     select,
     splat,
+    store_mask,
     view,
     with_lane,
     words,
 )
-from brdf.jit.vectors import lanes_in, to_world
+from brdf.jit.vectors import Vecs, lane_max, lanes_in, to_world
 from raytracer.geometry import quadrics
 from raytracer.geometry.records import (
     FAR,
@@ -60,14 +62,14 @@ BLOCKED = -1.0  # the distance of a shadow ray that has met something
 
 class _Visit(Struct):
     child: int
-    rays: Pointer[Int32]
+    rays: Pointer[Int32]  # all of one octant
     free: Pointer[Int32]  # where lists may go once this is the top of the stack
     count: Int32
     inside: Int32  # the instance whose own tree this is
 
 
 class _Counts(Struct):
-    of: Annotated[Pointer[Int32], 4]
+    of: Annotated[Pointer[Int32], 8]
 
 
 class Tracer(Struct):
@@ -75,8 +77,10 @@ class Tracer(Struct):
 
     moved: Annotated[Pointer[Ray], MOST_RAYS]  # into the coordinates of the instance at hand
     few: Annotated[Pointer[Ray], 64]  # for callers with no rays of their own
-    visits: Annotated[Pointer[_Visit], STACK_DEPTH]
-    lists: Annotated[Pointer[Int32], 4 * MOST_RAYS * (STACK_DEPTH // 3)]
+    notes: Annotated[Pointer[Int32], 4 * MOST_RAYS]  # tests leave their answers here, so that none waits on its use
+    counts_work: bool
+    visits: Annotated[Pointer[_Visit], STACK_DEPTH + 16]
+    lists: Annotated[Pointer[Int32], 4 * MOST_RAYS * (STACK_DEPTH // 3 + 2)]
 
 
 @inline
@@ -97,30 +101,39 @@ def set_up(ray: Ray, origin: Vec, direction: Vec) -> None:
     inverse, size, place = reciprocal(direction), abs(direction), abs(origin)
     offsets = -origin * inverse
     ray.offsets[0], ray.offsets[1], ray.offsets[2] = splat(offsets.x), splat(offsets.y), splat(offsets.z)
-    ray.inverse = with_lane(inverse, 3, (size.x + size.y + size.z) * (1.0 + max(max(place.x, place.y), place.z)))
-    ray.octant = bits(inverse < 0.0)
+    ray.inverse = with_lane(inverse, 3, lane_max(size) * (2.0 + 2.0 * lane_max(place)))
+    ray.octant = bits(inverse < 0.0) & 7
 
 
 @inline
-def enter_boxes(planes: Pointer[Vec], ray: Ray, limit: float) -> tuple[Mask, Vec]:
+def facing_planes(planes: Pointer[Vec], octant: int) -> tuple[Vecs, Vecs]:
+    """Of four boxes: the sides by which rays of this octant enter, and those by which they leave."""
+    x, y, z = octant & 1, 2 | octant >> 1 & 1, 4 | octant >> 2 & 1
+    return Vecs(planes[x], planes[y], planes[z]), Vecs(planes[x ^ 1], planes[y ^ 1], planes[z ^ 1])
+
+
+@inline
+def enter_boxes(front: Vecs, back: Vecs, ray: Ray, limit: float) -> tuple[Mask, Vec]:
     """Which of four boxes the ray meets before `limit`, and where."""
-    x, y, z = ray.octant & 1, 2 | ray.octant >> 1 & 1, 4 | ray.octant >> 2 & 1
     offsets, inverse = ray.offsets, ray.inverse
-    near = maximum(offsets[0] + planes[x] * inverse.x, offsets[1] + planes[y] * inverse.y)
-    near = maximum(near, maximum(offsets[2] + planes[z] * inverse.z, 0.0))
-    far = minimum(offsets[0] + planes[x ^ 1] * inverse.x, offsets[1] + planes[y ^ 1] * inverse.y)
-    far = minimum(far, minimum(offsets[2] + planes[z ^ 1] * inverse.z, limit))
+    near = maximum(offsets[0] + front.x * inverse.x, offsets[1] + front.y * inverse.y)
+    near = maximum(near, maximum(offsets[2] + front.z * inverse.z, 0.0))
+    far = minimum(offsets[0] + back.x * inverse.x, offsets[1] + back.y * inverse.y)
+    far = minimum(far, minimum(offsets[2] + back.z * inverse.z, limit))
     return near <= far * WIDENED, near
 
 
 @inline
-def _meet_pack(pack: Pack, visit: _Visit, rays: Pointer[Ray], placed: Pointer[Ray], wants_closest: bool) -> None:
+def _meet_pack(
+    pack: Pack, visit: _Visit, rays: Pointer[Ray], placed: Pointer[Ray], notes: Pointer[Int32], wants_closest: bool
+) -> None:
     listed, inside = visit.rays, visit.inside
     for k in range(visit.count):
+        notes[k] = nearest_triangle(pack, placed[listed[k]])
+    for k in range(visit.count):
         ray = rays[listed[k]]
-        found, limit = nearest_triangle(pack, placed[listed[k]]), as_int(ray.distance)
+        found, limit = notes[k] & 0xFFFFFFFF, as_int(ray.distance)
         is_nearer = found < limit
-        ray.work += 2
         ray.distance = as_float(either(is_nearer, found if wants_closest else as_int(BLOCKED), limit))
         if wants_closest:
             instance, triangle, known = pack.instances[found & 3], ray.triangle, ray.instance
@@ -133,7 +146,6 @@ def _meet_quadric(shape: Instance, listed: Pointer[Int32], count: int, rays: Poi
     for k in range(count):
         ray = rays[listed[k]]
         distance, face = quadrics.intersect(shape, ray.origin, ray.direction)
-        ray.work += 3
         if distance < ray.distance and shape.index != ray.ignored:
             ray.distance, ray.instance, ray.triangle = distance if wants_closest else BLOCKED, shape.index, face
 
@@ -146,19 +158,23 @@ def _farthest(entries: Vec, waiting: int) -> int:
 
 
 @inline
-def _deal_out(node: Node, visits: Pointer[_Visit], rays: Pointer[Ray], placed: Pointer[Ray], in_order: bool) -> int:
+def _deal_out(
+    node: Node, visits: Pointer[_Visit], rays: Pointer[Ray], placed: Pointer[Ray], notes: Pointer[Int32], in_order: bool
+) -> int:
     """Replace the first of `visits` by those to the node's children, the nearest last, and return how many."""
     listed, count, inside, lists = visits[0].rays, visits[0].count, visits[0].inside, visits[0].free
-    a, b, c, d, entries = 0, count, 2 * count, 3 * count, splat(FAR)
+    front, back = facing_planes(node.planes, placed[listed[0]].octant)
+    entries = splat(FAR)
     for k in range(count):
-        index = listed[k]
-        meets, near = enter_boxes(node.planes, placed[index], rays[index].distance)
-        rays[index].work += 1
-        met = bits(meets)
-        lists[a] = lists[b] = lists[c] = lists[d] = index
-        a, b, c, d = a + (met & 1), b + (met >> 1 & 1), c + (met >> 2 & 1), d + (met >> 3)
+        meets, near = enter_boxes(front, back, placed[listed[k]], rays[listed[k]].distance)
+        store_mask(notes + 4 * k, meets)
         if in_order:
             entries = minimum(select(meets, near, FAR), entries)
+    a, b, c, d = 0, count, 2 * count, 3 * count
+    for k in range(count):
+        index, met = listed[k], notes + 4 * k
+        lists[a] = lists[b] = lists[c] = lists[d] = index
+        a, b, c, d = a - met[0], b - met[1], c - met[2], d - met[3]
     counts, made = local(_Counts).of, 0
     counts[0], counts[1], counts[2], counts[3] = a, b - count, c - 2 * count, d - 3 * count
     waiting = min(counts[0], 1) | min(counts[1], 1) << 1 | min(counts[2], 1) << 2 | min(counts[3], 1) << 3
@@ -171,47 +187,84 @@ def _deal_out(node: Node, visits: Pointer[_Visit], rays: Pointer[Ray], placed: P
         visit = visits[made]
         visit.child, visit.rays, visit.count = node.children[lane], lists + lane * count, counts[lane]
         visit.free, visit.inside = lists + 4 * count, inside
+        prefetch(visit.child)
+        prefetch(visit.child + 64)
+        prefetch(visit.child + 128 * (visit.child & PACK))
         made += 1
     return made
 
 
 @inline
+def _start_at(root: int, inside: int, visits: Pointer[_Visit], placed: Pointer[Ray], octants: int) -> int:
+    """Replace the first of `visits` by one to `root` for each of the `octants`, and return how many."""
+    if octants & octants - 1:
+        return _by_octant(root, inside, visits, placed)
+    visits[0].child, visits[0].inside = root, inside
+    return 1
+
+
+@outline
+def _by_octant(root: int, inside: int, visits: Pointer[_Visit], placed: Pointer[Ray]) -> int:
+    listed, count, lists, starts = visits[0].rays, visits[0].count, visits[0].free, local(_Counts).of
+    for octant in range(8):
+        starts[octant] = 0
+    for k in range(count):
+        starts[placed[listed[k]].octant] += 1
+    made = start = 0
+    for octant in range(8):
+        visit = visits[made]
+        visit.child, visit.inside, visit.count, visit.rays, visit.free = (
+            root,
+            inside,
+            starts[octant],
+            lists + start,
+            lists + count,
+        )
+        made, starts[octant], start = made + min(visit.count, 1), start, start + visit.count
+    for k in range(count):
+        octant = placed[listed[k]].octant
+        lists[starts[octant]] = listed[k]
+        starts[octant] += 1
+    return made
+
+
+@outline
+def _enter_mesh(mesh: Instance, visits: Pointer[_Visit], rays: Pointer[Ray], moved: Pointer[Ray]) -> int:
+    to_local, listed, octants = columns(mesh.to_local), visits[0].rays, 0
+    for k in range(visits[0].count):
+        ray, local_ray = rays[listed[k]], moved[listed[k]]
+        origin, direction = to_world(to_local, ray.origin - mesh.centre), to_world(to_local, ray.direction)
+        local_ray.origin, local_ray.direction = origin, direction
+        set_up(local_ray, origin, direction)
+        octants |= 1 << local_ray.octant
+    return _start_at(mesh.root, mesh.index, visits, moved, octants)
+
+
+@inline
 def _search(group: Group, rays: Pointer[Ray], count: int, tracer: Tracer, wants_closest: bool) -> None:
-    everyone = tracer.lists
+    everyone, visits, octants = tracer.lists, tracer.visits, 0
     for index in range(count):
         everyone[index] = index
         set_up(rays[index], rays[index].origin, rays[index].direction)
+        octants |= 1 << rays[index].octant
     for i in range(group.plane_count):
         _meet_quadric(group.instances[group.planes[i]], everyone, count, rays, wants_closest)
-    visit, top = tracer.visits[0], 1
-    visit.child, visit.rays, visit.count, visit.free, visit.inside = (
-        group.root,
-        everyone,
-        count,
-        everyone + count,
-        NOTHING,
-    )
+    visits[0].rays, visits[0].count, visits[0].free = everyone, count, everyone + count
+    top = _start_at(group.root, NOTHING, visits, rays, octants)
     while top:
         top -= 1
-        visit = tracer.visits[top]
+        visit = visits[top]
         child, placed = visit.child, rays if visit.inside == NOTHING else tracer.moved
+        for k in range(visit.count if tracer.counts_work else 0):
+            rays[visit.rays[k]].work += 1 + (child & TAG)  # a pack costs about two nodes, and an instance three
         if child & TAG == NODE:
-            top += _deal_out(view(Node, child), tracer.visits + top, rays, placed, wants_closest)
+            top += _deal_out(view(Node, child), visits + top, rays, placed, tracer.notes, wants_closest)
         elif child & TAG == PACK:
-            _meet_pack(view(Pack, child - PACK), visit, rays, placed, wants_closest)
-        elif view(Instance, child - INSTANCE).kind != MESH:
-            _meet_quadric(view(Instance, child - INSTANCE), visit.rays, visit.count, rays, wants_closest)
+            _meet_pack(view(Pack, child - PACK), visit, rays, placed, tracer.notes, wants_closest)
+        elif view(Instance, child - INSTANCE).kind == MESH:
+            top += _enter_mesh(view(Instance, child - INSTANCE), visits + top, rays, tracer.moved)
         else:
-            mesh = view(Instance, child - INSTANCE)
-            to_local = columns(mesh.to_local)
-            for k in range(visit.count):
-                ray, moved = rays[visit.rays[k]], tracer.moved[visit.rays[k]]
-                origin, direction = to_world(to_local, ray.origin - mesh.centre), to_world(to_local, ray.direction)
-                moved.origin, moved.direction = origin, direction
-                set_up(moved, origin, direction)
-                ray.work += 2
-            visit.child, visit.inside = mesh.root, mesh.index
-            top += 1
+            _meet_quadric(view(Instance, child - INSTANCE), visit.rays, visit.count, rays, wants_closest)
 
 
 @outline

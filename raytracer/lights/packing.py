@@ -16,7 +16,7 @@ from raytracer.geometry.space import Space
 from raytracer.lights import records
 from raytracer.lights.outlines import Emission, Outline, emission_of, outline_of
 from raytracer.lights.records import Light
-from raytracer.lights.tree import Emitters, LightNode, build_light_tree
+from raytracer.lights.tree import WIDEST_CUT, Emitters, LightTree, build_light_tree
 from raytracer.lights.triangles import pack_triangles
 from raytracer.sampling.distribution import of_bilinear, pack_distribution
 from raytracer.sampling.textures import pack_image
@@ -35,8 +35,9 @@ class Lights(Struct):
     items: Pointer[Light]
     distant_count: Int32
     direct_count: Int32
-    has_tree: bool  # the others are sampled through the nodes
-    nodes: Pointer[LightNode]
+    has_tree: bool  # the others are sampled through the tree
+    has_disks: bool
+    tree: LightTree
 
 
 class LightPacker:
@@ -200,7 +201,8 @@ class LightPacker:
             "distant_count": len(self.distant),
             "direct_count": len(self.distant) + unusual if has_tree else len(items),
             "has_tree": has_tree,
-            "nodes": build_light_tree(emitters),
+            "has_disks": bool((local["shape"] == records.DISK).any()),
+            "tree": build_light_tree(emitters, WIDEST_CUT if has_tree else 1),
         }
 
 

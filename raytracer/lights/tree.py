@@ -1,22 +1,40 @@
 """A 4-wide tree over the lights, after Conty and Kulla 2018.
 
-A receiver's samples go down it together, dealt out at each node in proportion to what each branch is likely to give. So a
-light that deserves a whole sample is never missed, and no node is weighed twice.
+A receiver first weighs a cut through the tree of up to 256 branches, which for that many lights is the lights themselves,
+and spreads its samples evenly over their weights. Receivers that lie close together share that survey. The samples then
+go down their branches, choosing at each node by what each child is likely to give.
 """
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
-from brdf.jit.language import Int32, Pointer, Struct, Vec, bits, floor, inline, maximum, select, sqrt, vec4
+from brdf.jit.language import (
+    Int32,
+    Pointer,
+    Struct,
+    Vec,
+    bits,
+    inline,
+    maximum,
+    minimum,
+    outline,
+    select,
+    splat,
+    sqrt,
+    store,
+    vec4,
+)
 from brdf.jit.memory import records
-from brdf.jit.vectors import Vecs, dots, dots_with, lane_sum
+from brdf.jit.vectors import ALMOST_ONE, Vecs, dot, dots, dots_with, lane_min, lane_sum
 from raytracer.geometry.records import FAR, vectors_at
 
 DEEPEST = 16  # the tree is balanced, so this is far more levels than any scene's
 WAITING = 4 * DEEPEST
-MOST_DEALT = 256
+MOST_DEALT = WIDEST_CUT = 256
+SURVEY_REACH = 0.1  # a survey serves within this share of the distance to the nearest branch
+BENEFIT_OF_DOUBT = 0.01  # the cosines that a survey grants any branch, which a receiver beside it may yet see
 
 
 class LightNode(Struct):
@@ -31,6 +49,23 @@ class LightNode(Struct):
     children: Annotated[Pointer[Int32], 4]  # a node, or the complement of a light's index
 
 
+class LightTree(Struct):
+    nodes: Pointer[LightNode]
+    cut: Pointer[LightNode]
+    cut_count: int
+
+
+class Survey(Struct):
+    """The cut's weights from one place."""
+
+    position: Vec
+    normal: Vec
+    reach: float  # squared; negative before the first survey
+    weights: Annotated[Pointer[float], WIDEST_CUT]
+    running: Annotated[Pointer[float], WIDEST_CUT + 1]
+    guide: Annotated[Pointer[Int32], 2 * WIDEST_CUT + 1]  # the branch at each even step of the running sum
+
+
 class Dealt(Struct):
     """The lights that got samples: how many each, and the factor on its estimate."""
 
@@ -39,7 +74,7 @@ class Dealt(Struct):
     lights: Annotated[Pointer[Int32], MOST_DEALT + 8]
     counts: Annotated[Pointer[Int32], MOST_DEALT + 8]
     factors: Annotated[Pointer[float], MOST_DEALT + 8]
-    # Each is a branch's expected samples, where the first of them falls, its factor, and the branch itself.
+    # Samples on their way down: each one's number, its factor, and the node that it has reached.
     branches: Annotated[Pointer[Vec], (MOST_DEALT + 8) * DEEPEST]
 
 
@@ -55,7 +90,8 @@ class Emitters:
     strength: np.ndarray  # about its intensity; 0 for one that is sampled some other way
 
 
-def build_light_tree(lights: Emitters) -> np.ndarray:
+def build_light_tree(lights: Emitters, widest_cut: int) -> dict[str, Any]:
+    """The fields of `LightTree`."""
     nodes = records(LightNode, max(len(lights.index), 1))
     nodes["planes"][:, ::2], nodes["planes"][:, 1::2] = FAR, -FAR
     pending = [np.arange(len(lights.index))]
@@ -67,7 +103,28 @@ def build_light_tree(lights: Emitters) -> np.ndarray:
             nodes[number]["children"][lane] = len(pending) if len(group) > 1 else ~lights.index[group[0]]
             if len(group) > 1:
                 pending.append(group)
-    return nodes[: len(pending)]
+    cut = _cut_through(nodes, widest_cut)
+    return {"nodes": nodes[: len(pending)], "cut": cut, "cut_count": len(cut)}
+
+
+def _cut_through(nodes: np.ndarray, widest: int) -> np.ndarray:
+    """Branches that hold every light once, in the tree's order, copied four to a node. The strongest are opened first."""
+
+    def lanes(number: int) -> list[tuple[int, int]]:
+        return [(number, lane) for lane in np.flatnonzero(nodes["strength"][number] > 0).tolist()]
+
+    branches = lanes(0)
+    while len(branches) + 3 <= widest:
+        closed = [(nodes["strength"][at], i) for i, at in enumerate(branches) if nodes["children"][at] >= 0]
+        if not closed:
+            break
+        index = max(closed)[1]
+        branches[index : index + 1] = lanes(int(nodes["children"][branches[index]]))
+    cut = records(LightNode, -(-len(branches) // 4))
+    for index, (number, lane) in enumerate(branches):
+        for name in nodes.dtype.names or ():
+            cut[name][index // 4, ..., index % 4] = nodes[name][number, ..., lane]
+    return cut
 
 
 def _divide(lights: Emitters, members: np.ndarray, size: int) -> list[np.ndarray]:
@@ -125,34 +182,88 @@ def _importance(node: LightNode, position: Vec, normal: Vec) -> Vec:
     return select(is_lit, node.strength * received * sent, 0.0)
 
 
+@outline
+def _take_survey(tree: LightTree, survey: Survey, position: Vec, normal: Vec) -> None:
+    nearest, count, total = splat(FAR), 4 * tree.cut_count, 0.0
+    for i in range(tree.cut_count):
+        node = tree.cut[i]
+        centre = vectors_at(node.centre)
+        offset = Vecs(centre.x - position.x, centre.y - position.y, centre.z - position.z)
+        square, is_used = maximum(dots(offset, offset) + node.blur, 1e-12), node.strength > 0.0
+        nearest = minimum(select(is_used, square, FAR), nearest)
+        # `_importance` is 16 times the irradiance.
+        store(
+            survey.weights + 4 * i,
+            _importance(node, position, normal) + node.strength * (16.0 * BENEFIT_OF_DOUBT) / square,
+        )
+    for i in range(count):
+        total += survey.weights[i]
+    # The least share keeps every step of the running sum clear of its rounding.
+    least, survey.running[0], last = total * 1e-5, 0.0, 0
+    for i in range(count):
+        last = i if survey.weights[i] > 0.0 else last
+        survey.running[i + 1] = survey.running[i] + (max(survey.weights[i], least) if survey.weights[i] > 0.0 else 0.0)
+    branch, step = 0, survey.running[count] / float(2 * count)
+    for i in range(2 * count + 1):
+        while branch < last and survey.running[branch + 1] <= (float(i) - 0.01) * step:
+            branch += 1
+        survey.guide[i] = branch
+    survey.position, survey.normal, survey.reach = position, normal, SURVEY_REACH * SURVEY_REACH * lane_min(nearest)
+
+
 @inline
-def deal(nodes: Pointer[LightNode], dealt: Dealt, samples: int, u: float, position: Vec, normal: Vec) -> None:
-    """Level by level, so that one node's weighing need not wait for the last one's."""
-    branches, done, listed, count = dealt.branches, 0, 1, 0
-    branches[0] = vec4(float(samples), u, 1.0, 0.0)
-    while done < listed and count < MOST_DEALT + 8:
-        branch, done = branches[done], done + 1
-        expected, offset, factor, child = branch.x, branch.y, branch.z, int(branch.w)
-        if child < 0:
-            dealt.lights[count], dealt.factors[count] = ~child, factor
-            dealt.counts[count] = max(-int(floor(offset - expected)), 1)
-            count += 1
+def deal(tree: LightTree, survey: Survey, dealt: Dealt, samples: int, u: float, position: Vec, normal: Vec) -> None:
+    moved, width = position - survey.position, 4 * tree.cut_count
+    if not (dot(moved, moved) <= survey.reach and dot(normal, survey.normal) > 0.995):
+        _take_survey(tree, survey, position, normal)
+    running, total, listed, count = survey.running, survey.running[width], 0, 0
+    step, previous = total / float(samples), -1
+    for sample in range(samples if 0.0 < total < FAR * 1e7 else 0):
+        share = min((float(sample) + u) / float(samples), 0.9999997)
+        place, branch = share * total, survey.guide[int(share * float(2 * width))]
+        branch += 1 if running[branch + 1] <= place else 0
+        while running[branch + 1] <= place:
+            branch += 1
+        child, weight = tree.cut[branch >> 2].children[branch & 3], running[branch + 1] - running[branch]
+        if child >= 0:
+            dealt.branches[listed] = vec4(
+                min((place - running[branch]) / weight, ALMOST_ONE), step / weight, float(child), 0.0
+            )
+            listed += 1
             continue
-        node = nodes[child]
+        # A light that is due a whole sample never goes without, so its samples need only be averaged.
+        is_new = 0 if branch == previous else 1
+        count, previous = count + is_new, branch
+        dealt.lights[count - 1], dealt.factors[count - 1] = ~child, max(step / weight, 1.0)
+        dealt.counts[count - 1] = dealt.counts[count - 1] * (1 - is_new) + 1
+    dealt.count, dealt.visits = count, 0
+    if listed:
+        _descend(tree.nodes, dealt, listed, position, normal)
+
+
+@inline
+def deal_from_root(tree: LightTree, dealt: Dealt, u: float, position: Vec, normal: Vec) -> None:
+    """One sample."""
+    dealt.branches[0], dealt.count = vec4(u, 1.0, 0.0, 0.0), 0
+    _descend(tree.nodes, dealt, 1, position, normal)
+
+
+@outline
+def _descend(nodes: Pointer[LightNode], dealt: Dealt, listed: int, position: Vec, normal: Vec) -> None:
+    """Level by level, so that one node's weighing need not wait for the last one's."""
+    branches, done, count = dealt.branches, 0, dealt.count
+    while done < listed:
+        branch, done = branches[done], done + 1
+        node = nodes[int(branch.z)]
         weights = _importance(node, position, normal)
-        parts = weights * (expected / lane_sum(weights))
-        starts = offset - vec4(0.0, parts.x, parts.x + parts.y, parts.x + parts.y + parts.z)
-        offsets = starts - floor(starts)
-        chosen = bits((offsets < parts) | (parts >= 1.0))
-        # A branch that expects less than one sample and gets one counts for more.
-        rarity = maximum(1.0 / parts, 1.0)
-        parts, offsets, factors = maximum(parts, 1.0), offsets * rarity, rarity * factor
-        branches[listed] = vec4(parts.x, offsets.x, factors.x, float(node.children[0]))
-        listed += chosen & 1
-        branches[listed] = vec4(parts.y, offsets.y, factors.y, float(node.children[1]))
-        listed += chosen >> 1 & 1
-        branches[listed] = vec4(parts.z, offsets.z, factors.z, float(node.children[2]))
-        listed += chosen >> 2 & 1
-        branches[listed] = vec4(parts.w, offsets.w, factors.w, float(node.children[3]))
-        listed += chosen >> 3
-    dealt.count, dealt.visits = count, done - count
+        total = lane_sum(weights)
+        starts = vec4(0.0, weights.x, weights.x + weights.y, weights.x + weights.y + weights.z)
+        possible = bits((starts <= branch.x * total) & (weights > 0.0))
+        if possible:
+            lane = 3 if possible > 7 else 2 if possible > 3 else possible >> 1
+            child, closeness = node.children[lane], 1.0 / weights[lane]
+            u, factor = min((branch.x * total - starts[lane]) * closeness, ALMOST_ONE), branch.y * total * closeness
+            branches[listed] = vec4(u, factor, float(child), 0.0)
+            dealt.lights[count], dealt.counts[count], dealt.factors[count] = ~child, 1, factor
+            listed, count = listed + (1 if child >= 0 else 0), count + (1 if child < 0 else 0)
+    dealt.count, dealt.visits = count, done

@@ -1,12 +1,13 @@
 """The camera. Its rays start where the scene does, not at the lens, so that a view from far off keeps its precision."""
 
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
-from brdf.jit.language import Int32, Struct, Vec, inline, splat
+from brdf.jit.language import Int32, Pointer, Struct, Vec, inline, splat
 from brdf.jit.vectors import length
 from raytracer.geometry.space import Space
+from raytracer.geometry.traversal import MOST_RAYS
 from raytracer.sampling.warps import square_to_disk
 from raytracer.scene import settings
 
@@ -28,15 +29,15 @@ class Camera(Struct):
     pixel: float  # its size at depth 1, or at any depth for parallel rays
 
 
-class Sight(Struct):
-    """Which ray: a pixel, a place in it, and a place on the lens."""
+class Sights(Struct):
+    """For each ray of a wave: a pixel, a place in it, and a place on the lens."""
 
-    column: float
-    row: float
-    u: float
-    v: float
-    lens_u: float
-    lens_v: float
+    column: Annotated[Pointer[float], MOST_RAYS]
+    row: Annotated[Pointer[float], MOST_RAYS]
+    u: Annotated[Pointer[float], MOST_RAYS]
+    v: Annotated[Pointer[float], MOST_RAYS]
+    lens_u: Annotated[Pointer[float], MOST_RAYS]
+    lens_v: Annotated[Pointer[float], MOST_RAYS]
 
 
 def half_view(camera: settings.Camera, image: settings.Image) -> np.ndarray:
@@ -94,14 +95,17 @@ def pack_camera(camera: settings.Camera, image: settings.Image, space: Space, de
 
 
 @inline
-def camera_ray(camera: Camera, sight: Sight) -> tuple[Vec, Vec, float]:
+def camera_ray(camera: Camera, sights: Sights, slot: int) -> tuple[Vec, Vec, float]:
     """An origin, a unit direction, and how far the ray has come from the lens."""
-    x, y = (sight.column - 0.5 * float(camera.width)) + sight.u, (0.5 * float(camera.height) - sight.row) - sight.v
+    x, y = (
+        (sights.column[slot] - 0.5 * float(camera.width)) + sights.u[slot],
+        (0.5 * float(camera.height) - sights.row[slot]) - sights.v[slot],
+    )
     aside = (camera.right * x + camera.up * y) * camera.pixel
     origin = camera.start + aside * (1.0 if camera.is_parallel else camera.depth)
     direction = camera.forward if camera.is_parallel else camera.forward + aside
     if camera.aperture > 0.0:
-        across, above = square_to_disk(splat(sight.lens_u), splat(sight.lens_v))
+        across, above = square_to_disk(splat(sights.lens_u[slot]), splat(sights.lens_v[slot]))
         on_lens = (camera.right * across + camera.up * above) * camera.aperture
         origin, direction = origin + on_lens * (1.0 - camera.depth / camera.focus), direction - on_lens / camera.focus
     size = length(direction)

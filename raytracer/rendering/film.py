@@ -9,7 +9,7 @@ from brdf.jit.memory import layout, records
 from raytracer.errors import InputError
 from raytracer.rendering.kernel import Pilot, Pixel
 
-DARK = 0.4  # errors are relative to a pixel's brightness, or to this share of the picture's if that is more
+DARK = 0.5  # errors are relative to a pixel's brightness, or to this share of the picture's if that is more
 _WORKING_BYTES = 130  # a pixel's share of the arrays that planning and saving make
 
 
@@ -41,6 +41,10 @@ class Film:
     def is_at_rest(self) -> bool:
         """Whether every goal that has been set is met."""
         return all((each["count"] >= each["goal"]).all() for each in (self.pixels, self.pilots))
+
+    @property
+    def is_piloting(self) -> bool:
+        return self.step in (1, 2)
 
     def shaped(self, values: np.ndarray) -> np.ndarray:
         return values.reshape(self.height, self.width, *values.shape[1:])

@@ -12,9 +12,9 @@ from brdf.jit.vectors import dot, lane_max, vec
 from brdf.lanes import use_rgb
 from raytracer.geometry.records import Ray
 from raytracer.geometry.traversal import MOST_RAYS, Tracer
-from raytracer.rendering.camera import LENS, PIXEL, WAVELENGTH, Camera, Sight, camera_ray
+from raytracer.rendering.camera import LENS, PIXEL, WAVELENGTH, Camera, Sights, camera_ray
 from raytracer.rendering.wavelengths import Spectrometer, choose_wavelengths
-from raytracer.sampling.sequences import mixed, pair
+from raytracer.sampling.sequences import SOBOL, line_up, mixed, pair, sobol_pairs
 from raytracer.shading.records import Bands, Path, Settings, Stage, Vertex, accumulate, as_rgb
 from raytracer.shading.transport import RAY, follow, start_path
 
@@ -75,25 +75,36 @@ class Workspace(Struct):
     rays: Annotated[Pointer[Ray], MOST_RAYS]
     paths: Annotated[Pointer[Path], MOST_RAYS]
     bands: Annotated[Pointer[Bands], MOST_RAYS]
-    sights: Annotated[Pointer[Sight], MOST_RAYS]
+    sights: Sights
     owners: Annotated[Pointer[Int32], MOST_RAYS]  # each path's pixel, by its index in the job
     vertex: Vertex
     tracer: Tracer
 
 
 @inline
+def _camera_pairs(
+    job: Job, space: Workspace, count: int, dimension: int, us: Pointer[float], vs: Pointer[float]
+) -> None:
+    if job.settings.sampler == SOBOL:
+        sobol_pairs(space.vertex.draws.samplers, count, dimension, us, vs)
+    else:  # only Sobol has a pilot, so a path's own index is its camera's
+        for slot in range(count):
+            us[slot], vs[slot] = pair(space.paths[slot].sampler, dimension)
+
+
+@inline
 def _launch(job: Job, space: Workspace, count: int) -> None:
+    sights = space.sights
     for slot in range(count):
-        path = space.paths[slot]
-        index, path.sampler.index = path.sampler.index, path.camera_index
-        sight, path.bands = space.sights[slot], space.bands[0]
-        sight.u, sight.v = pair(path.sampler, PIXEL)
-        if job.camera.aperture > 0.0:
-            sight.lens_u, sight.lens_v = pair(path.sampler, LENS)
-        if job.settings.is_spectral:
-            path.bands = space.bands[slot]
-            choose_wavelengths(job.spectrometer, path.bands, pair(path.sampler, WAVELENGTH)[0])
-        path.sampler.index = index
+        line_up(space.vertex.draws.samplers, slot, space.paths[slot].sampler.seed, space.paths[slot].camera_index)
+        space.paths[slot].bands = space.bands[slot if job.settings.is_spectral else 0]
+    if job.settings.is_spectral:
+        _camera_pairs(job, space, count, WAVELENGTH, sights.u, sights.v)
+        for slot in range(count):
+            choose_wavelengths(job.spectrometer, space.bands[slot], sights.u[slot])
+    _camera_pairs(job, space, count, PIXEL, sights.u, sights.v)
+    if job.camera.aperture > 0.0:
+        _camera_pairs(job, space, count, LENS, sights.lens_u, sights.lens_v)
     for slot in range(count):
         path, ray = space.paths[slot], space.rays[slot]
         ray.owner = slot
@@ -101,7 +112,7 @@ def _launch(job: Job, space: Workspace, count: int) -> None:
             probe, path.travelled = job.probes[(job.first + space.owners[slot]) // job.replicates], 0.0
             start_path(job.stage, path, ray, probe.position, probe.direction, job.probe_kind, job.probe_kind == RAY)
         else:
-            origin, direction, path.travelled = camera_ray(job.camera, space.sights[slot])
+            origin, direction, path.travelled = camera_ray(job.camera, sights, slot)
             start_path(job.stage, path, ray, origin, direction, RAY, job.camera.sees_lights)
 
 
@@ -170,7 +181,7 @@ def _advance_block(job: Job, space: Workspace, begin: int, end: int) -> None:
             path.sampler.kind, path.sampler.strata = job.settings.sampler, job.settings.strata
             path.sampler.seed, path.sampler.index, path.camera_index = key, sample, sample >> paired
             path.light_samples, path.layers = light_samples, job.layers + 3 * job.layer_count * index
-            space.sights[count].column, space.sights[count].row, space.owners[count] = column, row, index
+            space.sights.column[count], space.sights.row[count], space.owners[count] = column, row, index
             count, sources = count + 1, sources + light_samples
             if count == MOST_RAYS or (sources >= job.sources_per_wave and not count & paired):
                 _run_wave(job, space, count)
@@ -188,6 +199,7 @@ def renderer(job: Job, space: Workspace) -> int:
     vertex.stage, vertex.settings, vertex.tracer = job.stage, job.settings, space.tracer
     vertex.outlook.geometry, vertex.outlook.tracer = job.stage.geometry, space.tracer
     vertex.is_parallel, vertex.layer_count = job.camera.is_parallel, job.layer_count
+    space.tracer.counts_work = bool(job.pilots)
     vertex.shadow_rays = vertex.queued = begin = 0
     use_rgb(space.bands[0].lanes)
     while begin < job.count and not job.stop[0]:

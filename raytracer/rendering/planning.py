@@ -11,16 +11,34 @@ from raytracer.rendering.kernel import PILOT_LIGHT_SAMPLES
 
 RATE = 1.5
 EXPONENT = 1 / (1 + RATE)
-PILOT_SHARE = 32  # the pilot has one pair for this many samples of the picture
+PILOT_SHARE = 64  # the pilot has one pair for this many samples of the picture
 FEWEST = 8  # no pixel gets less than the mean over this
 MOST = 64  # nor more than the mean times this
 MOST_LIGHT_SAMPLES = 64
-PATH_COST, LIGHT_SAMPLE_COST = 30.0, 1.0  # besides the search, in steps of it
+REFINED_SHARE = 32  # and then one for this many of the samples that a pixel seems to need
+NOISE_SHARE = 0.6  # of the variance within a pair, what remains in its mean: 1 / (2^RATE − 1)
+ROUGHNESS_WEIGHT = 2.0
+DOUBT = 3.0  # a pixel's own variance counts as much as its neighbours' once it has this many degrees of freedom
+PEAK, WIDE_BLURS = 30, 5  # with bounces, variance under this many times the mean is blurred this often
+PATH_COST, LIGHT_SAMPLE_COST = 160.0, 0.5  # besides the search, in steps of it; fitted, not counted
 _FINE = 256  # steps to an octave, in which the mean is matched
 
 
 def start_pilot(film: Film) -> None:
-    film.pilots["goal"] = np.maximum(film.pilots["goal"], max(2, _power_of_two(film.samples / PILOT_SHARE)))
+    film.pilots["goal"] = np.maximum(film.pilots["goal"], _power_of_two(film.samples / PILOT_SHARE))
+
+
+def refine_pilot(film: Film, light_samples: int | None, has_bounces: bool) -> None:
+    """Look again where many samples seem to be due: most such pixels only lie beside an edge."""
+    if not has_bounces and film.samples >= 8:
+        levels = _plan(film, light_samples, has_bounces)[0]
+        film.pilots["goal"] = np.maximum(film.pilots["goal"], np.exp2(levels) / REFINED_SHARE)
+
+
+def allocate(film: Film, light_samples: int | None, has_bounces: bool) -> None:
+    """Raise the goals to a mean of `film.samples`. Without `light_samples`, choose those too, once."""
+    levels, film.pixels["light_samples"] = _plan(film, light_samples, has_bounces)
+    film.pixels["goal"] = np.maximum(film.pixels["goal"], np.exp2(levels))
 
 
 def _power_of_two(value: float) -> int:
@@ -34,14 +52,20 @@ def _blurred(image: np.ndarray) -> np.ndarray:
     return (rows[:, :-2] + rows[:, 2:] + 2 * rows[:, 1:-1]) / 16
 
 
+def _widely_blurred(image: np.ndarray) -> np.ndarray:
+    for _ in range(WIDE_BLURS):
+        image = _blurred(image)
+    return image
+
+
 def _roughness(image: np.ndarray) -> np.ndarray:
     """How far each pixel is from the mean of its neighbours: the trace of an edge that its own few samples missed."""
     return (image - _blurred(image)) ** 2
 
 
 @np.errstate(all="ignore")
-def allocate(film: Film, light_samples: int | None, has_bounces: bool) -> None:
-    """Raise the goals to a mean of `film.samples`. Without `light_samples`, choose those too, once."""
+def _plan(film: Film, light_samples: int | None, has_bounces: bool) -> tuple[np.ndarray, np.ndarray]:
+    """log₂ of each pixel's camera rays, and its light samples."""
     pilots, pixels = film.pilots, film.pixels
     pairs = pilots["count"].astype(np.float32)
     colours = pilots["mean"][:, :3]
@@ -49,12 +73,20 @@ def allocate(film: Film, light_samples: int | None, has_bounces: bool) -> None:
     unit = reference.mean()
     reference = film.shaped((reference / unit).astype(np.float32))
     within = film.shaped(pilots["light_spread"] / pairs) / np.float32(unit)
-    between = film.shaped(pilots["spread"] / (pairs - 1)) / np.float32(unit)
+    between = film.shaped(pilots["spread"] / np.maximum(pairs - 1, 1)) / np.float32(unit)
     brightness = film.shaped(np.sqrt(np.einsum("ij,ij->i", colours, colours) / np.float32(unit)))
     if has_bounces:
-        edge, shadow = _blurred(_blurred(between + within)) / _blurred(reference), np.zeros_like(within)
+        # Bounced light varies slowly and its few samples wildly, so they are pooled widely. Sharp peaks are edges.
+        variance = (between + within) / _blurred(reference)
+        usual = np.minimum(variance, PEAK * np.float32(variance.mean()))
+        edge, shadow = _widely_blurred(usual) + _blurred(variance - usual), np.zeros_like(within)
     else:
-        edge = np.maximum(_blurred(between + 4 * _roughness(brightness) - within), 0) / reference
+        own, near = (
+            between - NOISE_SHARE * within,
+            _blurred(between + ROUGHNESS_WEIGHT * _roughness(brightness) - within),
+        )
+        trust = film.shaped((pairs - 1) / (pairs - 1 + np.float32(DOUBT)))
+        edge = (trust * np.maximum(own, 0) + (1 - trust) * np.maximum(near, 0)) / reference
         shadow = _blurred(_blurred(within)) / reference * (PILOT_LIGHT_SAMPLES**RATE / (1 - 2**-RATE))
     edge, shadow = np.fmin(np.fmax(edge.ravel(), 1e-9), 1e12), np.fmin(np.fmax(shadow.ravel(), 0), 1e12)
     path_cost = PATH_COST + _blurred(film.shaped(pilots["path_work"] / (2 * pairs))).ravel()
@@ -74,8 +106,7 @@ def allocate(film: Film, light_samples: int | None, has_bounces: bool) -> None:
     if choose:
         wanted = np.float32(EXPONENT) * np.log2(shadow / light_cost + np.float32(1e-30)) + np.float32(shift)
         per_ray = np.exp2(np.clip(np.floor(wanted) - levels, 0, np.log2(MOST_LIGHT_SAMPLES)))
-    pixels["light_samples"] = per_ray
-    pixels["goal"] = np.maximum(pixels["goal"], np.exp2(levels))
+    return levels, per_ray
 
 
 def _levels(octaves: np.ndarray, mean: float) -> tuple[np.ndarray, float]:

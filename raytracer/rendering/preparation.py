@@ -18,6 +18,7 @@ from raytracer.lights.records import METHODS
 from raytracer.rendering.camera import may_see, pack_camera, starting_depth
 from raytracer.rendering.wavelengths import pack_spectrometer
 from raytracer.rendering.workers import block_for
+from raytracer.sampling.joint import joint_table
 from raytracer.sampling.sequences import SAMPLERS
 from raytracer.scene import frames
 from raytracer.scene.lights import LocalLight
@@ -124,6 +125,7 @@ def _prepare(scene: Scene, threads: int, centre: np.ndarray | None) -> Prepared:
         geometry=geometry,
         lights=(light_fields := lights.finish()),
         finishes=finishes,
+        joint_points=joint_table(),
         is_classic=description.is_classic,
         meter_tolerance=METER_TOLERANCE * min(space.scale / description.metres, 1),
         ambient=palette.emission(description.ambient),

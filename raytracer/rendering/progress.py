@@ -22,10 +22,10 @@ class Progress:
         if not self.wanted:
             return
         film, stride = self.film, len(self.film.pixels) // 8192 | 1
-        some = (film.pilots if film.step == 1 else film.pixels)[::stride]
-        cost = 1 if film.step == 1 else 8.0 + some["light_samples"]
+        some = (film.pilots if film.is_piloting else film.pixels)[::stride]
+        cost = 1 if film.is_piloting else 8.0 + some["light_samples"]
         share = (some["count"] * cost).sum() / max((some["goal"] * cost).sum(), 1)
-        stage = f"{self.name}, {'pilot' if film.step == 1 else f'{film.samples:.0f} samples'}"
+        stage = f"{self.name}, {'pilot' if film.is_piloting else f'{film.samples:.0f} samples'}"
         if self.aim.seconds:
             stage, share = self.name, (time.monotonic() - self.started) / self.aim.seconds
         if stage != self.stage:

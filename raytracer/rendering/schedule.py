@@ -20,7 +20,7 @@ from raytracer.scene.settings import MAX_SAMPLES, Render
 
 DEFAULT_NOISE, DEFAULT_MOST_SAMPLES = 0.005, 256
 FIRST_SAMPLES = 16
-STEPS = 2
+STEPS = 3  # the pilot, its refinement, and the picture
 _FIRST_PASS_WORK = 2**23  # about a second: long renders then sharpen evenly, in passes that double
 
 
@@ -87,14 +87,15 @@ class Schedule:
         film, prepared, given = self.film, self.prepared, self.settings.light_samples
         has_bounces = bool(self.settings.bounces) and not prepared.is_classic
         # Classic lighting clamps each ray's sum, which is right only if that sum has little noise.
-        usual = 1 if not prepared.has_extended_lights else 32 if prepared.is_classic else 2 if has_bounces else 4
+        usual = 1 if not prepared.has_extended_lights else 32 if prepared.is_classic else 1 if has_bounces else 4
         if not self.is_adaptive:
-            if film.step:
+            if film.step == STEPS - 1:
                 film.pixels["goal"], film.pixels["light_samples"] = film.samples, given or usual
         elif not film.step:
             planning.start_pilot(film)
         else:
-            planning.allocate(film, given or (None if usual == 4 else usual), has_bounces)
+            plan = planning.allocate if film.step == STEPS - 1 else planning.refine_pilot
+            plan(film, given or (None if usual == 4 else usual), has_bounces)
 
     def _is_late(self, aim: Aim) -> bool:
         # Never before every pixel has a sample, which the picture needs.
@@ -104,9 +105,9 @@ class Schedule:
     def _meet_goals(self, aim: Aim) -> bool:
         """False if time ran out first."""
         film = self.film
-        records = film.pilots if film.step == 1 else film.pixels
+        records = film.pilots if film.is_piloting else film.pixels
         goals = records["goal"].copy()
-        cost = 4 if film.step == 1 else 1 + records["light_samples"] / np.float32(8)
+        cost = 4 if film.is_piloting else 1 + records["light_samples"] / np.float32(8)
         halvings = max(int(np.log2(max((goals * cost).sum() / _FIRST_PASS_WORK, 1))), 0)
         while halvings >= 0 and film.step:
             work = (np.minimum(np.maximum(goals >> halvings, 1), goals) - records["count"]).clip(0) * cost

@@ -6,7 +6,7 @@ from brdf.jit.language import Int32, Pointer, Struct, Vec, bits, local, lowest_b
 from brdf.jit.vectors import dots, spread, to_local
 from brdf.lanes import emitted, from_rgb
 from raytracer.geometry.records import FAR, NOTHING, Ray
-from raytracer.geometry.traversal import enter_boxes, set_up
+from raytracer.geometry.traversal import enter_boxes, facing_planes, set_up
 from raytracer.lights import dispatch as shapes
 from raytracer.lights.emission import pattern_towards
 from raytracer.lights.records import BY_AREA, SKY, Light, axes_of
@@ -51,8 +51,9 @@ def add_lights_along(vertex: Vertex, origin: Vec, direction: Vec, limit: float) 
     waiting[0] = 0
     while count:
         count -= 1
-        node = lights.nodes[waiting[count]]
-        met = bits(enter_boxes(node.planes, ray, limit)[0] & (node.planes[0] <= node.planes[1]))
+        node = lights.tree.nodes[waiting[count]]
+        front, back = facing_planes(node.planes, ray.octant)
+        met = bits(enter_boxes(front, back, ray, limit)[0] & (node.planes[0] <= node.planes[1]))
         while met:
             child, met = node.children[lowest_bit(met)], met & met - 1
             if child < 0:

@@ -6,22 +6,19 @@ body, so they need no more than a shadow ray.
 
 from brdf import dispatch as brdfs
 from brdf.jit.language import Vec, count_bits, inline, load, lowest_bit, outline, select, splat, sqrt
-from brdf.jit.vectors import PI, dot, frame_around, lane_sum, lanes_in, length, normalize, to_local, vec
+from brdf.jit.vectors import PI, frame_around, lane_sum, lanes_in, length, normalize, to_local, vec
 from brdf.lanes import emitted
 from raytracer.geometry.fans import WIDTH, ray_at, sweep
 from raytracer.geometry.records import FAR
-from raytracer.lights.records import AUTOMATIC, BY_ANGLE, COSINE, DISK, OBJECT, SKY, SUN, Light
-from raytracer.lights.shapes import flat
-from raytracer.lights.tree import MOST_DEALT, deal
-from raytracer.sampling.sequences import numbers, open_stream, point_of
-from raytracer.sampling.warps import square_to_disk
-from raytracer.shading import sources
-from raytracer.shading.records import SHADOW, Vertex, add_to_layer, as_rgb, deposit, local_frame
+from raytracer.lights.records import AUTOMATIC, BY_ANGLE, OBJECT, SKY, SUN, Light
+from raytracer.lights.tree import MOST_DEALT, deal, deal_from_root
+from raytracer.sampling.sequences import open_stream, point_of
+from raytracer.shading import plain, sources
+from raytracer.shading.records import FEW_SOURCES, SHADOW, Vertex, add_to_layer, deposit, local_frame
 from raytracer.shading.shadows import queue_shadow_ray
 from raytracer.shading.sources import FROM_BRDF, FROM_LIGHT, FROM_LOBE
 
 SHARED = 2  # the lights of the tree share this many times `light_samples`
-FEW_SOURCES = 4  # up to this many from a plain light are cheaper one by one than as a fan
 
 
 @inline
@@ -70,16 +67,10 @@ def _reflected(vertex: Vertex, light: Light, index: int, source: int, second: in
 
 
 @inline
-def _watched(vertex: Vertex, colour: Vec) -> float:
-    """What a unit of a light's irradiance adds to the shadow layer."""
-    return dot(as_rgb(vertex.path, colour), splat(1.0)) if vertex.layer_count and not vertex.path.bounces else 0.0
-
-
-@inline
 def _add_fan(vertex: Vertex, light: Light, colour: Vec, source: int, second: int) -> None:
     fan, matte = vertex.fan, vertex.reflectance.diffuse * (1.0 / PI)
     is_plain = second == FROM_LIGHT and brdfs.is_matte(vertex.reflectance) and not sources.is_filtered(vertex, light)
-    facing, watched, is_settled = fan.live, _watched(vertex, colour) if source == FROM_LIGHT else 0.0, True
+    facing, watched, is_settled = fan.live, sources.watched(vertex, colour) if source == FROM_LIGHT else 0.0, True
     if vertex.settings.has_shadows:
         is_settled = sweep(vertex.stage.geometry.solids, fan)
         vertex.path.light_work += fan.work
@@ -104,19 +95,22 @@ def _add_fan(vertex: Vertex, light: Light, colour: Vec, source: int, second: int
 
 
 @outline
-def _add_light(vertex: Vertex, light: Light, wanted: int, factor: float, dimension: int) -> None:
+def _add_light(vertex: Vertex, light: Light, wanted: int, factor: float, dimension: int, is_plain: bool) -> None:
     count = sources.face_light(vertex, light, wanted)
     if not count:
         return
-    if not vertex.has_frame:
+    if not (is_plain or vertex.has_frame):
         frame = frame_around(vertex.surface.shading_normal)
         vertex.x, vertex.y, vertex.has_frame = frame.x, frame.y, True
-    source, second = FROM_LIGHT, _second_source(vertex, light)
+    source, second = FROM_LIGHT, FROM_LIGHT if is_plain else _second_source(vertex, light)
     colour = emitted(light.colour, vertex.lanes) * (light.strength * factor / float(count))
     while True:
         stream, first = open_stream(vertex.path.sampler, dimension + source, count), 0
         while first < count:
-            sources.draw(vertex, light, stream, first, min(count - first, WIDTH), source)
+            if is_plain:
+                plain.draw(vertex, light, stream, first, min(count - first, WIDTH))
+            else:
+                sources.draw(vertex, light, stream, first, min(count - first, WIDTH), source)
             if vertex.fan.live:
                 _add_fan(vertex, light, colour, source, second)
             first += WIDTH
@@ -126,62 +120,26 @@ def _add_light(vertex: Vertex, light: Light, wanted: int, factor: float, dimensi
 
 
 @inline
-def _is_plain(vertex: Vertex, light: Light, count: int) -> bool:
-    """A point, rectangle or disk with nothing special about it, that is sampled by area and is not near."""
-    if not light.is_plain or (count > FEW_SOURCES and light.dimensions > 0):
-        return False
-    offset = light.centre - vertex.surface.position
-    return (
-        dot(offset, offset) * flat.NEAR * flat.NEAR > (1.0 + flat.NEAR) * (1.0 + flat.NEAR) * light.bound * light.bound
-    )
-
-
-@inline
-def _add_plain_source(vertex: Vertex, light: Light, u: float, v: float, factor: float, margin: float) -> None:
-    """What `_add_light` does for one source and a matte surface, without the generality that is most of its cost."""
-    surface, across, down = vertex.surface, splat(2.0 * u - 1.0), splat(2.0 * v - 1.0)
-    if light.shape == DISK:
-        across, down = square_to_disk(splat(u), splat(v))
-    offset = light.centre - surface.position + light.x * (across * light.half.x) + light.y * (down * light.half.y)
-    square, facing, gap = dot(offset, offset), dot(offset, surface.shading_normal), -dot(offset, light.z)
-    if light.pattern.kind != COSINE:
-        gap = sqrt(square)
-    irradiance = light.strength * factor * facing * gap / (square * square)
-    colour, ray = emitted(light.colour, vertex.lanes), offset + (surface.position - vertex.outlook.origin)
-    radiance, watched = vertex.reflectance.diffuse * colour * (irradiance * (1.0 / PI)), _watched(vertex, colour)
-    queue_shadow_ray(
-        vertex, light, ray, 1.0 - margin / gap, radiance, irradiance * watched, min(facing, gap - margin) > 0.0
-    )
-
-
-@outline
-def _add_plain_sources(vertex: Vertex, light: Light, count: int, factor: float, dimension: int) -> None:
-    sampler, margin, share = vertex.path.sampler, sources.margin_of(vertex, light), factor / float(count)
-    stream = open_stream(sampler, dimension, count)
-    for index in range(count):
-        u, v = point_of(sampler, stream, index)
-        _add_plain_source(vertex, light, u, v, share, margin)
-
-
-@inline
 def _add_share(vertex: Vertex, index: int, count: int, factor: float, may_be_plain: bool) -> None:
-    light, dimension = vertex.stage.lights.items[index], vertex.dimension + 4 * index + 4
-    if not (may_be_plain and _is_plain(vertex, light, count)):
-        _add_light(vertex, light, count, factor, dimension)
-    elif count == 1 or not light.dimensions:
-        _add_plain_source(vertex, light, vertex.light_u, vertex.light_v, factor, sources.margin_of(vertex, light))
+    light = vertex.stage.lights.items[index]
+    is_plain = may_be_plain and plain.applies(vertex, light)
+    if is_plain and (count <= FEW_SOURCES or not light.dimensions):
+        plain.add_sources(vertex, light, count, factor)
     else:
-        _add_plain_sources(vertex, light, count, factor, dimension)
+        _add_light(vertex, light, count, factor, vertex.dimension + 4 * index + 4, is_plain)
 
 
 @outline
 def _add_from_tree(vertex: Vertex, wanted: int, may_be_plain: bool) -> None:
-    surface, sampler, dealt = vertex.surface, vertex.path.sampler, vertex.dealt
+    lights, surface, sampler, dealt = vertex.stage.lights, vertex.surface, vertex.path.sampler, vertex.dealt
     rounds = (wanted + MOST_DEALT - 1) // MOST_DEALT
     for turn in range(rounds):
-        u = numbers(sampler, open_stream(sampler, vertex.dimension + 3, rounds), turn, 1).u.x
-        deal(vertex.stage.lights.nodes, dealt, wanted // rounds, u, surface.position, surface.shading_normal)
-        vertex.path.light_work += 4 * dealt.visits
+        u = point_of(sampler, open_stream(sampler, vertex.dimension + 3, rounds), turn)[0]
+        if vertex.path.bounces:  # bounces scatter too widely to share a survey
+            deal_from_root(lights.tree, dealt, u, surface.position, surface.shading_normal)
+        else:
+            deal(lights.tree, vertex.survey, dealt, wanted // rounds, u, surface.position, surface.shading_normal)
+        vertex.path.light_work += 4 * dealt.visits + 2 * dealt.count
         for share in range(dealt.count):
             index, count, factor = dealt.lights[share], dealt.counts[share], dealt.factors[share]
             _add_share(vertex, index, count, factor / float(rounds), may_be_plain)

@@ -12,10 +12,11 @@ from raytracer.geometry.surface import Surface
 from raytracer.geometry.traversal import MOST_RAYS, Tracer
 from raytracer.lights.packing import Lights
 from raytracer.lights.records import Outlook
-from raytracer.lights.tree import Dealt
-from raytracer.sampling.sequences import Sampler
+from raytracer.lights.tree import Dealt, Survey
+from raytracer.sampling.sequences import Sampler, Samplers
 from raytracer.sampling.textures import Texture
 
+FEW_SOURCES = 4  # up to this many from a plain light are cheaper one by one than as a fan
 SCATTERING, MIRROR, GLASS, PANE = range(4)
 AT_EVERY_HIT, AT_CENTROID, AT_VERTICES = range(3)
 # Each layer sums three numbers a pixel. Lights take the layers after REST, in the scene's order.
@@ -58,6 +59,7 @@ class Stage(Struct):
     geometry: Geometry
     lights: Lights
     finishes: Pointer[Finish]
+    joint_points: Pointer[Int32]
     is_classic: bool
     meter_tolerance: float  # a meter this far under a surface lies on it
     ambient: Colour
@@ -117,10 +119,14 @@ class Delivery(Struct):
 class Draws(Struct):
     """The numbers for each ray's surface."""
 
-    light_u: Annotated[Pointer[float], MOST_RAYS]
-    light_v: Annotated[Pointer[float], MOST_RAYS]
+    samplers: Samplers
+    firsts: Annotated[Pointer[Int32], MOST_RAYS + 1]  # where each ray's points for the lights start
+    light_u: Annotated[Pointer[float], FEW_SOURCES * MOST_RAYS]
+    light_v: Annotated[Pointer[float], FEW_SOURCES * MOST_RAYS]
     bounce_u: Annotated[Pointer[float], MOST_RAYS]
     bounce_v: Annotated[Pointer[float], MOST_RAYS]
+    disk_x: Annotated[Pointer[float], FEW_SOURCES * MOST_RAYS]  # the light's, on the unit disk
+    disk_y: Annotated[Pointer[float], FEW_SOURCES * MOST_RAYS]
     roulette: Annotated[Pointer[float], MOST_RAYS]
     on_sphere: Annotated[Pointer[Vec], MOST_RAYS]  # the bounce's, as a unit vector
 
@@ -140,14 +146,14 @@ class Vertex(Struct):
     lanes: Ref[Wavelengths]
     dimension: int  # the first of the sampler's that are this surface's
     surface: Ref[Surface]
-    light_u: float  # for any light that takes one source
-    light_v: float
+    slot: int  # of its ray in the wave
     reflectance: Reflectance
     x: Vec  # north and west, about the shading normal
     y: Vec
     has_frame: bool  # a matte surface seldom needs those
     lobe_peak: float
     outlook: Outlook
+    survey: Survey
     dealt: Dealt
 
     # The point sources at hand

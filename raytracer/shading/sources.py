@@ -27,7 +27,7 @@ from raytracer.lights.records import BY_AREA, COSINE, OBJECT, Light, Sources, ax
 from raytracer.sampling.sequences import Numbers, Stream, in_cells, numbers
 from raytracer.sampling.textures import filtered
 from raytracer.shading.maps import painted
-from raytracer.shading.records import Vertex, local_frame
+from raytracer.shading.records import Vertex, as_rgb, local_frame
 from raytracer.shading.specular import MOST_SURFACES, through_panes
 
 FROM_LIGHT, FROM_LOBE, FROM_BRDF = range(3)
@@ -172,3 +172,9 @@ def filter_of(vertex: Vertex, light: Light, index: int) -> Vec:
     return (
         tint * through_panes(vertex, ray) if vertex.stage.geometry.has_panes and vertex.settings.has_shadows else tint
     )
+
+
+@inline
+def watched(vertex: Vertex, colour: Vec) -> float:
+    """What a unit of a light's irradiance adds to the shadow layer."""
+    return dot(as_rgb(vertex.path, colour), splat(1.0)) if vertex.layer_count and not vertex.path.bounces else 0.0

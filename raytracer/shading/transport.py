@@ -5,17 +5,17 @@ has bent it, where no shadow ray could have gone.
 """
 
 from brdf import dispatch as brdfs
-from brdf.jit.language import Pointer, Vec, either, inline, load, outline, splat, with_lane
-from brdf.jit.vectors import dot, frame_around, lane_max, normalize, pick, to_local, to_world, vec
+from brdf.jit.language import Pointer, Vec, either, inline, outline, splat, with_lane
+from brdf.jit.vectors import dot, frame_around, lane_max, normalize, to_local, to_world, vec
 from brdf.lanes import emitted, reflected
 from brdf.reflectance import GGX
 from raytracer.geometry.records import FAR, NOTHING, Ray
 from raytracer.geometry.surface import Surface, add_coordinates, describe, find_corners, frame_towards
 from raytracer.geometry.traversal import BLOCKED, any_hits, closest_hits, set_ray
 from raytracer.sampling.sequences import pair
-from raytracer.sampling.warps import square_to_sphere
 from raytracer.shading import maps, specular
 from raytracer.shading.classic import Terms, add_classic_light
+from raytracer.shading.draws import DIMENSIONS_PER_SURFACE, draw_numbers
 from raytracer.shading.glow import add_lights_along
 from raytracer.shading.physical import add_direct_light
 from raytracer.shading.records import (
@@ -38,8 +38,7 @@ from raytracer.shading.records import (
 from raytracer.shading.shadows import deliver
 
 RAY, METER, TEXEL = range(3)  # a texel is a meter on the surface that its ray meets, without ambient light
-DIMENSIONS_PER_SURFACE = 1 << 26
-SURE_SURVIVAL = 0.25  # a path that carries this much is never ended by roulette
+SURE_SURVIVAL = 0.3  # a path that carries this much is never ended by roulette
 
 
 @inline
@@ -188,7 +187,7 @@ def _meet_surface(vertex: Vertex, path: Path, slot: int, ray: Ray, onward: Ray) 
     """Shade what a ray has found, and say whether the path goes on along `onward`, which may be the same ray."""
     stage, surface, to_viewer, limit = vertex.stage, vertex.surfaces[slot], -ray.direction, FAR
     vertex.path, vertex.lanes, vertex.dimension = path, path.bands.lanes, path.surfaces * DIMENSIONS_PER_SURFACE
-    vertex.surface, vertex.light_u, vertex.light_v = surface, vertex.draws.light_u[slot], vertex.draws.light_v[slot]
+    vertex.surface, vertex.slot = surface, slot
     if path.start == METER:
         _place_meter(vertex, ray)
     else:
@@ -215,6 +214,20 @@ def _meet_surface(vertex: Vertex, path: Path, slot: int, ray: Ray, onward: Ray) 
     return path.bounces < vertex.settings.bounces and _bounce(vertex, slot, onward)
 
 
+@inline
+def _without_escapes(paths: Pointer[Path], rays: Pointer[Ray], count: int) -> int:
+    """Drop the bounces that left the scene and can bring nothing, and return how many rays remain."""
+    kept = 0
+    for slot in range(count):
+        ray, path, target = rays[slot], paths[rays[slot].owner], rays[kept]
+        path.path_work += ray.work
+        is_spent = (ray.instance == NOTHING) & (path.bounces > 0) & (not path.may_meet_lights)
+        target.origin, target.direction, target.distance = ray.origin, ray.direction, ray.distance
+        target.instance, target.triangle, target.owner = ray.instance, ray.triangle, ray.owner
+        kept = either(is_spent, kept, kept + 1)
+    return kept
+
+
 @outline
 def _describe_surfaces(vertex: Vertex, rays: Pointer[Ray], count: int) -> None:
     solids, feelers, felt = vertex.stage.geometry.solids, vertex.feelers, 0
@@ -234,37 +247,18 @@ def _describe_surfaces(vertex: Vertex, rays: Pointer[Ray], count: int) -> None:
             vertex.surfaces[feelers[i].owner].bulge = splat(0.0)
 
 
-@outline
-def _draw_numbers(vertex: Vertex, paths: Pointer[Path], rays: Pointer[Ray], count: int) -> None:
-    draws, may_bounce = vertex.draws, vertex.settings.bounces > 0
-    for slot in range(count):
-        path = paths[rays[slot].owner]
-        path.surfaces += 1
-        path.path_work += rays[slot].work
-        dimension = path.surfaces * DIMENSIONS_PER_SURFACE
-        draws.light_u[slot], draws.light_v[slot] = pair(path.sampler, dimension)
-        if may_bounce:
-            draws.bounce_u[slot], draws.bounce_v[slot] = pair(path.sampler, dimension + 1)
-            draws.roulette[slot] = pair(path.sampler, dimension + 2)[0]
-    for group in range((count + 3) >> 2 if may_bounce else 0):
-        points = square_to_sphere(load(draws.bounce_u + 4 * group), load(draws.bounce_v + 4 * group))
-        on_sphere = draws.on_sphere + 4 * group
-        on_sphere[0], on_sphere[1], on_sphere[2], on_sphere[3] = (
-            pick(points, 0),
-            pick(points, 1),
-            pick(points, 2),
-            pick(points, 3),
-        )
-
-
 @inline
 def follow(vertex: Vertex, paths: Pointer[Path], rays: Pointer[Ray], count: int) -> None:
     """Leave in each path the radiance that arrives against its ray. A meter's is its irradiance over π."""
     while count:
         closest_hits(vertex.stage.geometry, rays, count, vertex.tracer)
+        count = _without_escapes(paths, rays, count)
+        if not count:
+            break
         _describe_surfaces(vertex, rays, count)
-        _draw_numbers(vertex, paths, rays, count)
-        going_on = 0
+        draw_numbers(vertex, paths, rays, count)
+        going_on = vertex.fan.rest = 0
+        vertex.survey.reach = -1.0  # nothing is carried over from another wave
         for slot in range(count):
             owner = rays[slot].owner
             goes_on = _meet_surface(vertex, paths[owner], slot, rays[slot], rays[going_on])
