@@ -155,7 +155,9 @@ def _range(plane: Vecs, centre: Vec, half: Vec) -> tuple[Vec, Vec]:
 
 @inline
 def _list_blockers(pack: Pack, fan: Fan, centre: Vec, half: Vec, blockers: _Blockers) -> None:
-    """Add those of four triangles that may block a ray, each as four vectors that a blocked ray has no negative dot with."""
+    """Add those of four triangles that may block a ray, each as four vectors that a blocked ray has no
+    negative dot with.
+    """
     normal = vectors_at(pack.normal)
     # With the normal divided by its plane's distance, a ray gets to the plane if their dot product exceeds 1 / reach.
     gap = pack.height - dots_with(normal, fan.origin)

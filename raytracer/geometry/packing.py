@@ -124,7 +124,10 @@ class GeometryPacker:
 
 
 def shrunk(piece: Piece, space: Space) -> Piece:
-    """Smaller by a hair. A ray that leaves a glass then meets the floor that it stands on, rather than start under it."""
+    """Smaller by a hair.
+
+    A ray that leaves a glass then meets the floor that it stands on, rather than start under it.
+    """
     matrix, centre = space.matrix(piece.matrix), piece.local_bounds.mean(axis=0)
     half_sides = np.ptp(piece.local_bounds, axis=0) / 2 * np.linalg.norm(matrix[:3, :3], axis=0)
     hair = 2 * LIFT * (1 + np.abs(space.points(piece.corners)).max())

@@ -57,7 +57,9 @@ def intersect(shape: Instance, origin: Vec, direction: Vec) -> tuple[float, int]
 @inline
 @precise
 def locate(shape: Instance, point: Vec, face: int) -> tuple[Vec, Vec, Vec]:
-    """For a point near the surface: its place on the unit shape, the normal there, and the local step onto the surface."""
+    """For a point near the surface: its place on the unit shape, the normal there, and the local step
+    onto the surface.
+    """
     x, y, z = _local_point(shape, point)
     if shape.kind == SPHERE or (shape.kind == CYLINDER and face == WALL):
         round_z = z if shape.kind == SPHERE else double(0.0)

@@ -68,7 +68,10 @@ def _weight(plane: Pointer[Vec], point: Vecs) -> Vec:
 
 @inline
 def nearest_triangle(pack: Pack, ray: Ray) -> int:
-    """The bits of the distance to the nearest hit, ending in its lane. They order as the distances do; a miss is last."""
+    """The bits of the distance to the nearest hit, ending in its lane.
+
+    They order as the distances do; a miss is last.
+    """
     distances, stretch = _to_planes(pack, ray)
     point = Vecs(
         ray.origin.x + distances * ray.direction.x,

@@ -1,8 +1,8 @@
 """A 4-wide tree over the lights, after Conty and Kulla 2018.
 
-A receiver first weighs a cut through the tree of up to 256 branches, which for that many lights is the lights themselves,
-and spreads its samples evenly over their weights. Receivers that lie close together share that survey. The samples then
-go down their branches, choosing at each node by what each child is likely to give.
+A receiver first weighs a cut through the tree of up to 256 branches, which for that many lights is the lights
+themselves, and spreads its samples evenly over their weights. Receivers that lie close together share that survey. The
+samples then go down their branches, choosing at each node by what each child is likely to give.
 """
 
 from dataclasses import dataclass
@@ -108,7 +108,10 @@ def build_light_tree(lights: Emitters, widest_cut: int) -> dict[str, Any]:
 
 
 def _cut_through(nodes: np.ndarray, widest: int) -> np.ndarray:
-    """Branches that hold every light once, in the tree's order, copied four to a node. The strongest are opened first."""
+    """Branches that hold every light once, in the tree's order, copied four to a node.
+
+    The strongest are opened first.
+    """
 
     def lanes(number: int) -> list[tuple[int, int]]:
         return [(number, lane) for lane in np.flatnonzero(nodes["strength"][number] > 0).tolist()]

@@ -37,8 +37,9 @@ def render(
     """Render a scene. Other keywords, such as `samples`, `noise`, `time` and `seed`, override its `render` block.
 
     `layers` names extra images: lights, terms, depth, normal, albedo, shadow, samples. `cluster` is "local", a Dask
-    scheduler's address or a `Client`. A `checkpoint` file is written as the render goes, on Ctrl-C, and at the end if the
-    render took `keep_after` seconds; `resume` starts from it. Ctrl-C raises `Interrupted`, which holds the picture so far.
+    scheduler's address or a `Client`. A `checkpoint` file is written as the render goes, on Ctrl-C, and at the end if
+    the render took `keep_after` seconds; `resume` starts from it. Ctrl-C raises `Interrupted`, which holds the picture
+    so far.
     """
     scene, threads = as_scene(scene), thread_count(threads)
     description, settings = scene.description, scene.settings(**overrides)

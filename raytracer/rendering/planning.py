@@ -1,7 +1,8 @@
 """Decide each pixel's camera rays and light samples from the pilot, which the picture never uses, so nothing is biased.
 
-A pixel's variance is taken to be A·n^−1.5 + B·(n·m)^−1.5 for n camera rays of m light samples, at a cost of n·(a + m·b).
-The least total for the cost then has n ∝ (A/a)^0.4 and n·m ∝ (B/b)^0.4. Counts are powers of two, which suit Sobol.
+A pixel's variance is taken to be A·n^−1.5 + B·(n·m)^−1.5 for n camera rays of m light samples, at a cost of n·(a +
+m·b). The least total for the cost then has n ∝ (A/a)^0.4 and n·m ∝ (B/b)^0.4. Counts are powers of two, which suit
+Sobol.
 """
 
 import numpy as np

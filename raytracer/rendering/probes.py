@@ -28,8 +28,9 @@ def estimate(
 ) -> np.ndarray:
     """Independent estimates, of shape (probes, replicates, 3), each from `samples` paths of `light_samples` sources.
 
-    A meter gives the irradiance about its direction, and a ray its radiance. A texel is a ray that gives what a white matte
-    surface would reflect where it lands, without ambient light. Other keywords override the scene's `render` block.
+    A meter gives the irradiance about its direction, and a ray its radiance. A texel is a ray that gives what a white
+    matte surface would reflect where it lands, without ambient light. Other keywords override the scene's `render`
+    block.
     """
     settings, threads = scene.settings(**{"samples": 1} | overrides), thread_count(threads)
     points = np.reshape(positions, (-1, 3)).astype(float)

@@ -1,7 +1,7 @@
 """Fill a film in stages, until it has the samples, the low noise or the time that was asked for.
 
-Each step of a stage sets goals from finished work alone, and then meets them. So a film that is paused anywhere, saved and
-taken up again ends with the bits of an unbroken run.
+Each step of a stage sets goals from finished work alone, and then meets them. So a film that is paused anywhere, saved
+and taken up again ends with the bits of an unbroken run.
 """
 
 import math

@@ -40,7 +40,10 @@ class Terms(NamedTuple):
 
 @inline
 def _response(reflectance: Reflectance, to_light: Vec, cosine: float) -> tuple[Vec, Vec]:
-    """The diffuse and specular terms for one white source. Other BRDFs give π·f·cos, which agrees on a matte surface."""
+    """The diffuse and specular terms for one white source.
+
+    Other BRDFs give π·f·cos, which agrees on a matte surface.
+    """
     kind = reflectance.parameters.kind
     if kind == PHONG or kind == BLINN:
         highlight = phong.highlight(reflectance, to_light) if kind == PHONG else blinn.highlight(reflectance, to_light)

@@ -15,7 +15,10 @@ def factor_of(paint: colours.Paint) -> colours.Colour:
 
 
 def brdf_of(scene: Scene, material: materials.Material, palette: Palette | None = None) -> brdf.Brdf:
-    """Without its textures. A mirror or a glass has no BRDF to evaluate, and comes back as the carrier of its colour."""
+    """Without its textures.
+
+    A mirror or a glass has no BRDF to evaluate, and comes back as the carrier of its colour.
+    """
     reader = palette or Palette(scene)
 
     def colour(paint: colours.Paint) -> Reflectivity:

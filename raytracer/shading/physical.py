@@ -1,7 +1,7 @@
 """Direct light under `lighting: physical`: the sum over point sources of f · cos · I / d².
 
-Where the BRDF is the better guide, its samples are added light by light, weighted by the power heuristic. A light has no
-body, so they need no more than a shadow ray.
+Where the BRDF is the better guide, its samples are added light by light, weighted by the power heuristic. A light has
+no body, so they need no more than a shadow ray.
 """
 
 from brdf import dispatch as brdfs
@@ -60,8 +60,8 @@ def _reflected(vertex: Vertex, light: Light, index: int, source: int, second: in
     amount = vertex.amounts[index] * vertex.cosines[index]
     if second != FROM_LIGHT:
         density = brdfs.lobe_pdf(reflectance, to_light) if second == FROM_LOBE else brdfs.pdf(reflectance, to_light)
-        ratio = min(density * vertex.solid_angles[index], 1e15)
-        amount *= (1.0 if source == FROM_LIGHT else ratio) / (1.0 + ratio * ratio)
+        ratio = min(density * vertex.solid_angles[index], 3e38)
+        amount /= 1.0 + ratio * ratio if source == FROM_LIGHT else ratio + 1.0 / ratio
     value = brdfs.evaluate(reflectance, to_light) * amount
     return value * sources.filter_of(vertex, light, index) if sources.is_filtered(vertex, light) else value
 

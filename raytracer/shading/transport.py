@@ -1,7 +1,7 @@
 """Follow paths, a surface at a time. Images, meters and light maps all come from this estimator.
 
-Lights are gathered at every surface that scatters, so a bounce counts what it sees of them only after a mirror or a glass
-has bent it, where no shadow ray could have gone.
+Lights are gathered at every surface that scatters, so a bounce counts what it sees of them only after a mirror or a
+glass has bent it, where no shadow ray could have gone.
 """
 
 from brdf import dispatch as brdfs
@@ -56,7 +56,10 @@ def start_path(stage: Stage, path: Path, ray: Ray, origin: Vec, direction: Vec, 
 
 @inline
 def _just_off(surface: Surface, to_viewer: Vec) -> Vec:
-    """Where rays that stay on the viewer's side start. Backing towards the viewer keeps them inside a room's corners."""
+    """Where rays that stay on the viewer's side start.
+
+    Backing towards the viewer keeps them inside a room's corners.
+    """
     return surface.position + (surface.normal + to_viewer * 0.5) * surface.clearance
 
 

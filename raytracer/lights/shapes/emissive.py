@@ -1,4 +1,7 @@
-"""An emissive object that is no plain rectangle, disk or sphere: by area. Its axes are the world's, its strength a radiance."""
+"""An emissive object that is no plain rectangle, disk or sphere: by area.
+
+Its axes are the world's, its strength a radiance.
+"""
 
 from brdf.jit.language import Vec, inline, local, outline, splat, sqrt, with_lane
 from brdf.jit.vectors import (

@@ -1,4 +1,6 @@
-"""A rectangle: by area, by the brightness of its picture, or from nearby by solid angle (Ureña, Fajardo and King 2013)."""
+"""A rectangle: by area, by the brightness of its picture, or from nearby by solid angle (Ureña,
+Fajardo and King 2013).
+"""
 
 from brdf.jit.language import (
     Double,

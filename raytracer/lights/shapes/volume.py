@@ -1,7 +1,8 @@
 """A glowing box, ball or cylinder.
 
-From afar its points are drawn evenly. From nearby a ball is sampled by direction and then along the chord, and the others
-as a bundle of lines along z. For a ray, a source is a point drawn evenly from the part of the ray that is inside.
+From afar its points are drawn evenly. From nearby a ball is sampled by direction and then along the chord, and the
+others as a bundle of lines along z. For a ray, a source is a point drawn evenly from the part of the ray that is
+inside.
 """
 
 from brdf.jit.language import Vec, inline, maximum, minimum, outline, power, select, splat, sqrt

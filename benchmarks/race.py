@@ -1,0 +1,98 @@
+"""Error against time for raytracer, and for Mitsuba 3 if it is installed: `python benchmarks/race.py [SCENE ...]`
+
+Error is the root of the mean of (a − b)² / 2 / (truth² + 0.01) over two seeds a and b, so that neither side is judged
+by the other's picture. Each side renders once untimed first. The two sides' mean brightness must agree within 0.3%.
+"""
+
+import argparse
+import importlib.util
+import tempfile
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import numpy as np
+from generated import race_scenes
+
+import raytracer
+
+Renderer = Callable[[int, int], np.ndarray]
+LONGEST_SECONDS = 2.0
+
+
+def point(render: Renderer, samples: int, truth: np.ndarray) -> tuple[float, float]:
+    """Seconds and error."""
+    started = time.perf_counter()
+    a, b = render(samples, 1), render(samples, 2)
+    seconds = (time.perf_counter() - started) / 2
+    if samples >= 16 and abs(a.mean() / truth.mean() - 1) > 0.003:
+        raise SystemExit(f"The two renderers disagree: means of {a.mean():.5f} and {truth.mean():.5f}")
+    return seconds, float(np.sqrt(np.mean((a - b) ** 2 / 2 / (truth**2 + 0.01))))
+
+
+def curve(render: Renderer, counts: Iterable[int], truth: np.ndarray) -> np.ndarray:
+    points = []
+    for samples in counts:
+        points.append(point(render, samples, truth))
+        if points[-1][0] > LONGEST_SECONDS:
+            break
+    return np.array(points)
+
+
+def rival_curve(scene: raytracer.Scene, truth: np.ndarray) -> tuple[str, np.ndarray]:
+    from rival import settings_to_try
+
+    def cost(render: Renderer) -> float:
+        render(16, 0)
+        seconds, error = point(render, 16, truth)
+        return seconds * error**1.5  # error falls about as time^(−2/3)
+
+    name, render = min(settings_to_try(scene.description), key=lambda setting: cost(setting[1]))
+    return name, curve(render, (16, 64, 256, 1024), truth)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("scenes", nargs="*", help="default: all")
+    parser.add_argument("-o", "--output", type=Path, default=Path("renders/race.png"))
+    arguments = parser.parse_args()
+    has_rival = importlib.util.find_spec("mitsuba") is not None
+    with tempfile.TemporaryDirectory() as folder:
+        scenes = race_scenes(Path(folder))
+        if unknown := set(arguments.scenes) - set(scenes):
+            parser.error(f"no scene is called {', '.join(unknown)}; there are {', '.join(scenes)}")
+        names = arguments.scenes or list(scenes)
+        figure, grid = plt.subplots(-(-len(names) // 3), 3, figsize=(10, 6), layout="constrained", squeeze=False)
+        for name, axes in zip(names, grid.flat, strict=False):
+            _race(name, raytracer.load_scene(scenes[name]), axes, has_rival)
+    grid[0, 0].legend(frameon=False)
+    figure.supxlabel("seconds")
+    figure.supylabel("relative error, %")
+    arguments.output.parent.mkdir(parents=True, exist_ok=True)
+    figure.savefig(arguments.output, dpi=100)
+    print(f"Wrote {arguments.output}" + ("" if has_rival else ". To race Mitsuba: pip install '.[benchmark]'"))
+
+
+def _race(name: str, scene: raytracer.Scene, axes: plt.Axes, has_rival: bool) -> None:
+    def render(samples: int, seed: int) -> np.ndarray:
+        return raytracer.render(scene, samples=samples, seed=seed).radiance
+
+    truth = render(64, 0)
+    ours = curve(render, (2**power for power in range(1, 14)), truth)
+    axes.loglog(ours[:, 0], 100 * ours[:, 1], "o-", label="raytracer")
+    title, line = name, f"{name}: {ours[-1, 1]:.2%} in {ours[-1, 0]:.2f} s"
+    if has_rival:
+        setting, theirs = rival_curve(scene, truth)
+        axes.loglog(theirs[:, 0], 100 * theirs[:, 1], "s-", label="Mitsuba 3")
+        seconds, error = theirs[-1]
+        needed = np.exp(np.interp(np.log(error), *np.log(ours[::-1, ::-1].T)))
+        title = f"{name}: {seconds / needed:.1f}× sooner"
+        line = f"{name}: {error:.2%} in {needed:.2f} s; Mitsuba ({setting}) {seconds:.2f} s; {seconds / needed:.1f}×"
+    axes.set_title(title)
+    axes.grid(which="both", alpha=0.2)
+    print(line, flush=True)
+
+
+if __name__ == "__main__":
+    main()
