@@ -21,11 +21,13 @@ from brdf.jit.language import (
     minimum,
     outline,
     splat,
+    sqrt,
     store,
     view,
 )
 from brdf.jit.vectors import (
     Vecs,
+    all_to_world,
     dots,
     dots_with,
     lane_max,
@@ -42,12 +44,14 @@ from raytracer.geometry.records import (
     MESH,
     NODE,
     PACK,
+    SPHERE,
     STACK_DEPTH,
     TAG,
     Group,
     Instance,
     Node,
     Pack,
+    columns,
     vectors_at,
 )
 from raytracer.geometry.traversal import BLOCKED, WIDENED, Tracer, any_hits, reciprocal, set_ray
@@ -55,6 +59,7 @@ from raytracer.geometry.traversal import BLOCKED, WIDENED, Tracer, any_hits, rec
 WIDTH = 64  # rays in a fan: one for each bit of `live`
 FEWEST_SWEPT = 5
 RAYS_PER_VISIT, SPARE_VISITS = 3, 6  # a sweep that needs more visits than this allows is given up
+FARTHEST_SPHERE = 20.0  # in radii
 REST = 4
 MOST_INSTANCES = 32
 MOST_BLOCKERS = 16
@@ -262,9 +267,28 @@ def _sweep_tree(root: int, fan: Fan, met: _Met) -> bool:
     return True
 
 
+@inline
+def _block_by_sphere(sphere: Instance, fan: Fan) -> bool:
+    """Four rays at a time, from outside and near enough for single precision. Returns whether that was so."""
+    origin, outside = quadrics.seen_from(sphere, fan.origin)
+    if not 0.0 < outside < FARTHEST_SPHERE * FARTHEST_SPHERE:
+        return False
+    blocked = 0
+    for group in range((fan.count + 3) >> 2):
+        rays = all_to_world(columns(sphere.to_local), rays_at(fan, 4 * group))
+        approach = -dots_with(rays, origin)
+        room = approach * approach - dots(rays, rays) * outside
+        blocked |= bits((room > 0.0) & ((approach + sqrt(maximum(room, 0.0))) * fan.reach > outside)) << 4 * group
+    fan.live &= ~blocked
+    fan.work += 2 + (fan.count >> 2)
+    return True
+
+
 @outline
 def _block_by_quadric(shape: Instance, fan: Fan) -> None:
-    waiting = fan.live if shape.index != fan.ignored else 0
+    if shape.index == fan.ignored or (shape.kind == SPHERE and _block_by_sphere(shape, fan)):
+        return
+    waiting = fan.live
     fan.work += count_bits(waiting)
     while waiting:
         index = lowest_bit(waiting)

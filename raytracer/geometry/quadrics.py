@@ -74,3 +74,13 @@ def locate(shape: Instance, point: Vec, face: int) -> tuple[Vec, Vec, Vec]:
 @precise
 def side_of_plane(plane: Instance, point: Vec) -> float:
     return 1.0 if _local_point(plane, point)[2] > 0.0 else -1.0
+
+
+@inline
+@precise
+def seen_from(sphere: Instance, point: Vec) -> tuple[Vec, float]:
+    """A point in the unit sphere's coordinates, and its squared distance less 1, which has the right
+    sign however small.
+    """
+    x, y, z = _local_point(sphere, point)
+    return vec(x, y, z), x * x + y * y + z * z - 1.0
