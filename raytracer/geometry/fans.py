@@ -54,9 +54,9 @@ from raytracer.geometry.records import (
     columns,
     vectors_at,
 )
-from raytracer.geometry.traversal import BLOCKED, WIDENED, Tracer, any_hits, reciprocal, set_ray
+from raytracer.geometry.traversal import BLOCKED, FEW_RAYS, WIDENED, Tracer, any_hits, reciprocal, set_ray
 
-WIDTH = 64  # rays in a fan: one for each bit of `live`
+WIDTH = FEW_RAYS  # rays in a fan: one for each bit of `live`
 FEWEST_SWEPT = 5
 RAYS_PER_VISIT, SPARE_VISITS = 3, 6  # a sweep that needs more visits than this allows is given up
 FARTHEST_SPHERE = 20.0  # in radii

@@ -56,7 +56,7 @@ from raytracer.geometry.records import (
 from raytracer.geometry.triangles import nearest_triangle
 
 WIDENED = 1 + 1e-6  # covers the rounding of a box test (Ize 2013)
-MOST_RAYS = 512
+MOST_RAYS, FEW_RAYS = 512, 64
 BLOCKED = -1.0  # the distance of a shadow ray that has met something
 
 
@@ -76,7 +76,7 @@ class Tracer(Struct):
     """Room for one search at a time."""
 
     moved: Annotated[Pointer[Ray], MOST_RAYS]  # into the coordinates of the instance at hand
-    few: Annotated[Pointer[Ray], 64]  # for callers with no rays of their own
+    few: Annotated[Pointer[Ray], FEW_RAYS]  # for callers with no rays of their own
     notes: Annotated[Pointer[Int32], 4 * MOST_RAYS]  # tests leave their answers here, so that none waits on its use
     counts_work: bool
     visits: Annotated[Pointer[_Visit], STACK_DEPTH + 16]

@@ -216,6 +216,10 @@ def _take_survey(tree: LightTree, survey: Survey, position: Vec, normal: Vec) ->
 
 @inline
 def deal(tree: LightTree, survey: Survey, dealt: Dealt, samples: int, u: float, position: Vec, normal: Vec) -> None:
+    """Lay `samples` evenly along the survey's running weights, starting `u` of a step in.
+
+    A branch narrower than a step is chosen with the chance weight / step, and so counts for the reciprocal of that.
+    """
     moved, width = position - survey.position, 4 * tree.cut_count
     if not (dot(moved, moved) <= survey.reach and dot(normal, survey.normal) > 0.995):
         _take_survey(tree, survey, position, normal)

@@ -9,7 +9,7 @@ from brdf.jit.memory import layout, records
 from raytracer.errors import InputError
 from raytracer.rendering.kernel import Pilot, Pixel
 
-DARK = 0.5  # errors are relative to a pixel's brightness, or to this share of the picture's if that is more
+DARK = 0.5  # errors are relative to a pixel's brightness and this share of the picture's, added in squares
 _WORKING_BYTES = 130  # a pixel's share of the arrays that planning and saving make
 
 

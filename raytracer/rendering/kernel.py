@@ -14,7 +14,8 @@ from raytracer.geometry.records import Ray
 from raytracer.geometry.traversal import MOST_RAYS, Tracer
 from raytracer.rendering.camera import LENS, PIXEL, WAVELENGTH, Camera, Sights, camera_ray
 from raytracer.rendering.wavelengths import Spectrometer, choose_wavelengths
-from raytracer.sampling.sequences import SOBOL, line_up, mixed, pair, sobol_pairs
+from raytracer.sampling.sequences import SOBOL, mixed, pair
+from raytracer.sampling.waves import line_up, sobol_pairs
 from raytracer.shading.records import Bands, Path, Settings, Stage, Vertex, accumulate, as_rgb
 from raytracer.shading.transport import RAY, follow, start_path
 

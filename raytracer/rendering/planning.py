@@ -1,4 +1,4 @@
-"""Decide each pixel's camera rays and light samples from the pilot, which the picture never uses, so nothing is biased.
+"""Decide each pixel's camera rays and light samples from the pilot, which the picture never uses: so no bias.
 
 A pixel's variance is taken to be A·n^−1.5 + B·(n·m)^−1.5 for n camera rays of m light samples, at a cost of n·(a +
 m·b). The least total for the cost then has n ∝ (A/a)^0.4 and n·m ∝ (B/b)^0.4. Counts are powers of two, which suit
@@ -12,8 +12,10 @@ from raytracer.rendering.kernel import PILOT_LIGHT_SAMPLES
 
 RATE = 1.5
 EXPONENT = 1 / (1 + RATE)
-PILOT_SHARE = 64  # the pilot has one pair for this many samples of the picture
-FEWEST = 8  # no pixel gets less than the mean over this
+PILOT_SHARE, PILOT_SHARE_WITH_BOUNCES = 16, 64  # the pilot has one pair for this many samples of the picture
+CAREFUL_PAIRS = 4  # at least, where the noise or the clock decides when to stop: thin things must be found early
+REACH = 0.05  # of an edge's variance, what is granted to pixels a few away, in case it goes on unseen
+FEWEST = 5  # no pixel gets less than the mean over this
 MOST = 64  # nor more than the mean times this
 MOST_LIGHT_SAMPLES = 64
 REFINED_SHARE = 32  # and then one for this many of the samples that a pixel seems to need
@@ -25,8 +27,9 @@ PATH_COST, LIGHT_SAMPLE_COST = 160.0, 0.5  # besides the search, in steps of it;
 _FINE = 256  # steps to an octave, in which the mean is matched
 
 
-def start_pilot(film: Film) -> None:
-    film.pilots["goal"] = np.maximum(film.pilots["goal"], _power_of_two(film.samples / PILOT_SHARE))
+def start_pilot(film: Film, has_bounces: bool, is_open_ended: bool) -> None:
+    pairs = _power_of_two(film.samples / (PILOT_SHARE_WITH_BOUNCES if has_bounces else PILOT_SHARE))
+    film.pilots["goal"] = np.maximum(film.pilots["goal"], max(pairs, CAREFUL_PAIRS if is_open_ended else 1))
 
 
 def refine_pilot(film: Film, light_samples: int | None, has_bounces: bool) -> None:
@@ -88,6 +91,8 @@ def _plan(film: Film, light_samples: int | None, has_bounces: bool) -> tuple[np.
         )
         trust = film.shaped((pairs - 1) / (pairs - 1 + np.float32(DOUBT)))
         edge = (trust * np.maximum(own, 0) + (1 - trust) * np.maximum(near, 0)) / reference
+        if pairs.min() >= CAREFUL_PAIRS:
+            edge += REACH * _widely_blurred(edge)
         shadow = _blurred(_blurred(within)) / reference * (PILOT_LIGHT_SAMPLES**RATE / (1 - 2**-RATE))
     edge, shadow = np.fmin(np.fmax(edge.ravel(), 1e-9), 1e12), np.fmin(np.fmax(shadow.ravel(), 0), 1e12)
     path_cost = PATH_COST + _blurred(film.shaped(pilots["path_work"] / (2 * pairs))).ravel()

@@ -92,7 +92,7 @@ class Schedule:
             if film.step == STEPS - 1:
                 film.pixels["goal"], film.pixels["light_samples"] = film.samples, given or usual
         elif not film.step:
-            planning.start_pilot(film)
+            planning.start_pilot(film, has_bounces, is_open_ended=not self.settings.samples)
         else:
             plan = planning.allocate if film.step == STEPS - 1 else planning.refine_pilot
             plan(film, given or (None if usual == 4 else usual), has_bounces)

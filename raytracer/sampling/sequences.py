@@ -1,35 +1,30 @@
-"""Sample numbers as a pure function of (seed, pixel, sample index, dimension).
+"""Sample numbers as a pure function of (seed, pixel, sample index, dimension, block size).
 
 Each dimension is its own shuffled, Owen-scrambled Sobol sequence (Burley 2020). A sample that needs several points from
 one dimension takes a block of them, so the light samples of a pixel continue one sequence.
 """
 
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
 from brdf.jit.language import (
     Int32,
-    Pointer,
     Struct,
     Vec,
     Words,
     inline,
-    load_words,
     lowest_bit,
     outline,
     power,
     reverse_bits,
     splat,
-    store,
     to_floats,
     with_lane,
     words,
 )
 from brdf.jit.vectors import ALMOST_ONE
-from raytracer.sampling.joint import INDEX_BITS, POINTS
 
 SOBOL, STRATIFIED, RANDOM = range(3)
 SAMPLERS = {"sobol": SOBOL, "stratified": STRATIFIED, "random": RANDOM}
-MOST_SAMPLERS = 2048
 WORD = 0xFFFFFFFF
 
 
@@ -74,7 +69,7 @@ def _scrambled(x: int, key: int) -> int:
 
 
 @inline
-def _scrambled_each(x: Words, addend: Words, factor: Words) -> Words:
+def scrambled_each(x: Words, addend: Words, factor: Words) -> Words:
     x = ((x ^ x * 0x3D20ADEA) + addend) * (factor | 1)
     x ^= x * 0x05526C56
     return x ^ x * 0x53A22864
@@ -82,7 +77,7 @@ def _scrambled_each(x: Words, addend: Words, factor: Words) -> Words:
 
 @inline
 def _scrambled_lanes(x: Words, key: int) -> Words:
-    return _scrambled_each(x, words(key, key, key, key), words(key >> 32, key >> 32, key >> 32, key >> 32))
+    return scrambled_each(x, words(key, key, key, key), words(key >> 32, key >> 32, key >> 32, key >> 32))
 
 
 @inline
@@ -91,7 +86,7 @@ def _next_key(key: int) -> int:
 
 
 @inline
-def _to_unit(reversed_digits: Words) -> Vec:
+def to_unit(reversed_digits: Words) -> Vec:
     return to_floats(reverse_bits(reversed_digits) >> 8) * 2.0**-24
 
 
@@ -199,9 +194,9 @@ def numbers(sampler: Sampler, stream: Stream, first: int, dimensions: int) -> Nu
     if sampler.kind != SOBOL:
         return _without_sobol(sampler, stream, first, dimensions)
     index, key = words(0, 1, 2, 3) + (stream.start + first), stream.key
-    u = _to_unit(_scrambled_lanes(index, key))
-    v = _to_unit(_scrambled_lanes(_second_dimensions(stream.start + first), _next_key(key)))
-    w = _to_unit(_scrambled_lanes(_third_dimension(index), mixed(key, 3))) if dimensions == 3 else v
+    u = to_unit(_scrambled_lanes(index, key))
+    v = to_unit(_scrambled_lanes(_second_dimensions(stream.start + first), _next_key(key)))
+    w = to_unit(_scrambled_lanes(_third_dimension(index), mixed(key, 3))) if dimensions == 3 else v
     return Numbers(u, v, w)
 
 
@@ -229,63 +224,3 @@ def pair(sampler: Sampler, dimension: int) -> tuple[float, float]:
 def random_pair(sampler: Sampler, dimension: int) -> tuple[float, float]:
     key = mixed(sampler.seed, dimension << 31 ^ sampler.index)
     return float(key & 0xFFFFFF) * 2.0**-24, float(key >> 32 & 0xFFFFFF) * 2.0**-24
-
-
-class Samplers(Struct):
-    """The samplers of a wave's paths, side by side."""
-
-    low_seeds: Annotated[Pointer[Int32], MOST_SAMPLERS]
-    high_seeds: Annotated[Pointer[Int32], MOST_SAMPLERS]
-    indices: Annotated[Pointer[Int32], MOST_SAMPLERS]  # with their bits reversed; or joint points' first numbers
-    seconds: Annotated[Pointer[Int32], MOST_SAMPLERS]  # and their second
-
-
-@inline
-def line_up(samplers: Samplers, slot: int, seed: int, index: int) -> None:
-    samplers.low_seeds[slot], samplers.high_seeds[slot], samplers.indices[slot] = seed, seed >> 32, reverse_bits(index)
-
-
-@inline
-def _stirred(keys: Words) -> Words:
-    keys *= 0x2C1B3C6D
-    return keys ^ keys >> 15
-
-
-@outline
-def sobol_pairs(samplers: Samplers, count: int, dimension: int, us: Pointer[float], vs: Pointer[float]) -> None:
-    """A point of one dimension for each path, four at a time."""
-    salt = mixed(0, dimension + 1)
-    for group in range((count + 3) >> 2):
-        low, high = load_words(samplers.low_seeds + 4 * group), load_words(samplers.high_seeds + 4 * group)
-        first, second = _stirred(low ^ salt), _stirred(high ^ salt >> 32)
-        index = reverse_bits(_scrambled_each(load_words(samplers.indices + 4 * group), first, second))
-        store(us + 4 * group, _to_unit(_scrambled_each(index, second + low, first >> 7 ^ high)))
-        index ^= index >> 1 & 0x55555555
-        index ^= index >> 2 & 0x33333333
-        index ^= index >> 4 & 0x0F0F0F0F
-        index ^= index >> 8 & 0x00FF00FF
-        store(vs + 4 * group, _to_unit(_scrambled_each(index ^ index >> 16, first + high, second >> 7 ^ low)))
-
-
-@inline
-def line_up_jointly(samplers: Samplers, slot: int, sampler: Sampler, points: Pointer[Int32]) -> None:
-    """For `joint_pairs`; `points` is one bounce's part of `joint.joint_table`."""
-    seed, point = (
-        sampler.seed ^ (sampler.index >> INDEX_BITS) * 0x2545F4914F6CDD1D,
-        points + 2 * (sampler.index & POINTS - 1),
-    )
-    samplers.low_seeds[slot], samplers.high_seeds[slot] = seed, seed >> 32
-    samplers.indices[slot], samplers.seconds[slot] = point[0], point[1]
-
-
-@outline
-def joint_pairs(samplers: Samplers, count: int, dimension: int, us: Pointer[float], vs: Pointer[float]) -> None:
-    salt = mixed(0, dimension + 1)
-    for group in range((count + 3) >> 2):
-        low, high = load_words(samplers.low_seeds + 4 * group), load_words(samplers.high_seeds + 4 * group)
-        first, second = _stirred(low ^ salt), _stirred(high ^ salt >> 32)
-        store(us + 4 * group, _to_unit(_scrambled_each(load_words(samplers.indices + 4 * group), first, second)))
-        store(
-            vs + 4 * group,
-            _to_unit(_scrambled_each(load_words(samplers.seconds + 4 * group), second + low, first >> 7 ^ high)),
-        )

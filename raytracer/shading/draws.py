@@ -4,18 +4,9 @@ from brdf.jit.language import Pointer, Vec, floor, inline, load, outline, store
 from brdf.jit.vectors import pick
 from raytracer.geometry.records import Ray
 from raytracer.sampling.joint import JOINT_BOUNCES, POINTS
-from raytracer.sampling.sequences import (
-    SOBOL,
-    joint_pairs,
-    line_up,
-    line_up_jointly,
-    open_stream,
-    pair,
-    point_of,
-    random_pair,
-    sobol_pairs,
-)
+from raytracer.sampling.sequences import SOBOL, open_stream, pair, point_of, random_pair
 from raytracer.sampling.warps import square_to_disk, square_to_sphere
+from raytracer.sampling.waves import joint_pairs, line_up, line_up_jointly, sobol_pairs
 from raytracer.shading.records import (
     FEW_SOURCES,
     Path,

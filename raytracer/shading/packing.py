@@ -15,8 +15,8 @@ from raytracer.sampling import textures
 from raytracer.scene import colours, materials
 from raytracer.scene.loading import Scene
 from raytracer.scene.palette import Palette
+from raytracer.scene.reflectance import brdf_of, factor_of
 from raytracer.shading import records
-from raytracer.shading.models import brdf_of, factor_of
 
 PLAIN = materials.Lambertian.model_construct(None, type="lambertian", diffuse=(0.7, 0.7, 0.7))
 _PAINTED = materials.Lambertian.model_construct(None, type="lambertian", diffuse=colours.VERTEX_COLOURS)

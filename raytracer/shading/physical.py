@@ -32,7 +32,7 @@ def _second_source(vertex: Vertex, light: Light) -> int:
         return FROM_BRDF
     if vertex.reflectance.lobe_share <= 0.0:
         return FROM_LIGHT
-    if light.shape == SKY or (light.shape == OBJECT and light.is_distant):
+    if light.shape == SKY:
         return FROM_LOBE
     # The lobe helps only where it is narrower than the light, and points near it.
     light_radius = light.bound if light.shape == SUN else light.bound / length(vertex.outlook.place)
@@ -120,13 +120,14 @@ def _add_light(vertex: Vertex, light: Light, wanted: int, factor: float, dimensi
 
 
 @inline
-def _add_share(vertex: Vertex, index: int, count: int, factor: float, may_be_plain: bool) -> None:
+def _add_share(vertex: Vertex, index: int, count: int, factor: float, may_be_plain: bool, turn: int) -> None:
+    """`turn` tells apart the shares that one light may get from the tree, so that they draw different points."""
     light = vertex.stage.lights.items[index]
     is_plain = may_be_plain and plain.applies(vertex, light)
     if is_plain and (count <= FEW_SOURCES or not light.dimensions):
         plain.add_sources(vertex, light, count, factor)
     else:
-        _add_light(vertex, light, count, factor, vertex.dimension + 4 * index + 4, is_plain)
+        _add_light(vertex, light, count, factor, vertex.dimension + 4 * index + 4 + (turn << 44), is_plain)
 
 
 @outline
@@ -142,7 +143,7 @@ def _add_from_tree(vertex: Vertex, wanted: int, may_be_plain: bool) -> None:
         vertex.path.light_work += 4 * dealt.visits + 2 * dealt.count
         for share in range(dealt.count):
             index, count, factor = dealt.lights[share], dealt.counts[share], dealt.factors[share]
-            _add_share(vertex, index, count, factor / float(rounds), may_be_plain)
+            _add_share(vertex, index, count, factor / float(rounds), may_be_plain, turn * MOST_DEALT + share)
 
 
 @inline
@@ -155,6 +156,6 @@ def add_direct_light(vertex: Vertex) -> None:
     may_be_plain = brdfs.is_matte(reflectance) and vertex.settings.light_sampling != BY_ANGLE
     may_be_plain = may_be_plain and not vertex.stage.geometry.has_panes
     for index in range(lights.direct_count):
-        _add_share(vertex, index, wanted, 1.0, may_be_plain)
+        _add_share(vertex, index, wanted, 1.0, may_be_plain, 0)
     if lights.has_tree:
         _add_from_tree(vertex, 1 if path.bounces else SHARED * wanted, may_be_plain)

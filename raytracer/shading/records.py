@@ -13,10 +13,12 @@ from raytracer.geometry.traversal import MOST_RAYS, Tracer
 from raytracer.lights.packing import Lights
 from raytracer.lights.records import Outlook
 from raytracer.lights.tree import Dealt, Survey
-from raytracer.sampling.sequences import Sampler, Samplers
+from raytracer.sampling.sequences import Sampler
 from raytracer.sampling.textures import Texture
+from raytracer.sampling.waves import MOST_SAMPLERS, Samplers
 
 FEW_SOURCES = 4  # up to this many from a plain light are cheaper one by one than as a fan
+assert FEW_SOURCES * MOST_RAYS <= MOST_SAMPLERS
 SCATTERING, MIRROR, GLASS, PANE = range(4)
 AT_EVERY_HIT, AT_CENTROID, AT_VERTICES = range(3)
 # Each layer sums three numbers a pixel. Lights take the layers after REST, in the scene's order.

@@ -92,7 +92,7 @@ def _met_by_brdf(vertex: Vertex, light: Light, drawn: Numbers, source: int) -> S
 @inline
 def _shift(vertex: Vertex, light: Light) -> Vec:
     """From where rays start to the surface, so that they still end on the light."""
-    return splat(0.0) if light.is_distant and light.shape != OBJECT else vertex.surface.position - vertex.fan.origin
+    return splat(0.0) if light.is_distant else vertex.surface.position - vertex.fan.origin
 
 
 @outline

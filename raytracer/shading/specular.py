@@ -51,7 +51,7 @@ def scatter(material: Material, surface: Surface, reflectance: Reflectance, to_v
     if material.kind == PANE:
         if u < _pane_reflectance(dot(to_viewer, surface.normal), material.ior):
             return Scattered(mirrored, splat(1.0), False)
-        return Scattered(-to_viewer, reflectance.diffuse, True)
+        return Scattered(-to_viewer, reflectance.diffuse, not material.is_emissive)  # a lamp stops shadow rays
     ior = material.ior if surface.is_front else 1.0 / material.ior
     share, refracted = fresnel(cosine, ior)
     if u < share:

@@ -8,7 +8,7 @@ from brdf import dispatch as brdfs
 from brdf.jit.language import Pointer, Vec, either, inline, outline, splat, with_lane
 from brdf.jit.vectors import dot, frame_around, lane_max, normalize, to_local, to_world, vec
 from brdf.lanes import emitted, reflected
-from brdf.reflectance import GGX
+from brdf.reflectance import TABLE
 from raytracer.geometry.records import FAR, NOTHING, Ray
 from raytracer.geometry.surface import Surface, add_coordinates, describe, find_corners, frame_towards
 from raytracer.geometry.traversal import BLOCKED, any_hits, closest_hits, set_ray
@@ -133,7 +133,7 @@ def _shade_in_full(vertex: Vertex, finish: Finish, to_viewer: Vec) -> bool:
         if finish.light_map and path.start != TEXEL:
             baked = reflectance.diffuse * maps.baked_light(finish, vertex.surface, vertex.lanes)
             reflectance.diffuse = splat(0.0)
-            gathers = reflectance.lobe_share > 0.0 and reflectance.parameters.kind <= GGX
+            gathers = reflectance.lobe_share > 0.0 and reflectance.parameters.kind < TABLE
     surroundings = ambient * emitted(stage.ambient, vertex.lanes)
     if stage.is_classic:
         add_classic_light(vertex, finish, to_viewer, ambient, Terms(surroundings, baked, emission), gathers)

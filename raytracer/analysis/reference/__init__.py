@@ -142,7 +142,7 @@ class Reference:
         return bool(((cosines > 1 - 1e-12) | (cosines < 0.1)).all())
 
     def _give_brdf(self, receiver: Receiver, body: Body, material: Any, to_viewer: np.ndarray) -> None:
-        from raytracer.shading.models import brdf_of
+        from raytracer.scene.reflectance import brdf_of
 
         model, axes = brdf_of(self.scene, material), frames.axes(receiver.normal)
         if not model.is_isotropic:

@@ -1,0 +1,79 @@
+"""Sobol points for a whole wave of paths, four paths at a time."""
+
+from typing import Annotated
+
+from brdf.jit.language import (
+    Int32,
+    Pointer,
+    Struct,
+    Words,
+    inline,
+    load_words,
+    outline,
+    reverse_bits,
+    store,
+)
+from raytracer.sampling.joint import INDEX_BITS, POINTS
+from raytracer.sampling.sequences import Sampler, mixed, scrambled_each, to_unit
+
+MOST_SAMPLERS = 2048
+
+
+class Samplers(Struct):
+    """The samplers of a wave's paths, side by side."""
+
+    low_seeds: Annotated[Pointer[Int32], MOST_SAMPLERS]
+    high_seeds: Annotated[Pointer[Int32], MOST_SAMPLERS]
+    indices: Annotated[Pointer[Int32], MOST_SAMPLERS]  # with their bits reversed; or joint points' first numbers
+    seconds: Annotated[Pointer[Int32], MOST_SAMPLERS]  # and their second
+
+
+@inline
+def line_up(samplers: Samplers, slot: int, seed: int, index: int) -> None:
+    samplers.low_seeds[slot], samplers.high_seeds[slot], samplers.indices[slot] = seed, seed >> 32, reverse_bits(index)
+
+
+@inline
+def _keys(samplers: Samplers, slot: int, salt: int) -> tuple[Words, Words, Words, Words]:
+    """The halves of four paths' seeds, and two keys that differ with the dimension's salt."""
+    low, high = load_words(samplers.low_seeds + slot), load_words(samplers.high_seeds + slot)
+    first, second = (low ^ salt) * 0x2C1B3C6D, (high ^ salt >> 32) * 0x2C1B3C6D
+    return low, high, first ^ first >> 15, second ^ second >> 15
+
+
+@outline
+def sobol_pairs(samplers: Samplers, count: int, dimension: int, us: Pointer[float], vs: Pointer[float]) -> None:
+    """A point of one dimension for each path, four at a time."""
+    salt = mixed(0, dimension + 1)
+    for group in range((count + 3) >> 2):
+        low, high, first, second = _keys(samplers, 4 * group, salt)
+        index = reverse_bits(scrambled_each(load_words(samplers.indices + 4 * group), first, second))
+        store(us + 4 * group, to_unit(scrambled_each(index, second + low, first >> 7 ^ high)))
+        index ^= index >> 1 & 0x55555555
+        index ^= index >> 2 & 0x33333333
+        index ^= index >> 4 & 0x0F0F0F0F
+        index ^= index >> 8 & 0x00FF00FF
+        store(vs + 4 * group, to_unit(scrambled_each(index ^ index >> 16, first + high, second >> 7 ^ low)))
+
+
+@inline
+def line_up_jointly(samplers: Samplers, slot: int, sampler: Sampler, points: Pointer[Int32]) -> None:
+    """For `joint_pairs`; `points` is one bounce's part of `joint.joint_table`."""
+    seed, point = (
+        sampler.seed ^ (sampler.index >> INDEX_BITS) * 0x2545F4914F6CDD1D,
+        points + 2 * (sampler.index & POINTS - 1),
+    )
+    samplers.low_seeds[slot], samplers.high_seeds[slot] = seed, seed >> 32
+    samplers.indices[slot], samplers.seconds[slot] = point[0], point[1]
+
+
+@outline
+def joint_pairs(samplers: Samplers, count: int, dimension: int, us: Pointer[float], vs: Pointer[float]) -> None:
+    salt = mixed(0, dimension + 1)
+    for group in range((count + 3) >> 2):
+        low, high, first, second = _keys(samplers, 4 * group, salt)
+        store(us + 4 * group, to_unit(scrambled_each(load_words(samplers.indices + 4 * group), first, second)))
+        store(
+            vs + 4 * group,
+            to_unit(scrambled_each(load_words(samplers.seconds + 4 * group), second + low, first >> 7 ^ high)),
+        )
