@@ -71,6 +71,7 @@ class FileMaterial:
     thin: bool = False
     normal_map: Map | None = None
     bump_map: Map | None = None
+    is_one_sided: bool = False  # the camera looks through its back
 
 
 @dataclass(frozen=True, eq=False)

@@ -93,8 +93,8 @@ def _bound(source: Source, number: int) -> None:
     if number < source.triangle_count:
         a, b, c = _corner(source, number, 0), _corner(source, number, 1), _corner(source, number, 2)
         low, high = minimum(minimum(a, b), c), maximum(maximum(a, b), c)
-        if source.owners and source.instances[source.owners[number]].is_lifted:
-            margin += LIFT
+        if source.owners:
+            margin += source.instances[source.owners[number]].lift
     pad = margin * lane_max(maximum(abs(low), abs(high))) + 1e-18
     item.low = with_lane(low - pad, 3, float(number >> 16))
     item.high = with_lane(high + pad, 3, float(number & 0xFFFF))
@@ -255,7 +255,7 @@ def _fill_pack(source: Source, span: Span, pack: Pack) -> None:
             owner = source.instances[source.owners[number]]
             pack.instances[lane] = owner.index
             normal = -normal if owner.is_mirrored else normal
-            lift = LIFT * lane_max(maximum(maximum(abs(a), abs(b)), abs(c))) if owner.is_lifted else 0.0
+            lift = owner.lift * lane_max(maximum(maximum(abs(a), abs(b)), abs(c)))
         _put(pack.normal, lane, normal)
         pack.height = with_lane(pack.height, lane, dot(normal, a) + lift)
         size = maximum(maximum(abs(a), abs(b)), abs(c))

@@ -36,6 +36,7 @@ class GeometryPacker:
         self,
         pieces: Sequence[Piece],
         emissive: Sequence[bool],
+        one_sided: Sequence[bool],
         thin: Sequence[bool],
         colours: Sequence[np.ndarray | None],
     ) -> dict[str, Any]:
@@ -45,7 +46,10 @@ class GeometryPacker:
         for index, piece in enumerate(pieces):
             largest = LARGEST_FLATTENED if uses[piece.mesh] == 1 else LARGEST_COPIED
             is_large = piece.mesh is not None and len(piece.mesh.faces) > largest and not emissive[index]
-            self._place(index, piece, self._own_tree(piece) if is_large else None, emissive[index], colours[index])
+            lift = (
+                LIFT if emissive[index] else LIFT / 2 if one_sided[index] else 0
+            )  # two of those often lie back to back
+            self._place(index, piece, self._own_tree(piece) if is_large else None, lift, colours[index])
         solids, panes = ([i for i in range(len(pieces)) if thin[i] == wanted] for wanted in (False, True))
         return {"solids": self._group(pieces, solids), "panes": self._group(pieces, panes), "has_panes": bool(panes)}
 
@@ -63,12 +67,12 @@ class GeometryPacker:
         self.memory.keep(self.kept["tree", mesh])
         return self.kept["tree", mesh]
 
-    def _place(self, index: int, piece: Piece, tree: OwnTree | None, lifted: bool, colours: np.ndarray | None) -> None:
+    def _place(self, index: int, piece: Piece, tree: OwnTree | None, lift: float, colours: np.ndarray | None) -> None:
         matrix = self.space.matrix(piece.matrix if tree is None else piece.matrix @ tree.to_mesh)
         linear, centre = matrix[:3, :3], matrix[:3, 3]
         inverse, magnitude = np.linalg.inv(linear), np.abs(matrix[:3]).sum(axis=1).max()
-        if lifted and piece.kind in (DISK, PLANE):
-            centre = centre + frames.unit(inverse[2]) * LIFT * magnitude
+        if lift and piece.kind in (DISK, PLANE):
+            centre = centre + frames.unit(inverse[2]) * lift * magnitude
         self.memory.fill(
             Instance,
             self.instances[index],
@@ -76,7 +80,7 @@ class GeometryPacker:
             index=index,
             root=tree.root if tree else 0,
             is_mirrored=np.linalg.det(linear) < 0,
-            is_lifted=lifted,
+            lift=lift,
             magnitude=magnitude,
             centre=centre,
             to_local=dict(zip("xyz", inverse.T, strict=True)),

@@ -49,7 +49,7 @@ class Instance(Struct):
     index: Int32
     root: int  # of a mesh's own tree; 0 if its triangles are in the top tree
     is_mirrored: bool
-    is_lifted: bool  # emissive, so a hair in front of anything in its plane
+    lift: float  # a hair towards its front, so that it wins over what else lies in its plane
     magnitude: float  # of the coordinates whose rounding affects its own tree
     centre: Vec
     to_local: Matrix

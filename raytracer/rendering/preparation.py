@@ -117,6 +117,7 @@ def _prepare(scene: Scene, threads: int, centre: np.ndarray | None) -> Prepared:
     geometry = GeometryPacker(memory, space, scene.shared, threads).pack(
         [shrunk(piece, space) if each.is_glass else piece for piece, each in zip(pieces, packed, strict=True)],
         emissive=[material.is_emissive for material in packed],
+        one_sided=[material.fields.get("is_one_sided", False) for material in packed],
         thin=[material.is_pane for material in packed],
         colours=[materials.vertex_colours(piece) for piece in pieces],
     )

@@ -160,6 +160,7 @@ class MaterialPacker:
         fields = {
             "kind": _kind(material.kind, material.thin),
             "ior": material.ior,
+            "is_one_sided": material.is_one_sided and material.kind != "glass",
             "has_ambient": material.ambient is not None,
             "ambient": {"rgb": material.ambient.colour if material.ambient else 0},
             "emissive": {"rgb": material.emissive.colour},

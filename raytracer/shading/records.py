@@ -30,6 +30,7 @@ class Material(Struct):
     ior: float
     has_ambient: bool
     is_emissive: bool
+    is_one_sided: bool  # the camera looks through its back, though light does not
     reflectance: Parameters  # a mirror's colour is its `specular`, and a glass's tint its `diffuse`
     ambient: Colour
     emissive: Colour
@@ -100,6 +101,7 @@ class Path(Struct):
     start: Int32
     surfaces: Int32
     bounces: Int32
+    passed: Int32  # backs of one-sided surfaces
     in_a_row: Int32  # mirrors and glass
     travelled: float
     sees_lights: bool  # and emissive surfaces

@@ -45,7 +45,7 @@ SURE_SURVIVAL = 0.3  # a path that carries this much is never ended by roulette
 def start_path(stage: Stage, path: Path, ray: Ray, origin: Vec, direction: Vec, start: int, sees_lights: bool) -> None:
     """A meter's ray looks for a surface under it."""
     path.radiance, path.throughput, path.start = splat(0.0), splat(1.0), start
-    path.surfaces = path.bounces = path.in_a_row = path.path_work = path.light_work = 0
+    path.surfaces = path.passed = path.bounces = path.in_a_row = path.path_work = path.light_work = 0
     path.sees_lights, path.is_from_camera, path.may_meet_lights = start == RAY, start == RAY, sees_lights
     set_ray(ray, origin, direction, FAR, NOTHING)
     if start == METER:
@@ -117,7 +117,7 @@ def _shade_in_full(vertex: Vertex, finish: Finish, to_viewer: Vec) -> bool:
         maps.apply_maps(finish, vertex.surface, reflectance)
     elif finish.lit_where != AT_EVERY_HIT:
         find_corners(vertex.surface)
-    if vertex.layer_count and path.surfaces == 1:
+    if vertex.layer_count and path.surfaces == path.passed + 1:
         _record_first_hit(vertex, finish)
     gathers = material.kind == SCATTERING
     ambient = emission = baked = splat(0.0)
@@ -205,6 +205,10 @@ def _meet_surface(vertex: Vertex, path: Path, slot: int, ray: Ray, onward: Ray) 
             return False
         finish = stage.finishes[ray.instance]
         path.travelled += ray.distance
+        if finish.material.is_one_sided and not surface.is_front and path.sees_lights and not path.bounces:
+            set_ray(onward, surface.position - surface.normal * surface.clearance, -to_viewer, FAR, NOTHING)
+            path.passed += 1
+            return path.passed < specular.MOST_SURFACES
         vertex.outlook.origin = _just_off(surface, to_viewer) + surface.bulge
         brdfs.begin(vertex.reflectance, finish.material.reflectance, vertex.lanes)
         if finish.is_plain and path.start == RAY and not vertex.layer_count:

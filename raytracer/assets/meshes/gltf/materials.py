@@ -55,6 +55,7 @@ class Materials:
             metallic_roughness_map=self._map(surface, "metallicRoughnessTexture", material),
             ior=min(ior, 10.0) if ior >= 1 else 1.5,
             normal_map=self._map(material, "normalTexture", material),
+            is_one_sided=material.content.get("doubleSided") is not True,
         )
 
     def _with_transparency(self, opaque: FileMaterial, material: Entry) -> FileMaterial:
