@@ -18,7 +18,7 @@ from raytracer.analysis.report import MAX_ROWS_SHOWN, Report, Section, Table, pe
 from raytracer.analysis.sampling import Probe, SceneLike
 from raytracer.analysis.statistics import mean_and_error, student_quantile
 from raytracer.errors import InputError
-from raytracer.scene.loading import Scene
+from raytracer.scene.loading import Scene, as_scene
 from raytracer.scene.settings import MAX_SAMPLES
 
 DIRECT_TARGET, BOUNCED_TARGET = 5e-4, 5e-3
@@ -214,7 +214,7 @@ def measure(
     Sampling goes on until each standard error is under `error`, a share of the brightest meter (0.05%, or 0.5% with
     bounces), or for `time_limit` seconds. Exact values get a third as long again.
     """
-    scene = sampling.as_scene(scene)
+    scene = as_scene(scene)
     sampling.require_physical(scene, "measuring")
     if not (meters := sampling.meters_of(scene)):
         example = "sensors: [{name: desk, position: [0, 0.8, 0], normal: [0, 1, 0]}]"

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from brdf.files import replacing
+from raytracer.assets.reading import printable
 from raytracer.errors import InputError
 
 MAX_ROWS_SHOWN = 200
@@ -71,10 +72,6 @@ class Table(NamedTuple):
 def _shown(cell: Any) -> str:
     text = "–" if cell is None else f"{cell:.6g}" if isinstance(cell, float) else str(cell)
     return printable(text)
-
-
-def printable(text: str) -> str:
-    return "".join(character if character.isprintable() else " " for character in text)
 
 
 def percent(share: float | None, signed: bool = False) -> str:

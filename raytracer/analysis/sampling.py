@@ -9,7 +9,7 @@ import numpy as np
 from raytracer.analysis.reference import Exact, Reference, is_spectral
 from raytracer.analysis.reference.emission import size_of
 from raytracer.errors import InputError
-from raytracer.scene.loading import Scene, load_scene
+from raytracer.scene.loading import Scene
 from raytracer.scene.settings import MAX_LIGHT_SAMPLES
 from raytracer.scene.values import fold, suggestion
 
@@ -27,10 +27,6 @@ class Probe(NamedTuple):
 
     def exact(self, reference: Reference) -> Exact:
         return (reference.irradiance if self.kind == "meter" else reference.radiance)(self.position, self.direction)
-
-
-def as_scene(scene: SceneLike) -> Scene:
-    return scene if isinstance(scene, Scene) else load_scene(scene)
 
 
 def require_physical(scene: Scene, task: str) -> None:

@@ -15,7 +15,7 @@ from raytracer.analysis.reference import NoReference, Reference, is_spectral
 from raytracer.analysis.report import Report, Section, Table, percent
 from raytracer.analysis.statistics import Comparison
 from raytracer.errors import InputError
-from raytracer.scene.loading import Scene
+from raytracer.scene.loading import Scene, as_scene
 from raytracer.scene.settings import MAX_LIGHT_SAMPLES
 
 __all__ = ["Convergence", "converge"]
@@ -198,7 +198,7 @@ def converge(
 
     `light` names the only light to keep. Each sample count up to `max_samples` is run `replicates` times.
     """
-    scene = sampling.as_scene(scene)
+    scene = as_scene(scene)
     sampling.require_physical(scene, "a convergence test")
     if not (64 <= max_samples <= MAX_LIGHT_SAMPLES and 8 <= replicates <= 4096):
         raise InputError(f"samples must go up to between 64 and {MAX_LIGHT_SAMPLES}, and replicates lie in 8 to 4096")

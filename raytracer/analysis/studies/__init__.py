@@ -18,7 +18,7 @@ from raytracer.analysis.studies.profiles import Line, Profile, profile_of
 from raytracer.assets.image_output import auto_exposure, to_display
 from raytracer.errors import InputError
 from raytracer.scene import frames
-from raytracer.scene.loading import Scene
+from raytracer.scene.loading import Scene, as_scene
 
 __all__ = ["Study", "study"]
 
@@ -165,7 +165,7 @@ def study(
 
     from raytracer import render
 
-    scene = sampling.as_scene(scene)
+    scene = as_scene(scene)
     varied = {key: values.tolist() if isinstance(values, np.ndarray) else list(values) for key, values in vary.items()}
     scenes = _variants(scene, varied, size, samples, seed)
     if light is not None:

@@ -11,8 +11,8 @@ from matplotlib.patches import Patch
 from PIL import Image, ImageDraw, ImageFont
 
 from raytracer.analysis.plotting import BLUE, VERMILION, literal, new_figure
-from raytracer.analysis.report import printable
 from raytracer.analysis.studies.profiles import PENUMBRA, UMBRA, Profile
+from raytracer.assets.reading import printable
 
 _GAP, _LINE, _FRAME_MILLISECONDS = 8, 20, 800
 _SHADES = {UMBRA: ("umbra", "#9a9a9a"), PENUMBRA: ("penumbra", "#e2e2e2")}
