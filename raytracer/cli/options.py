@@ -26,6 +26,7 @@ def add_scene_arguments(parser: argparse.ArgumentParser, several: bool = False) 
     else:
         parser.add_argument("scene", metavar="SCENE", help="a scene file")
     add_set_argument(parser)
+    parser.add_argument("--bounces", metavar="N", help="of indirect light, or `unlimited`")
     parser.add_argument("--seed", type=int, help="the same seed gives the same result")
     parser.add_argument("--threads", type=int, help="default: all cores")
 
@@ -48,6 +49,8 @@ def changes_from(arguments: argparse.Namespace) -> dict[str, Any]:
         if not text.strip():
             raise InputError(f"--set {assignment}: write KEY=VALUE, as in lights.key.size=[2,2]; `null` removes a key")
         changes[key] = parsed_value(text, f"--set {key}")
+    if getattr(arguments, "bounces", None) is not None:
+        changes["render.bounces"] = parsed_value(arguments.bounces, "--bounces")
     return changes if getattr(arguments, "seed", None) is None else changes | {"render.seed": arguments.seed}
 
 

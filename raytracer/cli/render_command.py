@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 KEEP_AFTER_SECONDS = 10
 PREVIEW_SECONDS, PREVIEW_NOISE = 1.0, 0.01
 _STOPS = ("samples", "noise", "time")
-_KEYS = {"bounces": "render.bounces", "exposure": "image.exposure", "tonemap": "image.tonemap"}
+_KEYS = {"exposure": "image.exposure", "tonemap": "image.tonemap"}
 
 
 def add_parser(commands: Any) -> None:
@@ -43,7 +43,6 @@ def add_parser(commands: Any) -> None:
     add("--samples", type=int, help="camera rays per pixel, on average")
     add("--noise", metavar="0.5%", help="render until the estimated error is this low")
     add("--time", metavar="30s", help="render for this long")
-    add("--bounces", metavar="N", help="of indirect light, or `unlimited`")
     add("--exposure", metavar="STOPS", help="or `auto`")
     add("--tonemap", choices=["none", "filmic"])
     add("--bits", type=int, choices=[8, 16], help="of a PNG or TIFF")

@@ -66,7 +66,8 @@ class Film:
         counts = self.pixels["count"]
         if (counts < self.fewest_for_noise).mean() > 0.5:
             return None
-        weights = 1 / reference_squares(radiance.reshape(-1, 3))
+        # Less its own likely error, or a speck would pass for a bright pixel that is nearly right.
+        weights = 1 / reference_squares(radiance.reshape(-1, 3), np.sqrt(self.pixels["change"]))
         levels = np.frexp(np.maximum(counts, 1))[1] - 1
         change = np.bincount(levels, self.pixels["change"] * weights * np.ldexp(1.0, levels) / np.maximum(counts, 1))
         latest, earlier = (np.bincount(levels, self.pixels[name] * weights) for name in ("change", "earlier_change"))
@@ -76,13 +77,14 @@ class Film:
         return noise if np.isfinite(noise) else None
 
 
-def reference_squares(colours: np.ndarray) -> np.ndarray:
+def reference_squares(colours: np.ndarray, doubt: np.ndarray | None = None) -> np.ndarray:
     """What each pixel's squared error is measured against."""
     squares = np.einsum("ij,ij->i", colours, colours, dtype=float)
     some = np.sqrt(squares[:: len(squares) // 4096 | 1])
     some = some if some.any() else np.sqrt(squares)
     # A lamp in view should not make the rest of the picture count as dark.
     level = np.minimum(some, 4 * np.median(some[some > 0])).mean() if some.any() else 1.0
+    squares = squares if doubt is None else np.maximum(np.sqrt(squares) - doubt, 0) ** 2
     return squares + (DARK * level) ** 2
 
 

@@ -21,6 +21,7 @@ MOST_LIGHT_SAMPLES = 64
 REFINED_SHARE = 32  # and then one for this many of the samples that a pixel seems to need
 NOISE_SHARE = 0.6  # of the variance within a pair, what remains in its mean: 1 / (2^RATE − 1)
 ROUGHNESS_WEIGHT = 2.0
+NOISY_ROUGHNESS = 3.0  # roughness up to this many times a pixel's variance is noise, and no edge
 DOUBT = 3.0  # a pixel's own variance counts as much as its neighbours' once it has this many degrees of freedom
 PEAK, WIDE_BLURS = 30, 5  # with bounces, variance under this many times the mean is blurred this often
 PATH_COST, LIGHT_SAMPLE_COST = 160.0, 0.5  # besides the search, in steps of it; fitted, not counted
@@ -83,7 +84,11 @@ def _plan(film: Film, light_samples: int | None, has_bounces: bool) -> tuple[np.
         # Bounced light varies slowly and its few samples wildly, so they are pooled widely. Sharp peaks are edges.
         variance = (between + within) / _blurred(reference)
         usual = np.minimum(variance, PEAK * np.float32(variance.mean()))
-        edge, shadow = _widely_blurred(usual) + _blurred(variance - usual), np.zeros_like(within)
+        pooled, rough = _widely_blurred(usual), _blurred(ROUGHNESS_WEIGHT * _roughness(brightness)) / reference
+        edge = (
+            pooled + _blurred(variance - usual) + np.maximum(rough - NOISY_ROUGHNESS * pooled / film.shaped(pairs), 0)
+        )
+        shadow = np.zeros_like(within)
     else:
         own, near = (
             between - NOISE_SHARE * within,

@@ -48,7 +48,10 @@ def studio_for(file: str, model: Model, bounds: np.ndarray) -> dict[str, Any]:
     floor = [centre[0], low[1] - 10.0**-digits, centre[2]]
     framing = {"position": rounded(centre + _VIEW * distance), "look_at": rounded(centre), "fov": FOV}
     exposure = {"exposure": "auto"} if model.lights else {}  # they may have any strength
+    # Metal shows nothing but its surroundings.
+    has_metal = any(part.material and part.material.metallic > 0.5 for part in model.parts)
     return {
+        **({"render": {"bounces": 2, "samples": 64}} if has_metal else {}),
         "camera": model.cameras[0] if model.cameras else framing,
         "image": {"width": SIZE[0], "height": SIZE[1], "tonemap": "filmic", **exposure},
         "lights": list(model.lights) or [*lights, {"name": "room", "type": "environment", "radiance": 0.15}],

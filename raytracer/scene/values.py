@@ -21,6 +21,20 @@ from pydantic import (
 )
 
 LARGEST = 1e30
+_OTHER_NAMES = {  # what other renderers call things
+    "shininess": ("exponent",),
+    "albedo": ("diffuse",),
+    "color": ("diffuse",),
+    "cube": ("box",),
+    "area": ("rectangle",),
+    "quad": ("rectangle",),
+    "sun": ("directional",),
+    "matte": ("lambertian",),
+    "diffuse": ("lambertian",),
+    "center": ("position",),
+    "target": ("look_at",),
+    "spp": ("samples",),
+}
 _NEGLIGIBLE = 1e-30  # less in a curve counts as 0
 
 
@@ -41,7 +55,8 @@ class UnknownKey:
 
 def suggestion(word: object, known: Iterable[str], listing: str = "expected") -> str:
     known = list(known)
-    nearest = difflib.get_close_matches(str(word).lower(), known, n=1, cutoff=0.7)
+    meant = [each for each in _OTHER_NAMES.get(str(word).lower(), ()) if each in known]
+    nearest = meant or difflib.get_close_matches(str(word).lower(), known, n=1, cutoff=0.7)
     if nearest:
         return f"did you mean `{nearest[0]}`?"
     return f"{listing} {', '.join(known[:30])}" if known else "none is defined"

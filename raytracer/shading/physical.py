@@ -124,7 +124,8 @@ def _add_share(vertex: Vertex, index: int, count: int, factor: float, may_be_pla
     """`turn` tells apart the shares that one light may get from the tree, so that they draw different points."""
     light = vertex.stage.lights.items[index]
     is_plain = may_be_plain and plain.applies(vertex, light)
-    if is_plain and (count <= FEW_SOURCES or not light.dimensions):
+    # The wave's own points for this surface serve one round of the tree; a second would only repeat them.
+    if is_plain and ((count <= FEW_SOURCES and turn < MOST_DEALT) or not light.dimensions):
         plain.add_sources(vertex, light, count, factor)
     else:
         _add_light(vertex, light, count, factor, vertex.dimension + 4 * index + 4 + (turn << 44), is_plain)

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+import raytracer
 from raytracer.analysis.convergence import converge
 from raytracer.errors import InputError
 from raytracer.scene.loading import load_scene
@@ -124,3 +125,16 @@ def test_the_exit_status_gives_the_verdict(command, examples, plant_bias, tmp_pa
     status, printed, _ = command(*words)
     assert status == 1
     assert "BIASED" in printed
+
+
+def test_caustics_that_a_short_run_misses_are_not_called_bias():
+    scene = {
+        "render": {"bounces": 1},
+        "lights": [{"type": "rectangle", "position": [0, 3, 0], "size": 0.2, "intensity": 20}],
+        "objects": [
+            {"type": "plane"},
+            {"type": "sphere", "position": [0, 0.8, 0], "radius": 0.4, "material": {"type": "glass"}},
+        ],
+        "sensors": [{"position": [x, 0, 0]} for x in (0.1, 0.3, 0.45)],
+    }
+    assert raytracer.converge(scene, max_samples=16).passed

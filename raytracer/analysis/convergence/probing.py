@@ -17,6 +17,7 @@ LONG_RUN = "long run"
 MAX_PIXELS = 64
 _EACH_KIND = 6
 _MAX_CANDIDATES = 400
+BOUNCED_PATHS, LONG_REPLICATES = 1 << 13, 16  # of a long run
 
 
 class Site(NamedTuple):
@@ -122,8 +123,10 @@ def _site(
     try:
         return Site(probe, group, *probe.exact(reference), level, "")
     except NoReference as reason:
-        count = 1 << 13 if scene.description.render.bounces else 1 << 16
+        count = BOUNCED_PATHS if scene.description.render.bounces else 1 << 16
         settings = {"sampler": "sobol", "light_sampling": "auto", "threads": threads}
-        run = sampling.sample(scene, [probe], count, 16, seed, per_path=sampling.points_per_path(scene), **settings)
+        run = sampling.sample(
+            scene, [probe], count, LONG_REPLICATES, seed, per_path=sampling.points_per_path(scene), **settings
+        )
         mean, error = mean_and_error(run)
         return Site(probe, group, mean[0], float(error.max()), LONG_RUN, level, str(reason))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from raytracer.analysis import sampling
-from raytracer.analysis.convergence.probing import PENUMBRA, UNSHADOWED, Site
+from raytracer.analysis.convergence.probing import BOUNCED_PATHS, LONG_REPLICATES, PENUMBRA, UNSHADOWED, Site
 from raytracer.analysis.statistics import Comparison, Slope, compare, fit_slope
 from raytracer.scene.lights import LocalLight
 from raytracer.scene.loading import Scene
@@ -83,8 +83,12 @@ def measure_rates(
                 sampling.sample(scene, probes, n, replicates, [seed, 4, number, n], **settings) for n in counts.tolist()
             ]
             tests = len(SAMPLED) * truth.size
+            # A short run may hold none of the rare, bright paths of a caustic, and its own spread then shows no sign of
+            # them. The long run's spread does, scaled to the short run's length.
+            shortness = BOUNCED_PATHS * LONG_REPLICATES / (counts[-1] * replicates)
+            doubt = uncertainty * np.sqrt(1 + shortness * bool(scene.description.render.bounces))
             comparisons[method] = compare(
-                runs[-1], truth, np.maximum(open_levels, levels), tests, uncertainty[:, None], counts[-1]
+                runs[-1], truth, np.maximum(open_levels, levels), tests, doubt[:, None], counts[-1]
             )
         squares = np.array([(np.abs(run - truth[:, None]).max(axis=2) ** 2).mean(axis=1) for run in runs])
         for group in (UNSHADOWED, PENUMBRA):
