@@ -188,8 +188,9 @@ def link_entry(function: Callable[..., Any]) -> Any:
         kernels += [each for each in dict.fromkeys(library.callees) if each not in kernels]
         helpers.update(dict.fromkeys(library.helpers))
         for module in library.modules:
-            # Numba promises LLVM that integers never overflow. Hashes and masks of 64 bits need them to wrap.
-            program.link_in(llvm.parse_assembly(str(module).replace(" nsw ", " ")))
+            # Numba promises LLVM that integers never overflow. Hashes and masks need products and differences to wrap.
+            text = str(module).replace("mul nsw ", "mul ").replace("sub nsw ", "sub ")
+            program.link_in(llvm.parse_assembly(text))
     for helper in helpers:
         program.link_in(helper._get_module_for_linking(), preserve=True)
     for symbol in (*program.functions, *program.global_variables):

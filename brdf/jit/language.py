@@ -1,8 +1,8 @@
 # mypy: disable-error-code="empty-body"
 """What a kernel may use. These are declarations: `intrinsics` gives each its LLVM instructions.
 
-In a kernel `float` is 32 bits wide, literals too, and `int` is 64 and wraps. Mix them only through `float(i)` and
-`int(x)`. Arguments are positional, and a kernel neither allocates, raises nor recurses.
+In a kernel `float` is 32 bits wide, literals too, and `int` is 64 (`*` and `-` wrap). Mix them only through `float(i)`
+and `int(x)`. Arguments are positional, and a kernel neither allocates, raises nor recurses.
 """
 
 from collections.abc import Callable

@@ -34,7 +34,11 @@ class Pixel(Struct):
 
 
 class Pilot(Struct):
-    """Samples that steer the others, and are never averaged with them. They come in pairs that share a camera ray."""
+    """Samples that steer the others, and are never averaged with them. They come in pairs that share a camera ray.
+
+    With bounces, only the first of a pair bounces, and `mean` and `spread` are the second's: edges show in it without
+    noise.
+    """
 
     mean: Vec
     count: Int32
@@ -143,6 +147,7 @@ def _add_sample(pixel: Pixel, path: Path) -> None:
 @inline
 def _add_pair(pilot: Pilot, first: Path, second: Path) -> None:
     value, half_difference = (_colour(first) + _colour(second)) * 0.5, (_colour(first) - _colour(second)) * 0.5
+    value = _colour(second) if first.most_bounces else value
     pilot.count += 1
     step = value - pilot.mean
     pilot.mean += step / float(pilot.count)
@@ -181,6 +186,7 @@ def _advance_block(job: Job, space: Workspace, begin: int, end: int) -> None:
             path = space.paths[count]
             path.sampler.kind, path.sampler.strata = job.settings.sampler, job.settings.strata
             path.sampler.seed, path.sampler.index, path.camera_index = key, sample, sample >> paired
+            path.most_bounces = 0 if sample & paired else job.settings.bounces
             path.light_samples, path.layers = light_samples, job.layers + 3 * job.layer_count * index
             space.sights.column[count], space.sights.row[count], space.owners[count] = column, row, index
             count, sources = count + 1, sources + light_samples

@@ -21,9 +21,9 @@ MOST_LIGHT_SAMPLES = 64
 REFINED_SHARE = 32  # and then one for this many of the samples that a pixel seems to need
 NOISE_SHARE = 0.6  # of the variance within a pair, what remains in its mean: 1 / (2^RATE − 1)
 ROUGHNESS_WEIGHT = 2.0
-NOISY_ROUGHNESS = 3.0  # roughness up to this many times a pixel's variance is noise, and no edge
+EDGES_AMONG_BOUNCES = 0.4
 DOUBT = 3.0  # a pixel's own variance counts as much as its neighbours' once it has this many degrees of freedom
-PEAK, WIDE_BLURS = 30, 5  # with bounces, variance under this many times the mean is blurred this often
+WIDE_BLURS = 8
 PATH_COST, LIGHT_SAMPLE_COST = 160.0, 0.5  # besides the search, in steps of it; fitted, not counted
 _FINE = 256  # steps to an octave, in which the mean is matched
 
@@ -74,31 +74,26 @@ def _plan(film: Film, light_samples: int | None, has_bounces: bool) -> tuple[np.
     pilots, pixels = film.pilots, film.pixels
     pairs = pilots["count"].astype(np.float32)
     colours = pilots["mean"][:, :3]
-    reference = reference_squares(colours)
-    unit = reference.mean()
-    reference = film.shaped((reference / unit).astype(np.float32))
-    within = film.shaped(pilots["light_spread"] / pairs) / np.float32(unit)
-    between = film.shaped(pilots["spread"] / np.maximum(pairs - 1, 1)) / np.float32(unit)
-    brightness = film.shaped(np.sqrt(np.einsum("ij,ij->i", colours, colours) / np.float32(unit)))
+    brightness = film.shaped(np.sqrt(np.einsum("ij,ij->i", colours, colours)))
+    within = film.shaped(pilots["light_spread"] / pairs)
+    between = film.shaped(pilots["spread"] / np.maximum(pairs - 1, 1))
+    rough = between + ROUGHNESS_WEIGHT * _roughness(brightness)
     if has_bounces:
-        # Bounced light varies slowly and its few samples wildly, so they are pooled widely. Sharp peaks are edges.
-        variance = (between + within) / _blurred(reference)
-        usual = np.minimum(variance, PEAK * np.float32(variance.mean()))
-        pooled, rough = _widely_blurred(usual), _blurred(ROUGHNESS_WEIGHT * _roughness(brightness)) / reference
-        edge = (
-            pooled + _blurred(variance - usual) + np.maximum(rough - NOISY_ROUGHNESS * pooled / film.shaped(pairs), 0)
-        )
-        shadow = np.zeros_like(within)
+        # Bounced light varies slowly and its few samples wildly, so they are pooled widely.
+        bounced = _widely_blurred(2 * np.sqrt(within))
+        reference = film.shaped(reference_squares((brightness + bounced).reshape(-1, 1)))
+        # Sobol tames edges faster than it tames bounces, so they count for less as the samples grow.
+        edge = _blurred(rough) * (EDGES_AMONG_BOUNCES / film.samples**EXPONENT) + bounced**2
+        edge, shadow = edge / reference, np.zeros_like(within)
     else:
-        own, near = (
-            between - NOISE_SHARE * within,
-            _blurred(between + ROUGHNESS_WEIGHT * _roughness(brightness) - within),
-        )
+        reference = film.shaped(reference_squares(colours))
+        own, near = between - NOISE_SHARE * within, _blurred(rough - within)
         trust = film.shaped((pairs - 1) / (pairs - 1 + np.float32(DOUBT)))
         edge = (trust * np.maximum(own, 0) + (1 - trust) * np.maximum(near, 0)) / reference
         if pairs.min() >= CAREFUL_PAIRS:
             edge += REACH * _widely_blurred(edge)
         shadow = _blurred(_blurred(within)) / reference * (PILOT_LIGHT_SAMPLES**RATE / (1 - 2**-RATE))
+    edge, shadow = edge.astype(np.float32), shadow.astype(np.float32)
     edge, shadow = np.fmin(np.fmax(edge.ravel(), 1e-9), 1e12), np.fmin(np.fmax(shadow.ravel(), 0), 1e12)
     path_cost = PATH_COST + _blurred(film.shaped(pilots["path_work"] / (2 * pairs))).ravel()
     light_cost = (

@@ -218,9 +218,3 @@ def point_of(sampler: Sampler, stream: Stream, position: int) -> tuple[float, fl
 @inline
 def pair(sampler: Sampler, dimension: int) -> tuple[float, float]:
     return point_of(sampler, open_stream(sampler, dimension, 1), 0)
-
-
-@inline
-def random_pair(sampler: Sampler, dimension: int) -> tuple[float, float]:
-    key = mixed(sampler.seed, dimension << 31 ^ sampler.index)
-    return float(key & 0xFFFFFF) * 2.0**-24, float(key >> 32 & 0xFFFFFF) * 2.0**-24

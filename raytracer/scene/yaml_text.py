@@ -50,7 +50,6 @@ def _why_empty(key: Any) -> str:
     if isinstance(key, int):
         return "write decimals with a point, and lists in [brackets]"
     return "put a space after each colon" if ":" in str(key) else 'a colour needs quotes, as in "#ff8800"'
-    hint = hint if isinstance(key, str) else "a list needs brackets, as in [0, 1, 0]"
 
 
 class _Builder:

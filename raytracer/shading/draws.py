@@ -4,7 +4,7 @@ from brdf.jit.language import Pointer, Vec, floor, inline, load, outline, store
 from brdf.jit.vectors import pick
 from raytracer.geometry.records import Ray
 from raytracer.sampling.joint import JOINT_BOUNCES, POINTS
-from raytracer.sampling.sequences import SOBOL, open_stream, pair, point_of, random_pair
+from raytracer.sampling.sequences import SOBOL, open_stream, pair, point_of
 from raytracer.sampling.warps import square_to_disk, square_to_sphere
 from raytracer.sampling.waves import joint_pairs, line_up, line_up_jointly, sobol_pairs
 from raytracer.shading.records import (
@@ -14,7 +14,6 @@ from raytracer.shading.records import (
 )
 
 DIMENSIONS_PER_SURFACE = 1 << 26
-DEEP = 2  # after this many surfaces, a pixel's paths lie too far apart for their light samples to gain from Sobol
 
 
 @inline
@@ -40,33 +39,40 @@ def _draw_bounces(vertex: Vertex, paths: Pointer[Path], rays: Pointer[Ray], coun
         sobol_pairs(draws.samplers, count, dimension, draws.bounce_u, draws.bounce_v)
 
 
+@inline
+def _draw_lights(vertex: Vertex, paths: Pointer[Path], rays: Pointer[Ray], count: int, dimension: int) -> None:
+    draws, is_sobol = vertex.draws, vertex.settings.sampler == SOBOL
+    for slot in range(count):
+        sampler, first = paths[rays[slot].owner].sampler, draws.firsts[slot]
+        block = draws.firsts[slot + 1] - first
+        for k in range(block):
+            line_up(draws.samplers, first + k, sampler.seed, sampler.index * block + k)
+            if not is_sobol:
+                u, v = point_of(sampler, open_stream(sampler, dimension, block), k)
+                draws.light_u[first + k], draws.light_v[first + k] = u, v
+    if is_sobol:
+        sobol_pairs(draws.samplers, draws.firsts[count], dimension, draws.light_u, draws.light_v)
+
+
 @outline
 def draw_numbers(vertex: Vertex, paths: Pointer[Path], rays: Pointer[Ray], count: int) -> None:
     draws, dimension = vertex.draws, (paths[rays[0].owner].surfaces + 1) * DIMENSIONS_PER_SURFACE
-    may_bounce, is_sobol = vertex.settings.bounces > 0, vertex.settings.sampler == SOBOL
-    points, is_deep = 0, is_sobol and paths[rays[0].owner].surfaces >= DEEP
+    may_bounce, points = vertex.settings.bounces > 0, 0
     for slot in range(count):
         path = paths[rays[slot].owner]
         path.surfaces += 1
-        draws.firsts[slot], block = (
-            points,
-            1 if path.bounces or path.light_samples > FEW_SOURCES else path.light_samples,
-        )
-        for k in range(block):
-            if is_deep:
-                draws.light_u[points], draws.light_v[points] = random_pair(path.sampler, dimension + k)
-            else:
-                line_up(draws.samplers, points, path.sampler.seed, path.sampler.index * block + k)
-            if not is_sobol:
-                draws.light_u[points], draws.light_v[points] = point_of(
-                    path.sampler, open_stream(path.sampler, dimension, block), k
-                )
-            points += 1
+        draws.firsts[slot] = points
+        points += 1 if path.bounces or path.light_samples > FEW_SOURCES else path.light_samples
     draws.firsts[count] = points
-    if is_sobol and not is_deep:
-        sobol_pairs(draws.samplers, points, dimension, draws.light_u, draws.light_v)
     if may_bounce:
         _draw_bounces(vertex, paths, rays, count, dimension + 1)
+    if may_bounce and points == count:
+        # A surface's direct light and its bounce are separate terms of a sum, so they may share their numbers.
+        for group in range((count + 3) >> 2):
+            store(draws.light_u + 4 * group, load(draws.bounce_u + 4 * group))
+            store(draws.light_v + 4 * group, load(draws.bounce_v + 4 * group))
+    else:
+        _draw_lights(vertex, paths, rays, count, dimension)
     for group in range((points + 3) >> 2 if vertex.stage.lights.has_disks else 0):
         x, y = square_to_disk(load(draws.light_u + 4 * group), load(draws.light_v + 4 * group))
         store(draws.disk_x + 4 * group, x)

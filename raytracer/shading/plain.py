@@ -3,7 +3,7 @@
 These kernels give what `sources.draw` and the BRDF would, without the generality that is most of their cost.
 """
 
-from brdf.jit.language import bits, inline, load, outline, store
+from brdf.jit.language import Vec, bits, inline, load, outline, store, vec4
 from brdf.jit.vectors import (
     PI,
     Vecs,
@@ -34,23 +34,34 @@ def applies(vertex: Vertex, light: Light) -> bool:
     return max(dot(offset, offset) - near * near, behind) > 0.0
 
 
+@outline
+def _distance(offset: Vec) -> float:
+    """A call, or LLVM would take the root for flat lights too."""
+    return length(offset)
+
+
 @inline
 def add_sources(vertex: Vertex, light: Light, count: int, factor: float) -> None:
     """One by one, at the points that the wave has drawn for this surface."""
     surface, draws, margin = vertex.surface, vertex.draws, sources.margin_of(vertex, light)
     first, end = draws.firsts[vertex.slot], draws.firsts[vertex.slot + 1]
     count = min(count, end - first) if light.dimensions else 1
-    colour, strength = emitted(light.colour, vertex.lanes), light.strength * factor / float(count)
+    colour, strength = (
+        emitted(light.colour, vertex.lanes),
+        light.strength * factor * vec4(1.0, 1.0 / 2.0, 1.0 / 3.0, 1.0 / 4.0)[count - 1],
+    )
     matte, watched = vertex.reflectance.diffuse * colour * (1.0 / PI), sources.watched(vertex, colour)
     to_centre, shift = light.centre - surface.position, surface.position - vertex.outlook.origin
-    gap = -dot(to_centre, light.z) if light.pattern.kind == COSINE else length(to_centre)
-    reach, strength = 1.0 - margin / gap, strength * gap
+    gap = -dot(to_centre, light.z) if light.pattern.kind == COSINE else _distance(to_centre)
     for point in range(first, first + count):
         across = draws.disk_x[point] if light.shape == DISK else 2.0 * draws.light_u[point] - 1.0
         down = draws.disk_y[point] if light.shape == DISK else 2.0 * draws.light_v[point] - 1.0
         offset = to_centre + light.x * (across * light.half.x) + light.y * (down * light.half.y)
         square, facing = dot(offset, offset), dot(offset, surface.shading_normal)
-        irradiance, is_lit = strength * facing / (square * square), min(facing, gap - margin) > 0.0
+        # Divisions are slow and do not overlap, so one serves both.
+        inverse = 1.0 / (square * square * gap)
+        irradiance, reach = strength * facing * gap * (gap * inverse), 1.0 - margin * (square * square * inverse)
+        is_lit = min(facing, gap - margin) > 0.0
         queue_shadow_ray(vertex, light, offset + shift, reach, matte * irradiance, irradiance * watched, is_lit)
 
 

@@ -101,6 +101,7 @@ class Path(Struct):
     start: Int32
     surfaces: Int32
     bounces: Int32
+    most_bounces: Int32
     passed: Int32  # backs of one-sided surfaces
     in_a_row: Int32  # mirrors and glass
     travelled: float

@@ -6,7 +6,7 @@ glass has bent it, where no shadow ray could have gone.
 
 from brdf import dispatch as brdfs
 from brdf.jit.language import Pointer, Vec, either, inline, outline, splat, with_lane
-from brdf.jit.vectors import dot, frame_around, lane_max, normalize, to_local, to_world, vec
+from brdf.jit.vectors import dot, frame_around, lane_max, length, normalize, to_local, to_world, vec
 from brdf.lanes import emitted, reflected
 from brdf.reflectance import TABLE
 from raytracer.geometry.records import FAR, NOTHING, Ray
@@ -178,11 +178,13 @@ def _bounce(vertex: Vertex, slot: int, onward: Ray) -> bool:
     throughput = path.throughput * weight
     chance = lane_max(abs(throughput)) * (1.0 / SURE_SURVIVAL if path.bounces else 1e6)
     chance = min(chance, 1.0 if path.bounces < 32 else 0.95)
-    path.throughput, path.start, path.in_a_row = throughput * (1.0 / chance), RAY, 0
+    size = length(direction)
+    inverse = 1.0 / (size * chance)
+    path.throughput, path.start, path.in_a_row = throughput * (size * inverse), RAY, 0
     path.bounces += 1
     path.sees_lights = path.is_from_camera = path.may_meet_lights = False
-    set_ray(onward, vertex.outlook.origin, normalize(direction), FAR, NOTHING)
-    return draws.roulette[slot] < chance
+    set_ray(onward, vertex.outlook.origin, direction * (chance * inverse), FAR, NOTHING)
+    return (draws.roulette[slot] < chance) & (inverse < FAR)
 
 
 @inline
@@ -218,7 +220,7 @@ def _meet_surface(vertex: Vertex, path: Path, slot: int, ray: Ray, onward: Ray) 
         elif not _shade_in_full(vertex, finish, to_viewer):
             return finish.material.kind != SCATTERING and _reflect_or_refract(vertex, finish, to_viewer, onward)
     add_direct_light(vertex)
-    return path.bounces < vertex.settings.bounces and _bounce(vertex, slot, onward)
+    return path.bounces < path.most_bounces and _bounce(vertex, slot, onward)
 
 
 @inline

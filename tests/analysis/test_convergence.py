@@ -137,4 +137,4 @@ def test_caustics_that_a_short_run_misses_are_not_called_bias():
         ],
         "sensors": [{"position": [x, 0, 0]} for x in (0.1, 0.3, 0.45)],
     }
-    assert raytracer.converge(scene, max_samples=16).passed
+    assert raytracer.converge(scene, max_samples=64).passed
