@@ -65,6 +65,7 @@ class _Visit(Struct):
     rays: Pointer[Int32]  # all of one octant
     free: Pointer[Int32]  # where lists may go once this is the top of the stack
     count: Int32
+    entry: Int32  # the bits of the least distance at which a ray enters it; negative if none can have ended since
     inside: Int32  # the instance whose own tree this is
 
 
@@ -187,6 +188,7 @@ def _deal_out(
         visit = visits[made]
         visit.child, visit.rays, visit.count = node.children[lane], lists + lane * count, counts[lane]
         visit.free, visit.inside = lists + 4 * count, inside
+        visit.entry = as_int(entries[lane] * (1.0 - 4e-6) if in_order else 0.0) & 0x7FFFFFFF if waiting else -1
         prefetch(visit.child)
         prefetch(visit.child + 64)
         prefetch(visit.child + 128 * (visit.child & PACK))
@@ -199,7 +201,7 @@ def _start_at(root: int, inside: int, visits: Pointer[_Visit], placed: Pointer[R
     """Replace the first of `visits` by one to `root` for each of the `octants`, and return how many."""
     if octants & octants - 1:
         return _by_octant(root, inside, visits, placed)
-    visits[0].child, visits[0].inside = root, inside
+    visits[0].child, visits[0].inside, visits[0].entry = root, inside, -1
     return 1
 
 
@@ -220,6 +222,7 @@ def _by_octant(root: int, inside: int, visits: Pointer[_Visit], placed: Pointer[
             lists + start,
             lists + count,
         )
+        visit.entry = -1
         made, starts[octant], start = made + min(visit.count, 1), start, start + visit.count
     for k in range(count):
         octant = placed[listed[k]].octant
@@ -241,6 +244,17 @@ def _enter_mesh(mesh: Instance, visits: Pointer[_Visit], rays: Pointer[Ray], mov
 
 
 @inline
+def _drop_ended(visit: _Visit, rays: Pointer[Ray]) -> int:
+    """Keep only the rays that still reach a box that had to wait, and return how many."""
+    listed, kept, entry = visit.rays, 0, visit.entry
+    for k in range(visit.count):
+        index = listed[kept] = listed[k]
+        kept = either(as_int(rays[index].distance) >= entry, kept + 1, kept)
+    visit.count = kept
+    return kept
+
+
+@inline
 def _search(group: Group, rays: Pointer[Ray], count: int, tracer: Tracer, wants_closest: bool) -> None:
     everyone, visits, octants = tracer.lists, tracer.visits, 0
     for index in range(count):
@@ -254,6 +268,8 @@ def _search(group: Group, rays: Pointer[Ray], count: int, tracer: Tracer, wants_
     while top:
         top -= 1
         visit = visits[top]
+        if visit.entry >= 0 and not _drop_ended(visit, rays):
+            continue
         child, placed = visit.child, rays if visit.inside == NOTHING else tracer.moved
         for k in range(visit.count if tracer.counts_work else 0):
             rays[visit.rays[k]].work += 1 + (child & TAG)  # a pack costs about two nodes, and an instance three

@@ -171,6 +171,7 @@ class Vertex(Struct):
 
     # For each ray of the wave
     surfaces: Annotated[Pointer[Surface], MOST_RAYS]
+    goes_on: Annotated[Pointer[bool], MOST_RAYS]
     feelers: Annotated[Pointer[Ray], MOST_RAYS]
     draws: Draws
 

@@ -6,7 +6,7 @@ glass has bent it, where no shadow ray could have gone.
 
 from brdf import dispatch as brdfs
 from brdf.jit.language import Pointer, Vec, either, inline, outline, splat, with_lane
-from brdf.jit.vectors import dot, frame_around, lane_max, length, normalize, to_local, to_world, vec
+from brdf.jit.vectors import dot, frame_around, lane_max, normalize, to_local, to_world, vec
 from brdf.lanes import emitted, reflected
 from brdf.reflectance import TABLE
 from raytracer.geometry.records import FAR, NOTHING, Ray
@@ -143,7 +143,7 @@ def _shade_in_full(vertex: Vertex, finish: Finish, to_viewer: Vec) -> bool:
 
 
 @outline
-def _reflect_or_refract(vertex: Vertex, finish: Finish, to_viewer: Vec, onward: Ray) -> bool:
+def _reflect_or_refract(vertex: Vertex, finish: Finish, to_viewer: Vec, ray: Ray) -> bool:
     path, surface, index = vertex.path, vertex.surface, vertex.path.sampler.index
     path.sampler.index = index if path.bounces else path.camera_index
     u, path.sampler.index = pair(path.sampler, vertex.dimension + 1)[0], index
@@ -151,7 +151,7 @@ def _reflect_or_refract(vertex: Vertex, finish: Finish, to_viewer: Vec, onward: 
     origin = _just_off(surface, to_viewer)
     if dot(direction, surface.normal) < 0.0:
         origin = surface.position - surface.normal * surface.clearance
-    set_ray(onward, origin, direction, FAR, NOTHING)
+    ray.origin, ray.direction = origin, direction
     path.throughput *= weight
     path.in_a_row += 1
     if not is_straight:
@@ -168,7 +168,7 @@ def _glossy_bounce(vertex: Vertex, u: float, v: float) -> tuple[Vec, Vec]:
 
 
 @inline
-def _bounce(vertex: Vertex, slot: int, onward: Ray) -> bool:
+def _bounce(vertex: Vertex, slot: int, ray: Ray) -> bool:
     path, draws = vertex.path, vertex.draws
     if brdfs.is_matte(vertex.reflectance):
         # The normal plus an even point on the sphere is spread as the cosine.
@@ -178,18 +178,19 @@ def _bounce(vertex: Vertex, slot: int, onward: Ray) -> bool:
     throughput = path.throughput * weight
     chance = lane_max(abs(throughput)) * (1.0 / SURE_SURVIVAL if path.bounces else 1e6)
     chance = min(chance, 1.0 if path.bounces < 32 else 0.95)
-    size = length(direction)
-    inverse = 1.0 / (size * chance)
-    path.throughput, path.start, path.in_a_row = throughput * (size * inverse), RAY, 0
+    path.throughput, path.start, path.in_a_row = throughput * (1.0 / chance), RAY, 0
     path.bounces += 1
     path.sees_lights = path.is_from_camera = path.may_meet_lights = False
-    set_ray(onward, vertex.outlook.origin, direction * (chance * inverse), FAR, NOTHING)
-    return (draws.roulette[slot] < chance) & (inverse < FAR)
+    ray.origin, ray.direction = vertex.outlook.origin, direction
+    return draws.roulette[slot] < chance
 
 
 @inline
-def _meet_surface(vertex: Vertex, path: Path, slot: int, ray: Ray, onward: Ray) -> bool:
-    """Shade what a ray has found, and say whether the path goes on along `onward`, which may be the same ray."""
+def _meet_surface(vertex: Vertex, path: Path, slot: int, ray: Ray) -> bool:
+    """Shade what a ray has found, and say whether the path goes on.
+
+    If so, give the ray its next origin and direction.
+    """
     stage, surface, to_viewer, limit = vertex.stage, vertex.surfaces[slot], -ray.direction, FAR
     vertex.path, vertex.lanes, vertex.dimension = path, path.bands.lanes, path.surfaces * DIMENSIONS_PER_SURFACE
     vertex.surface, vertex.slot = surface, slot
@@ -208,7 +209,7 @@ def _meet_surface(vertex: Vertex, path: Path, slot: int, ray: Ray, onward: Ray) 
         finish = stage.finishes[ray.instance]
         path.travelled += ray.distance
         if finish.material.is_one_sided and not surface.is_front and path.sees_lights and not path.bounces:
-            set_ray(onward, surface.position - surface.normal * surface.clearance, -to_viewer, FAR, NOTHING)
+            ray.origin = surface.position - surface.normal * surface.clearance
             path.passed += 1
             return path.passed < specular.MOST_SURFACES
         vertex.outlook.origin = _just_off(surface, to_viewer) + surface.bulge
@@ -218,9 +219,9 @@ def _meet_surface(vertex: Vertex, path: Path, slot: int, ray: Ray, onward: Ray) 
             if not path.bounces:
                 deposit(vertex, REST, vertex.reflectance.diffuse * emitted(stage.ambient, vertex.lanes))
         elif not _shade_in_full(vertex, finish, to_viewer):
-            return finish.material.kind != SCATTERING and _reflect_or_refract(vertex, finish, to_viewer, onward)
+            return finish.material.kind != SCATTERING and _reflect_or_refract(vertex, finish, to_viewer, ray)
     add_direct_light(vertex)
-    return path.bounces < path.most_bounces and _bounce(vertex, slot, onward)
+    return path.bounces < path.most_bounces and _bounce(vertex, slot, ray)
 
 
 @inline
@@ -266,12 +267,13 @@ def follow(vertex: Vertex, paths: Pointer[Path], rays: Pointer[Ray], count: int)
             break
         _describe_surfaces(vertex, rays, count)
         draw_numbers(vertex, paths, rays, count)
-        going_on = vertex.fan.rest = 0
-        vertex.survey.reach = -1.0  # nothing is carried over from another wave
+        vertex.fan.rest, vertex.survey.reach = 0, -1.0  # nothing is carried over from another wave
         for slot in range(count):
-            owner = rays[slot].owner
-            goes_on = _meet_surface(vertex, paths[owner], slot, rays[slot], rays[going_on])
-            rays[going_on].owner = owner
-            going_on = either(goes_on, going_on + 1, going_on)
+            vertex.goes_on[slot] = _meet_surface(vertex, paths[rays[slot].owner], slot, rays[slot])
+        going_on = 0
+        for slot in range(count):
+            ray, onward = rays[slot], rays[going_on]
+            set_ray(onward, ray.origin, normalize(ray.direction), FAR, NOTHING)
+            onward.owner, going_on = ray.owner, either(vertex.goes_on[slot], going_on + 1, going_on)
         count = going_on
     deliver(vertex)
