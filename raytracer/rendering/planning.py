@@ -12,7 +12,7 @@ from raytracer.rendering.kernel import PILOT_LIGHT_SAMPLES
 
 RATE = 1.5
 EXPONENT = 1 / (1 + RATE)
-PILOT_SHARE, PILOT_SHARE_WITH_BOUNCES = 24, 64  # the pilot has one pair for this many samples of the picture
+PILOT_SHARE, PILOT_SHARE_WITH_BOUNCES = 24, 96  # the pilot has one pair for this many samples of the picture
 CAREFUL_PAIRS = 4  # at least, where the noise or the clock decides when to stop: thin things must be found early
 REACH = 0.05  # of an edge's variance, what is granted to pixels a few away, in case it goes on unseen
 FEWEST = 5  # no pixel gets less than the mean over this
