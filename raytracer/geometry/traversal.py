@@ -62,15 +62,16 @@ BLOCKED = -1.0  # the distance of a shadow ray that has met something
 
 class _Visit(Struct):
     child: int
-    rays: Pointer[Int32]  # all of one octant
+    rays: Pointer[Int32]
     free: Pointer[Int32]  # where lists may go once this is the top of the stack
     count: Int32
+    is_mixed: bool  # its rays point into different octants, and so enter boxes by different sides
     entry: Int32  # the bits of the least distance at which a ray enters it; negative if none can have ended since
     inside: Int32  # the instance whose own tree this is
 
 
 class _Counts(Struct):
-    of: Annotated[Pointer[Int32], 8]
+    of: Annotated[Pointer[Int32], 4]
 
 
 class Tracer(Struct):
@@ -165,8 +166,10 @@ def _deal_out(
     """Replace the first of `visits` by those to the node's children, the nearest last, and return how many."""
     listed, count, inside, lists = visits[0].rays, visits[0].count, visits[0].inside, visits[0].free
     front, back = facing_planes(node.planes, placed[listed[0]].octant)
-    entries = splat(FAR)
+    entries, is_mixed = splat(FAR), visits[0].is_mixed
     for k in range(count):
+        if is_mixed:
+            front, back = facing_planes(node.planes, placed[listed[k]].octant)
         meets, near = enter_boxes(front, back, placed[listed[k]], rays[listed[k]].distance)
         store_mask(notes + 4 * k, meets)
         if in_order:
@@ -187,7 +190,7 @@ def _deal_out(
         waiting ^= 1 << lane
         visit = visits[made]
         visit.child, visit.rays, visit.count = node.children[lane], lists + lane * count, counts[lane]
-        visit.free, visit.inside = lists + 4 * count, inside
+        visit.free, visit.inside, visit.is_mixed = lists + 4 * count, inside, is_mixed
         visit.entry = as_int(entries[lane] * (1.0 - 4e-6) if in_order else 0.0) & 0x7FFFFFFF if waiting else -1
         prefetch(visit.child)
         prefetch(visit.child + 64)
@@ -197,38 +200,10 @@ def _deal_out(
 
 
 @inline
-def _start_at(root: int, inside: int, visits: Pointer[_Visit], placed: Pointer[Ray], octants: int) -> int:
-    """Replace the first of `visits` by one to `root` for each of the `octants`, and return how many."""
-    if octants & octants - 1:
-        return _by_octant(root, inside, visits, placed)
-    visits[0].child, visits[0].inside, visits[0].entry = root, inside, -1
+def _start_at(root: int, inside: int, visit: _Visit, octants: int) -> int:
+    """`octants` has a bit for each one that the visit's rays point into."""
+    visit.child, visit.inside, visit.entry, visit.is_mixed = root, inside, -1, octants & octants - 1 != 0
     return 1
-
-
-@outline
-def _by_octant(root: int, inside: int, visits: Pointer[_Visit], placed: Pointer[Ray]) -> int:
-    listed, count, lists, starts = visits[0].rays, visits[0].count, visits[0].free, local(_Counts).of
-    for octant in range(8):
-        starts[octant] = 0
-    for k in range(count):
-        starts[placed[listed[k]].octant] += 1
-    made = start = 0
-    for octant in range(8):
-        visit = visits[made]
-        visit.child, visit.inside, visit.count, visit.rays, visit.free = (
-            root,
-            inside,
-            starts[octant],
-            lists + start,
-            lists + count,
-        )
-        visit.entry = -1
-        made, starts[octant], start = made + min(visit.count, 1), start, start + visit.count
-    for k in range(count):
-        octant = placed[listed[k]].octant
-        lists[starts[octant]] = listed[k]
-        starts[octant] += 1
-    return made
 
 
 @outline
@@ -240,7 +215,7 @@ def _enter_mesh(mesh: Instance, visits: Pointer[_Visit], rays: Pointer[Ray], mov
         local_ray.origin, local_ray.direction = origin, direction
         set_up(local_ray, origin, direction)
         octants |= 1 << local_ray.octant
-    return _start_at(mesh.root, mesh.index, visits, moved, octants)
+    return _start_at(mesh.root, mesh.index, visits[0], octants)
 
 
 @inline
@@ -264,7 +239,7 @@ def _search(group: Group, rays: Pointer[Ray], count: int, tracer: Tracer, wants_
     for i in range(group.plane_count):
         _meet_quadric(group.instances[group.planes[i]], everyone, count, rays, wants_closest)
     visits[0].rays, visits[0].count, visits[0].free = everyone, count, everyone + count
-    top = _start_at(group.root, NOTHING, visits, rays, octants)
+    top = _start_at(group.root, NOTHING, visits[0], octants)
     while top:
         top -= 1
         visit = visits[top]
