@@ -14,9 +14,10 @@ from raytracer.geometry import records as shapes
 from raytracer.geometry.pieces import Piece
 from raytracer.geometry.space import Space
 from raytracer.lights import records
+from raytracer.lights.grouping import Emitters, build_light_tree
 from raytracer.lights.outlines import Emission, Outline, emission_of, outline_of
 from raytracer.lights.records import Light
-from raytracer.lights.tree import WIDEST_CUT, Emitters, LightTree, build_light_tree
+from raytracer.lights.tree import WIDEST_CUT, LightTree
 from raytracer.lights.triangles import pack_triangles
 from raytracer.sampling.distribution import of_bilinear, pack_distribution
 from raytracer.sampling.textures import pack_image

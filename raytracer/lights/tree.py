@@ -5,10 +5,7 @@ themselves, and spreads its samples evenly over their weights. Receivers that li
 samples then go down their branches, choosing at each node by what each child is likely to give.
 """
 
-from dataclasses import dataclass
-from typing import Annotated, Any
-
-import numpy as np
+from typing import Annotated
 
 from brdf.jit.language import (
     Int32,
@@ -24,16 +21,18 @@ from brdf.jit.language import (
     splat,
     sqrt,
     store,
+    store_mask,
     vec4,
 )
-from brdf.jit.memory import records
 from brdf.jit.vectors import ALMOST_ONE, Vecs, dot, dots, dots_with, lane_min, lane_sum
 from raytracer.geometry.records import FAR, vectors_at
+from raytracer.sampling.distribution import interval_of
 
 DEEPEST = 16  # the tree is balanced, so this is far more levels than any scene's
 WAITING = 4 * DEEPEST
 MOST_DEALT = WIDEST_CUT = 256
 SURVEY_REACH = 0.1  # a survey serves within this share of the distance to the nearest branch
+COMPACT = 0.4  # a branch's radius over its distance
 BENEFIT_OF_DOUBT = 0.01  # the cosines that a survey grants any branch, which a receiver beside it may yet see
 
 
@@ -53,6 +52,10 @@ class LightTree(Struct):
     nodes: Pointer[LightNode]
     cut: Pointer[LightNode]
     cut_count: int
+    # The lights under each branch of the cut, and their running shares of its strength, which end in a 1.
+    starts: Pointer[Int32]
+    members: Pointer[Int32]
+    shares: Pointer[float]
 
 
 class Survey(Struct):
@@ -62,6 +65,7 @@ class Survey(Struct):
     normal: Vec
     reach: float  # squared; negative before the first survey
     weights: Annotated[Pointer[float], WIDEST_CUT]
+    are_compact: Annotated[Pointer[Int32], WIDEST_CUT]  # so alike from here that strength alone may choose within
     running: Annotated[Pointer[float], WIDEST_CUT + 1]
     guide: Annotated[Pointer[Int32], 2 * WIDEST_CUT + 1]  # the branch at each even step of the running sum
 
@@ -76,93 +80,6 @@ class Dealt(Struct):
     factors: Annotated[Pointer[float], MOST_DEALT + 8]
     # Samples on their way down: each one's number, its factor, and the node that it has reached.
     branches: Annotated[Pointer[Vec], (MOST_DEALT + 8) * DEEPEST]
-
-
-@dataclass(frozen=True)
-class Emitters:
-    """What the tree needs to know, one row a light."""
-
-    index: np.ndarray
-    centre: np.ndarray
-    extent: np.ndarray  # half the sides of its box
-    axis: np.ndarray
-    cone: np.ndarray  # the angle from its axis within which it shines
-    strength: np.ndarray  # about its intensity; 0 for one that is sampled some other way
-
-
-def build_light_tree(lights: Emitters, widest_cut: int) -> dict[str, Any]:
-    """The fields of `LightTree`."""
-    nodes = records(LightNode, max(len(lights.index), 1))
-    nodes["planes"][:, ::2], nodes["planes"][:, 1::2] = FAR, -FAR
-    pending = [np.arange(len(lights.index))]
-    for number, members in enumerate(pending):
-        # Whole powers of four go to the first branches, so that nodes are full.
-        size = 4 ** max(int(np.ceil(np.log2(max(len(members), 1)) / 2)) - 1, 0)
-        for lane, group in enumerate(_divide(lights, members, size if len(members) <= 16 else -(-len(members) // 4))):
-            _summarise(lights, group, nodes[number], lane)
-            nodes[number]["children"][lane] = len(pending) if len(group) > 1 else ~lights.index[group[0]]
-            if len(group) > 1:
-                pending.append(group)
-    cut = _cut_through(nodes, widest_cut)
-    return {"nodes": nodes[: len(pending)], "cut": cut, "cut_count": len(cut)}
-
-
-def _cut_through(nodes: np.ndarray, widest: int) -> np.ndarray:
-    """Branches that hold every light once, in the tree's order, copied four to a node.
-
-    The strongest are opened first.
-    """
-
-    def lanes(number: int) -> list[tuple[int, int]]:
-        return [(number, lane) for lane in np.flatnonzero(nodes["strength"][number] > 0).tolist()]
-
-    branches = lanes(0)
-    while len(branches) + 3 <= widest:
-        closed = [(nodes["strength"][at], i) for i, at in enumerate(branches) if nodes["children"][at] >= 0]
-        if not closed:
-            break
-        index = max(closed)[1]
-        branches[index : index + 1] = lanes(int(nodes["children"][branches[index]]))
-    cut = records(LightNode, -(-len(branches) // 4))
-    for index, (number, lane) in enumerate(branches):
-        for name in nodes.dtype.names or ():
-            cut[name][index // 4, ..., index % 4] = nodes[name][number, ..., lane]
-    return cut
-
-
-def _divide(lights: Emitters, members: np.ndarray, size: int) -> list[np.ndarray]:
-    if len(members) <= size:
-        return [members] if len(members) else []
-    centres = lights.centre[members]
-    ordered = members[np.argsort(centres[:, np.ptp(centres, axis=0).argmax()], kind="stable")]
-    middle = -(-len(members) // size) // 2 * size
-    return _divide(lights, ordered[:middle], size) + _divide(lights, ordered[middle:], size)
-
-
-def _summarise(lights: Emitters, group: np.ndarray, node: np.ndarray, lane: int) -> None:
-    centres, extents, axes, strengths = (
-        lights.centre[group],
-        lights.extent[group],
-        lights.axis[group],
-        lights.strength[group],
-    )
-    shares = (strengths + 1e-30) / (strengths + 1e-30).sum()
-    centre, axis = shares @ centres, shares @ axes
-    distances, sizes = np.sqrt(((centres - centre) ** 2).sum(axis=1)), np.sqrt((extents**2).sum(axis=1))
-    slack, cutoff = 1.0, -2.0
-    if (size := np.sqrt(axis @ axis)) > 0.1 and axes.any(axis=1).all():
-        axis /= size
-        strays = np.arccos(np.clip(axes @ axis, -1, 1)) + 1e-4
-        slack, cutoff = 2 * np.sin(strays.max() / 2), np.cos(min((strays + lights.cone[group]).max(), np.pi))
-    else:
-        axis *= 0
-    margin = 1e-6 * np.abs(centres).max() + 1e-9
-    node["planes"][::2, lane] = (centres - extents).min(axis=0) - margin
-    node["planes"][1::2, lane] = (centres + extents).max(axis=0) + margin
-    node["centre"][:, lane], node["axis"][:, lane] = centre, axis
-    node["radius"][lane] = (distances + sizes).max() + margin
-    node["blur"][lane] = 0.5 * shares @ (distances**2 + sizes**2 / 3)
-    node["slack"][lane], node["cutoff"][lane], node["strength"][lane] = slack, cutoff, strengths.sum()
 
 
 @inline
@@ -193,6 +110,8 @@ def _take_survey(tree: LightTree, survey: Survey, position: Vec, normal: Vec) ->
         centre = vectors_at(node.centre)
         offset = Vecs(centre.x - position.x, centre.y - position.y, centre.z - position.z)
         square, is_used = maximum(dots(offset, offset) + node.blur, 1e-12), node.strength > 0.0
+        is_wide = (node.cutoff < 0.01) & ((node.slack < 0.3) | (node.cutoff < -1.0))
+        store_mask(survey.are_compact + 4 * i, is_wide & (node.radius * node.radius < COMPACT * COMPACT * square))
         nearest = minimum(select(is_used, square, FAR), nearest)
         # `_importance` is 16 times the irradiance.
         store(
@@ -232,6 +151,13 @@ def deal(tree: LightTree, survey: Survey, dealt: Dealt, samples: int, u: float, 
         while running[branch + 1] <= place:
             branch += 1
         child, weight = tree.cut[branch >> 2].children[branch & 3], running[branch + 1] - running[branch]
+        if child >= 0 and survey.are_compact[branch]:
+            first, within = tree.starts[branch], min((place - running[branch]) / weight, ALMOST_ONE)
+            member = first + interval_of(tree.shares + first, tree.starts[branch + 1] - first - 1, within)[0]
+            chance = weight * (tree.shares[member + 1] - tree.shares[member])
+            dealt.lights[count], dealt.counts[count], dealt.factors[count] = tree.members[member], 1, step / chance
+            count += 1
+            continue
         if child >= 0:
             dealt.branches[listed] = vec4(
                 min((place - running[branch]) / weight, ALMOST_ONE), step / weight, float(child), 0.0
