@@ -25,9 +25,9 @@ WIDTHS = {"soft_shadows": 960, "cornell_box": 480}  # of those that differ from 
 # Each scene of the gallery, with its samples a pixel and its caption.
 SHOWN = {
     "soft_shadows": (32, "Soft shadows from two area lights, with direct light only."),
-    "glass": (128, "Glass, a mirror and rough metals, with depth of field."),
-    "sunlit_room": (96, "Sunlight through a thin pane, and three bounces."),
-    "cornell_box": (128, "The Cornell box, from its measured geometry and spectra."),
+    "glass": (256, "Glass, a mirror and rough metals, with depth of field."),
+    "sunlit_room": (256, "Sunlight through a thin pane, and three bounces."),
+    "cornell_box": (256, "The Cornell box, from its measured geometry and spectra."),
     "brdf/brushed_metal": (32, "An anisotropic table."),
     "brdf/colour_shifting_paint": (32, "A spectral table whose colour turns with the angle."),
     "brdf/metamers": (32, "Two paints that match in daylight and part under a fluorescent lamp."),

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from raytracer.ranks import quantile
 from raytracer.scene import frames
 
 
@@ -16,7 +17,7 @@ class Space:
     @classmethod
     def around(cls, origin: np.ndarray, landmarks: np.ndarray) -> "Space":
         distances = np.abs(landmarks - origin).max(axis=1, initial=0)
-        typical = np.median(distances[distances > 0]) if distances.any() else 1.0
+        typical = quantile(distances[distances > 0], 0.5) if distances.any() else 1.0
         return cls(tuple(origin.tolist()), 2.0 ** -round(np.log2(typical)))
 
     def points(self, points: ArrayLike) -> np.ndarray:

@@ -7,6 +7,7 @@ import numpy as np
 
 from brdf.jit.memory import layout, records
 from raytracer.errors import InputError
+from raytracer.ranks import quantile
 from raytracer.rendering.kernel import Pilot, Pixel
 
 DARK = 0.5  # errors are relative to a pixel's brightness and this share of the picture's, added in squares
@@ -83,7 +84,7 @@ def reference_squares(colours: np.ndarray, doubt: np.ndarray | None = None) -> n
     some = np.sqrt(squares[:: len(squares) // 4096 | 1])
     some = some if some.any() else np.sqrt(squares)
     # A lamp in view should not make the rest of the picture count as dark.
-    level = np.minimum(some, 4 * np.median(some[some > 0])).mean() if some.any() else 1.0
+    level = np.minimum(some, 4 * quantile(some[some > 0], 0.5)).mean() if some.any() else 1.0
     squares = squares if doubt is None else np.maximum(np.sqrt(squares) - doubt, 0) ** 2
     return squares + (DARK * level) ** 2
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from raytracer.assets.image_output import auto_exposure
+from raytracer.ranks import quantile
 from raytracer.rendering.images import render
 from raytracer.rendering.result import Result
 
@@ -17,7 +18,7 @@ def hint_for(result: Result, is_exposed: bool) -> str | None:
     shown = result.display()[::stride, ::stride].max(axis=2)
     if (clipped := (shown > 0.998).mean()) > 0.5:
         fault = f"{clipped:.0%} of the picture is clipped"
-    elif np.percentile(shown, 99.5) < 0.04:
+    elif quantile(shown, 0.995) < 0.04:
         fault = "The picture is nearly black"
     else:
         return None

@@ -82,5 +82,6 @@ def divide(pixels: np.ndarray, layers: np.ndarray, work: np.ndarray, count: int,
     block = block_for(len(pixels))
     running = np.add.reduceat(work, np.arange(0, len(work), block), dtype=float).cumsum()
     shares = 1 - np.linspace(1, 0, count + 1)[1:] ** 2
-    ends = ((np.unique(np.searchsorted(running, shares * running[-1]).clip(0, len(running) - 1)) + 1) * block).tolist()
+    last_blocks = set(np.searchsorted(running, shares * running[-1]).clip(0, len(running) - 1).tolist())
+    ends = [(last + 1) * block for last in sorted(last_blocks)]
     return [Task(a, pixels[a:b], layers[a:b], halvings) for a, b in zip([0, *ends], ends, strict=False)]
