@@ -85,12 +85,14 @@ def room() -> Scene:
         {"type": "rectangle", "position": at, "normal": normal, "size": [2.4, 2.4], "material": colour}
         for at, normal, colour in walls
     ]
+    # An object, since a light of Mitsuba's has a body too, and takes up some of the light that bounces.
+    lamp = {"type": "rectangle", "position": [0, 2.39, 0.6], "normal": [0, -1, 0], "size": [0.5, 0.5]}
+    lamp["material"] = white | {"emissive": 16}
     return {
         "camera": {"position": [0, 1.1, 3.2], "look_at": [0, 0.9, 0], "fov": 40},
         "image": {"width": 256, "height": 256},
         "render": {"bounces": 5},
-        "lights": [panel([0, 2.39, 0.6], 0.5, 4)],
-        "objects": objects + ARCH,
+        "objects": [*objects, *ARCH, lamp],
     }
 
 

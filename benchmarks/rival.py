@@ -25,6 +25,8 @@ def _object(thing: Any, shared: dict[Any, Any]) -> dict[str, Any]:
         matte = {"type": "diffuse", "reflectance": _rgb(thing.material.diffuse)}
         shared[thing.material] = mi.load_dict({"type": "twosided", "both": matte})
     shape = {"to_world": mi.ScalarTransform4f(thing.matrix), "bsdf": shared[thing.material]}
+    if thing.material.emissive:
+        shape["emitter"] = {"type": "area", "radiance": _rgb(thing.material.emissive)}
     if isinstance(thing, objects.Mesh):
         return shape | {"type": "ply", "filename": thing.file, "face_normals": True}
     return shape | {"type": {"box": "cube", "rectangle": "rectangle"}[thing.type]}
