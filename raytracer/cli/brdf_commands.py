@@ -80,13 +80,13 @@ def _show_notices(name: str | Path, model: "Brdf") -> None:
 def _formula(text: str) -> "Brdf":
     from dataclasses import fields
 
-    from ruamel.yaml import YAML, YAMLError
-
     from brdf import BrdfError
     from brdf.workbench.fitting import MODELS
+    from raytracer.errors import SceneError
+    from raytracer.scene.yaml_text import parse
 
     try:
-        settings = YAML(typ="safe", pure=True).load(text)
+        settings = dict(parse(text, "the formula"))
         model = MODELS.get(str(settings.pop("type", "")).lower())
         if model is None:
             raise BrdfError(f"type must be one of {', '.join(MODELS)}")
@@ -94,7 +94,7 @@ def _formula(text: str) -> "Brdf":
         if unknown := [key for key in settings if key not in known]:
             raise BrdfError(f"{unknown[0]!r} is not one of its keys, which are {', '.join(known)}")
         return model(**settings)
-    except YAMLError as error:
+    except SceneError as error:
         raise BrdfError(f"{text}: this is not YAML: {getattr(error, 'problem', error)}") from None
     except BrdfError as error:
         raise BrdfError(f"{text}: {error}") from None

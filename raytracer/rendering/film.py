@@ -11,6 +11,7 @@ from raytracer.ranks import quantile
 from raytracer.rendering.kernel import Pilot, Pixel
 
 DARK = 0.5  # errors are relative to a pixel's brightness and this share of the picture's, added in squares
+SPECK = 0.7  # a pixel that its last doubling changed by this share of its value owes that value to a few samples
 _WORKING_BYTES = 130  # a pixel's share of the arrays that planning and saving make
 
 
@@ -85,7 +86,8 @@ def reference_squares(colours: np.ndarray, doubt: np.ndarray | None = None) -> n
     some = some if some.any() else np.sqrt(squares)
     # A lamp in view should not make the rest of the picture count as dark.
     level = np.minimum(some, 4 * quantile(some[some > 0], 0.5)).mean() if some.any() else 1.0
-    squares = squares if doubt is None else np.maximum(np.sqrt(squares) - doubt, 0) ** 2
+    if doubt is not None:
+        squares = np.where(doubt**2 > SPECK**2 * squares, np.maximum(np.sqrt(squares) - doubt, 0) ** 2, squares)
     return squares + (DARK * level) ** 2
 
 

@@ -15,7 +15,7 @@ EXPONENT = 1 / (1 + RATE)
 PILOT_SHARE, PILOT_SHARE_WITH_BOUNCES = 24, 96  # the pilot has one pair for this many samples of the picture
 CAREFUL_PAIRS = 4  # at least, where the noise or the clock decides when to stop: thin things must be found early
 REACH = 0.05  # of an edge's variance, what is granted to pixels a few away, in case it goes on unseen
-FEWEST = 5  # no pixel gets less than the mean over this
+FEWEST, FEWEST_WITH_BOUNCES = 5, 2  # no pixel gets less than the mean over this
 MOST = 64  # nor more than the mean times this
 MOST_LIGHT_SAMPLES = 64
 REFINED_SHARE = 32  # and then one for this many of the samples that a pixel seems to need
@@ -108,16 +108,16 @@ def _plan(film: Film, light_samples: int | None, has_bounces: bool) -> tuple[np.
     octaves = np.float32(EXPONENT) * np.log2(
         (edge + shadow / (per_ray * np.sqrt(per_ray))) / (path_cost + per_ray * light_cost)
     )
-    levels, shift = _levels(octaves, film.samples)
+    levels, shift = _levels(octaves, film.samples, FEWEST_WITH_BOUNCES if has_bounces else FEWEST)
     if choose:
         wanted = np.float32(EXPONENT) * np.log2(shadow / light_cost + np.float32(1e-30)) + np.float32(shift)
         per_ray = np.exp2(np.clip(np.floor(wanted) - levels, 0, np.log2(MOST_LIGHT_SAMPLES)))
     return levels, per_ray
 
 
-def _levels(octaves: np.ndarray, mean: float) -> tuple[np.ndarray, float]:
+def _levels(octaves: np.ndarray, mean: float, least_share: int) -> tuple[np.ndarray, float]:
     """floor(octaves + shift) within the limits, with the shift that gives 2^levels this mean."""
-    fewest = min(max(_power_of_two(mean / FEWEST), 2), _power_of_two(mean / 2))
+    fewest = min(max(_power_of_two(mean / least_share), 2), _power_of_two(mean / 2))
     lowest, highest = np.log2(fewest), min(np.floor(np.log2(mean * MOST)), 30)
     # A little dither lets equal pixels fall on both sides of a step.
     fine = np.floor(octaves * _FINE).astype(np.int32) + (np.arange(len(octaves), dtype=np.int32) * 11 & 15)
