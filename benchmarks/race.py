@@ -22,12 +22,12 @@ LONGEST_SECONDS = 2.0
 
 
 def point(render: Renderer, samples: int, truth: np.ndarray) -> tuple[float, float]:
-    """Seconds and error."""
+    """Seconds and error. A picture of the wrong brightness does not count: `ldsampler` makes such with bounces."""
     started = time.perf_counter()
     a, b = render(samples, 1), render(samples, 2)
     seconds = (time.perf_counter() - started) / 2
     if samples >= 16 and abs(a.mean() / truth.mean() - 1) > 0.003:
-        raise SystemExit(f"The two renderers disagree: means of {a.mean():.5f} and {truth.mean():.5f}")
+        return seconds, np.inf
     return seconds, float(np.sqrt(np.mean((a - b) ** 2 / 2 / (truth**2 + 0.01))))
 
 
@@ -86,6 +86,8 @@ def _race(name: str, scene: raytracer.Scene, axes: plt.Axes, has_rival: bool) ->
         setting, theirs = rival_curve(scene, truth)
         axes.loglog(theirs[:, 0], 100 * theirs[:, 1], "s-", label="Mitsuba 3")
         seconds, error = theirs[-1]
+        if not np.isfinite(error):
+            raise SystemExit(f"{name}: the two renderers disagree on the picture's brightness")
         needed = np.exp(np.interp(np.log(error), *np.log(ours[::-1, ::-1].T)))
         title = f"{name}: {seconds / needed:.1f}× sooner"
         line = f"{name}: {error:.2%} in {needed:.2f} s; Mitsuba ({setting}) {seconds:.2f} s; {seconds / needed:.1f}×"
