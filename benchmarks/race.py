@@ -93,6 +93,7 @@ def _race(name: str, scene: raytracer.Scene, axes: plt.Axes, has_rival: bool) ->
         line = f"{name}: {error:.2%} in {needed:.2f} s; Mitsuba ({setting}) {seconds:.2f} s; {seconds / needed:.1f}×"
     axes.set_title(title)
     axes.grid(which="both", alpha=0.2)
+    axes.tick_params(which="minor", labelbottom=False, labelleft=False)
     print(line, flush=True)
 
 
