@@ -40,11 +40,6 @@ class Film:
         return cls(width, height, records(Pixel, count), records(Pilot, count), np.zeros((count, layer_count, 3)))
 
     @property
-    def is_at_rest(self) -> bool:
-        """Whether every goal that has been set is met."""
-        return all((each["count"] >= each["goal"]).all() for each in (self.pixels, self.pilots))
-
-    @property
     def is_piloting(self) -> bool:
         return self.step in (1, 2)
 
