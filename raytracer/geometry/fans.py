@@ -38,6 +38,7 @@ from brdf.jit.vectors import (
     vec,
 )
 from raytracer.geometry import quadrics
+from raytracer.geometry.boxes import WIDENED, reciprocal
 from raytracer.geometry.records import (
     FAR,
     INSTANCE,
@@ -54,7 +55,7 @@ from raytracer.geometry.records import (
     columns,
     vectors_at,
 )
-from raytracer.geometry.traversal import BLOCKED, FEW_RAYS, WIDENED, Tracer, any_hits, reciprocal, set_ray
+from raytracer.geometry.traversal import BLOCKED, FEW_RAYS, Tracer, any_hits, set_ray
 
 WIDTH = FEW_RAYS  # rays in a fan: one for each bit of `live`
 FEWEST_SWEPT = 5

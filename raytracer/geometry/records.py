@@ -79,14 +79,11 @@ class Geometry(Struct):
 
 
 class Ray(Struct):
-    """128 bytes. `traversal.set_ray` starts one, and a search leaves its hit in it."""
+    """`traversal.set_ray` starts one, and a search leaves its hit in it."""
 
-    offsets: Annotated[Pointer[Vec], 3]  # −origin/direction, each component in every lane
-    inverse: Vec  # 1/direction; its fourth lane scales a triangle's doubt
     origin: Vec
     direction: Vec
     distance: float  # in lengths of the direction
-    octant: Int32
     work: Int32  # steps taken
     instance: Int32
     triangle: int  # a pack's address plus a lane, or which face of a cylinder

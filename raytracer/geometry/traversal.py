@@ -8,7 +8,6 @@ from typing import Annotated
 
 from brdf.jit.language import (
     Int32,
-    Mask,
     Pointer,
     Struct,
     Vec,
@@ -17,7 +16,6 @@ from brdf.jit.language import (
     as_int,
     as_words,
     bits,
-    copysign,
     either,
     inline,
     least_word,
@@ -31,11 +29,21 @@ from brdf.jit.language import (
     splat,
     store_mask,
     view,
-    with_lane,
     words,
 )
-from brdf.jit.vectors import Vecs, lane_max, lanes_in, to_world
+from brdf.jit.vectors import lane_max, lanes_in, to_world
 from raytracer.geometry import quadrics
+from raytracer.geometry.boxes import (
+    Bounds,
+    Shaft,
+    Slopes,
+    enter_boxes,
+    facing_planes,
+    octant_of,
+    set_shaft,
+    set_slopes,
+    shaft_enters,
+)
 from raytracer.geometry.records import (
     FAR,
     INSTANCE,
@@ -53,36 +61,49 @@ from raytracer.geometry.records import (
     Ray,
     columns,
 )
-from raytracer.geometry.triangles import nearest_triangle
+from raytracer.geometry.triangles import nearest_exactly, nearest_triangle
 
-WIDENED = 1 + 1e-6  # covers the rounding of a box test (Ize 2013)
 MOST_RAYS, FEW_RAYS = 512, 64
+MANY_RAYS = 16  # a list this long is worth testing as a shaft first
 BLOCKED = -1.0  # the distance of a shadow ray that has met something
 
 
 class _Visit(Struct):
     child: int
-    rays: Pointer[Int32]
+    rays: Pointer[Int32]  # all of one octant; siblings may share the list
     free: Pointer[Int32]  # where lists may go once this is the top of the stack
     count: Int32
-    is_mixed: bool  # its rays point into different octants, and so enter boxes by different sides
-    entry: Int32  # the bits of the least distance at which a ray enters it; negative if none can have ended since
+    octant: Int32
+    entry: Int32  # the bits of the least distance at which a ray enters it
+    hits: Int32  # the search's, when the list was made
     inside: Int32  # the instance whose own tree this is
 
 
-class _Counts(Struct):
-    of: Annotated[Pointer[Int32], 4]
+class _Children(Struct):
+    counts: Annotated[Pointer[Int32], 8]
+
+
+class _Frame(Struct):
+    """The rays in the world's coordinates, or in those of the instance at hand."""
+
+    slopes: Annotated[Pointer[Slopes], MOST_RAYS]
+    shafts: Annotated[Pointer[Shaft], 8]  # by octant
+    doubt: float
 
 
 class Tracer(Struct):
     """Room for one search at a time."""
 
-    moved: Annotated[Pointer[Ray], MOST_RAYS]  # into the coordinates of the instance at hand
+    world: _Frame
+    instance: _Frame
+    moved: Annotated[Pointer[Ray], MOST_RAYS]  # into the instance
     few: Annotated[Pointer[Ray], FEW_RAYS]  # for callers with no rays of their own
+    limits: Annotated[Pointer[float], MOST_RAYS]  # the rays' distances, side by side
     notes: Annotated[Pointer[Int32], 4 * MOST_RAYS]  # tests leave their answers here, so that none waits on its use
+    hits: Int32  # counts the leaves that have shortened a ray
     counts_work: bool
     visits: Annotated[Pointer[_Visit], STACK_DEPTH + 16]
-    lists: Annotated[Pointer[Int32], 4 * MOST_RAYS * (STACK_DEPTH // 3 + 2)]
+    lists: Annotated[Pointer[Int32], 5 * MOST_RAYS * (STACK_DEPTH // 3 + 5)]
 
 
 @inline
@@ -92,64 +113,41 @@ def set_ray(ray: Ray, origin: Vec, direction: Vec, limit: float, ignored: int) -
 
 
 @inline
-def reciprocal(direction: Vec) -> Vec:
-    """Finite even along an axis, so that no box test is ever NaN."""
-    return 1.0 / copysign(maximum(abs(direction), 1e-20), direction)
-
-
-@inline
-def set_up(ray: Ray, origin: Vec, direction: Vec) -> None:
-    """Work out what the tests of boxes and triangles need."""
-    inverse, size, place = reciprocal(direction), abs(direction), abs(origin)
-    offsets = -origin * inverse
-    ray.offsets[0], ray.offsets[1], ray.offsets[2] = splat(offsets.x), splat(offsets.y), splat(offsets.z)
-    ray.inverse = with_lane(inverse, 3, lane_max(size) * (2.0 + 2.0 * lane_max(place)))
-    ray.octant = bits(inverse < 0.0) & 7
-
-
-@inline
-def facing_planes(planes: Pointer[Vec], octant: int) -> tuple[Vecs, Vecs]:
-    """Of four boxes: the sides by which rays of this octant enter, and those by which they leave."""
-    x, y, z = octant & 1, 2 | octant >> 1 & 1, 4 | octant >> 2 & 1
-    return Vecs(planes[x], planes[y], planes[z]), Vecs(planes[x ^ 1], planes[y ^ 1], planes[z ^ 1])
-
-
-@inline
-def enter_boxes(front: Vecs, back: Vecs, ray: Ray, limit: float) -> tuple[Mask, Vec]:
-    """Which of four boxes the ray meets before `limit`, and where."""
-    offsets, inverse = ray.offsets, ray.inverse
-    near = maximum(offsets[0] + front.x * inverse.x, offsets[1] + front.y * inverse.y)
-    near = maximum(near, maximum(offsets[2] + front.z * inverse.z, 0.0))
-    far = minimum(offsets[0] + back.x * inverse.x, offsets[1] + back.y * inverse.y)
-    far = minimum(far, minimum(offsets[2] + back.z * inverse.z, limit))
-    return near <= far * WIDENED, near
-
-
-@inline
-def _meet_pack(
-    pack: Pack, visit: _Visit, rays: Pointer[Ray], placed: Pointer[Ray], notes: Pointer[Int32], wants_closest: bool
-) -> None:
-    listed, inside = visit.rays, visit.inside
+def _meet_pack(pack: Pack, visit: _Visit, rays: Pointer[Ray], tracer: Tracer, wants_closest: bool) -> None:
+    listed, inside, notes, limits, hits = visit.rays, visit.inside, tracer.notes, tracer.limits, 0
+    placed, doubt = (rays, tracer.world.doubt) if inside == NOTHING else (tracer.moved, tracer.instance.doubt)
+    last = visit.count - 1
+    for pair in range((last + 2) >> 1):
+        one, other = placed[listed[2 * pair]], placed[listed[min(2 * pair + 1, last)]]
+        notes[2 * pair], notes[2 * pair + 1] = (
+            nearest_triangle(pack, one.origin, one.direction, doubt),
+            nearest_triangle(pack, other.origin, other.direction, doubt),
+        )
     for k in range(visit.count):
-        notes[k] = nearest_triangle(pack, placed[listed[k]])
-    for k in range(visit.count):
-        ray = rays[listed[k]]
-        found, limit = notes[k] & 0xFFFFFFFF, as_int(ray.distance)
+        index = listed[k]
+        found, limit = notes[k] & 0xFFFFFFFF, as_int(limits[index])
+        if found <= 3:
+            found = nearest_exactly(pack, placed[index].origin, placed[index].direction)
         is_nearer = found < limit
-        ray.distance = as_float(either(is_nearer, found if wants_closest else as_int(BLOCKED), limit))
+        limits[index] = as_float(either(is_nearer, found if wants_closest else as_int(BLOCKED), limit))
+        hits = either(is_nearer, 1, hits)
         if wants_closest:
+            ray = rays[index]
             instance, triangle, known = pack.instances[found & 3], ray.triangle, ray.instance
             ray.triangle = either(is_nearer, address(pack) + (found & 3), triangle)
             ray.instance = either(is_nearer, either(inside == NOTHING, instance, inside), known)
+    tracer.hits += hits
 
 
 @outline
-def _meet_quadric(shape: Instance, listed: Pointer[Int32], count: int, rays: Pointer[Ray], wants_closest: bool) -> None:
-    for k in range(count):
-        ray = rays[listed[k]]
+def _meet_quadric(shape: Instance, visit: _Visit, rays: Pointer[Ray], tracer: Tracer, wants_closest: bool) -> None:
+    for k in range(visit.count):
+        index = visit.rays[k]
+        ray = rays[index]
         distance, face = quadrics.intersect(shape, ray.origin, ray.direction)
-        if distance < ray.distance and shape.index != ray.ignored:
-            ray.distance, ray.instance, ray.triangle = distance if wants_closest else BLOCKED, shape.index, face
+        if distance < tracer.limits[index] and shape.index != ray.ignored:
+            tracer.limits[index], ray.instance, ray.triangle = distance if wants_closest else BLOCKED, shape.index, face
+    tracer.hits += 1
 
 
 @inline
@@ -160,38 +158,54 @@ def _farthest(entries: Vec, waiting: int) -> int:
 
 
 @inline
-def _deal_out(
-    node: Node, visits: Pointer[_Visit], rays: Pointer[Ray], placed: Pointer[Ray], notes: Pointer[Int32], in_order: bool
-) -> int:
+def _deal_out(node: Node, visits: Pointer[_Visit], rays: Pointer[Ray], tracer: Tracer, in_order: bool) -> int:
     """Replace the first of `visits` by those to the node's children, the nearest last, and return how many."""
     listed, count, inside, lists = visits[0].rays, visits[0].count, visits[0].inside, visits[0].free
-    front, back = facing_planes(node.planes, placed[listed[0]].octant)
-    entries, is_mixed = splat(FAR), visits[0].is_mixed
-    for k in range(count):
-        if is_mixed:
-            front, back = facing_planes(node.planes, placed[listed[k]].octant)
-        meets, near = enter_boxes(front, back, placed[listed[k]], rays[listed[k]].distance)
-        store_mask(notes + 4 * k, meets)
-        if in_order:
-            entries = minimum(select(meets, near, FAR), entries)
-    a, b, c, d = 0, count, 2 * count, 3 * count
-    for k in range(count):
-        index, met = listed[k], notes + 4 * k
-        lists[a] = lists[b] = lists[c] = lists[d] = index
-        a, b, c, d = a - met[0], b - met[1], c - met[2], d - met[3]
-    counts, made = local(_Counts).of, 0
-    counts[0], counts[1], counts[2], counts[3] = a, b - count, c - 2 * count, d - 3 * count
-    waiting = min(counts[0], 1) | min(counts[1], 1) << 1 | min(counts[2], 1) << 2 | min(counts[3], 1) << 3
+    frame, octant = tracer.world if inside == NOTHING else tracer.instance, visits[0].octant
+    front, back = facing_planes(node.planes, octant)
+    slopes, limits, notes, counts = frame.slopes, tracer.limits, tracer.notes, local(_Children).counts
+    entries, waiting, stride = splat(FAR), 0, count
+    if count >= MANY_RAYS:
+        may, entries = shaft_enters(front, back, frame.shafts[octant])
+        first, middle, last = listed[0], listed[count >> 1], listed[count - 1]
+        sure = enter_boxes(front, back, slopes[first], limits[first])[0]
+        sure &= enter_boxes(front, back, slopes[middle], limits[middle])[0]
+        sure &= enter_boxes(front, back, slopes[last], limits[last])[0]
+        waiting = bits(may)
+        if waiting & ~bits(sure) == 0 or waiting & waiting - 1 == 0:
+            stride = 0
+            counts[0] = counts[1] = counts[2] = counts[3] = count
+    if stride:
+        entries = splat(FAR)
+        for k in range(count if tracer.counts_work else 0):
+            rays[listed[k]].work += 1
+        for pair in range((count + 1) >> 1):
+            one, other = listed[2 * pair], listed[min(2 * pair + 1, count - 1)]
+            meets, near = enter_boxes(front, back, slopes[one], limits[one])
+            other_meets, other_near = enter_boxes(front, back, slopes[other], limits[other])
+            store_mask(notes + 8 * pair, meets)
+            store_mask(notes + 8 * pair + 4, other_meets)
+            if in_order:
+                entries = minimum(minimum(select(meets, near, FAR), select(other_meets, other_near, FAR)), entries)
+        a, b, c, d = 0, count, 2 * count, 3 * count
+        for k in range(count):
+            index, met = listed[k], notes + 4 * k
+            lists[a] = lists[b] = lists[c] = lists[d] = index
+            a, b, c, d = a - met[0], b - met[1], c - met[2], d - met[3]
+        counts[0], counts[1], counts[2], counts[3] = a, b - count, c - 2 * count, d - 3 * count
+        waiting = min(counts[0], 1) | min(counts[1], 1) << 1 | min(counts[2], 1) << 2 | min(counts[3], 1) << 3
+        listed = lists
     waiting &= bits(node.planes[0] <= node.planes[1])  # a ray of NaN meets even the unused boxes
+    made = 0
     while waiting:
         lane = lowest_bit(waiting)
         if in_order and waiting & waiting - 1:
             lane = _farthest(entries, waiting)
         waiting ^= 1 << lane
         visit = visits[made]
-        visit.child, visit.rays, visit.count = node.children[lane], lists + lane * count, counts[lane]
-        visit.free, visit.inside, visit.is_mixed = lists + 4 * count, inside, is_mixed
-        visit.entry = as_int(entries[lane] * (1.0 - 4e-6) if in_order else 0.0) & 0x7FFFFFFF if waiting else -1
+        visit.child, visit.rays, visit.count = node.children[lane], listed + lane * stride, counts[lane]
+        visit.free, visit.inside, visit.octant, visit.hits = lists + 4 * stride, inside, octant, tracer.hits
+        visit.entry = as_int(entries[lane] * (1.0 - 4e-6) if in_order else 0.0) & 0x7FFFFFFF
         prefetch(visit.child)
         prefetch(visit.child + 64)
         prefetch(visit.child + 128 * (visit.child & PACK))
@@ -199,63 +213,91 @@ def _deal_out(
     return made
 
 
-@inline
-def _start_at(root: int, inside: int, visit: _Visit, octants: int) -> int:
-    """`octants` has a bit for each one that the visit's rays point into."""
-    visit.child, visit.inside, visit.entry, visit.is_mixed = root, inside, -1, octants & octants - 1 != 0
-    return 1
+@outline
+def _start_at(root: int, inside: int, visits: Pointer[_Visit], rays: Pointer[Ray], tracer: Tracer) -> int:
+    """Replace the first of `visits` by one to `root` for each octant of its rays, and return how many."""
+    listed, count, free, counts = visits[0].rays, visits[0].count, visits[0].free, local(_Children).counts
+    frame, limit, made = tracer.world if inside == NOTHING else tracer.instance, 0, 0
+    origins = directions = Bounds(splat(FAR), splat(-FAR))
+    for k in range(count):
+        index = listed[k]
+        origin, direction = rays[index].origin, rays[index].direction
+        set_slopes(frame.slopes[index], origin, direction)
+        origins = Bounds(minimum(origin, origins.low), maximum(origin, origins.high))
+        directions = Bounds(minimum(direction, directions.low), maximum(direction, directions.high))
+        limit = max(as_int(tracer.limits[index]), limit)
+    frame.doubt = lane_max(maximum(directions.high, -directions.low)) * (
+        2.0 + 2.0 * lane_max(maximum(origins.high, -origins.low))
+    )
+    for octant in range(8):
+        counts[octant] = 0
+    stride = 0
+    if bits(directions.low * directions.high > 0.0) & 7 == 7:
+        counts[octant_of(frame.slopes[listed[0]])] = count
+    else:
+        for k in range(count):
+            octant = octant_of(frame.slopes[listed[k]])
+            free[octant * count + counts[octant]] = listed[k]
+            counts[octant] += 1
+        listed, stride = free, count
+    for octant in range(8):
+        if counts[octant]:
+            visit = visits[made]
+            visit.rays, visit.count, visit.free = listed + octant * stride, counts[octant], free + 8 * stride
+            visit.child, visit.inside, visit.octant, visit.entry, visit.hits = root, inside, octant, 0, tracer.hits
+            set_shaft(frame.shafts[octant], origins, directions, octant, as_float(limit))
+            made += 1
+    return made
 
 
 @outline
-def _enter_mesh(mesh: Instance, visits: Pointer[_Visit], rays: Pointer[Ray], moved: Pointer[Ray]) -> int:
-    to_local, listed, octants = columns(mesh.to_local), visits[0].rays, 0
+def _enter_mesh(mesh: Instance, visits: Pointer[_Visit], rays: Pointer[Ray], tracer: Tracer) -> int:
+    to_local, centre, listed = columns(mesh.to_local), mesh.centre, visits[0].rays
     for k in range(visits[0].count):
-        ray, local_ray = rays[listed[k]], moved[listed[k]]
-        origin, direction = to_world(to_local, ray.origin - mesh.centre), to_world(to_local, ray.direction)
-        local_ray.origin, local_ray.direction = origin, direction
-        set_up(local_ray, origin, direction)
-        octants |= 1 << local_ray.octant
-    return _start_at(mesh.root, mesh.index, visits[0], octants)
+        ray, moved = rays[listed[k]], tracer.moved[listed[k]]
+        moved.origin, moved.direction = to_world(to_local, ray.origin - centre), to_world(to_local, ray.direction)
+    return _start_at(mesh.root, mesh.index, visits, tracer.moved, tracer)
 
 
 @inline
-def _drop_ended(visit: _Visit, rays: Pointer[Ray]) -> int:
+def _drop_ended(visit: _Visit, limits: Pointer[float]) -> int:
     """Keep only the rays that still reach a box that had to wait, and return how many."""
-    listed, kept, entry = visit.rays, 0, visit.entry
+    listed, left, kept, entry = visit.rays, visit.free, 0, visit.entry
     for k in range(visit.count):
-        index = listed[kept] = listed[k]
-        kept = either(as_int(rays[index].distance) >= entry, kept + 1, kept)
-    visit.count = kept
+        index = left[kept] = listed[k]
+        kept = either(as_int(limits[index]) >= entry, kept + 1, kept)
+    visit.rays, visit.count, visit.free = left, kept, left + kept
     return kept
 
 
 @inline
 def _search(group: Group, rays: Pointer[Ray], count: int, tracer: Tracer, wants_closest: bool) -> None:
-    everyone, visits, octants = tracer.lists, tracer.visits, 0
+    everyone, visits, limits = tracer.lists, tracer.visits, tracer.limits
     for index in range(count):
-        everyone[index] = index
-        set_up(rays[index], rays[index].origin, rays[index].direction)
-        octants |= 1 << rays[index].octant
+        everyone[index], limits[index] = index, rays[index].distance
+    visits[0].rays, visits[0].count, visits[0].free, tracer.hits = everyone, count, everyone + count, 0
     for i in range(group.plane_count):
-        _meet_quadric(group.instances[group.planes[i]], everyone, count, rays, wants_closest)
-    visits[0].rays, visits[0].count, visits[0].free = everyone, count, everyone + count
-    top = _start_at(group.root, NOTHING, visits[0], octants)
+        _meet_quadric(group.instances[group.planes[i]], visits[0], rays, tracer, wants_closest)
+    top = _start_at(group.root, NOTHING, visits, rays, tracer)
     while top:
         top -= 1
         visit = visits[top]
-        if visit.entry >= 0 and not _drop_ended(visit, rays):
+        if visit.hits != tracer.hits and not _drop_ended(visit, limits):
             continue
-        child, placed = visit.child, rays if visit.inside == NOTHING else tracer.moved
+        child = visit.child
+        if child & TAG == NODE:
+            top += _deal_out(view(Node, child), visits + top, rays, tracer, wants_closest)
+            continue
         for k in range(visit.count if tracer.counts_work else 0):
             rays[visit.rays[k]].work += 1 + (child & TAG)  # a pack costs about two nodes, and an instance three
-        if child & TAG == NODE:
-            top += _deal_out(view(Node, child), visits + top, rays, placed, tracer.notes, wants_closest)
-        elif child & TAG == PACK:
-            _meet_pack(view(Pack, child - PACK), visit, rays, placed, tracer.notes, wants_closest)
+        if child & TAG == PACK:
+            _meet_pack(view(Pack, child - PACK), visit, rays, tracer, wants_closest)
         elif view(Instance, child - INSTANCE).kind == MESH:
-            top += _enter_mesh(view(Instance, child - INSTANCE), visits + top, rays, tracer.moved)
+            top += _enter_mesh(view(Instance, child - INSTANCE), visits + top, rays, tracer)
         else:
-            _meet_quadric(view(Instance, child - INSTANCE), visit.rays, visit.count, rays, wants_closest)
+            _meet_quadric(view(Instance, child - INSTANCE), visit, rays, tracer, wants_closest)
+    for index in range(count):
+        rays[index].distance = limits[index]
 
 
 @outline

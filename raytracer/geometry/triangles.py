@@ -19,7 +19,7 @@ from brdf.jit.language import (
     words,
 )
 from brdf.jit.vectors import Vecs, dots_with
-from raytracer.geometry.records import Pack, Ray, vectors_at
+from raytracer.geometry.records import Pack, vectors_at
 
 _MISS = -1.0  # as bits, any negative distance is larger than every positive one
 
@@ -31,32 +31,36 @@ def _nearest(distances: Vec) -> int:
 
 
 @inline
-def _to_planes(pack: Pack, ray: Ray) -> tuple[Vec, Vec]:
+def _to_planes(pack: Pack, origin: Vec, direction: Vec) -> tuple[Vec, Vec]:
     """The distances to the triangles' planes, and how much they stretch an error across a plane."""
-    normal, origin = vectors_at(pack.normal), ray.origin
-    stretch = 1.0 / dots_with(normal, ray.direction)
+    normal = vectors_at(pack.normal)
+    stretch = 1.0 / dots_with(normal, direction)
     return (pack.height - normal.x * origin.x - normal.y * origin.y - normal.z * origin.z) * stretch, stretch
 
 
 @inline
-def _sheared(corner: Pointer[Vec], ray: Ray, x: int, y: int, z: int) -> tuple[Vec, Vec]:
-    origin, slope = ray.origin, ray.direction / ray.direction[z]
+def _sheared(corner: Pointer[Vec], origin: Vec, direction: Vec, x: int, y: int, z: int) -> tuple[Vec, Vec]:
+    slope = direction / direction[z]
     depth = corner[z] - origin[z]
     return (corner[x] - origin[x]) - depth * slope[x], (corner[y] - origin[y]) - depth * slope[y]
 
 
 @outline
-def _nearest_exactly(pack: Pack, ray: Ray) -> int:
-    size = abs(ray.direction)
+def nearest_exactly(pack: Pack, origin: Vec, direction: Vec) -> int:
+    size = abs(direction)
     z = 0 if size.x > max(size.y, size.z) else 1 if size.y > size.z else 2
     x, y = (z + 1) % 3, (z + 2) % 3
-    ax, ay = _sheared(pack.corners, ray, x, y, z)
-    bx, by = _sheared(pack.corners + 3, ray, x, y, z)
-    cx, cy = _sheared(pack.corners + 6, ray, x, y, z)
+    ax, ay = _sheared(pack.corners, origin, direction, x, y, z)
+    bx, by = _sheared(pack.corners + 3, origin, direction, x, y, z)
+    cx, cy = _sheared(pack.corners + 6, origin, direction, x, y, z)
     u = unfused_determinant(cx, by, cy, bx)
     v = unfused_determinant(ax, cy, ay, cx)
     w = unfused_determinant(bx, ay, by, ax)
-    least, most, distances = minimum(minimum(u, v), w), maximum(maximum(u, v), w), _to_planes(pack, ray)[0]
+    least, most, distances = (
+        minimum(minimum(u, v), w),
+        maximum(maximum(u, v), w),
+        _to_planes(pack, origin, direction)[0],
+    )
     inside = ((least >= 0.0) | (most <= 0.0)) & (maximum(most, -least) > 0.0)
     return _nearest(select(inside & (distances > 0.0), distances, _MISS))
 
@@ -67,19 +71,18 @@ def _weight(plane: Pointer[Vec], point: Vecs) -> Vec:
 
 
 @inline
-def nearest_triangle(pack: Pack, ray: Ray) -> int:
+def nearest_triangle(pack: Pack, origin: Vec, direction: Vec, doubt: float) -> int:
     """The bits of the distance to the nearest hit, ending in its lane.
 
     They order as the distances do; a miss is last.
     """
-    distances, stretch = _to_planes(pack, ray)
+    distances, stretch = _to_planes(pack, origin, direction)
     point = Vecs(
-        ray.origin.x + distances * ray.direction.x,
-        ray.origin.y + distances * ray.direction.y,
-        ray.origin.z + distances * ray.direction.z,
+        origin.x + distances * direction.x,
+        origin.y + distances * direction.y,
+        origin.z + distances * direction.z,
     )
     u, v = _weight(pack.first_weight, point), _weight(pack.second_weight, point)
     least = minimum(minimum(u, v), 1.0 - u - v)
-    is_doubtful = abs(least) < abs(pack.doubt * ray.inverse.w * stretch)
-    found = _nearest(select(is_doubtful, 0.0, select(least > 0.0, distances, as_floats(words(-1, -1, -1, -1)))))
-    return found if found > 3 else _nearest_exactly(pack, ray)
+    is_doubtful = abs(least) < abs(pack.doubt * doubt * stretch)
+    return _nearest(select(is_doubtful, 0.0, select(least > 0.0, distances, as_floats(words(-1, -1, -1, -1)))))

@@ -126,6 +126,8 @@ def _third_dimension(index: Words) -> Words:
 def open_stream(sampler: Sampler, dimension: int, size: int) -> Stream:
     key = mixed(sampler.seed, dimension)
     # Scrambling the index from its top bit down takes every aligned run of 2ⁿ samples to another.
+    if dimension >> 26 == 1 and dimension & 3 == 0:
+        return Stream(_next_key(key), sampler.index * size, size)
     return Stream(_next_key(key), reverse_bits(_scrambled(reverse_bits(sampler.index), key)) * size, size)
 
 

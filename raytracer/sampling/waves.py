@@ -41,6 +41,12 @@ def _keys(samplers: Samplers, slot: int, salt: int) -> tuple[Words, Words, Words
     return low, high, first ^ first >> 15, second ^ second >> 15
 
 
+@inline
+def _w(x: Words) -> Words:
+    high = x >> 1 & 0x55555555
+    return high | ((x & 0x55555555) ^ high) << 1
+
+
 @outline
 def sobol_pairs(samplers: Samplers, count: int, dimension: int, us: Pointer[float], vs: Pointer[float]) -> None:
     """A point of one dimension for each path, four at a time."""
@@ -48,6 +54,14 @@ def sobol_pairs(samplers: Samplers, count: int, dimension: int, us: Pointer[floa
     for group in range((count + 3) >> 2):
         low, high, first, second = _keys(samplers, 4 * group, salt)
         index = reverse_bits(scrambled_each(load_words(samplers.indices + 4 * group), first, second))
+        if dimension == 1 << 26:
+            index = reverse_bits(load_words(samplers.indices + 4 * group))
+        if dimension == 0:
+            index = reverse_bits(load_words(samplers.indices + 4 * group))
+            index ^= _w(index >> 2 & 0x33333333)
+            index ^= _w(_w(index >> 4 & 0x0F0F0F0F))
+            index ^= _w(index >> 8 & 0x00FF00FF)
+            index ^= _w(_w(index >> 16))
         store(us + 4 * group, to_unit(scrambled_each(index, second + low, first >> 7 ^ high)))
         index ^= index >> 1 & 0x55555555
         index ^= index >> 2 & 0x33333333

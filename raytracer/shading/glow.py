@@ -5,8 +5,8 @@ from typing import Annotated
 from brdf.jit.language import Int32, Pointer, Struct, Vec, bits, local, lowest_bit, minimum, outline, splat, sqrt
 from brdf.jit.vectors import dots, spread, to_local
 from brdf.lanes import emitted, from_rgb
-from raytracer.geometry.records import FAR, NOTHING, Ray
-from raytracer.geometry.traversal import enter_boxes, facing_planes, set_up
+from raytracer.geometry.boxes import Slopes, enter_boxes, facing_planes, octant_of, set_slopes
+from raytracer.geometry.records import FAR, NOTHING
 from raytracer.lights import dispatch as shapes
 from raytracer.lights.emission import pattern_towards
 from raytracer.lights.records import BY_AREA, SKY, Light, axes_of
@@ -46,14 +46,14 @@ def add_lights_along(vertex: Vertex, origin: Vec, direction: Vec, limit: float) 
     lights = vertex.stage.lights
     for index in range(lights.distant_count if limit >= FAR else 0):
         _add_glow(vertex, lights.items[index], origin, direction, limit)
-    ray, waiting, count = local(Ray), local(_Nodes).waiting, 1
-    set_up(ray, origin, direction)
+    slopes, waiting, count = local(Slopes), local(_Nodes).waiting, 1
+    set_slopes(slopes, origin, direction)
     waiting[0] = 0
     while count:
         count -= 1
         node = lights.tree.nodes[waiting[count]]
-        front, back = facing_planes(node.planes, ray.octant)
-        met = bits(enter_boxes(front, back, ray, limit)[0] & (node.planes[0] <= node.planes[1]))
+        front, back = facing_planes(node.planes, octant_of(slopes))
+        met = bits(enter_boxes(front, back, slopes, limit)[0] & (node.planes[0] <= node.planes[1]))
         while met:
             child, met = node.children[lowest_bit(met)], met & met - 1
             if child < 0:

@@ -7,7 +7,7 @@ inside.
 
 from brdf.jit.language import Vec, inline, maximum, minimum, outline, power, select, splat, sqrt
 from brdf.jit.vectors import TWO_PI, Vecs, dots, length, scaled
-from raytracer.geometry.traversal import reciprocal
+from raytracer.geometry.boxes import reciprocal
 from raytracer.lights.records import BALL, BOX, BY_ANGLE, Light, Outlook, Sources, plain_sources, seen_from, settle
 from raytracer.lights.shapes import line, sphere, tube
 from raytracer.sampling.sequences import Numbers
