@@ -148,6 +148,15 @@ def describe(surface: Surface, instances: Pointer[Instance], hit: Ray) -> None:
 
 
 @inline
+def just_off(surface: Surface, to_viewer: Vec) -> Vec:
+    """Where rays that stay on the viewer's side start.
+
+    Backing towards the viewer keeps them inside a room's corners.
+    """
+    return surface.position + (surface.normal + to_viewer * 0.5) * surface.clearance
+
+
+@inline
 def _pair(values: Pointer[float], index: int) -> Vec:
     return vec(values[2 * index], values[2 * index + 1], 0.0)
 

@@ -26,7 +26,8 @@ from raytracer.rendering.schedule import STEPS
 from raytracer.scene.loading import Scene
 from raytracer.scene.settings import MAX_LIGHT_SAMPLES, MAX_SAMPLES, Render
 
-VERSION = 1
+VERSION = 2
+_SINCE_VERSION_2 = ("pilot_bounced", "pilot_bounce_spread")  # they only steer, so they may start from zero
 ENDING = ".checkpoint"
 INTERVAL_SECONDS = 20.0
 _NUMBERS = ("samples", "step", "shadow_rays", "seconds")
@@ -112,7 +113,8 @@ class Checkpoint:
             if stored["layer_count"] != film.layers.shape[1]:
                 raise InputError(f"{self.path}: was made with other `--layers`; resume with the same")
             for name, column in _columns(film).items():
-                np.copyto(column, stored[name].reshape(column.shape), "no")
+                if version >= 2 or name not in _SINCE_VERSION_2:
+                    np.copyto(column, stored[name].reshape(column.shape)[film.order], "no")
             film.samples, film.seconds = float(stored["samples"]), float(stored["seconds"])
             film.step, film.shadow_rays = int(stored["step"]), int(stored["shadow_rays"])
         per_ray = film.pixels["light_samples"]
@@ -127,7 +129,8 @@ class Checkpoint:
     def save(self, film: Film, is_finished: bool = False) -> None:
         """A failure is only a warning: the render goes on, and the last checkpoint stays as it was."""
         started = time.monotonic()
-        entries: dict[str, Any] = {name: getattr(film, name) for name in _NUMBERS} | _columns(film)
+        entries: dict[str, Any] = {name: getattr(film, name) for name in _NUMBERS}
+        entries |= {name: film.shaped(column).reshape(column.shape) for name, column in _columns(film).items()}
         entries |= {
             "version": VERSION,
             "identity": self.identity,

@@ -18,8 +18,9 @@ from brdf.jit.memory import layout
 from raytracer import __version__
 from raytracer.errors import InputError
 from raytracer.rendering.interrupts import held_interrupts, interruptibly
-from raytracer.rendering.kernel import Pilot, Pixel, renderer
+from raytracer.rendering.kernel import renderer
 from raytracer.rendering.preparation import prepare
+from raytracer.rendering.sums import Pilot, Pixel
 from raytracer.rendering.workers import POLL_SECONDS, Executor, Task
 from raytracer.scene.loading import Scene
 from raytracer.scene.settings import Render
@@ -99,7 +100,7 @@ def _advance(parcel: tuple[str, str, Scene, Render, int], task: Task) -> tuple[n
             while len(_executors) > _SCENES_KEPT:
                 _executors.popitem(last=False)
         execute, _keep_alive = _executors[key]
-    own = Task(task.first, task.records.copy(), task.layers.copy(), task.halvings)
+    own = Task(task.first, task.records.copy(), task.layers.copy(), task.goals.copy())
     rays = execute(own)
     return own.records, own.layers, rays
 

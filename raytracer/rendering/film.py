@@ -2,13 +2,15 @@
 
 import os
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from brdf.jit.memory import layout, records
 from raytracer.errors import InputError
 from raytracer.ranks import quantile
-from raytracer.rendering.kernel import Pilot, Pixel
+from raytracer.rendering.order import pixel_order
+from raytracer.rendering.sums import Pilot, Pixel
 
 DARK = 0.5  # errors are relative to a pixel's brightness and this share of the picture's, added in squares
 SPECK = 0.7  # a pixel that its last doubling changed by this share of its value owes that value to a few samples
@@ -19,6 +21,7 @@ _WORKING_BYTES = 130  # a pixel's share of the arrays that planning and saving m
 class Film:
     width: int
     height: int
+    has_teams: bool
     pixels: np.ndarray
     pilots: np.ndarray
     layers: np.ndarray  # (pixels, layers, 3)
@@ -29,7 +32,7 @@ class Film:
     fewest_for_noise: int = 2  # stratified samples show their error only over several rounds
 
     @classmethod
-    def blank(cls, width: int, height: int, layer_count: int) -> "Film":
+    def blank(cls, width: int, height: int, layer_count: int, has_teams: bool) -> "Film":
         count = width * height
         needed = count * (layout(Pixel).itemsize + layout(Pilot).itemsize + _WORKING_BYTES + 36 * layer_count)
         if needed > _memory():
@@ -37,20 +40,33 @@ class Film:
             raise InputError(
                 f"image: {width} × {height} is too large: it needs {size:.1f} GB of this machine's {have:.1f}"
             )
-        return cls(width, height, records(Pixel, count), records(Pilot, count), np.zeros((count, layer_count, 3)))
+        return cls(
+            width, height, has_teams, records(Pixel, count), records(Pilot, count), np.zeros((count, layer_count, 3))
+        )
 
     @property
     def is_piloting(self) -> bool:
         return self.step in (1, 2)
 
+    @cached_property
+    def order(self) -> np.ndarray:
+        return pixel_order(self.width, self.height, self.has_teams)
+
     def shaped(self, values: np.ndarray) -> np.ndarray:
-        return values.reshape(self.height, self.width, *values.shape[1:])
+        """One value for each of the film's pixels, as an image."""
+        image = np.empty(values.shape, values.dtype)
+        image[self.order] = values
+        return image.reshape(self.height, self.width, *values.shape[1:])
+
+    def listed(self, image: np.ndarray) -> np.ndarray:
+        """The reverse of `shaped`."""
+        return image.reshape(-1, *image.shape[2:]).take(self.order, axis=0)
 
     def radiance(self) -> np.ndarray:
         counts = self.pixels["count"]
         means = (self.pixels["total"] / np.maximum(counts, 1)[:, None]).astype(np.float32)
         if not counts.all():  # stopped early: the pilot is better than a hole
-            means[counts == 0] = self.pilots["mean"][counts == 0, :3]
+            means[counts == 0] = (self.pilots["mean"] + self.pilots["bounced"])[counts == 0, :3]
         return self.shaped(means)
 
     @np.errstate(all="ignore")
@@ -64,7 +80,7 @@ class Film:
         if (counts < self.fewest_for_noise).mean() > 0.5:
             return None
         # Less its own likely error, or a speck would pass for a bright pixel that is nearly right.
-        weights = 1 / reference_squares(radiance.reshape(-1, 3), np.sqrt(self.pixels["change"]))
+        weights = 1 / reference_squares(self.listed(radiance), np.sqrt(self.pixels["change"]))
         levels = np.frexp(np.maximum(counts, 1))[1] - 1
         change = np.bincount(levels, self.pixels["change"] * weights * np.ldexp(1.0, levels) / np.maximum(counts, 1))
         latest, earlier = (np.bincount(levels, self.pixels[name] * weights) for name in ("change", "earlier_change"))

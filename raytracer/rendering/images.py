@@ -13,6 +13,7 @@ from raytracer.rendering.cluster import ClusterWorkers, connected
 from raytracer.rendering.film import Film
 from raytracer.rendering.interrupts import interruptibly
 from raytracer.rendering.kernel import renderer
+from raytracer.rendering.order import has_teams
 from raytracer.rendering.preparation import Prepared, prepare
 from raytracer.rendering.progress import Progress
 from raytracer.rendering.result import Interrupted, Result
@@ -44,7 +45,12 @@ def render(
     scene, threads = as_scene(scene), thread_count(threads)
     description, settings = scene.description, scene.settings(**overrides)
     groups, aim = extra.checked(layers, description), Aim.of(settings)
-    film = Film.blank(description.image.width, description.image.height, extra.layer_count(groups, description))
+    film = Film.blank(
+        description.image.width,
+        description.image.height,
+        extra.layer_count(groups, description),
+        has_teams(settings, description.is_classic),
+    )
     film.fewest_for_noise = 4 * aim.first_samples if settings.sampler == "stratified" else 2
     saver = Checkpoint(Path(checkpoint), scene, settings) if checkpoint else None
     if resume:

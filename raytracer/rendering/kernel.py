@@ -7,46 +7,18 @@ stops only between waves. So a pixel's bits do not depend on which thread or mac
 from typing import Annotated
 
 from brdf.jit.entry import entry
-from brdf.jit.language import Double, Int32, Pointer, Ref, Struct, Vec, inline, outline, precise, splat
-from brdf.jit.vectors import dot, lane_max, vec
+from brdf.jit.language import Double, Int32, Pointer, Ref, Struct, Vec, inline, outline
 from brdf.lanes import use_rgb
-from raytracer.geometry.records import Ray
+from raytracer.geometry.records import NOTHING, Ray
 from raytracer.geometry.traversal import MOST_RAYS, Tracer
 from raytracer.rendering.camera import LENS, PIXEL, WAVELENGTH, Camera, Sights, camera_ray
+from raytracer.rendering.sums import PILOT_LIGHT_SAMPLES, Pilot, Pixel, add_pair, add_sample
 from raytracer.rendering.wavelengths import Spectrometer, choose_wavelengths
-from raytracer.sampling.sequences import SOBOL, mixed, pair
-from raytracer.sampling.waves import line_up, sobol_pairs
-from raytracer.shading.records import Bands, Path, Settings, Stage, Vertex, accumulate, as_rgb
+from raytracer.sampling.joint import TEAM, team_index
+from raytracer.sampling.sequences import SOBOL, mixed, pair, shuffled
+from raytracer.sampling.waves import PARTNERED, SHUFFLED, line_up, sobol_pairs
+from raytracer.shading.records import Bands, Path, Settings, Stage, Vertex
 from raytracer.shading.transport import RAY, follow, start_path
-
-PILOT_LIGHT_SAMPLES = 4
-
-
-class Pixel(Struct):
-    total: Annotated[Pointer[Double], 3]
-    count: Int32
-    goal: Int32
-    light_samples: Int32
-    # The squared change of the mean when the count last reached a power of two, and the time before: the error's trace.
-    change: float
-    earlier_change: float
-    last_mean: Vec
-
-
-class Pilot(Struct):
-    """Samples that steer the others, and are never averaged with them. They come in pairs that share a camera ray.
-
-    With bounces, only the first of a pair bounces, and `mean` and `spread` are the second's: edges show in it without
-    noise.
-    """
-
-    mean: Vec
-    count: Int32
-    goal: Int32
-    spread: float  # summed squares about the mean, of the pairs' means
-    light_spread: float  # summed squares of half the difference within a pair
-    path_work: float
-    light_work: float
 
 
 class Probe(Struct):
@@ -63,7 +35,9 @@ class Job(Struct):
     count: int
     block: Int32  # pixels
     sources_per_wave: Int32  # keeps waves short, and so Ctrl-C quick, where each path has very many
-    halvings: Int32  # of each goal, for an early pass
+    has_teams: bool
+    order: Pointer[Int32]  # each pixel's number in the picture; from the very first, and null for probes
+    goals: Pointer[Int32]  # for this pass
     pixels: Pointer[Pixel]
     pilots: Pointer[Pilot]  # in place of `pixels`
     layers: Pointer[Double]
@@ -74,6 +48,17 @@ class Job(Struct):
     stop: Pointer[Int32]  # set by another thread
 
 
+class _Member(Struct):
+    """A pixel whose samples are being lined up."""
+
+    key: int
+    column: float
+    row: float
+    done: Int32
+    goal: Int32
+    light_samples: Int32
+
+
 class Workspace(Struct):
     """One thread's own; it need hold nothing between calls."""
 
@@ -81,6 +66,7 @@ class Workspace(Struct):
     paths: Annotated[Pointer[Path], MOST_RAYS]
     bands: Annotated[Pointer[Bands], MOST_RAYS]
     sights: Sights
+    members: Annotated[Pointer[_Member], TEAM]
     owners: Annotated[Pointer[Int32], MOST_RAYS]  # each path's pixel, by its index in the job
     vertex: Vertex
     tracer: Tracer
@@ -91,7 +77,9 @@ def _camera_pairs(
     job: Job, space: Workspace, count: int, dimension: int, us: Pointer[float], vs: Pointer[float]
 ) -> None:
     if job.settings.sampler == SOBOL:
-        sobol_pairs(space.vertex.draws.samplers, count, dimension, us, vs)
+        sobol_pairs(
+            space.vertex.draws.samplers, count, dimension, PARTNERED if dimension == PIXEL else SHUFFLED, us, vs
+        )
     else:  # only Sobol has a pilot, so a path's own index is its camera's
         for slot in range(count):
             us[slot], vs[slot] = pair(space.paths[slot].sampler, dimension)
@@ -100,13 +88,16 @@ def _camera_pairs(
 @inline
 def _launch(job: Job, space: Workspace, count: int) -> None:
     sights = space.sights
-    for slot in range(count):
-        line_up(space.vertex.draws.samplers, slot, space.paths[slot].sampler.seed, space.paths[slot].camera_index)
-        space.paths[slot].bands = space.bands[slot if job.settings.is_spectral else 0]
+    samplers, paths = space.vertex.draws.samplers, space.paths
     if job.settings.is_spectral:
+        for slot in range(count):  # a team has the same wavelengths
+            line_up(samplers, slot, paths[slot].bouncer.seed, paths[slot].camera_index)
         _camera_pairs(job, space, count, WAVELENGTH, sights.u, sights.v)
         for slot in range(count):
             choose_wavelengths(job.spectrometer, space.bands[slot], sights.u[slot])
+    for slot in range(count):
+        line_up(samplers, slot, paths[slot].sampler.seed, paths[slot].camera_index)
+        paths[slot].bands = space.bands[slot if job.settings.is_spectral else 0]
     _camera_pairs(job, space, count, PIXEL, sights.u, sights.v)
     if job.camera.aperture > 0.0:
         _camera_pairs(job, space, count, LENS, sights.lens_u, sights.lens_v)
@@ -121,80 +112,74 @@ def _launch(job: Job, space: Workspace, count: int) -> None:
             start_path(job.stage, path, ray, origin, direction, RAY, job.camera.sees_lights)
 
 
-@inline
-def _colour(path: Path) -> Vec:
-    colour = as_rgb(path, path.radiance) * vec(1.0, 1.0, 1.0)
-    return colour if lane_max(abs(colour)) < 1e37 and dot(colour, colour) >= 0.0 else splat(0.0)
-
-
-@inline
-@precise
-def _mean(pixel: Pixel) -> Vec:
-    share = 1.0 / pixel.count
-    return vec(pixel.total[0] * share, pixel.total[1] * share, pixel.total[2] * share)
-
-
-@inline
-def _add_sample(pixel: Pixel, path: Path) -> None:
-    accumulate(pixel.total, _colour(path))
-    pixel.count += 1
-    if pixel.count & pixel.count - 1 == 0:
-        mean = _mean(pixel)
-        pixel.earlier_change, pixel.change = pixel.change, dot(mean - pixel.last_mean, mean - pixel.last_mean)
-        pixel.last_mean = mean
-
-
-@inline
-def _add_pair(pilot: Pilot, first: Path, second: Path) -> None:
-    value, half_difference = (_colour(first) + _colour(second)) * 0.5, (_colour(first) - _colour(second)) * 0.5
-    value = _colour(second) if first.most_bounces else value
-    pilot.count += 1
-    step = value - pilot.mean
-    pilot.mean += step / float(pilot.count)
-    pilot.spread += dot(step, value - pilot.mean)
-    pilot.light_spread += dot(half_difference, half_difference)
-    pilot.path_work += float(first.path_work + second.path_work)
-    pilot.light_work += float(first.light_work + second.light_work)
-
-
 @outline
 def _run_wave(job: Job, space: Workspace, count: int) -> None:
     _launch(job, space, count)
     follow(space.vertex, space.paths, space.rays, count)
     if job.pilots:
         for i in range(count >> 1):
-            _add_pair(job.pilots[space.owners[2 * i]], space.paths[2 * i], space.paths[2 * i + 1])
+            add_pair(job.pilots[space.owners[2 * i]], space.paths[2 * i], space.paths[2 * i + 1])
     else:
         for slot in range(count):
-            _add_sample(job.pixels[space.owners[slot]], space.paths[slot])
+            add_sample(job.pixels[space.owners[slot]], space.paths[slot])
+
+
+@inline
+def _call_members(job: Job, members: Pointer[_Member], first: int, size: int) -> tuple[int, int]:
+    """Returns the range of samples that any of them lacks."""
+    seed, start, end = mixed(job.settings.seed, 2 if job.pilots else 1), 1 << 31, 0
+    for place in range(size):
+        member, index = members[place], first + place
+        if job.pilots:
+            member.done, member.light_samples = job.pilots[index].count, PILOT_LIGHT_SAMPLES
+        else:
+            member.done, member.light_samples = job.pixels[index].count, job.pixels[index].light_samples
+        number, width = job.order[job.first + index] if job.order else job.first + index, job.camera.width
+        member.key, member.goal = mixed(seed, number), job.goals[index]
+        member.column, member.row = float(number % width), float(number // width)
+        if member.done < member.goal:
+            start, end = min(member.done, start), max(member.goal, end)
+    return start, end
+
+
+@inline
+def _add_path(job: Job, space: Workspace, slot: int, index: int, member: _Member, sample: int) -> Path:
+    path = space.paths[slot]
+    path.sampler.kind, path.sampler.strata = job.settings.sampler, job.settings.strata
+    path.sampler.seed, path.sampler.index, path.camera_index = member.key, sample, sample
+    path.light_samples, path.layers = member.light_samples, job.layers + 3 * job.layer_count * index
+    path.most_bounces = job.settings.bounces
+    space.sights.column[slot], space.sights.row[slot], space.owners[slot] = member.column, member.row, index
+    return path
 
 
 @inline
 def _advance_block(job: Job, space: Workspace, begin: int, end: int) -> None:
-    seed, paired = mixed(job.settings.seed, 2 if job.pilots else 1), 1 if job.pilots else 0
+    """Round by round of each team, so that a wave holds whole rounds. Without sharing, a pixel is a team of one."""
+    members, copies, has_teams = space.members, 2 if job.pilots else 1, job.has_teams
     count = sources = 0
-    for index in range(begin, end):
-        if job.pilots:
-            pilot = job.pilots[index]
-            done, goal, light_samples = 2 * pilot.count, 2 * max(pilot.goal >> job.halvings, 1), PILOT_LIGHT_SAMPLES
-        else:
-            pixel = job.pixels[index]
-            done, goal, light_samples = pixel.count, max(pixel.goal >> job.halvings, 1), pixel.light_samples
-        number, width = job.first + index, job.camera.width
-        key, column, row = mixed(seed, number), float(number % width), float(number // width)
-        for sample in range(done, goal):
-            path = space.paths[count]
-            path.sampler.kind, path.sampler.strata = job.settings.sampler, job.settings.strata
-            path.sampler.seed, path.sampler.index, path.camera_index = key, sample, sample >> paired
-            path.most_bounces = 0 if sample & paired else job.settings.bounces
-            path.light_samples, path.layers = light_samples, job.layers + 3 * job.layer_count * index
-            space.sights.column[count], space.sights.row[count], space.owners[count] = column, row, index
-            count, sources = count + 1, sources + light_samples
-            if count == MOST_RAYS or (sources >= job.sources_per_wave and not count & paired):
+    while begin < end:
+        size = min(end - begin, TEAM if has_teams else 1)
+        start, stop = _call_members(job, members, begin, size)
+        for sample in range(start, stop):
+            team, turn = count if has_teams else NOTHING, sample
+            if job.settings.bounces and job.settings.sampler == SOBOL:
+                turn = shuffled(sample, members[0].key)  # or bounces would keep step with the first surface's numbers
+            for place in range(size):
+                member = members[place]
+                for copy in range(copies if member.done <= sample < member.goal else 0):
+                    path = _add_path(job, space, count, begin + place, member, sample)
+                    path.team, path.bouncer.seed = team, members[0].key
+                    path.bouncer.index = team_index(turn, place) if has_teams else turn
+                    if job.pilots:
+                        path.sampler.index, path.most_bounces = 2 * sample + copy, 0 if copy else path.most_bounces
+                    count, sources = count + 1, sources + member.light_samples
+            if count + (TEAM if has_teams else 1) * copies > MOST_RAYS or sources >= job.sources_per_wave:
                 _run_wave(job, space, count)
                 count = sources = 0
                 if job.stop[0]:
                     return
+        begin += size
     if count:
         _run_wave(job, space, count)
 

@@ -8,7 +8,8 @@ Sobol.
 import numpy as np
 
 from raytracer.rendering.film import Film, reference_squares
-from raytracer.rendering.kernel import PILOT_LIGHT_SAMPLES
+from raytracer.rendering.sums import PILOT_LIGHT_SAMPLES
+from raytracer.sampling.joint import TEAM
 
 RATE = 1.5
 EXPONENT = 1 / (1 + RATE)
@@ -21,7 +22,8 @@ MOST_LIGHT_SAMPLES = 64
 REFINED_SHARE = 32  # and then one for this many of the samples that a pixel seems to need
 NOISE_SHARE = 0.6  # of the variance within a pair, what remains in its mean: 1 / (2^RATE − 1)
 ROUGHNESS_WEIGHT = 2.0
-EDGES_AMONG_BOUNCES = 0.4
+BOUNCE_WEIGHT = 1.0
+APART = 1.0
 DOUBT = 3.0  # a pixel's own variance counts as much as its neighbours' once it has this many degrees of freedom
 WIDE_BLURS = 8
 PATH_COST, LIGHT_SAMPLE_COST = 160.0, 0.5  # besides the search, in steps of it; fitted, not counted
@@ -44,6 +46,10 @@ def allocate(film: Film, light_samples: int | None, has_bounces: bool) -> None:
     """Raise the goals to a mean of `film.samples`. Without `light_samples`, choose those too, once."""
     levels, film.pixels["light_samples"] = _plan(film, light_samples, has_bounces)
     film.pixels["goal"] = np.maximum(film.pixels["goal"], np.exp2(levels))
+
+
+def by_team(values: np.ndarray, combine: np.ufunc) -> np.ndarray:
+    return combine.reduceat(values, np.arange(0, len(values), TEAM)).repeat(TEAM)[: len(values)]
 
 
 def _power_of_two(value: float) -> int:
@@ -79,25 +85,25 @@ def _plan(film: Film, light_samples: int | None, has_bounces: bool) -> tuple[np.
     between = film.shaped(pilots["spread"] / np.maximum(pairs - 1, 1))
     rough = between + ROUGHNESS_WEIGHT * _roughness(brightness)
     if has_bounces:
+        colours = colours + pilots["bounced"][:, :3]
+    reference = film.shaped(reference_squares(colours))
+    own, near = between - NOISE_SHARE * within, _blurred(rough - within)
+    trust = film.shaped((pairs - 1) / (pairs - 1 + np.float32(DOUBT)))
+    if has_bounces:
+        reference = _blurred(reference)
+    edge = (trust * np.maximum(own, 0) + (1 - trust) * np.maximum(near, 0)) / reference
+    if pairs.min() >= CAREFUL_PAIRS:
+        edge += REACH * _widely_blurred(edge)
+    shadow = _blurred(_blurred(within)) / reference * (PILOT_LIGHT_SAMPLES**RATE / (1 - 2**-RATE))
+    if has_bounces:
         # Bounced light varies slowly and its few samples wildly, so they are pooled widely.
-        bounced = _widely_blurred(2 * np.sqrt(within))
-        reference = film.shaped(reference_squares((brightness + bounced).reshape(-1, 1)))
-        # Sobol tames edges faster than it tames bounces, so they count for less as the samples grow.
-        edge = _blurred(rough) * (EDGES_AMONG_BOUNCES / film.samples**EXPONENT) + bounced**2
-        edge, shadow = edge / reference, np.zeros_like(within)
-    else:
-        reference = film.shaped(reference_squares(colours))
-        own, near = between - NOISE_SHARE * within, _blurred(rough - within)
-        trust = film.shaped((pairs - 1) / (pairs - 1 + np.float32(DOUBT)))
-        edge = (trust * np.maximum(own, 0) + (1 - trust) * np.maximum(near, 0)) / reference
-        if pairs.min() >= CAREFUL_PAIRS:
-            edge += REACH * _widely_blurred(edge)
-        shadow = _blurred(_blurred(within)) / reference * (PILOT_LIGHT_SAMPLES**RATE / (1 - 2**-RATE))
-    edge, shadow = edge.astype(np.float32), shadow.astype(np.float32)
-    edge, shadow = np.fmin(np.fmax(edge.ravel(), 1e-9), 1e12), np.fmin(np.fmax(shadow.ravel(), 0), 1e12)
-    path_cost = PATH_COST + _blurred(film.shaped(pilots["path_work"] / (2 * pairs))).ravel()
-    light_cost = (
-        LIGHT_SAMPLE_COST + _blurred(film.shaped(pilots["light_work"] / (2 * pairs * PILOT_LIGHT_SAMPLES))).ravel()
+        bounced = _widely_blurred(np.sqrt(film.shaped(pilots["bounce_spread"] / pairs) / reference)) ** 2
+        edge += bounced * (BOUNCE_WEIGHT * film.samples**EXPONENT)
+    edge, shadow = film.listed(edge.astype(np.float32)), film.listed(shadow.astype(np.float32))
+    edge, shadow = np.fmin(np.fmax(edge, 1e-9), 1e12), np.fmin(np.fmax(shadow, 0), 1e12)
+    path_cost = PATH_COST + film.listed(_blurred(film.shaped(pilots["path_work"] / (2 * pairs))))
+    light_cost = LIGHT_SAMPLE_COST + film.listed(
+        _blurred(film.shaped(pilots["light_work"] / (2 * pairs * PILOT_LIGHT_SAMPLES)))
     )
 
     choose = not light_samples and not pixels["light_samples"][0]
@@ -108,19 +114,23 @@ def _plan(film: Film, light_samples: int | None, has_bounces: bool) -> tuple[np.
     octaves = np.float32(EXPONENT) * np.log2(
         (edge + shadow / (per_ray * np.sqrt(per_ray))) / (path_cost + per_ray * light_cost)
     )
-    levels, shift = _levels(octaves, film.samples, FEWEST_WITH_BOUNCES if has_bounces else FEWEST)
+    turns = np.arange(len(octaves), dtype=np.int32)
+    if film.has_teams:
+        usual = np.log2(by_team(np.exp2(-octaves), np.add) / by_team(np.ones_like(octaves), np.add)) * -1
+        octaves, turns = np.where(octaves > usual + APART, octaves, usual), turns // TEAM
+    levels, shift = _levels(octaves, turns, film.samples, FEWEST_WITH_BOUNCES if has_bounces else FEWEST)
     if choose:
         wanted = np.float32(EXPONENT) * np.log2(shadow / light_cost + np.float32(1e-30)) + np.float32(shift)
         per_ray = np.exp2(np.clip(np.floor(wanted) - levels, 0, np.log2(MOST_LIGHT_SAMPLES)))
     return levels, per_ray
 
 
-def _levels(octaves: np.ndarray, mean: float, least_share: int) -> tuple[np.ndarray, float]:
+def _levels(octaves: np.ndarray, turns: np.ndarray, mean: float, least_share: int) -> tuple[np.ndarray, float]:
     """floor(octaves + shift) within the limits, with the shift that gives 2^levels this mean."""
     fewest = min(max(_power_of_two(mean / least_share), 2), _power_of_two(mean / 2))
     lowest, highest = np.log2(fewest), min(np.floor(np.log2(mean * MOST)), 30)
     # A little dither lets equal pixels fall on both sides of a step.
-    fine = np.floor(octaves * _FINE).astype(np.int32) + (np.arange(len(octaves), dtype=np.int32) * 11 & 15)
+    fine = np.floor(octaves * _FINE).astype(np.int32) + (turns * 11 & 15)
     base = int(fine.min())
     tally = np.bincount(fine - base)
     steps = np.arange(len(tally)) + base

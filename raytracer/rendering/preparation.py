@@ -16,8 +16,8 @@ from raytracer.lights.outlines import outline_of
 from raytracer.lights.packing import LightPacker
 from raytracer.lights.records import METHODS
 from raytracer.rendering.camera import may_see, pack_camera, starting_depth
+from raytracer.rendering.order import block_for, has_teams, pixel_order
 from raytracer.rendering.wavelengths import pack_spectrometer
-from raytracer.rendering.workers import block_for
 from raytracer.sampling.joint import joint_table
 from raytracer.sampling.sequences import SAMPLERS
 from raytracer.scene import frames
@@ -50,11 +50,14 @@ class Prepared:
     def job_fields(self, settings: Render, strata: int) -> dict[str, Any]:
         """The fields of a `Job` that all of one render's jobs share."""
         is_spectral = not self.is_classic and (self.has_spectra if settings.spectral == "auto" else settings.spectral)
+        width, height, in_teams = self.camera["width"], self.camera["height"], has_teams(settings, self.is_classic)
         return {
             "stage": self.stage,
             "camera": self.camera,
             "sources_per_wave": max(SOURCES_PER_WAVE // self.sources_per_sample, 1),
-            "block": block_for(self.camera["width"] * self.camera["height"]),
+            "block": block_for(width * height, in_teams),
+            "has_teams": in_teams,
+            "order": pixel_order(width, height, in_teams),
             "spectrometer": (self.spectrometer or pack_spectrometer([])) if is_spectral else {},
             "settings": {
                 "seed": settings.seed,

@@ -6,9 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from brdf.jit.memory import records
-from raytracer.rendering.kernel import Pixel, Probe
+from raytracer.rendering.kernel import Probe
+from raytracer.rendering.order import block_for
 from raytracer.rendering.preparation import prepare
-from raytracer.rendering.workers import Threads, block_for, divide
+from raytracer.rendering.sums import Pixel
+from raytracer.rendering.workers import Threads, divide
 from raytracer.scene.loading import Scene
 from raytracer.shading import transport
 from raytracer.threads import thread_count
@@ -48,10 +50,11 @@ def estimate(
         "probe_kind": _KINDS[kind],
         "replicates": replicates,
         "block": block_for(len(pixels)),
+        "order": None,
+        "has_teams": False,
     }
     workers = Threads(fields, threads)
-    tasks = divide(
-        pixels, np.zeros((len(pixels), 0, 3)), np.ones(len(pixels)), workers.task_count(samples * len(pixels))
-    )
+    layers, count = np.zeros((len(pixels), 0, 3)), workers.task_count(samples * len(pixels))
+    tasks = divide(pixels, layers, pixels["goal"], np.ones(len(pixels)), block_for(len(pixels)), count)
     workers.run(tasks, lambda: False)
     return pixels["total"].reshape(-1, replicates, 3) * ((np.pi if kind == "meter" else 1) / samples)

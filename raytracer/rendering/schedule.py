@@ -14,6 +14,7 @@ import numpy as np
 from raytracer.rendering import planning
 from raytracer.rendering.film import Film
 from raytracer.rendering.interrupts import held_interrupts
+from raytracer.rendering.order import block_for
 from raytracer.rendering.preparation import Prepared
 from raytracer.rendering.workers import Workers, divide
 from raytracer.scene.settings import MAX_SAMPLES, Render
@@ -87,7 +88,7 @@ class Schedule:
         film, prepared, given = self.film, self.prepared, self.settings.light_samples
         has_bounces = bool(self.settings.bounces) and not prepared.is_classic
         # Classic lighting clamps each ray's sum, which is right only if that sum has little noise.
-        usual = 1 if not prepared.has_extended_lights else 32 if prepared.is_classic else 1 if has_bounces else 4
+        usual = 1 if not prepared.has_extended_lights else 32 if prepared.is_classic else 4
         if not self.is_adaptive:
             if film.step == STEPS - 1:
                 film.pixels["goal"], film.pixels["light_samples"] = film.samples, given or usual
@@ -109,14 +110,18 @@ class Schedule:
         goals = records["goal"].copy()
         cost = 4 if film.is_piloting else 1 + records["light_samples"] / np.float32(8)
         halvings = max(int(np.log2(max((goals * cost).sum() / _FIRST_PASS_WORK, 1))), 0)
+        # A team shares only the samples that it takes together, so early passes keep to those that all of it needs.
+        shared = planning.by_team(goals, np.minimum) if film.has_teams else goals
+        block = block_for(len(goals), film.has_teams)
         while halvings >= 0 and film.step:
-            work = (np.minimum(np.maximum(goals >> halvings, 1), goals) - records["count"]).clip(0) * cost
+            due = np.minimum(np.maximum(shared >> halvings, 1), goals) if halvings else goals
+            work = (due - records["count"]).clip(0) * cost
             if not work.any():
                 halvings -= 1
                 continue
             if self._is_late(aim):
                 return False
-            tasks = divide(records, film.layers, work, self.workers.task_count(work.sum()), halvings)
+            tasks = divide(records, film.layers, due, work, block, self.workers.task_count(work.sum()))
             film.shadow_rays += self.workers.run(tasks, lambda: self.watch() or self._is_late(aim))
             self.on_pause()
         return True

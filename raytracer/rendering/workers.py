@@ -1,6 +1,5 @@
 """Hand out runs of pixels. A task's result is a function of the scene and of the task alone."""
 
-import threading
 from collections.abc import Callable, Iterator
 from concurrent import futures
 from dataclasses import dataclass
@@ -9,11 +8,12 @@ from typing import Any, Protocol
 import numpy as np
 
 from brdf.jit.memory import Memory, layout, records
-from raytracer.rendering.kernel import Job, Pilot, Workspace, renderer
+from raytracer.rendering.kernel import Job, Workspace, renderer
+from raytracer.rendering.sums import Pilot
 
 POLL_SECONDS = 0.1
 _TASKS_PER_WORKER = 12
-_own = threading.local()
+_idle_spaces: list[np.ndarray] = []  # kept, since first touching their pages is slow
 
 
 @dataclass
@@ -21,7 +21,7 @@ class Task:
     first: int
     records: np.ndarray  # of `Pixel` or `Pilot`, which the task advances in place
     layers: np.ndarray
-    halvings: int
+    goals: np.ndarray  # for this pass
 
 
 class Workers(Protocol):
@@ -43,13 +43,17 @@ class Executor:
 
     def __call__(self, task: Task) -> int:
         job, is_pilot = self.template.copy(), task.records.dtype == layout(Pilot)
-        job["first"], job["count"], job["halvings"] = task.first, len(task.records), task.halvings
+        job["first"], job["count"], job["goals"] = task.first, len(task.records), task.goals.ctypes.data
         job["pilots" if is_pilot else "pixels"] = task.records.ctypes.data
         if task.layers.size and not is_pilot:
             job["layers"], job["layer_count"] = task.layers.ctypes.data, task.layers.shape[1]
-        if not hasattr(_own, "space"):
-            _own.space = records(Workspace)
-        return renderer(job, _own.space)
+        try:
+            space = _idle_spaces.pop()
+        except IndexError:
+            space = records(Workspace)
+        shadow_rays = renderer(job, space)
+        _idle_spaces.append(space)
+        return shadow_rays
 
 
 class Threads:
@@ -72,16 +76,13 @@ class Threads:
         return sum(each.result() for each in running)
 
 
-def block_for(pixel_count: int) -> int:
-    """Pixels whose samples may share a wave. The bits depend on it, so it depends on nothing but the picture's size."""
-    return min(max(pixel_count // 256, 1), 128)
-
-
-def divide(pixels: np.ndarray, layers: np.ndarray, work: np.ndarray, count: int, halvings: int = 0) -> list[Task]:
+def divide(
+    pixels: np.ndarray, layers: np.ndarray, goals: np.ndarray, work: np.ndarray, block: int, count: int
+) -> list[Task]:
     """About `count` tasks of whole blocks, each smaller than the last, so that the workers finish together."""
-    block = block_for(len(pixels))
+    goals = np.ascontiguousarray(goals, np.int32)
     running = np.add.reduceat(work, np.arange(0, len(work), block), dtype=float).cumsum()
     shares = 1 - np.linspace(1, 0, count + 1)[1:] ** 2
     last_blocks = set(np.searchsorted(running, shares * running[-1]).clip(0, len(running) - 1).tolist())
     ends = [(last + 1) * block for last in sorted(last_blocks)]
-    return [Task(a, pixels[a:b], layers[a:b], halvings) for a, b in zip([0, *ends], ends, strict=False)]
+    return [Task(a, pixels[a:b], layers[a:b], goals[a:b]) for a, b in zip([0, *ends], ends, strict=False)]

@@ -4,6 +4,8 @@ from functools import cache
 
 import numpy as np
 
+from brdf.jit.language import inline
+
 # Degree, coefficients and first direction numbers of dimensions 2 to 8 (Joe and Kuo 2008).
 _RECURRENCES = (
     (1, 0, (1,)),
@@ -17,6 +19,7 @@ _RECURRENCES = (
 JOINT_BOUNCES = 4
 INDEX_BITS = 12  # after this many doublings the sequence starts again, with another scramble
 POINTS = 1 << INDEX_BITS
+TEAM = 32
 
 
 @cache
@@ -34,3 +37,12 @@ def joint_table() -> np.ndarray:
     columns = np.array([[int(f"{m:0{bit + 1}b}"[::-1], 2) for bit, m in enumerate(row)] for row in directions])
     points = np.bitwise_xor.reduce((np.arange(POINTS)[:, None, None] >> np.arange(INDEX_BITS) & 1) * columns, axis=2)
     return np.ascontiguousarray(points.reshape(POINTS, JOINT_BOUNCES, 2).transpose(1, 0, 2), np.int32)
+
+
+@inline
+def team_index(sample: int, member: int) -> int:
+    """Shares one sequence among a team, so that each round's points are well spread, and each member's too.
+
+    The sample is multiplied, without carries, by x⁵ + x³ + 1, which is prime to all the polynomials above.
+    """
+    return sample << 5 ^ sample << 3 ^ sample ^ member

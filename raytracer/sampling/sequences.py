@@ -91,8 +91,17 @@ def to_unit(reversed_digits: Words) -> Vec:
 
 
 @inline
-def _second_dimension(x: int) -> int:
+def second_dimension(x: Words) -> Words:
     """Sobol's second matrix is Pascal's triangle, which factors into five steps."""
+    x ^= x >> 1 & 0x55555555
+    x ^= x >> 2 & 0x33333333
+    x ^= x >> 4 & 0x0F0F0F0F
+    x ^= x >> 8 & 0x00FF00FF
+    return x ^ x >> 16
+
+
+@inline
+def _second_dimension(x: int) -> int:
     x &= WORD
     x ^= x >> 1 & 0x55555555
     x ^= x >> 2 & 0x33333333
@@ -104,13 +113,8 @@ def _second_dimension(x: int) -> int:
 @inline
 def _second_dimensions(first: int) -> Words:
     if first & 3:
-        return words(
-            _second_dimension(first),
-            _second_dimension(first + 1),
-            _second_dimension(first + 2),
-            _second_dimension(first + 3),
-        )
-    return words(0, 1, 3, 2) ^ _second_dimension(first)  # the matrix is linear
+        return second_dimension(words(0, 1, 2, 3) + first)
+    return words(0, 1, 3, 2) ^ _second_dimension(first)  # the matrix is linear, and whole numbers leave the lanes free
 
 
 @outline
@@ -123,12 +127,21 @@ def _third_dimension(index: Words) -> Words:
 
 
 @inline
+def shuffled(index: int, key: int) -> int:
+    """Scrambling an index from its top bit down takes every aligned run of 2ⁿ samples to another."""
+    return reverse_bits(_scrambled(reverse_bits(index), key))
+
+
+@inline
 def open_stream(sampler: Sampler, dimension: int, size: int) -> Stream:
     key = mixed(sampler.seed, dimension)
-    # Scrambling the index from its top bit down takes every aligned run of 2ⁿ samples to another.
-    if dimension >> 26 == 1 and dimension & 3 == 0:
-        return Stream(_next_key(key), sampler.index * size, size)
-    return Stream(_next_key(key), reverse_bits(_scrambled(reverse_bits(sampler.index), key)) * size, size)
+    return Stream(_next_key(key), shuffled(sampler.index, key) * size, size)
+
+
+@inline
+def open_stream_in_step(sampler: Sampler, dimension: int, size: int) -> Stream:
+    """Unshuffled, and so stratified together with the place in the pixel. No product may hold two such streams."""
+    return Stream(_next_key(mixed(sampler.seed, dimension)), sampler.index * size, size)
 
 
 @inline

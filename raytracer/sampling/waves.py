@@ -14,9 +14,10 @@ from brdf.jit.language import (
     store,
 )
 from raytracer.sampling.joint import INDEX_BITS, POINTS
-from raytracer.sampling.sequences import Sampler, mixed, scrambled_each, to_unit
+from raytracer.sampling.sequences import Sampler, mixed, scrambled_each, second_dimension, to_unit
 
 MOST_SAMPLERS = 2048
+SHUFFLED, IN_STEP, PARTNERED = range(3)  # the last two are stratified together: the lights' and the pixel's
 
 
 class Samplers(Struct):
@@ -24,13 +25,13 @@ class Samplers(Struct):
 
     low_seeds: Annotated[Pointer[Int32], MOST_SAMPLERS]
     high_seeds: Annotated[Pointer[Int32], MOST_SAMPLERS]
-    indices: Annotated[Pointer[Int32], MOST_SAMPLERS]  # with their bits reversed; or joint points' first numbers
+    indices: Annotated[Pointer[Int32], MOST_SAMPLERS]  # or joint points' first numbers
     seconds: Annotated[Pointer[Int32], MOST_SAMPLERS]  # and their second
 
 
 @inline
 def line_up(samplers: Samplers, slot: int, seed: int, index: int) -> None:
-    samplers.low_seeds[slot], samplers.high_seeds[slot], samplers.indices[slot] = seed, seed >> 32, reverse_bits(index)
+    samplers.low_seeds[slot], samplers.high_seeds[slot], samplers.indices[slot] = seed, seed >> 32, index
 
 
 @inline
@@ -42,32 +43,39 @@ def _keys(samplers: Samplers, slot: int, salt: int) -> tuple[Words, Words, Words
 
 
 @inline
-def _w(x: Words) -> Words:
-    high = x >> 1 & 0x55555555
-    return high | ((x & 0x55555555) ^ high) << 1
+def _times_omega(digits: Words) -> Words:
+    """In the field of four elements, each pair of bits."""
+    high = digits >> 1 & 0x55555555
+    return high | (digits & 0x55555555 ^ high) << 1
+
+
+@inline
+def _partner(index: Words) -> Words:
+    """Sobol's pairs at an index and at its partner are a (0, 4)-sequence in base 4 (Ahmed and others 2025).
+
+    Read as a polynomial over the field of four elements, the index is shifted by ω.
+    """
+    index ^= _times_omega(index >> 2 & 0x33333333)
+    index ^= _times_omega(_times_omega(index >> 4 & 0x0F0F0F0F))
+    index ^= _times_omega(index >> 8 & 0x00FF00FF)
+    return index ^ _times_omega(_times_omega(index >> 16))
 
 
 @outline
-def sobol_pairs(samplers: Samplers, count: int, dimension: int, us: Pointer[float], vs: Pointer[float]) -> None:
+def sobol_pairs(
+    samplers: Samplers, count: int, dimension: int, order: int, us: Pointer[float], vs: Pointer[float]
+) -> None:
     """A point of one dimension for each path, four at a time."""
     salt = mixed(0, dimension + 1)
     for group in range((count + 3) >> 2):
         low, high, first, second = _keys(samplers, 4 * group, salt)
-        index = reverse_bits(scrambled_each(load_words(samplers.indices + 4 * group), first, second))
-        if dimension == 1 << 26:
-            index = reverse_bits(load_words(samplers.indices + 4 * group))
-        if dimension == 0:
-            index = reverse_bits(load_words(samplers.indices + 4 * group))
-            index ^= _w(index >> 2 & 0x33333333)
-            index ^= _w(_w(index >> 4 & 0x0F0F0F0F))
-            index ^= _w(index >> 8 & 0x00FF00FF)
-            index ^= _w(_w(index >> 16))
+        index = load_words(samplers.indices + 4 * group)
+        if order == SHUFFLED:
+            index = reverse_bits(scrambled_each(reverse_bits(index), first, second))
+        elif order == PARTNERED:
+            index = _partner(index)
         store(us + 4 * group, to_unit(scrambled_each(index, second + low, first >> 7 ^ high)))
-        index ^= index >> 1 & 0x55555555
-        index ^= index >> 2 & 0x33333333
-        index ^= index >> 4 & 0x0F0F0F0F
-        index ^= index >> 8 & 0x00FF00FF
-        store(vs + 4 * group, to_unit(scrambled_each(index ^ index >> 16, first + high, second >> 7 ^ low)))
+        store(vs + 4 * group, to_unit(scrambled_each(second_dimension(index), first + high, second >> 7 ^ low)))
 
 
 @inline

@@ -15,7 +15,6 @@ from raytracer.geometry.fans import WIDTH
 from raytracer.geometry.records import FAR
 from raytracer.geometry.surface import smooth_normal
 from raytracer.lights.records import SKY, Light
-from raytracer.sampling.sequences import open_stream
 from raytracer.shading import sources
 from raytracer.shading.records import (
     AMBIENT,
@@ -56,7 +55,7 @@ def _response(reflectance: Reflectance, to_light: Vec, cosine: float) -> tuple[V
 @inline
 def _from_light(vertex: Vertex, light: Light, dimension: int, share: float) -> Terms:
     count = sources.face_light(vertex, light, vertex.path.light_samples)
-    stream, first = open_stream(vertex.path.sampler, dimension, count), 0
+    stream, first = sources.stream_for(vertex, dimension, count), 0
     ambient = diffuse = specular = shadow = splat(0.0)
     while first < count:
         sources.draw(vertex, light, stream, first, min(count - first, WIDTH), sources.FROM_LIGHT)
@@ -103,7 +102,7 @@ def _add_point(vertex: Vertex, to_viewer: Vec, ambient: Vec, own: Terms, share: 
         add_to_layer(
             vertex, vertex.path, light.layer, (terms.ambient * ambient + terms.diffuse + terms.specular) * weight
         )
-    vertex.path.radiance += (
+    vertex.path.radiance[0] += (
         minimum(maximum(own.specular + total.ambient + total.diffuse + total.specular, 0.0), 1.0) * weight
     )
     add_to_layer(vertex, vertex.path, AMBIENT, total.ambient * weight)

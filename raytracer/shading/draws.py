@@ -6,7 +6,7 @@ from raytracer.geometry.records import Ray
 from raytracer.sampling.joint import JOINT_BOUNCES, POINTS
 from raytracer.sampling.sequences import SOBOL, open_stream, pair, point_of
 from raytracer.sampling.warps import square_to_disk, square_to_sphere
-from raytracer.sampling.waves import joint_pairs, line_up, line_up_jointly, sobol_pairs
+from raytracer.sampling.waves import IN_STEP, SHUFFLED, joint_pairs, line_up, line_up_jointly, sobol_pairs
 from raytracer.shading.records import (
     FEW_SOURCES,
     Path,
@@ -30,13 +30,13 @@ def _draw_bounces(vertex: Vertex, paths: Pointer[Path], rays: Pointer[Ray], coun
     elif surfaces_before < JOINT_BOUNCES:
         points = vertex.stage.joint_points + 2 * POINTS * surfaces_before
         for slot in range(count):
-            line_up_jointly(draws.samplers, slot, paths[rays[slot].owner].sampler, points)
+            line_up_jointly(draws.samplers, slot, paths[rays[slot].owner].bouncer, points)
         joint_pairs(draws.samplers, count, dimension, draws.bounce_u, draws.bounce_v)
     else:
         for slot in range(count):
-            sampler = paths[rays[slot].owner].sampler
+            sampler = paths[rays[slot].owner].bouncer
             line_up(draws.samplers, slot, sampler.seed, sampler.index)
-        sobol_pairs(draws.samplers, count, dimension, draws.bounce_u, draws.bounce_v)
+        sobol_pairs(draws.samplers, count, dimension, SHUFFLED, draws.bounce_u, draws.bounce_v)
 
 
 @inline
@@ -51,7 +51,8 @@ def _draw_lights(vertex: Vertex, paths: Pointer[Path], rays: Pointer[Ray], count
                 u, v = point_of(sampler, open_stream(sampler, dimension, block), k)
                 draws.light_u[first + k], draws.light_v[first + k] = u, v
     if is_sobol:
-        sobol_pairs(draws.samplers, draws.firsts[count], dimension, draws.light_u, draws.light_v)
+        order = IN_STEP if dimension == DIMENSIONS_PER_SURFACE else SHUFFLED
+        sobol_pairs(draws.samplers, draws.firsts[count], dimension, order, draws.light_u, draws.light_v)
 
 
 @outline
@@ -66,7 +67,7 @@ def draw_numbers(vertex: Vertex, paths: Pointer[Path], rays: Pointer[Ray], count
     draws.firsts[count] = points
     if may_bounce:
         _draw_bounces(vertex, paths, rays, count, dimension + 1)
-    if may_bounce and points == count:
+    if may_bounce and points == count and dimension > DIMENSIONS_PER_SURFACE:
         # A surface's direct light and its bounce are separate terms of a sum, so they may share their numbers.
         for group in range((count + 3) >> 2):
             store(draws.light_u + 4 * group, load(draws.bounce_u + 4 * group))

@@ -81,11 +81,11 @@ class MaterialPacker:
         lit_where = {"flat": records.AT_CENTROID, "gouraud": records.AT_VERTICES}.get(thing.shading or "")
         needs_coordinates = has_maps or has_colours or bool(light_map) or not packed.model.is_isotropic
         is_special = needs_coordinates or self.is_classic or packed.is_emissive or packed.fields["has_ambient"]
+        is_matte = packed.fields["kind"] == records.SCATTERING and isinstance(packed.model, brdf.Lambertian)
         return {
             "material": packed.record,
-            "is_plain": packed.fields["kind"] == records.SCATTERING
-            and isinstance(packed.model, brdf.Lambertian)
-            and not is_special,
+            "is_matte": is_matte,
+            "is_plain": is_matte and not is_special,
             "lit_where": lit_where if lit_where and piece.mesh and self.is_classic else records.AT_EVERY_HIT,
             "needs_coordinates": needs_coordinates,
             "needs_north": not packed.model.is_isotropic,

@@ -2,23 +2,25 @@
 
 from typing import Annotated
 
-from brdf.jit.language import Double, Int32, Pointer, Ref, Struct, Vec, inline, outline, precise
+from brdf.jit.language import Byte, Double, Int32, Pointer, Ref, Struct, Vec, inline, outline, precise
 from brdf.jit.vectors import Frame, lane_sum, vec
 from brdf.lanes import Colour, Wavelengths
 from brdf.reflectance import Parameters, Reflectance
 from raytracer.geometry.fans import WIDTH, Fan
-from raytracer.geometry.records import Geometry, Ray
+from raytracer.geometry.records import NOTHING, Geometry, Ray
 from raytracer.geometry.surface import Surface
 from raytracer.geometry.traversal import MOST_RAYS, Tracer
 from raytracer.lights.packing import Lights
 from raytracer.lights.records import Outlook
 from raytracer.lights.tree import Dealt, Survey
+from raytracer.sampling.joint import TEAM
 from raytracer.sampling.sequences import Sampler
 from raytracer.sampling.textures import Texture
 from raytracer.sampling.waves import MOST_SAMPLERS, Samplers
 
 FEW_SOURCES = 4  # up to this many from a plain light are cheaper one by one than as a fan
 assert FEW_SOURCES * MOST_RAYS <= MOST_SAMPLERS
+SEATS = 4 * MOST_RAYS + 4
 SCATTERING, MIRROR, GLASS, PANE = range(4)
 AT_EVERY_HIT, AT_CENTROID, AT_VERTICES = range(3)
 # Each layer sums three numbers a pixel. Lights take the layers after REST, in the scene's order.
@@ -48,6 +50,7 @@ class Finish(Struct):
 
     material: Ref[Material]
     lit_where: Int32
+    is_matte: bool
     is_plain: bool  # it is matte, under physical lighting, with no map, emission or ambient colour of its own
     needs_coordinates: bool
     needs_north: bool
@@ -90,10 +93,18 @@ class Bands(Struct):
 
 
 class Path(Struct):
-    radiance: Vec
+    radiance: Annotated[Pointer[Vec], 2]  # gathered before its first bounce, and after
+    first_weight: Vec  # a team's member sets its throughput aside here when it bounces
     throughput: Vec
     meter: Vec  # where it starts, if at a meter
     sampler: Sampler
+    bouncer: Sampler  # its team's, which takes over at the first bounce
+    shares: Pointer[float]  # each member's, of what it gathers after that
+    share_scale: float  # makes those add up to 1; 0 if it shares nothing
+    bounce_square: float  # about the variance of its bounced light
+    team: Int32  # tells a wave's teams apart; or NOTHING
+    seat: Int32  # in `Teams`; or NOTHING
+    first_seat: Int32  # its team's
     camera_index: int  # the sampler's own index starts at the first surface that scatters; a pilot's pair shares this
     bands: Ref[Bands]
     layers: Pointer[Double]  # its pixel's
@@ -117,8 +128,28 @@ class Delivery(Struct):
 
     radiance: Vec
     path: Ref[Path]
+    part: Byte  # of its radiance
     layer: Int32
     irradiance: float  # for the shadow layer
+
+
+class Teams(Struct):
+    """The paths of a wave that share their first bounces, by seat. Each team starts at a multiple of four."""
+
+    x: Annotated[Pointer[float], SEATS]  # where its bounce starts
+    y: Annotated[Pointer[float], SEATS]
+    z: Annotated[Pointer[float], SEATS]
+    normal_x: Annotated[Pointer[float], SEATS]
+    normal_y: Annotated[Pointer[float], SEATS]
+    normal_z: Annotated[Pointer[float], SEATS]
+    gathered: Annotated[Pointer[Vec], SEATS]
+    squares: Annotated[Pointer[float], SEATS]
+    members: Annotated[Pointer[Ref[Path]], SEATS]
+    sizes: Annotated[Pointer[Int32], SEATS]  # at a team's first seat
+    shares: Annotated[Pointer[float], TEAM * MOST_RAYS]
+    count: int
+    start: int  # of the latest team
+    latest: int
 
 
 class Draws(Struct):
@@ -174,6 +205,7 @@ class Vertex(Struct):
     goes_on: Annotated[Pointer[bool], MOST_RAYS]
     feelers: Annotated[Pointer[Ray], MOST_RAYS]
     draws: Draws
+    teams: Teams
 
     # Shadow rays that wait to be traced together
     queued: int
@@ -208,10 +240,24 @@ def add_to_layer(vertex: Vertex, path: Path, layer: int, values: Vec) -> None:
         accumulate(path.layers + 3 * layer, values)
 
 
+@outline
+def add_light_to_layer(vertex: Vertex, path: Path, part: int, layer: int, radiance: Vec) -> None:
+    """As `sharing.settle_bounces` will add it to the picture."""
+    teams = vertex.teams
+    if not part or path.seat == NOTHING:
+        add_to_layer(vertex, path, layer, as_rgb(path, radiance))
+    elif not path.share_scale:
+        add_to_layer(vertex, path, layer, as_rgb(path, radiance * path.first_weight))
+    elif layer < vertex.layer_count:
+        for place in range(teams.sizes[path.first_seat]):
+            member, share = teams.members[path.first_seat + place], path.shares[place] * path.share_scale
+            add_to_layer(vertex, member, layer, as_rgb(member, radiance * member.first_weight * share))
+
+
 @inline
 def deposit(vertex: Vertex, layer: int, radiance: Vec) -> None:
     """Count light that leaves the surface at hand along its path."""
-    path = vertex.path
-    path.radiance += radiance * path.throughput
+    path, part = vertex.path, min(vertex.path.bounces, 1)
+    path.radiance[part] += radiance * path.throughput
     if vertex.layer_count:
-        add_to_layer(vertex, path, layer, as_rgb(path, radiance * path.throughput))
+        add_light_to_layer(vertex, path, part, layer, radiance * path.throughput)

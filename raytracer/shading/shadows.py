@@ -4,7 +4,7 @@ from brdf.jit.language import Vec, as_float, as_int, either, inline, outline
 from brdf.jit.vectors import vec
 from raytracer.geometry.traversal import BLOCKED, MOST_RAYS, any_hits, set_ray
 from raytracer.lights.records import Light
-from raytracer.shading.records import SHADOW, Vertex, add_to_layer, as_rgb
+from raytracer.shading.records import SHADOW, Vertex, add_light_to_layer, add_to_layer
 
 
 @inline
@@ -16,7 +16,7 @@ def queue_shadow_ray(
     set_ray(vertex.queue[slot], vertex.outlook.origin, ray, reach, light.instance)
     delivery = vertex.deliveries[slot]
     delivery.radiance, delivery.path = radiance * path.throughput, path
-    delivery.layer, delivery.irradiance = light.layer, irradiance
+    delivery.layer, delivery.irradiance, delivery.part = light.layer, irradiance, min(path.bounces, 1)
     vertex.queued = either(is_wanted, slot + 1, slot)
     if slot == MOST_RAYS - 1:
         deliver(vertex)
@@ -31,8 +31,8 @@ def deliver(vertex: Vertex) -> None:
     for slot in range(count):
         ray, delivery = vertex.queue[slot], vertex.deliveries[slot]
         path, passes = delivery.path, as_float(either(as_int(ray.distance) == as_int(BLOCKED), 0, as_int(1.0)))
-        path.radiance += delivery.radiance * passes
-        path.light_work += ray.work + 4
+        path.radiance[delivery.part] += delivery.radiance * passes
+        path.light_work += 0 if delivery.part else ray.work + 4
         if vertex.layer_count:
-            add_to_layer(vertex, path, delivery.layer, as_rgb(path, delivery.radiance * passes))
+            add_light_to_layer(vertex, path, delivery.part, delivery.layer, delivery.radiance * passes)
             add_to_layer(vertex, path, SHADOW, vec(1.0, 1.0 - passes, 0.0) * delivery.irradiance)

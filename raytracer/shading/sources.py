@@ -24,7 +24,7 @@ from raytracer.geometry.traversal import closest_hit
 from raytracer.lights import dispatch as shapes
 from raytracer.lights.emission import falloff_at, pattern_towards
 from raytracer.lights.records import BY_AREA, COSINE, OBJECT, Light, Sources, axes_of
-from raytracer.sampling.sequences import Numbers, Stream, in_cells, numbers
+from raytracer.sampling.sequences import Numbers, Stream, in_cells, numbers, open_stream, open_stream_in_step
 from raytracer.sampling.textures import filtered
 from raytracer.shading.maps import painted
 from raytracer.shading.records import Vertex, as_rgb, local_frame
@@ -73,6 +73,13 @@ def face_light(vertex: Vertex, light: Light, wanted: int) -> int:
     if light.grid[0]:
         return light.grid[0] * light.grid[1] * light.grid[2]
     return wanted if light.dimensions else 1
+
+
+@inline
+def stream_for(vertex: Vertex, dimension: int, count: int) -> Stream:
+    if vertex.path.surfaces == 1:
+        return open_stream_in_step(vertex.path.sampler, dimension, count)
+    return open_stream(vertex.path.sampler, dimension, count)
 
 
 @outline

@@ -10,7 +10,7 @@ from brdf.jit.vectors import dot, frame_around, lane_max, normalize, to_local, t
 from brdf.lanes import emitted, reflected
 from brdf.reflectance import TABLE
 from raytracer.geometry.records import FAR, NOTHING, Ray
-from raytracer.geometry.surface import Surface, add_coordinates, describe, find_corners, frame_towards
+from raytracer.geometry.surface import add_coordinates, describe, find_corners, frame_towards, just_off
 from raytracer.geometry.traversal import BLOCKED, any_hits, closest_hits, set_ray
 from raytracer.sampling.sequences import pair
 from raytracer.shading import maps, specular
@@ -36,6 +36,7 @@ from raytracer.shading.records import (
     local_frame,
 )
 from raytracer.shading.shadows import deliver
+from raytracer.shading.sharing import join_team, offer_bounces, settle_bounces
 
 RAY, METER, TEXEL = range(3)  # a texel is a meter on the surface that its ray meets, without ambient light
 SURE_SURVIVAL = 0.3  # a path that carries this much is never ended by roulette
@@ -44,7 +45,8 @@ SURE_SURVIVAL = 0.3  # a path that carries this much is never ended by roulette
 @inline
 def start_path(stage: Stage, path: Path, ray: Ray, origin: Vec, direction: Vec, start: int, sees_lights: bool) -> None:
     """A meter's ray looks for a surface under it."""
-    path.radiance, path.throughput, path.start = splat(0.0), splat(1.0), start
+    path.radiance[0] = path.radiance[1] = splat(0.0)
+    path.throughput, path.start, path.seat, path.share_scale = splat(1.0), start, NOTHING, 0.0
     path.surfaces = path.passed = path.bounces = path.in_a_row = path.path_work = path.light_work = 0
     path.sees_lights, path.is_from_camera, path.may_meet_lights = start == RAY, start == RAY, sees_lights
     set_ray(ray, origin, direction, FAR, NOTHING)
@@ -52,15 +54,6 @@ def start_path(stage: Stage, path: Path, ray: Ray, origin: Vec, direction: Vec, 
         tolerance = stage.meter_tolerance + 4e-6 * (1.0 + lane_max(abs(origin)))
         set_ray(ray, origin + direction * tolerance, -direction, 2.0 * tolerance, NOTHING)
         path.meter = origin
-
-
-@inline
-def _just_off(surface: Surface, to_viewer: Vec) -> Vec:
-    """Where rays that stay on the viewer's side start.
-
-    Backing towards the viewer keeps them inside a room's corners.
-    """
-    return surface.position + (surface.normal + to_viewer * 0.5) * surface.clearance
 
 
 @inline
@@ -84,7 +77,7 @@ def _place_meter(vertex: Vertex, ray: Ray) -> None:
         faces_lamp = stage.finishes[ray.instance].material.is_emissive and not surface.is_front
         height = dot(position - surface.position, surface.normal)
         if -stage.meter_tolerance - 4.0 * surface.clearance < height < 2.0 * surface.clearance and not faces_lamp:
-            vertex.outlook.origin, clearance = _just_off(surface, normal), surface.clearance
+            vertex.outlook.origin, clearance = just_off(surface, normal), surface.clearance
     surface.position, surface.normal, surface.shading_normal, surface.clearance = position, normal, normal, clearance
     brdfs.begin(vertex.reflectance, stage.white, vertex.lanes)
     _aim(vertex, normal, False, normal)
@@ -148,7 +141,7 @@ def _reflect_or_refract(vertex: Vertex, finish: Finish, to_viewer: Vec, ray: Ray
     path.sampler.index = index if path.bounces else path.camera_index
     u, path.sampler.index = pair(path.sampler, vertex.dimension + 1)[0], index
     direction, weight, is_straight = specular.scatter(finish.material, surface, vertex.reflectance, to_viewer, u)
-    origin = _just_off(surface, to_viewer)
+    origin = just_off(surface, to_viewer)
     if dot(direction, surface.normal) < 0.0:
         origin = surface.position - surface.normal * surface.clearance
     ray.origin, ray.direction = origin, direction
@@ -176,6 +169,11 @@ def _bounce(vertex: Vertex, slot: int, ray: Ray) -> bool:
     else:
         direction, weight = _glossy_bounce(vertex, draws.bounce_u[slot], draws.bounce_v[slot])
     throughput = path.throughput * weight
+    if not path.bounces:
+        path.sampler.seed, path.sampler.index = path.bouncer.seed, path.bouncer.index
+        if path.team != NOTHING and path.surfaces == 1 and brdfs.is_matte(vertex.reflectance):
+            join_team(vertex.teams, path, vertex.outlook.origin, vertex.surface.shading_normal)
+            path.first_weight, throughput = throughput, splat(1.0)
     chance = lane_max(abs(throughput)) * (1.0 / SURE_SURVIVAL if path.bounces else 1e6)
     chance = min(chance, 1.0 if path.bounces < 32 else 0.95)
     path.throughput, path.start, path.in_a_row = throughput * (1.0 / chance), RAY, 0
@@ -212,7 +210,7 @@ def _meet_surface(vertex: Vertex, path: Path, slot: int, ray: Ray) -> bool:
             ray.origin = surface.position - surface.normal * surface.clearance
             path.passed += 1
             return path.passed < specular.MOST_SURFACES
-        vertex.outlook.origin = _just_off(surface, to_viewer) + surface.bulge
+        vertex.outlook.origin = just_off(surface, to_viewer) + surface.bulge
         brdfs.begin(vertex.reflectance, finish.material.reflectance, vertex.lanes)
         if finish.is_plain and path.start == RAY and not vertex.layer_count:
             vertex.reflectance.lobe_share, vertex.has_frame = 0.0, False
@@ -246,7 +244,7 @@ def _describe_surfaces(vertex: Vertex, rays: Pointer[Ray], count: int) -> None:
             surface = vertex.surfaces[slot]
             describe(surface, solids.instances, rays[slot])
             if surface.instance.normals and vertex.settings.has_shadows and dot(surface.bulge, surface.normal) > 0.0:
-                set_ray(feelers[felt], _just_off(surface, -rays[slot].direction), surface.bulge, 1.001, NOTHING)
+                set_ray(feelers[felt], just_off(surface, -rays[slot].direction), surface.bulge, 1.001, NOTHING)
                 feelers[felt].owner = slot
                 felt += 1
     # Moving out to a smooth mesh's curved surface must not carry rays through a wall beside it.
@@ -260,12 +258,15 @@ def _describe_surfaces(vertex: Vertex, rays: Pointer[Ray], count: int) -> None:
 @inline
 def follow(vertex: Vertex, paths: Pointer[Path], rays: Pointer[Ray], count: int) -> None:
     """Leave in each path the radiance that arrives against its ray. A meter's is its irradiance over π."""
+    started, depth, vertex.teams.count, vertex.teams.latest = count, 0, 0, NOTHING
     while count:
         closest_hits(vertex.stage.geometry, rays, count, vertex.tracer)
         count = _without_escapes(paths, rays, count)
         if not count:
             break
         _describe_surfaces(vertex, rays, count)
+        if depth == 1 and vertex.teams.count:
+            offer_bounces(vertex, paths, rays, count)
         draw_numbers(vertex, paths, rays, count)
         vertex.fan.rest, vertex.survey.reach = 0, -1.0  # nothing is carried over from another wave
         for slot in range(count):
@@ -275,5 +276,7 @@ def follow(vertex: Vertex, paths: Pointer[Path], rays: Pointer[Ray], count: int)
             ray, onward = rays[slot], rays[going_on]
             set_ray(onward, ray.origin, normalize(ray.direction), FAR, NOTHING)
             onward.owner, going_on = ray.owner, either(vertex.goes_on[slot], going_on + 1, going_on)
-        count = going_on
+        count, depth = going_on, depth + 1
     deliver(vertex)
+    if vertex.settings.bounces:
+        settle_bounces(vertex, paths, started)

@@ -1,0 +1,79 @@
+"""What a film keeps for each pixel, and how a finished path adds to it."""
+
+from typing import Annotated
+
+from brdf.jit.language import Double, Int32, Pointer, Struct, Vec, inline, precise, splat
+from brdf.jit.vectors import dot, lane_max, vec
+from raytracer.shading.records import Path, accumulate, as_rgb
+
+PILOT_LIGHT_SAMPLES = 4
+
+
+class Pixel(Struct):
+    total: Annotated[Pointer[Double], 3]
+    count: Int32
+    goal: Int32
+    light_samples: Int32
+    # The squared change of the mean when the count last reached a power of two, and the time before: the error's trace.
+    change: float
+    earlier_change: float
+    last_mean: Vec
+
+
+class Pilot(Struct):
+    """Samples that steer the others, and are never averaged with them.
+
+    They come in pairs that share a camera ray, of which the first bounces. `mean` and `spread` are of direct light.
+    """
+
+    mean: Vec
+    bounced: Vec  # the mean of the rest
+    count: Int32
+    goal: Int32
+    spread: float  # summed squares about the mean, of the pairs' means
+    light_spread: float  # summed squares of half the difference within a pair
+    bounce_spread: float  # summed squares of what each bounce brought
+    path_work: float
+    light_work: float
+
+
+@inline
+def _colour(path: Path, radiance: Vec) -> Vec:
+    colour = as_rgb(path, radiance) * vec(1.0, 1.0, 1.0)
+    return colour if lane_max(abs(colour)) < 1e37 and dot(colour, colour) >= 0.0 else splat(0.0)
+
+
+@inline
+@precise
+def _mean(pixel: Pixel) -> Vec:
+    share = 1.0 / pixel.count
+    return vec(pixel.total[0] * share, pixel.total[1] * share, pixel.total[2] * share)
+
+
+@inline
+def add_sample(pixel: Pixel, path: Path) -> None:
+    accumulate(pixel.total, _colour(path, path.radiance[0] + path.radiance[1]))
+    pixel.count += 1
+    if pixel.count & pixel.count - 1 == 0:
+        mean = _mean(pixel)
+        pixel.earlier_change, pixel.change = pixel.change, dot(mean - pixel.last_mean, mean - pixel.last_mean)
+        pixel.last_mean = mean
+
+
+@inline
+def add_pair(pilot: Pilot, first: Path, second: Path) -> None:
+    one, other = _colour(first, first.radiance[0]), _colour(second, second.radiance[0])
+    value, half_difference = (one + other) * 0.5, (one - other) * 0.5
+    pilot.count += 1
+    step, share = value - pilot.mean, 1.0 / float(pilot.count)
+    pilot.mean += step * share
+    pilot.spread += dot(step, value - pilot.mean)
+    pilot.light_spread += dot(half_difference, half_difference)
+    pilot.path_work += float(first.path_work + second.path_work)
+    pilot.light_work += float(first.light_work + second.light_work)
+    if first.bounces:
+        pilot.bounced += (_colour(first, first.radiance[1]) - pilot.bounced) * share
+        pilot.bounce_spread += first.bounce_square
+        pilot.path_work += float(first.path_work)
+    else:
+        pilot.bounced -= pilot.bounced * share

@@ -1,0 +1,106 @@
+"""Neighbouring pixels share their first bounces (Bekaert, Sbert and Halton 2002).
+
+A team is one path from each of some nearby pixels. Where a member's bounce lands on a matte surface, that sends the
+same radiance to every member that can see the spot. Each takes it in proportion to its own density of bouncing there,
+which is the balance heuristic: so there is no bias, and no member's weight exceeds 1.
+"""
+
+from brdf.jit.language import Pointer, Vec, bits, inline, load, maximum, outline, select, splat, store
+from brdf.jit.vectors import Vecs, dot, dots, dots_with, lane_sum, lanes_in
+from raytracer.geometry.fans import cast_shadows, set_rays
+from raytracer.geometry.records import NOTHING, Ray
+from raytracer.geometry.surface import Surface, just_off
+from raytracer.shading.records import TEAM, Path, Teams, Vertex
+
+REACH = 1 - 1e-5
+
+
+@inline
+def join_team(teams: Teams, path: Path, origin: Vec, normal: Vec) -> None:
+    """For a path that is about to bounce from a matte surface. A team's paths come one after another."""
+    if path.team != teams.latest:
+        teams.latest, teams.start = path.team, teams.count + 3 & ~3
+        teams.count = teams.start
+    seat = teams.count
+    path.seat, path.first_seat, teams.members[seat] = seat, teams.start, path
+    teams.count += 1
+    teams.sizes[teams.start] = teams.count - teams.start
+    # The spare lanes after the last member must not widen a fan.
+    store(teams.x + seat, splat(origin.x))
+    store(teams.y + seat, splat(origin.y))
+    store(teams.z + seat, splat(origin.z))
+    teams.normal_x[seat], teams.normal_y[seat], teams.normal_z[seat] = normal.x, normal.y, normal.z
+    teams.gathered[seat], teams.squares[seat] = splat(0.0), 0.0
+
+
+@inline
+def _offer(vertex: Vertex, path: Path, surface: Surface, to_viewer: Vec) -> None:
+    """Find each member's share of what a path will bring from this surface."""
+    teams, fan, geometry, first = vertex.teams, vertex.fan, vertex.stage.geometry, path.first_seat
+    shares, own, spot, live = path.shares, path.seat - first, just_off(surface, to_viewer), 0
+    fan.origin, fan.reach, fan.count, fan.ignored = spot, REACH, teams.sizes[first], NOTHING
+    groups = (fan.count + 3) >> 2
+    for group in range(groups):
+        at = first + 4 * group
+        rays = Vecs(load(teams.x + at) - spot.x, load(teams.y + at) - spot.y, load(teams.z + at) - spot.z)
+        normals = Vecs(load(teams.normal_x + at), load(teams.normal_y + at), load(teams.normal_z + at))
+        inverse = 1.0 / maximum(dots(rays, rays), 1e-24)
+        densities = maximum(-dots(rays, normals) * inverse, 0.0) * (dots_with(rays, surface.normal) * inverse)
+        set_rays(fan, 4 * group, rays)
+        store(shares + 4 * group, densities)
+        live |= bits(densities > 0.0) << 4 * group
+    fan.live = live & ~(-2 << fan.count - 1) & ~(1 << own)
+    cast_shadows(geometry.solids, fan, vertex.tracer)
+    if geometry.has_panes:
+        cast_shadows(geometry.panes, fan, vertex.tracer)
+    path.path_work += fan.work
+    shares[own], live, total = max(shares[own], 1e-30), fan.live | 1 << own, splat(0.0)
+    for group in range(groups):
+        densities = select(lanes_in(live >> 4 * group), load(shares + 4 * group), 0.0)
+        store(shares + 4 * group, densities)
+        total += densities
+    path.share_scale = 1.0 / lane_sum(total)
+
+
+@outline
+def offer_bounces(vertex: Vertex, paths: Pointer[Path], rays: Pointer[Ray], count: int) -> None:
+    """For the rays that left a wave's first surfaces, once theirs are described."""
+    vertex.fan.rest = 0
+    for slot in range(count):
+        ray, path = rays[slot], paths[rays[slot].owner]
+        if (
+            path.seat != NOTHING
+            and vertex.teams.sizes[path.first_seat] > 1
+            and vertex.stage.finishes[ray.instance].is_matte
+        ):
+            path.shares = vertex.teams.shares + TEAM * ray.owner
+            _offer(vertex, path, vertex.surfaces[slot], -ray.direction)
+
+
+@outline
+def settle_bounces(vertex: Vertex, paths: Pointer[Path], count: int) -> None:
+    """Replace what each member's own bounce has brought by what its team's have."""
+    teams = vertex.teams
+    for slot in range(count):
+        path = paths[slot]
+        radiance = path.radiance[1]
+        square = dot(radiance, radiance)
+        if path.seat == NOTHING or not square < 1e37:
+            continue
+        if not path.share_scale:
+            teams.gathered[path.seat] += radiance
+            teams.squares[path.seat] += square
+            continue
+        radiance, square = radiance * path.share_scale, square * path.share_scale
+        gathered, squares = teams.gathered + path.first_seat, teams.squares + path.first_seat
+        for group in range((teams.sizes[path.first_seat] + 3) >> 2):
+            shares, four = load(path.shares + 4 * group), gathered + 4 * group
+            for lane in range(4):
+                four[lane] += radiance * shares[lane]
+            store(squares + 4 * group, load(squares + 4 * group) + (shares * path.share_scale) * (shares * square))
+    for slot in range(count):
+        path = paths[slot]
+        path.bounce_square = dot(path.radiance[1], path.radiance[1])
+        if path.seat != NOTHING:
+            path.radiance[1] = path.first_weight * teams.gathered[path.seat]
+            path.bounce_square = dot(path.first_weight, path.first_weight) * (1.0 / 3.0) * teams.squares[path.seat]
