@@ -27,7 +27,7 @@ from raytracer.scene.loading import Scene
 from raytracer.scene.settings import MAX_LIGHT_SAMPLES, MAX_SAMPLES, Render
 
 VERSION = 2
-_SINCE_VERSION_2 = ("pilot_bounced", "pilot_bounce_spread")  # they only steer, so they may start from zero
+_SINCE_VERSION_2 = ("pilot_corner", "pilot_bounced", "pilot_bounce_spread")  # they only steer, so they may start from zero
 ENDING = ".checkpoint"
 INTERVAL_SECONDS = 20.0
 _NUMBERS = ("samples", "step", "shadow_rays", "seconds")

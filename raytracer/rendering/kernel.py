@@ -99,6 +99,9 @@ def _launch(job: Job, space: Workspace, count: int) -> None:
         line_up(samplers, slot, paths[slot].sampler.seed, paths[slot].camera_index)
         paths[slot].bands = space.bands[slot if job.settings.is_spectral else 0]
     _camera_pairs(job, space, count, PIXEL, sights.u, sights.v)
+    for slot in range(count if job.pilots else 0):
+        if not paths[slot].camera_index:
+            sights.u[slot] = sights.v[slot] = 0.0
     if job.camera.aperture > 0.0:
         _camera_pairs(job, space, count, LENS, sights.lens_u, sights.lens_v)
     for slot in range(count):

@@ -24,6 +24,9 @@ NOISE_SHARE = 0.6  # of the variance within a pair, what remains in its mean: 1 
 ROUGHNESS_WEIGHT = 2.0
 BOUNCE_WEIGHT = 1.0
 APART = 1.0
+CN, CW, SOFT = 0.5, 1.0, 0.1
+RMIN = 8
+BLURS = 2
 DOUBT = 3.0  # a pixel's own variance counts as much as its neighbours' once it has this many degrees of freedom
 WIDE_BLURS = 8
 PATH_COST, LIGHT_SAMPLE_COST = 160.0, 0.5  # besides the search, in steps of it; fitted, not counted
@@ -37,7 +40,7 @@ def start_pilot(film: Film, has_bounces: bool, is_open_ended: bool) -> None:
 
 def refine_pilot(film: Film, light_samples: int | None, has_bounces: bool) -> None:
     """Look again where many samples seem to be due: most such pixels only lie beside an edge."""
-    if not has_bounces and film.samples >= 8:
+    if not has_bounces and film.samples >= RMIN:
         levels = _plan(film, light_samples, has_bounces)[0]
         film.pilots["goal"] = np.maximum(film.pilots["goal"], np.exp2(levels) / REFINED_SHARE)
 
@@ -83,18 +86,26 @@ def _plan(film: Film, light_samples: int | None, has_bounces: bool) -> tuple[np.
     brightness = film.shaped(np.sqrt(np.einsum("ij,ij->i", colours, colours)))
     within = film.shaped(pilots["light_spread"] / pairs)
     between = film.shaped(pilots["spread"] / np.maximum(pairs - 1, 1))
-    rough = between + ROUGHNESS_WEIGHT * _roughness(brightness)
+    c = np.pad(film.shaped(pilots["corner"][:, :3]), ((0, 1), (0, 1), (0, 0)), "edge")
+    four = np.stack([c[:-1, :-1], c[1:, :-1], c[:-1, 1:], c[1:, 1:]])
+    corners = four.var(axis=0).sum(axis=-1)
+    w = np.pad(within, ((0, 1), (0, 1)), "edge")
+    w = (w[:-1, :-1] + w[1:, :-1] + w[:-1, 1:] + w[1:, 1:]) / 4
+    corners = np.maximum(corners - CN * w, 0)
+    corners = CW * (corners + SOFT * _blurred(corners))
     if has_bounces:
         colours = colours + pilots["bounced"][:, :3]
     reference = film.shaped(reference_squares(colours))
-    own, near = between - NOISE_SHARE * within, _blurred(rough - within)
+    own, near = between - NOISE_SHARE * within, corners
     trust = film.shaped((pairs - 1) / (pairs - 1 + np.float32(DOUBT)))
     if has_bounces:
         reference = _blurred(reference)
     edge = (trust * np.maximum(own, 0) + (1 - trust) * np.maximum(near, 0)) / reference
     if pairs.min() >= CAREFUL_PAIRS:
         edge += REACH * _widely_blurred(edge)
-    shadow = _blurred(_blurred(within)) / reference * (PILOT_LIGHT_SAMPLES**RATE / (1 - 2**-RATE))
+    for _ in range(BLURS):
+        within = _blurred(within)
+    shadow = within / reference * (PILOT_LIGHT_SAMPLES**RATE / (1 - 2**-RATE))
     if has_bounces:
         # Bounced light varies slowly and its few samples wildly, so they are pooled widely.
         bounced = _widely_blurred(np.sqrt(film.shaped(pilots["bounce_spread"] / pairs) / reference)) ** 2

@@ -27,6 +27,7 @@ class Pilot(Struct):
     """
 
     mean: Vec
+    corner: Vec  # the first pair's, whose ray goes through the pixel's top left corner
     bounced: Vec  # the mean of the rest
     count: Int32
     goal: Int32
@@ -64,6 +65,7 @@ def add_sample(pixel: Pixel, path: Path) -> None:
 def add_pair(pilot: Pilot, first: Path, second: Path) -> None:
     one, other = _colour(first, first.radiance[0]), _colour(second, second.radiance[0])
     value, half_difference = (one + other) * 0.5, (one - other) * 0.5
+    pilot.corner = pilot.corner if pilot.count else value
     pilot.count += 1
     step, share = value - pilot.mean, 1.0 / float(pilot.count)
     pilot.mean += step * share
