@@ -64,7 +64,7 @@ from raytracer.geometry.records import (
 from raytracer.geometry.triangles import nearest_exactly, nearest_triangle
 
 MOST_RAYS, FEW_RAYS = 512, 64
-MANY_RAYS = 16  # a list this long is worth testing as a shaft first
+MANY_RAYS = 32  # a list this long is worth testing as a shaft first
 BLOCKED = -1.0  # the distance of a shadow ray that has met something
 
 
@@ -167,12 +167,11 @@ def _deal_out(node: Node, visits: Pointer[_Visit], rays: Pointer[Ray], tracer: T
     entries, waiting, stride = splat(FAR), 0, count
     if count >= MANY_RAYS:
         may, entries = shaft_enters(front, back, frame.shafts[octant])
-        first, middle, last = listed[0], listed[count >> 1], listed[count - 1]
+        first, last = listed[0], listed[count - 1]
         sure = enter_boxes(front, back, slopes[first], limits[first])[0]
-        sure &= enter_boxes(front, back, slopes[middle], limits[middle])[0]
         sure &= enter_boxes(front, back, slopes[last], limits[last])[0]
         waiting = bits(may)
-        if waiting & ~bits(sure) == 0 or waiting & waiting - 1 == 0:
+        if waiting & ~bits(sure) == 0:
             stride = 0
             counts[0] = counts[1] = counts[2] = counts[3] = count
     if stride:

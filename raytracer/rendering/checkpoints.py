@@ -27,7 +27,6 @@ from raytracer.scene.loading import Scene
 from raytracer.scene.settings import MAX_LIGHT_SAMPLES, MAX_SAMPLES, Render
 
 VERSION = 2
-_SINCE_VERSION_2 = ("pilot_corner", "pilot_bounced", "pilot_bounce_spread")  # they only steer, so they may start from zero
 ENDING = ".checkpoint"
 INTERVAL_SECONDS = 20.0
 _NUMBERS = ("samples", "step", "shadow_rays", "seconds")
@@ -112,9 +111,9 @@ class Checkpoint:
                 raise InputError(f"{self.path}: is the checkpoint of another scene, size, seed or `render` block")
             if stored["layer_count"] != film.layers.shape[1]:
                 raise InputError(f"{self.path}: was made with other `--layers`; resume with the same")
+            stored = _from_version_1(stored) if version < 2 else stored
             for name, column in _columns(film).items():
-                if version >= 2 or name not in _SINCE_VERSION_2:
-                    np.copyto(column, stored[name].reshape(column.shape)[film.order], "no")
+                np.copyto(column, film.listed(stored[name].reshape(film.height, film.width, *column.shape[1:])), "no")
             film.samples, film.seconds = float(stored["samples"]), float(stored["seconds"])
             film.step, film.shadow_rays = int(stored["step"]), int(stored["shadow_rays"])
         per_ray = film.pixels["light_samples"]
@@ -156,6 +155,17 @@ class Checkpoint:
         names = (self.path.with_suffix(f".{number}{self.path.suffix}") for number in itertools.count(1))
         aside = self.path.rename(next(name for name in names if not name.exists()))
         _log.warning("An unfinished checkpoint was in the way. It is now %s", aside)
+
+
+def _from_version_1(stored: Any) -> dict[str, Any]:
+    """That had a step between the pilot and the picture. What its pilot lacks only steers, so a guess will do."""
+    mean, step = stored["pilot_mean"], int(stored["step"])
+    return dict(stored) | {
+        "step": step - (step >= 2),
+        "pilot_corner": mean,
+        "pilot_bounced": np.zeros_like(mean),
+        "pilot_bounce_spread": stored["pilot_light_spread"],
+    }
 
 
 def _columns(film: Film) -> dict[str, np.ndarray]:

@@ -2,14 +2,13 @@
 
 import os
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from brdf.jit.memory import layout, records
 from raytracer.errors import InputError
 from raytracer.ranks import quantile
-from raytracer.rendering.order import pixel_order
+from raytracer.rendering.order import team_order
 from raytracer.rendering.sums import Pilot, Pixel
 
 DARK = 0.5  # errors are relative to a pixel's brightness and this share of the picture's, added in squares
@@ -46,21 +45,18 @@ class Film:
 
     @property
     def is_piloting(self) -> bool:
-        return self.step in (1, 2)
-
-    @cached_property
-    def order(self) -> np.ndarray:
-        return pixel_order(self.width, self.height, self.has_teams)
+        return self.step == 1
 
     def shaped(self, values: np.ndarray) -> np.ndarray:
         """One value for each of the film's pixels, as an image."""
-        image = np.empty(values.shape, values.dtype)
-        image[self.order] = values
-        return image.reshape(self.height, self.width, *values.shape[1:])
+        if self.has_teams:
+            values = values.take(team_order(self.width, self.height).places, axis=0)
+        return values.reshape(self.height, self.width, *values.shape[1:])
 
     def listed(self, image: np.ndarray) -> np.ndarray:
         """The reverse of `shaped`."""
-        return image.reshape(-1, *image.shape[2:]).take(self.order, axis=0)
+        values = image.reshape(self.width * self.height, *image.shape[2:])
+        return values.take(team_order(self.width, self.height).numbers, axis=0) if self.has_teams else values
 
     def radiance(self) -> np.ndarray:
         counts = self.pixels["count"]
@@ -76,29 +72,32 @@ class Film:
         Doubling a pixel's samples changes its mean by V(n/2) − V(n) in expectation, where V is its variance. The change
         before that, pooled over the pixels with the same count, shows how fast V falls, and so how much of it is left.
         """
-        counts = self.pixels["count"]
+        counts = self.pixels["count"].copy()
         if (counts < self.fewest_for_noise).mean() > 0.5:
             return None
+        latest, earlier = (np.ascontiguousarray(self.pixels[name]) for name in ("change", "earlier_change"))
+        squares = sum(self.listed(np.square(radiance[..., channel], dtype=float)) for channel in range(3))
         # Less its own likely error, or a speck would pass for a bright pixel that is nearly right.
-        weights = 1 / reference_squares(self.listed(radiance), np.sqrt(self.pixels["change"]))
-        levels = np.frexp(np.maximum(counts, 1))[1] - 1
-        change = np.bincount(levels, self.pixels["change"] * weights * np.ldexp(1.0, levels) / np.maximum(counts, 1))
-        latest, earlier = (np.bincount(levels, self.pixels[name] * weights) for name in ("change", "earlier_change"))
+        weights = 1 / reference_squares(squares, latest)
+        fractions, levels = np.frexp(np.maximum(counts, 1).astype(np.float32))
+        levels = (levels - 1).astype(np.intp)
+        change = np.bincount(levels, latest * weights / (2 * fractions))
+        latest, earlier = np.bincount(levels, latest * weights), np.bincount(levels, earlier * weights)
         gain = np.clip(earlier / np.maximum(latest, 1e-300), 2, 8)
         gain[:2] = 3  # two samples have no change before the last
         noise = float(np.sqrt((change / (gain - 1))[1:].sum() / (counts >= 2).sum()))
         return noise if np.isfinite(noise) else None
 
 
-def reference_squares(colours: np.ndarray, doubt: np.ndarray | None = None) -> np.ndarray:
-    """What each pixel's squared error is measured against."""
-    squares = np.einsum("ij,ij->i", colours, colours, dtype=float)
+def reference_squares(squares: np.ndarray, doubts: np.ndarray | None = None) -> np.ndarray:
+    """What each pixel's squared error is measured against, given its squared value and, if known, error."""
     some = np.sqrt(squares[:: len(squares) // 4096 | 1])
     some = some if some.any() else np.sqrt(squares)
     # A lamp in view should not make the rest of the picture count as dark.
     level = np.minimum(some, 4 * quantile(some[some > 0], 0.5)).mean() if some.any() else 1.0
-    if doubt is not None:
-        squares = np.where(doubt**2 > SPECK**2 * squares, np.maximum(np.sqrt(squares) - doubt, 0) ** 2, squares)
+    if doubts is not None:
+        specks, squares = np.flatnonzero(doubts > SPECK**2 * squares), squares.copy()
+        squares[specks] = np.maximum(np.sqrt(squares[specks]) - np.sqrt(doubts[specks]), 0) ** 2
     return squares + (DARK * level) ** 2
 
 

@@ -35,8 +35,7 @@ class Job(Struct):
     count: int
     block: Int32  # pixels
     sources_per_wave: Int32  # keeps waves short, and so Ctrl-C quick, where each path has very many
-    has_teams: bool
-    order: Pointer[Int32]  # each pixel's number in the picture; from the very first, and null for probes
+    order: Pointer[Int32]  # if pixels work in teams, the number of each in the picture; from the very first
     goals: Pointer[Int32]  # for this pass
     pixels: Pointer[Pixel]
     pilots: Pointer[Pilot]  # in place of `pixels`
@@ -159,7 +158,7 @@ def _add_path(job: Job, space: Workspace, slot: int, index: int, member: _Member
 @inline
 def _advance_block(job: Job, space: Workspace, begin: int, end: int) -> None:
     """Round by round of each team, so that a wave holds whole rounds. Without sharing, a pixel is a team of one."""
-    members, copies, has_teams = space.members, 2 if job.pilots else 1, job.has_teams
+    members, copies, has_teams = space.members, 2 if job.pilots else 1, bool(job.order)
     count = sources = 0
     while begin < end:
         size = min(end - begin, TEAM if has_teams else 1)

@@ -1,6 +1,7 @@
-"""The order in which a film holds its pixels. Tasks, waves and teams are all runs of it."""
+"""Which pixels work together. A film holds its pixels row by row, or team by team; blocks and tasks are runs of it."""
 
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,28 +12,28 @@ STRIP = 8  # rows
 SCATTER = 6.0  # pixels either way
 
 
+class Order(NamedTuple):
+    numbers: np.ndarray  # for each place in the film, the pixel's number row by row
+    places: np.ndarray  # the reverse
+
+
 def has_teams(settings: Render, is_classic: bool) -> bool:
     """Other samplers are there to be compared, so their pixels stay independent."""
     return bool(settings.bounces) and settings.share_bounces and settings.sampler == "sobol" and not is_classic
 
 
-@lru_cache(maxsize=2)
-def pixel_order(width: int, height: int, has_teams: bool) -> np.ndarray:
-    """The row-by-row number of each pixel, taken to and fro along strips so that a run is compact.
-
-    A team's pixels have much the same error, so teams are made to mingle: squares would show.
-    """
-    rows, columns = np.divmod(np.arange(width * height), width)
-    if has_teams:
-        rows, columns = (each + _scatter(len(rows), salt) for salt, each in enumerate((rows, columns)))
+@lru_cache(maxsize=1)
+def team_order(width: int, height: int) -> Order:
+    """To and fro along strips. A team's pixels have much the same error, so teams mingle: squares would show."""
+    count = width * height
+    # Raw bits, since numpy may change its distributions, and every machine of a cluster must agree.
+    scatter = ((np.random.PCG64(0).random_raw((2, count)) >> 11) * 2.0**-52 - 1) * SCATTER
+    rows, columns = np.divmod(np.arange(count), width) + scatter
     strips = rows.clip(0, height - 1) // STRIP
-    return np.argsort(
-        strips * 2 * (width + 2 * SCATTER) + np.where(strips % 2, width - columns, columns), kind="stable"
-    ).astype(np.int32)
-
-
-def _scatter(count: int, salt: int) -> np.ndarray:
-    return np.random.Generator(np.random.PCG64(salt)).uniform(-SCATTER, SCATTER, count)
+    along = np.where(strips % 2, width - columns, columns)
+    numbers, places = np.argsort(strips * 2 * (width + 2 * SCATTER) + along, kind="stable"), np.empty(count, np.int32)
+    places[numbers] = np.arange(count)
+    return Order(numbers.astype(np.int32), places)
 
 
 def block_for(pixel_count: int, has_teams: bool = False) -> int:

@@ -16,7 +16,7 @@ from raytracer.lights.outlines import outline_of
 from raytracer.lights.packing import LightPacker
 from raytracer.lights.records import METHODS
 from raytracer.rendering.camera import may_see, pack_camera, starting_depth
-from raytracer.rendering.order import block_for, has_teams, pixel_order
+from raytracer.rendering.order import block_for, has_teams, team_order
 from raytracer.rendering.wavelengths import pack_spectrometer
 from raytracer.sampling.joint import joint_table
 from raytracer.sampling.sequences import SAMPLERS
@@ -56,8 +56,7 @@ class Prepared:
             "camera": self.camera,
             "sources_per_wave": max(SOURCES_PER_WAVE // self.sources_per_sample, 1),
             "block": block_for(width * height, in_teams),
-            "has_teams": in_teams,
-            "order": pixel_order(width, height, in_teams),
+            "order": team_order(width, height).numbers if in_teams else None,
             "spectrometer": (self.spectrometer or pack_spectrometer([])) if is_spectral else {},
             "settings": {
                 "seed": settings.seed,

@@ -51,7 +51,6 @@ def estimate(
         "replicates": replicates,
         "block": block_for(len(pixels)),
         "order": None,
-        "has_teams": False,
     }
     workers = Threads(fields, threads)
     layers, count = np.zeros((len(pixels), 0, 3)), workers.task_count(samples * len(pixels))

@@ -21,7 +21,7 @@ from raytracer.scene.settings import MAX_SAMPLES, Render
 
 DEFAULT_NOISE, DEFAULT_MOST_SAMPLES = 0.005, 256
 FIRST_SAMPLES = 16
-STEPS = 3  # the pilot, its refinement, and the picture
+STEPS = 2  # the pilot and the picture
 _FIRST_PASS_WORK = 2**23  # about a second: long renders then sharpen evenly, in passes that double
 
 
@@ -93,10 +93,9 @@ class Schedule:
             if film.step == STEPS - 1:
                 film.pixels["goal"], film.pixels["light_samples"] = film.samples, given or usual
         elif not film.step:
-            planning.start_pilot(film, has_bounces, is_open_ended=not self.settings.samples)
+            planning.start_pilot(film, is_open_ended=not self.settings.samples)
         else:
-            plan = planning.allocate if film.step == STEPS - 1 else planning.refine_pilot
-            plan(film, given or (None if usual == 4 else usual), has_bounces)
+            planning.allocate(film, given or (None if usual == 4 else usual), has_bounces)
 
     def _is_late(self, aim: Aim) -> bool:
         # Never before every pixel has a sample, which the picture needs.

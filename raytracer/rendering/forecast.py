@@ -1,0 +1,99 @@
+"""From the pilot, each pixel's relative variance and the cost of lowering it.
+
+For n camera rays of m light samples, the variance is taken to be (edge + shadow · m^−1.5) · n^−1.5, at a cost of
+n · (path_cost + m · light_cost).
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from raytracer.rendering.film import Film, reference_squares
+from raytracer.rendering.sums import PILOT_LIGHT_SAMPLES
+
+RATE = 1.5
+NOISE_IN_MEAN = 0.6  # of the variance within a pair, what remains in its mean: 1 / (2^RATE − 1)
+NOISE_IN_CORNERS = 1.5
+DOUBT = 3.0  # a pixel's own samples count as much as its corners once they have this many degrees of freedom
+# What a pixel is granted of the variance near it, in case that goes on unseen.
+EDGE_NEAR, EDGE_FAR, SHADOW_FAR, SHADOW_ANYWHERE = 0.03, 0.003, 0.03, 0.001
+SHADOW_WEIGHT, BOUNCE_WEIGHT, BOUNCE_NEAR = 2.0, 1.0, 0.3
+PATH_COST, LIGHT_COST, EASY_WORK = 160.0, 0.5, 0.0
+_COARSE = 4
+
+
+class Forecast(NamedTuple):
+    edge: np.ndarray
+    shadow: np.ndarray
+    path_cost: np.ndarray
+    light_cost: np.ndarray
+
+
+def _blurred(image: np.ndarray) -> np.ndarray:
+    """By a tent over 3 × 3 pixels."""
+    return _four_corners(_four_corners(image)[::-1, ::-1])[::-1, ::-1]
+
+
+def _with_last_corners(image: np.ndarray) -> np.ndarray:
+    padded = np.empty((len(image) + 1, image.shape[1] + 1), image.dtype)
+    padded[:-1, :-1], padded[:-1, -1] = image, image[:, -1]
+    padded[-1] = padded[-2]
+    return padded
+
+
+def _four_corners(image: np.ndarray) -> np.ndarray:
+    """The mean at each pixel's corners, of values at their top left."""
+    padded = _with_last_corners(image)
+    rows = padded[:-1] + padded[1:]
+    return (rows[:, :-1] + rows[:, 1:]) * np.float32(0.25)
+
+
+def _widely_blurred(image: np.ndarray) -> np.ndarray:
+    height, width = image.shape
+    padded = np.pad(image, ((0, -height % _COARSE), (0, -width % _COARSE)), "edge")
+    rows = sum(padded[i::_COARSE] for i in range(_COARSE))
+    coarse = _blurred(sum(rows[:, i::_COARSE] for i in range(_COARSE)) / _COARSE**2)
+    return coarse.repeat(_COARSE, axis=1).repeat(_COARSE, axis=0)[:height, :width]
+
+
+def _corner_variance(image: np.ndarray) -> np.ndarray:
+    """An edge that crosses a pixel parts its corners."""
+    padded = _with_last_corners(image)
+    a, b, c, d = padded[:-1, :-1], padded[:-1, 1:], padded[1:, :-1], padded[1:, 1:]
+    return ((a - d) ** 2 + (b - c) ** 2) * np.float32(0.125)
+
+
+@np.errstate(all="ignore")
+def forecast(film: Film, has_bounces: bool) -> Forecast:
+    pilots = film.shaped(film.pilots)
+    pairs = pilots["count"].astype(np.float32)
+    corners = [np.ascontiguousarray(pilots["corner"][..., channel]) for channel in range(3)]
+    squares = sum(
+        (_four_corners(corner) + (_blurred(pilots["bounced"][..., channel]) if has_bounces else 0)) ** 2
+        for channel, corner in enumerate(corners)
+    )
+    weight = (1 / reference_squares(squares.ravel())).astype(np.float32).reshape(pairs.shape)
+    within = pilots["light_spread"] / pairs
+    noise = _blurred(_four_corners(within))
+    edge = np.maximum(sum(map(_corner_variance, corners)) - NOISE_IN_CORNERS * noise, 0)
+    if pairs.max() > 1:
+        own = np.maximum(pilots["spread"] / np.maximum(pairs - 1, 1) - NOISE_IN_MEAN * within, 0)
+        edge += (own - edge) * ((pairs - 1) / (pairs - 1 + DOUBT))
+    edge = _finite(edge * weight)
+    edge += EDGE_NEAR * _blurred(edge) + EDGE_FAR * _widely_blurred(edge)
+    shadow = _finite(noise * weight * (SHADOW_WEIGHT * PILOT_LIGHT_SAMPLES**RATE / (1 - 2**-RATE)))
+    shadow += SHADOW_FAR * _widely_blurred(shadow) + SHADOW_ANYWHERE * shadow.mean()
+    if has_bounces:
+        # Bounced light varies slowly and its few samples wildly, so they are pooled widely.
+        bounced = np.sqrt(_finite(pilots["bounce_spread"] / pairs * weight))
+        bounced = BOUNCE_NEAR * _blurred(bounced) ** 2 + _widely_blurred(bounced) ** 2
+        # Sobol tames bounces more slowly than edges, so they count for more as the samples grow.
+        edge += bounced * (BOUNCE_WEIGHT * film.samples**0.4)
+    path_work = _four_corners(pilots["path_work"] / (2 * pairs))
+    light_work = _blurred(_four_corners(pilots["light_work"] / (2 * PILOT_LIGHT_SAMPLES * pairs)))
+    images = edge + 1e-9, shadow, PATH_COST + path_work, LIGHT_COST + light_work - EASY_WORK * np.minimum(light_work, 7)
+    return Forecast(*map(film.listed, images))
+
+
+def _finite(variance: np.ndarray) -> np.ndarray:
+    return np.fmin(np.fmax(variance, 0), 1e12)
