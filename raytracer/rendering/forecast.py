@@ -13,12 +13,13 @@ from raytracer.rendering.sums import PILOT_LIGHT_SAMPLES
 
 RATE = 1.5
 NOISE_IN_MEAN = 0.6  # of the variance within a pair, what remains in its mean: 1 / (2^RATE − 1)
-NOISE_IN_CORNERS = 1.5
+NOISE_IN_CORNERS = 0.5
 DOUBT = 3.0  # a pixel's own samples count as much as its corners once they have this many degrees of freedom
 # What a pixel is granted of the variance near it, in case that goes on unseen.
-EDGE_NEAR, EDGE_FAR, SHADOW_FAR, SHADOW_ANYWHERE = 0.03, 0.003, 0.03, 0.001
-SHADOW_WEIGHT, BOUNCE_WEIGHT, BOUNCE_NEAR = 2.0, 1.0, 0.3
-PATH_COST, LIGHT_COST, EASY_WORK = 160.0, 0.5, 0.0
+EDGE_NEAR, EDGE_FAR, SHADOW_FAR, SHADOW_ANYWHERE = 0.06, 0.01, 0.05, 0.003
+BOUNCE_WEIGHT, BOUNCE_NEAR = 0.6, 0.3
+PATH_COST, LIGHT_COST = 120.0, 0.5  # besides the search, in steps of it; fitted, not counted
+EASY_WORK, FAN_SAVING = 7.0, 0.8  # the pilot's shadow rays go singly; in fans, their first few steps cost little
 _COARSE = 4
 
 
@@ -81,7 +82,7 @@ def forecast(film: Film, has_bounces: bool) -> Forecast:
         edge += (own - edge) * ((pairs - 1) / (pairs - 1 + DOUBT))
     edge = _finite(edge * weight)
     edge += EDGE_NEAR * _blurred(edge) + EDGE_FAR * _widely_blurred(edge)
-    shadow = _finite(noise * weight * (SHADOW_WEIGHT * PILOT_LIGHT_SAMPLES**RATE / (1 - 2**-RATE)))
+    shadow = _finite(noise * weight * (PILOT_LIGHT_SAMPLES**RATE / (1 - 2**-RATE)))
     shadow += SHADOW_FAR * _widely_blurred(shadow) + SHADOW_ANYWHERE * shadow.mean()
     if has_bounces:
         # Bounced light varies slowly and its few samples wildly, so they are pooled widely.
@@ -91,7 +92,7 @@ def forecast(film: Film, has_bounces: bool) -> Forecast:
         edge += bounced * (BOUNCE_WEIGHT * film.samples**0.4)
     path_work = _four_corners(pilots["path_work"] / (2 * pairs))
     light_work = _blurred(_four_corners(pilots["light_work"] / (2 * PILOT_LIGHT_SAMPLES * pairs)))
-    images = edge + 1e-9, shadow, PATH_COST + path_work, LIGHT_COST + light_work - EASY_WORK * np.minimum(light_work, 7)
+    images = edge + 1e-9, shadow, PATH_COST + path_work, LIGHT_COST + light_work - FAN_SAVING * np.minimum(light_work, EASY_WORK)
     return Forecast(*map(film.listed, images))
 
 

@@ -16,7 +16,7 @@ CAREFUL_PAIRS = 4  # at least, where the noise or the clock decides when to stop
 FEWEST, FEWEST_WITH_BOUNCES = 5, 2  # no pixel gets less than the mean over this
 MOST = 64  # nor more than the mean times this
 MOST_LIGHT_SAMPLES = 64
-APART = 1.0  # in octaves: a pixel that needs less than this much more than its team keeps to the team's count
+APART = 0.5  # in octaves: a pixel that needs less than this much more than its team keeps to the team's count
 _FINE = 256  # steps to an octave, in which the mean is matched
 
 

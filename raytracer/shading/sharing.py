@@ -95,8 +95,8 @@ def settle_bounces(vertex: Vertex, paths: Pointer[Path], count: int) -> None:
         gathered, squares = teams.gathered + path.first_seat, teams.squares + path.first_seat
         for group in range((teams.sizes[path.first_seat] + 3) >> 2):
             shares, four = load(path.shares + 4 * group), gathered + 4 * group
-            for lane in range(4):
-                four[lane] += radiance * shares[lane]
+            four[0], four[1] = four[0] + radiance * shares.x, four[1] + radiance * shares.y
+            four[2], four[3] = four[2] + radiance * shares.z, four[3] + radiance * shares.w
             store(squares + 4 * group, load(squares + 4 * group) + (shares * path.share_scale) * (shares * square))
     for slot in range(count):
         path = paths[slot]
