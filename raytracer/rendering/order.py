@@ -9,7 +9,7 @@ from raytracer.sampling.joint import TEAM
 from raytracer.scene.settings import Render
 
 STRIP = 8  # rows
-SCATTER = 4.0  # pixels either way
+SCATTER = 5.0  # pixels either way
 
 
 class Order(NamedTuple):
