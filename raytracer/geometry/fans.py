@@ -20,9 +20,11 @@ from brdf.jit.language import (
     maximum,
     minimum,
     outline,
+    select,
     splat,
     sqrt,
     store,
+    truncate,
     view,
 )
 from brdf.jit.vectors import (
@@ -32,7 +34,6 @@ from brdf.jit.vectors import (
     dots_with,
     lane_max,
     lane_min,
-    pick,
     scaled,
     spread,
     vec,
@@ -63,7 +64,6 @@ RAYS_PER_VISIT, SPARE_VISITS = 3, 6  # a sweep that needs more visits than this 
 FARTHEST_SPHERE = 20.0  # in radii
 REST = 8
 MOST_INSTANCES = 32
-MOST_BLOCKERS = 16
 PINHOLE = 2.0**-22
 
 
@@ -86,9 +86,11 @@ class _Stack(Struct):
     children: Annotated[Pointer[int], STACK_DEPTH]
 
 
-class _Blockers(Struct):
-    count: int
-    sides: Annotated[Pointer[Vec], 4 * MOST_BLOCKERS]
+class _Shade(Struct):
+    sides: Annotated[Pointer[float], 48]  # of four triangles' pyramids: three edges and the plane, by component
+    depths: Annotated[Pointer[float], WIDTH]  # how far each ray lies within the triangle that it is deepest in
+    slack: float
+    is_used: bool
 
 
 class _Met(Struct):
@@ -160,10 +162,44 @@ def _range(plane: Vecs, centre: Vec, half: Vec) -> tuple[Vec, Vec]:
 
 
 @inline
-def _list_blockers(pack: Pack, fan: Fan, centre: Vec, half: Vec, blockers: _Blockers) -> None:
-    """Add those of four triangles that may block a ray, each as four vectors that a blocked ray has no
-    negative dot with.
-    """
+def _keep_side(sides: Pointer[float], side: Vecs) -> None:
+    store(sides, side.x)
+    store(sides + 4, side.y)
+    store(sides + 8, side.z)
+
+
+@inline
+def _side_at(sides: Pointer[float], side: int) -> Vec:
+    return vec(sides[12 * side], sides[12 * side + 4], sides[12 * side + 8])
+
+
+@inline
+def _cover(fan: Fan, shade: _Shade, lane: int, cutting: int) -> None:
+    """`cutting` has a bit for each of a triangle's sides that some ray may lie outside; mostly that is an edge or two."""
+    sides, depths, groups = shade.sides + lane, shade.depths, (fan.count + 3) >> 2
+    if cutting < 7:
+        one, other = _side_at(sides, 1 - (cutting & 1)), _side_at(sides, 1 + (cutting >> 2))
+        for group in range(groups):
+            rays = rays_at(fan, 4 * group)
+            store(
+                depths + 4 * group,
+                maximum(minimum(dots_with(rays, one), dots_with(rays, other)), load(depths + 4 * group)),
+            )
+        return
+    first, second, third, plane = _side_at(sides, 0), _side_at(sides, 1), _side_at(sides, 2), _side_at(sides, 3)
+    beyond = shade.slack - 1.0 / fan.reach
+    for group in range(groups):
+        rays = rays_at(fan, 4 * group)
+        past = beyond + rays.x * plane.x + rays.y * plane.y + rays.z * plane.z
+        inside = minimum(
+            minimum(dots_with(rays, first), dots_with(rays, second)), minimum(dots_with(rays, third), past)
+        )
+        store(depths + 4 * group, maximum(inside, load(depths + 4 * group)))
+
+
+@inline
+def _meet_pack(pack: Pack, fan: Fan, centre: Vec, half: Vec, shade: _Shade) -> None:
+    """A ray that a triangle blocks has no negative dot with the normals of the pyramid over it."""
     normal = vectors_at(pack.normal)
     # With the normal divided by its plane's distance, a ray gets to the plane if their dot product exceeds 1 / reach.
     gap = pack.height - dots_with(normal, fan.origin)
@@ -187,20 +223,29 @@ def _list_blockers(pack: Pack, fan: Fan, centre: Vec, half: Vec, blockers: _Bloc
     first_low, first_high = _range(first, centre, half)
     second_low, second_high = _range(second, centre, half)
     third_low, third_high = _range(third, centre, half)
-    if bits(possible & (nearest > needed) & (minimum(minimum(first_low, second_low), third_low) > 0.0)):
-        fan.live = 0
     candidates = bits(possible & (minimum(minimum(first_high, second_high), third_high) >= 0.0))
     fan.work += 6 + count_bits(candidates) * (1 + (fan.count >> 3))
+    if not candidates:
+        return
+    for group in range(0 if shade.is_used else (fan.count + 3) >> 2):
+        store(shade.depths + 4 * group, splat(-FAR))
+    shade.is_used = True
+    _keep_side(shade.sides, first)
+    _keep_side(shade.sides + 12, second)
+    _keep_side(shade.sides + 24, third)
+    _keep_side(shade.sides + 36, plane)
+    cuttings = truncate(
+        select(first_low > 0.0, 0.0, 1.0)
+        + select(second_low > 0.0, 0.0, 2.0)
+        + select(third_low > 0.0, 0.0, 4.0)
+        + select(nearest > needed, 0.0, 8.0)
+    )
     while candidates:
         lane, candidates = lowest_bit(candidates), candidates & candidates - 1
-        sides = blockers.sides + 4 * blockers.count
-        sides[0], sides[1], sides[2], sides[3] = (
-            pick(first, lane),
-            pick(second, lane),
-            pick(third, lane),
-            pick(plane, lane),
-        )
-        blockers.count += 1
+        if not cuttings[lane]:
+            fan.live = 0
+            return
+        _cover(fan, shade, lane, cuttings[lane])
 
 
 @inline
@@ -209,22 +254,11 @@ def _scaled_to_one(plane: Vecs, sign: Vec) -> Vecs:
 
 
 @inline
-def _strike_out(fan: Fan, blockers: _Blockers, longest: float) -> None:
-    # Edges that meet at a vertex are rounded apart, and would leave a pinhole there.
-    slack, blocked = -PINHOLE * longest, 0
-    beyond = splat(slack - 1.0 / fan.reach)
-    for group in range((fan.count + 3) >> 2 if blockers.count and fan.live else 0):
-        rays, deepest = rays_at(fan, 4 * group), splat(-FAR)
-        for i in range(blockers.count):
-            sides = blockers.sides + 4 * i
-            past = beyond + rays.x * sides[3].x + rays.y * sides[3].y + rays.z * sides[3].z
-            inside = minimum(
-                minimum(dots_with(rays, sides[0]), dots_with(rays, sides[1])), minimum(dots_with(rays, sides[2]), past)
-            )
-            deepest = maximum(inside, deepest)
-        blocked |= bits(deepest > slack) << 4 * group
+def _strike_out(fan: Fan, shade: _Shade) -> None:
+    blocked = 0
+    for group in range((fan.count + 3) >> 2 if shade.is_used else 0):
+        blocked |= bits(load(shade.depths + 4 * group) > shade.slack) << 4 * group
     fan.live &= ~blocked
-    blockers.count = 0
 
 
 @outline
@@ -237,8 +271,9 @@ def _sweep_tree(root: int, fan: Fan, met: _Met) -> bool:
     half = (high - low) * 0.5 + lane_max(abs(centre) + high - low) * 1e-6
     origin, low, high = fan.origin, reciprocal(centre - half), reciprocal(centre + half)
     stack, top = local(_Stack).children, 1
-    stack[0], blockers, longest = root, local(_Blockers), lane_max(abs(centre) + half)
-    blockers.count = 0
+    stack[0], shade = root, local(_Shade)
+    # Edges that meet at a vertex are rounded apart, and would leave a pinhole there.
+    shade.slack, shade.is_used = -PINHOLE * lane_max(abs(centre) + half), False
     while top and fan.live:
         top -= 1
         child = stack[top]
@@ -256,15 +291,13 @@ def _sweep_tree(root: int, fan: Fan, met: _Met) -> bool:
                 top += 1
             fan.work += 2
         elif child & TAG == PACK:
-            _list_blockers(view(Pack, child - PACK), fan, centre, half, blockers)
-            if blockers.count > MOST_BLOCKERS - 4:
-                _strike_out(fan, blockers, longest)
+            _meet_pack(view(Pack, child - PACK), fan, centre, half, shade)
         elif view(Instance, child - INSTANCE).kind == MESH:
             return False  # it has a tree of its own because it is dense
         else:
             met.instances[met.count] = child - INSTANCE
             met.count += 1
-    _strike_out(fan, blockers, longest)
+    _strike_out(fan, shade)
     return True
 
 

@@ -92,7 +92,12 @@ def forecast(film: Film, has_bounces: bool) -> Forecast:
         edge += bounced * (BOUNCE_WEIGHT * film.samples**0.4)
     path_work = _four_corners(pilots["path_work"] / (2 * pairs))
     light_work = _blurred(_four_corners(pilots["light_work"] / (2 * PILOT_LIGHT_SAMPLES * pairs)))
-    images = edge + 1e-9, shadow, PATH_COST + path_work, LIGHT_COST + light_work - FAN_SAVING * np.minimum(light_work, EASY_WORK)
+    images = (
+        edge + 1e-9,
+        shadow,
+        PATH_COST + path_work,
+        LIGHT_COST + light_work - FAN_SAVING * np.minimum(light_work, EASY_WORK),
+    )
     return Forecast(*map(film.listed, images))
 
 

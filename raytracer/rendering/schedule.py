@@ -56,7 +56,7 @@ class Schedule:
 
     def run(self) -> None:
         film, aim = self.film, Aim.of(self.settings)
-        while self._meet_goals(aim):
+        while not film.step or self._meet_goals(aim):
             if film.step in (0, STEPS):
                 if not (samples := self._next_samples(aim)):
                     return
@@ -112,7 +112,7 @@ class Schedule:
         # A team shares only the samples that it takes together, so early passes keep to those that all of it needs.
         shared = planning.by_team(goals, np.minimum) if film.has_teams else goals
         block = block_for(len(goals), film.has_teams)
-        while halvings >= 0 and film.step:
+        while halvings >= 0:
             due = np.minimum(np.maximum(shared >> halvings, 1), goals) if halvings else goals
             work = (due - records["count"]).clip(0) * cost
             if not work.any():

@@ -1,7 +1,7 @@
 """Maps from the unit square, four points at a time."""
 
 from brdf.jit.language import Vec, inline, maximum, select, sqrt
-from brdf.jit.vectors import Vecs, cos_turns, sin_turns
+from brdf.jit.vectors import PI, Vecs, cos_turns, sin_turns
 
 
 @inline
@@ -10,8 +10,11 @@ def square_to_disk(u: Vec, v: Vec) -> tuple[Vec, Vec]:
     a, b = 2.0 * u - 1.0, 2.0 * v - 1.0
     is_wide = abs(a) > abs(b)
     radius, other = select(is_wide, a, b), select(is_wide, b, a)
-    turns = select(abs(radius) > 0.0, 0.125 * other / radius, 0.0)
-    along, across = radius * cos_turns(turns), radius * sin_turns(turns)
+    angle = select(abs(radius) > 0.0, 0.25 * PI * other / radius, 0.0)
+    # Within an eighth of a turn, these short series are good to 4e-7.
+    square = angle * angle
+    along = radius * (1.0 + square * (square * (1.0 / 24.0 + square * (square * (1.0 / 40320.0) - 1.0 / 720.0)) - 0.5))
+    across = radius * angle * (1.0 + square * (square * (1.0 / 120.0 - square * (1.0 / 5040.0)) - 1.0 / 6.0))
     return select(is_wide, along, across), select(is_wide, across, along)
 
 
