@@ -12,7 +12,7 @@ from raytracer.rendering.order import team_order
 from raytracer.rendering.sums import Pilot, Pixel
 
 DARK = 0.5  # errors are relative to a pixel's brightness and this share of the picture's, added in squares
-SPECK = 0.7  # a pixel that its last doubling changed by this share of its value owes that value to a few samples
+SPECK = 0.5  # a pixel that its last doubling changed by this share of its value owes that value to a few samples
 _WORKING_BYTES = 130  # a pixel's share of the arrays that planning and saving make
 
 
@@ -76,29 +76,34 @@ class Film:
         if (counts < self.fewest_for_noise).mean() > 0.5:
             return None
         latest, earlier = (np.ascontiguousarray(self.pixels[name]) for name in ("change", "earlier_change"))
-        squares = sum(self.listed(np.square(radiance[..., channel], dtype=float)) for channel in range(3))
-        # Less its own likely error, or a speck would pass for a bright pixel that is nearly right.
-        weights = 1 / reference_squares(squares, latest)
+        squares = sum(np.square(radiance[..., channel], dtype=float) for channel in range(3))
+        weights = 1 / reference_squares(self.listed(_without_specks(squares, self.shaped(latest))))
         fractions, levels = np.frexp(np.maximum(counts, 1).astype(np.float32))
         levels = (levels - 1).astype(np.intp)
         change = np.bincount(levels, latest * weights / (2 * fractions))
         latest, earlier = np.bincount(levels, latest * weights), np.bincount(levels, earlier * weights)
         gain = np.clip(earlier / np.maximum(latest, 1e-300), 2, 8)
-        gain[:2] = 3  # two samples have no change before the last
+        gain[:2] = 4  # two samples have no change before the last
         noise = float(np.sqrt((change / (gain - 1))[1:].sum() / (counts >= 2).sum()))
         return noise if np.isfinite(noise) else None
 
 
-def reference_squares(squares: np.ndarray, doubts: np.ndarray | None = None) -> np.ndarray:
-    """What each pixel's squared error is measured against, given its squared value and, if known, error."""
+def reference_squares(squares: np.ndarray) -> np.ndarray:
+    """What each pixel's squared error is measured against, given its squared value."""
     some = np.sqrt(squares[:: len(squares) // 4096 | 1])
     some = some if some.any() else np.sqrt(squares)
     # A lamp in view should not make the rest of the picture count as dark.
     level = np.minimum(some, 4 * quantile(some[some > 0], 0.5)).mean() if some.any() else 1.0
-    if doubts is not None:
-        specks, squares = np.flatnonzero(doubts > SPECK**2 * squares), squares.copy()
-        squares[specks] = np.maximum(np.sqrt(squares[specks]) - np.sqrt(doubts[specks]), 0) ** 2
     return squares + (DARK * level) ** 2
+
+
+def _without_specks(squares: np.ndarray, changes: np.ndarray) -> np.ndarray:
+    """A speck would pass for a bright pixel that is nearly right, so it counts as no brighter than those around it."""
+    rows, columns = np.nonzero(changes > SPECK**2 * squares)
+    padded, around = np.pad(squares, 1, "reflect"), [(down, across) for down in range(3) for across in range(3)]
+    total = sum(np.sqrt(padded[rows + down, columns + across]) for down, across in around if (down, across) != (1, 1))
+    padded[rows + 1, columns + 1] = np.minimum(squares[rows, columns], (total / 8) ** 2)
+    return padded[1:-1, 1:-1]
 
 
 def _memory() -> float:

@@ -43,6 +43,6 @@ def joint_table() -> np.ndarray:
 def team_index(sample: int, member: int) -> int:
     """Shares one sequence among a team, so that each round's points are well spread, and each member's too.
 
-    The sample is multiplied, without carries, by x⁵ + x³ + 1, which is prime to all the polynomials above.
+    The sample is multiplied, without carries, by x⁵ + x⁴ + x³ + x² + 1, which is prime to all the polynomials above.
     """
-    return sample << 5 ^ sample << 3 ^ sample ^ member
+    return sample << 5 ^ sample << 4 ^ sample << 3 ^ sample << 2 ^ sample ^ member

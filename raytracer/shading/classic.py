@@ -55,7 +55,7 @@ def _response(reflectance: Reflectance, to_light: Vec, cosine: float) -> tuple[V
 @inline
 def _from_light(vertex: Vertex, light: Light, dimension: int, share: float) -> Terms:
     count = sources.face_light(vertex, light, vertex.path.light_samples)
-    stream, first = sources.stream_for(vertex, dimension, count), 0
+    stream, first = sources.stream_for(vertex, light, dimension, count), 0
     ambient = diffuse = specular = shadow = splat(0.0)
     while first < count:
         sources.draw(vertex, light, stream, first, min(count - first, WIDTH), sources.FROM_LIGHT)

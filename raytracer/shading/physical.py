@@ -105,7 +105,7 @@ def _add_light(vertex: Vertex, light: Light, wanted: int, factor: float, dimensi
     source, second = FROM_LIGHT, FROM_LIGHT if is_plain else _second_source(vertex, light)
     colour = emitted(light.colour, vertex.lanes) * (light.strength * factor / float(count))
     while True:
-        stream, first = sources.stream_for(vertex, dimension + source, count), 0
+        stream, first = sources.stream_for(vertex, light, dimension + source, count), 0
         while first < count:
             if is_plain:
                 plain.draw(vertex, light, stream, first, min(count - first, WIDTH))

@@ -76,8 +76,9 @@ def face_light(vertex: Vertex, light: Light, wanted: int) -> int:
 
 
 @inline
-def stream_for(vertex: Vertex, dimension: int, count: int) -> Stream:
-    if vertex.path.surfaces == 1:
+def stream_for(vertex: Vertex, light: Light, dimension: int, count: int) -> Stream:
+    # In step, a volume's third number would repeat the pixel's, and their product would never converge.
+    if vertex.path.surfaces == 1 and light.dimensions < 3:
         return open_stream_in_step(vertex.path.sampler, dimension, count)
     return open_stream(vertex.path.sampler, dimension, count)
 
