@@ -83,7 +83,7 @@ class Film:
         change = np.bincount(levels, latest * weights / (2 * fractions))
         latest, earlier = np.bincount(levels, latest * weights), np.bincount(levels, earlier * weights)
         gain = np.clip(earlier / np.maximum(latest, 1e-300), 2, 8)
-        gain[:2] = 4  # two samples have no change before the last
+        gain[:2] = 3  # two samples have no change before the last
         noise = float(np.sqrt((change / (gain - 1))[1:].sum() / (counts >= 2).sum()))
         return noise if np.isfinite(noise) else None
 

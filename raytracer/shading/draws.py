@@ -51,7 +51,8 @@ def _draw_lights(vertex: Vertex, paths: Pointer[Path], rays: Pointer[Ray], count
                 u, v = point_of(sampler, open_stream(sampler, dimension, block), k)
                 draws.light_u[first + k], draws.light_v[first + k] = u, v
     if is_sobol:
-        order = IN_STEP if dimension == DIMENSIONS_PER_SURFACE else SHUFFLED
+        # The tree's lights take only the start of each block, which in step would always be the same part of a light.
+        order = IN_STEP if dimension == DIMENSIONS_PER_SURFACE and not vertex.stage.lights.has_tree else SHUFFLED
         sobol_pairs(draws.samplers, draws.firsts[count], dimension, order, draws.light_u, draws.light_v)
 
 
