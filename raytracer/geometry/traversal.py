@@ -2,6 +2,7 @@
 
 The tree is walked once for a whole list of rays, which each node deals out to its children (Barringer and
 Akenine-Möller 2014). One ray's walk waits on every load and mispredicts most branches; a list's has neither trouble.
+Where a long list stays together, as one pixel's rays do, a test of the shaft around it stands for all of theirs.
 """
 
 from typing import Annotated
@@ -31,7 +32,7 @@ from brdf.jit.language import (
     view,
     words,
 )
-from brdf.jit.vectors import lane_max, lanes_in, to_world
+from brdf.jit.vectors import Vecs, lane_max, lanes_in, to_world
 from raytracer.geometry import quadrics
 from raytracer.geometry.boxes import (
     Bounds,
@@ -61,7 +62,7 @@ from raytracer.geometry.records import (
     Ray,
     columns,
 )
-from raytracer.geometry.triangles import nearest_exactly, nearest_triangle
+from raytracer.geometry.triangles import DOUBTFUL, nearest_exactly, nearest_triangle
 
 MOST_RAYS, FEW_RAYS = 512, 64
 MANY_RAYS = 32  # a list this long is worth testing as a shaft first
@@ -79,8 +80,8 @@ class _Visit(Struct):
     inside: Int32  # the instance whose own tree this is
 
 
-class _Children(Struct):
-    counts: Annotated[Pointer[Int32], 8]
+class _Counts(Struct):
+    of: Annotated[Pointer[Int32], 8]
 
 
 class _Frame(Struct):
@@ -88,7 +89,7 @@ class _Frame(Struct):
 
     slopes: Annotated[Pointer[Slopes], MOST_RAYS]
     shafts: Annotated[Pointer[Shaft], 8]  # by octant
-    doubt: float
+    doubt: float  # scales the triangles' own
 
 
 class Tracer(Struct):
@@ -126,7 +127,7 @@ def _meet_pack(pack: Pack, visit: _Visit, rays: Pointer[Ray], tracer: Tracer, wa
     for k in range(visit.count):
         index = listed[k]
         found, limit = notes[k] & 0xFFFFFFFF, as_int(limits[index])
-        if found <= 3:
+        if found <= DOUBTFUL:
             found = nearest_exactly(pack, placed[index].origin, placed[index].direction)
         is_nearer = found < limit
         limits[index] = as_float(either(is_nearer, found if wants_closest else as_int(BLOCKED), limit))
@@ -158,42 +159,67 @@ def _farthest(entries: Vec, waiting: int) -> int:
 
 
 @inline
+def _goes_whole(front: Vecs, back: Vecs, visit: _Visit, frame: _Frame, limits: Pointer[float]) -> tuple[bool, int, Vec]:
+    """Whether the list may go whole to each box that its shaft meets; which those are; and how far off.
+
+    That is never wrong, and wastes little if its first and last rays meet them all.
+    """
+    may_meet, entries = shaft_enters(front, back, frame.shafts[visit.octant])
+    first, last = visit.rays[0], visit.rays[visit.count - 1]
+    first_meets = enter_boxes(front, back, frame.slopes[first], limits[first])[0]
+    last_meets = enter_boxes(front, back, frame.slopes[last], limits[last])[0]
+    return bits(may_meet & ~(first_meets & last_meets)) == 0, bits(may_meet), entries
+
+
+@inline
+def _test_each(front: Vecs, back: Vecs, visit: _Visit, frame: _Frame, tracer: Tracer, in_order: bool) -> Vec:
+    """Note which boxes each ray meets. If `in_order`, return the least distance to each box."""
+    listed, last, slopes, limits, entries = visit.rays, visit.count - 1, frame.slopes, tracer.limits, splat(FAR)
+    for pair in range((last + 2) >> 1):
+        one, other = listed[2 * pair], listed[min(2 * pair + 1, last)]
+        meets, near = enter_boxes(front, back, slopes[one], limits[one])
+        other_meets, other_near = enter_boxes(front, back, slopes[other], limits[other])
+        store_mask(tracer.notes + 8 * pair, meets)
+        store_mask(tracer.notes + 8 * pair + 4, other_meets)
+        if in_order:
+            entries = minimum(minimum(select(meets, near, FAR), select(other_meets, other_near, FAR)), entries)
+    return entries
+
+
+@inline
+def _part(visit: _Visit, notes: Pointer[Int32], counts: Pointer[Int32]) -> int:
+    """List each box's rays in the free space, a whole list's length apart. Returns a bit for each box that has any."""
+    listed, count, lists = visit.rays, visit.count, visit.free
+    a, b, c, d = 0, count, 2 * count, 3 * count
+    for k in range(count):
+        index, met = listed[k], notes + 4 * k
+        lists[a] = lists[b] = lists[c] = lists[d] = index
+        a, b, c, d = a - met[0], b - met[1], c - met[2], d - met[3]
+    counts[0], counts[1], counts[2], counts[3] = a, b - count, c - 2 * count, d - 3 * count
+    return min(counts[0], 1) | min(counts[1], 1) << 1 | min(counts[2], 1) << 2 | min(counts[3], 1) << 3
+
+
+@inline
+def _count_work(visit: _Visit, rays: Pointer[Ray], tracer: Tracer, steps: int) -> None:
+    for k in range(visit.count if tracer.counts_work else 0):
+        rays[visit.rays[k]].work += steps
+
+
+@inline
 def _deal_out(node: Node, visits: Pointer[_Visit], rays: Pointer[Ray], tracer: Tracer, in_order: bool) -> int:
     """Replace the first of `visits` by those to the node's children, the nearest last, and return how many."""
-    listed, count, inside, lists = visits[0].rays, visits[0].count, visits[0].inside, visits[0].free
-    frame, octant = tracer.world if inside == NOTHING else tracer.instance, visits[0].octant
+    parent, counts = visits[0], local(_Counts).of
+    listed, count, inside, free, octant = parent.rays, parent.count, parent.inside, parent.free, parent.octant
+    frame = tracer.world if inside == NOTHING else tracer.instance
     front, back = facing_planes(node.planes, octant)
-    slopes, limits, notes, counts = frame.slopes, tracer.limits, tracer.notes, local(_Children).counts
-    entries, waiting, stride = splat(FAR), 0, count
+    is_whole, waiting, entries, stride = False, 0, splat(0.0), 0
     if count >= MANY_RAYS:
-        may, entries = shaft_enters(front, back, frame.shafts[octant])
-        first, last = listed[0], listed[count - 1]
-        sure = enter_boxes(front, back, slopes[first], limits[first])[0]
-        sure &= enter_boxes(front, back, slopes[last], limits[last])[0]
-        waiting = bits(may)
-        if waiting & ~bits(sure) == 0:
-            stride = 0
-            counts[0] = counts[1] = counts[2] = counts[3] = count
-    if stride:
-        entries = splat(FAR)
-        for k in range(count if tracer.counts_work else 0):
-            rays[listed[k]].work += 1
-        for pair in range((count + 1) >> 1):
-            one, other = listed[2 * pair], listed[min(2 * pair + 1, count - 1)]
-            meets, near = enter_boxes(front, back, slopes[one], limits[one])
-            other_meets, other_near = enter_boxes(front, back, slopes[other], limits[other])
-            store_mask(notes + 8 * pair, meets)
-            store_mask(notes + 8 * pair + 4, other_meets)
-            if in_order:
-                entries = minimum(minimum(select(meets, near, FAR), select(other_meets, other_near, FAR)), entries)
-        a, b, c, d = 0, count, 2 * count, 3 * count
-        for k in range(count):
-            index, met = listed[k], notes + 4 * k
-            lists[a] = lists[b] = lists[c] = lists[d] = index
-            a, b, c, d = a - met[0], b - met[1], c - met[2], d - met[3]
-        counts[0], counts[1], counts[2], counts[3] = a, b - count, c - 2 * count, d - 3 * count
-        waiting = min(counts[0], 1) | min(counts[1], 1) << 1 | min(counts[2], 1) << 2 | min(counts[3], 1) << 3
-        listed = lists
+        is_whole, waiting, entries = _goes_whole(front, back, parent, frame, tracer.limits)
+        counts[0] = counts[1] = counts[2] = counts[3] = count
+    if not is_whole:
+        _count_work(parent, rays, tracer, 1)
+        entries = _test_each(front, back, parent, frame, tracer, in_order)
+        waiting, listed, stride = _part(parent, tracer.notes, counts), free, count
     waiting &= bits(node.planes[0] <= node.planes[1])  # a ray of NaN meets even the unused boxes
     made = 0
     while waiting:
@@ -203,7 +229,7 @@ def _deal_out(node: Node, visits: Pointer[_Visit], rays: Pointer[Ray], tracer: T
         waiting ^= 1 << lane
         visit = visits[made]
         visit.child, visit.rays, visit.count = node.children[lane], listed + lane * stride, counts[lane]
-        visit.free, visit.inside, visit.octant, visit.hits = lists + 4 * stride, inside, octant, tracer.hits
+        visit.free, visit.inside, visit.octant, visit.hits = free + 4 * stride, inside, octant, tracer.hits
         visit.entry = as_int(entries[lane] * (1.0 - 4e-6) if in_order else 0.0) & 0x7FFFFFFF
         prefetch(visit.child)
         prefetch(visit.child + 64)
@@ -215,7 +241,7 @@ def _deal_out(node: Node, visits: Pointer[_Visit], rays: Pointer[Ray], tracer: T
 @outline
 def _start_at(root: int, inside: int, visits: Pointer[_Visit], rays: Pointer[Ray], tracer: Tracer) -> int:
     """Replace the first of `visits` by one to `root` for each octant of its rays, and return how many."""
-    listed, count, free, counts = visits[0].rays, visits[0].count, visits[0].free, local(_Children).counts
+    listed, count, free, counts = visits[0].rays, visits[0].count, visits[0].free, local(_Counts).of
     frame, limit, made = tracer.world if inside == NOTHING else tracer.instance, 0, 0
     origins = directions = Bounds(splat(FAR), splat(-FAR))
     for k in range(count):
@@ -232,7 +258,7 @@ def _start_at(root: int, inside: int, visits: Pointer[_Visit], rays: Pointer[Ray
         counts[octant] = 0
     stride = 0
     if bits(directions.low * directions.high > 0.0) & 7 == 7:
-        counts[octant_of(frame.slopes[listed[0]])] = count
+        counts[bits(directions.high < 0.0) & 7] = count
     else:
         for k in range(count):
             octant = octant_of(frame.slopes[listed[k]])
@@ -287,8 +313,7 @@ def _search(group: Group, rays: Pointer[Ray], count: int, tracer: Tracer, wants_
         if child & TAG == NODE:
             top += _deal_out(view(Node, child), visits + top, rays, tracer, wants_closest)
             continue
-        for k in range(visit.count if tracer.counts_work else 0):
-            rays[visit.rays[k]].work += 1 + (child & TAG)  # a pack costs about two nodes, and an instance three
+        _count_work(visit, rays, tracer, 1 + (child & TAG))  # a pack costs about two nodes, and an instance three
         if child & TAG == PACK:
             _meet_pack(view(Pack, child - PACK), visit, rays, tracer, wants_closest)
         elif view(Instance, child - INSTANCE).kind == MESH:

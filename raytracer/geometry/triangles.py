@@ -21,6 +21,7 @@ from brdf.jit.language import (
 from brdf.jit.vectors import Vecs, dots_with
 from raytracer.geometry.records import Pack, vectors_at
 
+DOUBTFUL = 3  # `nearest_triangle` gives no more than this where `nearest_exactly` must decide
 _MISS = -1.0  # as bits, any negative distance is larger than every positive one
 
 
@@ -74,7 +75,7 @@ def _weight(plane: Pointer[Vec], point: Vecs) -> Vec:
 def nearest_triangle(pack: Pack, origin: Vec, direction: Vec, doubt: float) -> int:
     """The bits of the distance to the nearest hit, ending in its lane.
 
-    They order as the distances do; a miss is last.
+    They order as the distances do; a miss is last. `doubt` grows with the ray's length and its origin's coordinates.
     """
     distances, stretch = _to_planes(pack, origin, direction)
     point = Vecs(

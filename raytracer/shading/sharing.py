@@ -12,7 +12,7 @@ from raytracer.geometry.records import NOTHING, Ray
 from raytracer.geometry.surface import Surface, just_off
 from raytracer.shading.records import TEAM, Path, Teams, Vertex
 
-REACH = 1 - 1e-5
+REACH = 1 - 1e-5  # of a ray to a member, which must not meet that member's own surface
 
 
 @inline

@@ -183,7 +183,9 @@ def test_the_reported_noise_is_near_the_true_error(name, samples):
     if name == "stratified" and results[0].noise is None:
         return  # half of its strata say nothing of the whole, so it may decline to guess
     images = np.array([result.radiance.reshape(-1, 3) for result in results], float)
-    true = np.sqrt((images.var(axis=0, ddof=1).sum(axis=1) / reference_squares(images.mean(axis=0))).mean())
+    true = np.sqrt(
+        (images.var(axis=0, ddof=1).sum(axis=1) / reference_squares((images.mean(axis=0) ** 2).sum(axis=1))).mean()
+    )
     assert 1 / 1.5 < np.mean([result.noise for result in results]) / true < 1.5
 
 

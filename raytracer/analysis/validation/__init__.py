@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from raytracer.analysis.report import Report, Section, Table, percent
-from raytracer.analysis.validation import cie, laws, lights
+from raytracer.analysis.validation import cie, laws, lights, pictures
 from raytracer.analysis.validation.checks import Bench, Check
 from raytracer.errors import InputError
 from raytracer.scene.values import suggestion
@@ -18,7 +18,7 @@ SUITES: dict[str, Callable[[Bench], Iterator[Check]]] = {
     "laws": laws.photometry,
     "lights": lights.lights_on_brdfs,
     "shadows": lights.soft_shadows,
-    "pictures": lights.default_renders,
+    "pictures": pictures.whole_renders,
     "cie": cie.direct_light,
     "furnace": laws.furnaces,
     "cie-bounces": cie.closed_room,
@@ -28,7 +28,7 @@ _ABOUT = {
     "lights": "Every kind of light on each BRDF, in the highlight and away from it, and on meters. Each cell is the "
     "largest error of the three estimators: by area, by solid angle, and the default.",
     "shadows": "Meters behind a tilted box and a ball, against exact clipping.",
-    "pictures": "Whole renders with every default, adaptive sampling included, against the exact picture.",
+    "pictures": "Whole renders with adaptive sampling and shared bounces, against the exact picture.",
     "CIE 171": "The test cases of CIE 171:2006, against their closed forms.",
     "furnace": "Unlimited bounces: white objects vanish under an even sky, and a sphere gathers 1/(1 − ρ).",
 }

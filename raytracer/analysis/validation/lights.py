@@ -7,12 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from raytracer.analysis import sampling
 from raytracer.analysis.reference import Reference
-from raytracer.analysis.reference.quadrature import gauss_square
 from raytracer.analysis.sampling import Probe
-from raytracer.analysis.statistics import compare
-from raytracer.analysis.validation.checks import REPLICATES, TESTS, Bench, Check, meters
+from raytracer.analysis.validation.checks import Bench, Check, meters
 from raytracer.scene import frames
 from raytracer.scene.loading import Scene, scene_from_dict
 
@@ -26,7 +23,7 @@ _CENTRE = np.array([0.5, 1.5, -0.4])
 _AIMED = {"position": _CENTRE, "look_at": [0.1, 0, 0.1]}
 _ENDS = {"from": _CENTRE - (0.6, 0.1, 0.2), "to": _CENTRE + np.array([0.6, 0.1, 0.2])}
 _ARROW = np.array([[0.6, 0], [-0.4, 0.5], [-0.1, 0], [-0.4, -0.5]]) @ frames.axes([-0.2, -1, 0.2])[:2] + _CENTRE
-_PANEL = {"type": "rectangle", "size": [1.2, 0.7], **_AIMED}
+PANEL = {"type": "rectangle", "size": [1.2, 0.7], **_AIMED}
 LIGHTS: dict[str, dict[str, Any]] = {
     "point": {"type": "point", "position": _CENTRE, "power": 40},
     "point, IES": {"type": "point", "ies": "lamp.ies", **_AIMED},
@@ -34,13 +31,13 @@ LIGHTS: dict[str, dict[str, Any]] = {
     "spot with a radius": {"type": "spot", "angle": 60, "inner_angle": 0, "radius": 0.3, **_AIMED},
     "directional": {"type": "directional", "direction": -_CENTRE, "irradiance": 2},
     "sun with a disc": {"type": "directional", "direction": -_CENTRE, "angular_diameter": 25},
-    "rectangle": _PANEL | {"radiance": 3},
-    "rectangle, uniform": _PANEL | {"emission": "uniform", "power": 30},
-    "rectangle, pattern": _PANEL | {"pattern": {0: 1, 80: 0}, "power": 8},
-    "rectangle, falloff": _PANEL | {"falloff": {"constant": 1, "linear": 0.5, "quadratic": 0.25}},
-    "rectangle, textured": _PANEL | {"texture": "screen.npy"},
-    "rectangle, 3 × 2 points": _PANEL | {"points": [3, 2]},
-    "rectangle, scale 0.001": _PANEL | {"scale": 0.001},
+    "rectangle": PANEL | {"radiance": 3},
+    "rectangle, uniform": PANEL | {"emission": "uniform", "power": 30},
+    "rectangle, pattern": PANEL | {"pattern": {0: 1, 80: 0}, "power": 8},
+    "rectangle, falloff": PANEL | {"falloff": {"constant": 1, "linear": 0.5, "quadratic": 0.25}},
+    "rectangle, textured": PANEL | {"texture": "screen.npy"},
+    "rectangle, 3 × 2 points": PANEL | {"points": [3, 2]},
+    "rectangle, scale 0.001": PANEL | {"scale": 0.001},
     "disk": {"type": "disk", "radius": 0.5, "power": 10, **_AIMED},
     "polygon, concave": {"type": "polygon", "vertices": _ARROW},
     "sphere": {"type": "sphere", "position": _CENTRE, "radius": 0.45, "radiance": 4},
@@ -54,7 +51,7 @@ LIGHTS: dict[str, dict[str, Any]] = {
 _LUMINAIRE = "IESNA:LM-63-2002\nTILT=NONE\n1 -1 1 3 5 1 2 0 0 0\n1 1 10\n0 45 90\n0 90 180 270 360\n"
 _LUMINAIRE += "9 7 1\n9 5 0\n9 3 2\n9 8 1\n9 7 1\n"
 _TILES = np.array([[-0.1, 0, -0.1], [0.1, 0, -0.1], [-0.1, 0, 0.1], [0.1, 0, 0.1]])
-_BLOCKERS: list[dict[str, Any]] = [
+BLOCKERS: list[dict[str, Any]] = [
     {"type": "box", "position": [0.45, 0.6, -0.15], "size": [0.4, 0.1, 0.5], "rotate": [10, 25, 0]},
     {"type": "sphere", "position": [-0.25, 0.55, -0.1], "radius": 0.2},
 ]
@@ -106,62 +103,6 @@ def lights_on_brdfs(bench: Bench) -> Iterator[Check]:
 def soft_shadows(bench: Bench) -> Iterator[Check]:
     """Behind a tilted box and a ball."""
     probes = meters([[x, 0, 0.05] for x in (-0.9, -0.4, 0.1, 0.7, 1.6)], [0, 1, 0])
-    for name, scene in _lit_scenes([{"type": "plane"}, *_BLOCKERS]).items():
+    for name, scene in _lit_scenes([{"type": "plane"}, *BLOCKERS]).items():
         if "," not in name or name in ("polygon, concave", "volume, box", "volume, sphere"):
             yield from _checks(bench, "shadows", name, scene, probes)
-
-
-def exact_picture(scene: Scene, order: int = 2) -> np.ndarray:
-    """Each pixel by Gauss's rule, which suits a picture without hard edges."""
-    reference, image = Reference(scene), scene.description.image
-    nodes, weights = gauss_square(order)
-    return np.array(
-        [
-            weights @ [reference.radiance(*sampling.camera_ray(scene, x + u, y + v)).value for u, v in nodes]
-            for y, x in np.ndindex(image.height, image.width)
-        ]
-    ).reshape(image.height, image.width, 3)
-
-
-def default_renders(bench: Bench) -> Iterator[Check]:
-    """Whole pictures with every default, adaptive sampling included: the mean of each of their quarters."""
-    from raytracer import render
-
-    camera = {
-        "type": "orthographic",
-        "position": [0.1, 0.05, 0],
-        "look_at": [0.1, 0, 0],
-        "up": [0, 0, -1],
-        "height": 0.9,
-    }
-    for name in ("Lambertian", "Blinn"):
-        floor = {"type": "plane", "material": MATERIALS[name]}
-        side = 16 if name == "Lambertian" else 4
-        view = camera | {"height": 0.9 * side / 16}
-        scene = scene_from_dict(
-            {
-                "camera": view,
-                "image": {"width": side, "height": side},
-                "lights": [_PANEL],
-                "objects": [floor, _BLOCKERS[0]],
-            }
-        )
-
-        def quarters(picture: np.ndarray, half: int = side // 2) -> np.ndarray:
-            return picture.reshape(2, half, 2, half, 3).mean(axis=(1, 3), dtype=float).reshape(4, 3)
-
-        truth = quarters(exact_picture(scene))
-        for batches in (1, 4, 16):
-            seeds = [sampling.derived_seed(bench.seed, batches, number) for number in range(REPLICATES * batches)]
-            renders = np.stack(
-                [quarters(render(scene, seed=seed, threads=bench.threads).radiance) for seed in seeds], axis=1
-            )
-            check = Check(
-                "pictures",
-                f"penumbra on {name}",
-                "default render",
-                compare(renders, truth, np.full(4, truth.max()), TESTS),
-            )
-            if check.comparison.allowed.max() <= check.sharpness:
-                break
-        yield check

@@ -1,0 +1,74 @@
+"""Numbers that are stratified together, and the danger in that: two that keep step would never converge."""
+
+import itertools
+
+import numpy as np
+import pytest
+from support import floor, matte, scene_of
+
+import raytracer
+from brdf.jit.entry import entry
+from brdf.jit.language import Pointer
+from brdf.jit.memory import records
+from raytracer.analysis.validation.lights import LIGHTS
+from raytracer.sampling.joint import TEAM, joint_table, team_index
+from raytracer.sampling.sequences import mixed
+from raytracer.sampling.waves import IN_STEP, PARTNERED, Samplers, line_up, sobol_pairs
+
+
+@entry
+def place_and_light(samplers: Samplers, seed: int, count: int, out: Pointer[float]) -> None:
+    for slot in range(count):
+        line_up(samplers, slot, mixed(1, seed), slot)
+    sobol_pairs(samplers, count, 0, PARTNERED, out, out + count)
+    sobol_pairs(samplers, count, 7, IN_STEP, out + 2 * count, out + 3 * count)
+
+
+@entry
+def index_in_team(sample: int, member: int) -> int:
+    return team_index(sample, member)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_pixels_places_and_light_samples_fill_every_four_dimensional_cell(seed):
+    points = np.zeros((4, 1024), np.float32)
+    place_and_light(records(Samplers), seed, 1024, points)
+    for digits in itertools.product(range(6), repeat=4):
+        if sum(digits) == 5:
+            assert (np.histogramdd(points.T, [4**each for each in digits], [(0, 1)] * 4)[0] == 1).all(), digits
+
+
+def test_a_team_covers_the_sequence_and_each_member_is_stratified_alone():
+    indices = np.array([[index_in_team(sample, member) for member in range(TEAM)] for sample in range(128)])
+    assert np.array_equal(np.sort(indices.ravel()), np.arange(128 * TEAM))
+    strata = np.sort(joint_table()[:, indices] & 7, axis=1)  # bounce, sample, member, u or v
+    assert (strata == np.arange(128)[:, None, None] // 16).all()
+
+
+MANY = [{"type": "rectangle", "position": [i % 4 - 1.5, 1.2, i // 4 - 1], "size": [0.9, 0.9]} for i in range(12)]
+CASES = {name: ([light], {}) for name, light in LIGHTS.items() if not {"material", "ies", "texture"} & set(light)} | {
+    "tree": (MANY, {}),
+    "bounces": (MANY[:1], {"bounces": 4}),
+    "own bounces": (MANY[:1], {"bounces": 4, "share_bounces": False}),
+}
+
+
+@pytest.mark.parametrize("light_samples", [1, 4, 8])
+@pytest.mark.parametrize("name", CASES)
+def test_pixels_full_of_edges_keep_converging(name, light_samples):
+    """At least as fast as by chance, late as well as early."""
+    lights, settings = CASES[name]
+    ball = {"type": "sphere", "position": [0, 0.3, 0], "radius": 0.3}
+    scene = scene_of(
+        lights,
+        [floor(matte(0.7)), ball],
+        camera={"position": [0, 0.5, 1.6], "look_at": [0, 0.1, 0]},
+        image={"width": 6, "height": 6},
+        render=settings | {"adaptive": False, "light_samples": light_samples},
+    )
+
+    def variance(samples):
+        images = [raytracer.render(scene, samples=samples, seed=seed, threads=1).radiance for seed in range(6)]
+        return np.var(np.array(images, float), axis=0).mean()
+
+    assert variance(2048) < variance(128) / 12
