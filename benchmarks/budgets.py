@@ -61,6 +61,8 @@ def main(folder: Path) -> None:
     scene = raytracer.load_scene(on_a_floor([pebble(file)], [KEY]))
     one, two = (seconds(scene, samples=64, threads=count) for count in (1, 2))
     print(f"two threads against one: {one / two:.2f}× as fast")
+    if (cores := len(os.sched_getaffinity(0))) > 2:
+        print(f"{cores} threads against one: {one / seconds(scene, samples=64, threads=cores):.2f}× as fast")
     larger = scene.changed({"image.width": 640, "image.height": 480})
     print(f"four times the pixels: {seconds(larger, samples=64, threads=2) / two:.2f}× the time")
     print(f"four times the samples: {seconds(scene, samples=256, threads=2) / two:.2f}× the time")

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from raytracer.errors import InputError, SceneError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Imported on first use, so that `raytracer --help` loads none of them.
 _HOMES = {

@@ -175,7 +175,7 @@ def _side_at(sides: Pointer[float], side: int) -> Vec:
 
 @inline
 def _cover(fan: Fan, shade: _Shade, lane: int, cutting: int) -> None:
-    """`cutting` has a bit for each of a triangle's sides that some ray may lie outside; mostly that is an edge or two."""
+    """`cutting` has a bit for each of a triangle's sides that some ray may lie outside: mostly an edge or two."""
     sides, depths, groups = shade.sides + lane, shade.depths, (fan.count + 3) >> 2
     if cutting < 7:
         one, other = _side_at(sides, 1 - (cutting & 1)), _side_at(sides, 1 + (cutting >> 2))

@@ -76,7 +76,7 @@ class Film:
         if (counts < self.fewest_for_noise).mean() > 0.5:
             return None
         latest, earlier = (np.ascontiguousarray(self.pixels[name]) for name in ("change", "earlier_change"))
-        squares = sum(np.square(radiance[..., channel], dtype=float) for channel in range(3))
+        squares = np.add.reduce([np.square(radiance[..., channel], dtype=float) for channel in range(3)])
         weights = 1 / reference_squares(self.listed(_without_specks(squares, self.shaped(latest))))
         fractions, levels = np.frexp(np.maximum(counts, 1).astype(np.float32))
         levels = (levels - 1).astype(np.intp)

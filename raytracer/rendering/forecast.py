@@ -52,8 +52,8 @@ def _four_corners(image: np.ndarray) -> np.ndarray:
 def _widely_blurred(image: np.ndarray) -> np.ndarray:
     height, width = image.shape
     padded = np.pad(image, ((0, -height % _COARSE), (0, -width % _COARSE)), "edge")
-    rows = sum(padded[i::_COARSE] for i in range(_COARSE))
-    coarse = _blurred(sum(rows[:, i::_COARSE] for i in range(_COARSE)) / _COARSE**2)
+    rows = padded.reshape(-1, _COARSE, padded.shape[1]).mean(axis=1)
+    coarse = _blurred(np.mean([rows[:, i::_COARSE] for i in range(_COARSE)], axis=0))
     return coarse.repeat(_COARSE, axis=1).repeat(_COARSE, axis=0)[:height, :width]
 
 
@@ -69,10 +69,9 @@ def forecast(film: Film, has_bounces: bool) -> Forecast:
     pilots = film.shaped(film.pilots)
     pairs = pilots["count"].astype(np.float32)
     corners = [np.ascontiguousarray(pilots["corner"][..., channel]) for channel in range(3)]
-    squares = sum(
-        (_four_corners(corner) + (_blurred(pilots["bounced"][..., channel]) if has_bounces else 0)) ** 2
-        for channel, corner in enumerate(corners)
-    )
+    squares = np.zeros_like(pairs)
+    for channel, corner in enumerate(corners):
+        squares += (_four_corners(corner) + (_blurred(pilots["bounced"][..., channel]) if has_bounces else 0)) ** 2
     weight = (1 / reference_squares(squares.ravel())).astype(np.float32).reshape(pairs.shape)
     within = pilots["light_spread"] / pairs
     noise = _blurred(_four_corners(within))

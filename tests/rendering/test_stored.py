@@ -4,22 +4,36 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import raytracer
 
 STORED = Path(__file__).with_name("stored")
 
 
-def test_a_version_1_checkpoint_opens_whole_and_takes_more_samples(tmp_path):
-    checkpoint = shutil.copy(STORED / "ball.checkpoint", tmp_path)
+@pytest.mark.parametrize(
+    ("name", "version", "scene", "shape"),
+    [("ball", 1, "ball", (6, 8, 3)), ("room-1", 1, "room", (9, 12, 3)), ("room-2", 2, "room", (9, 12, 3))],
+)
+def test_a_checkpoint_opens_whole_and_takes_more_samples(tmp_path, name, version, scene, shape):
+    checkpoint = shutil.copy(STORED / f"{name}.checkpoint", tmp_path)
     with np.load(checkpoint) as stored:
-        assert stored["version"] == 1
-        picture = (stored["pixel_total"] / stored["pixel_count"][:, None]).reshape(6, 8, 3)
+        assert stored["version"] == version
+        picture = (stored["pixel_total"] / stored["pixel_count"][:, None]).reshape(shape)
 
     def resumed(samples):
-        return raytracer.render(STORED / "ball.yaml", samples=samples, checkpoint=checkpoint, resume=True)
+        return raytracer.render(STORED / f"{scene}.yaml", samples=samples, checkpoint=checkpoint, resume=True)
 
     assert np.array_equal(resumed(16).radiance, picture.astype(np.float32))
     more = resumed(256)
     assert more.samples > 200
     assert abs(more.radiance.mean() / picture.mean() - 1) < 0.05
+
+
+def test_a_version_1_checkpoint_from_within_its_pilot_is_finished(tmp_path):
+    checkpoint = shutil.copy(STORED / "ball-pilot.checkpoint", tmp_path)
+    with np.load(checkpoint) as stored:
+        assert (stored["version"], stored["step"]) == (1, 2) and (stored["pilot_count"] < stored["pilot_goal"]).any()
+    result = raytracer.render(STORED / "ball.yaml", samples=256, checkpoint=checkpoint, resume=True)
+    assert result.samples > 200
+    assert result.radiance == pytest.approx(raytracer.render(STORED / "ball.yaml", samples=256).radiance, abs=0.02)

@@ -65,7 +65,7 @@ def _penumbra(bench: Bench, material: str, side: int) -> Check:
 
 
 def _bounce_beside_a_partition(bench: Bench) -> Check:
-    """A level sun lights a wall of two colours and misses the floor. A black partition hides each half from the other."""
+    """A level sun lights a two-coloured wall but no floor. A black partition hides each half from the other."""
     colours = np.array([(0.9, 0.6, 0.3), (0.2, 0.5, 0.8)])
 
     def upright(position: list[float], normal: list[int], size: list[int], colour: Any) -> dict[str, Any]:
@@ -87,7 +87,8 @@ def _bounce_beside_a_partition(bench: Bench) -> Check:
     x, z = np.meshgrid(0.05 + 0.8 * steps, 0.8 * steps - 0.4)
     slant = np.hypot(x, 1)
     # The form factor of a wall 1 high, from the nearest point of its foot to each end.
-    factor = sum(np.arctan(end / x) - x / slant * np.arctan(end / slant) for end in (abs(z), 1 - abs(z))) / (2 * np.pi)
+    ends = np.array([abs(z), 1 - abs(z)])
+    factor = (np.arctan(ends / x) - x / slant * np.arctan(ends / slant)).sum(axis=0) / (2 * np.pi)
     truth = _quarters(colours[(z > 0).astype(int)] * factor[..., None])
     comparison = bench.sharpened(partial(_rendered_quarters, bench, scene), truth)
     return Check("pictures", "shared bounces beside a partition", "default", comparison)
