@@ -1,7 +1,8 @@
 """Error against time for raytracer, and for Mitsuba 3 if it is installed: `python benchmarks/race.py [SCENE ...]`
 
 Error is the root of the mean of (a − b)² / 2 / (truth² + 0.01) over two seeds a and b, so that neither side is judged
-by the other's picture. Each side renders once untimed first. The two sides' mean brightness must agree within 0.3%.
+by the other's picture. Each side renders once untimed first. The two sides' mean brightness must agree within 0.3%,
+beyond what chance explains.
 """
 
 import argparse
@@ -26,7 +27,8 @@ def point(render: Renderer, samples: int, truth: np.ndarray) -> tuple[float, flo
     started = time.perf_counter()
     a, b = render(samples, 1), render(samples, 2)
     seconds = (time.perf_counter() - started) / 2
-    if samples >= 16 and abs(a.mean() / truth.mean() - 1) > 0.003:
+    chance = 3 * np.std((a - b).mean(axis=2)) / np.sqrt(2 * a[..., 0].size)
+    if samples >= 16 and abs(a.mean() - truth.mean()) > 0.003 * truth.mean() + chance:
         return seconds, np.inf
     return seconds, float(np.sqrt(np.mean((a - b) ** 2 / 2 / (truth**2 + 0.01))))
 
