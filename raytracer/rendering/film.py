@@ -13,7 +13,7 @@ from raytracer.rendering.sums import Pilot, Pixel
 
 DARK = 0.5  # errors are relative to a pixel's brightness and this share of the picture's, added in squares
 SPECK = 0.5  # a pixel that its last doubling changed by this share of its value owes that value to a few samples
-_WORKING_BYTES = 130  # a pixel's share of the arrays that planning and saving make
+_WORKING_BYTES = 190  # a pixel's share of the arrays that planning and saving make
 
 
 @dataclass

@@ -15,9 +15,9 @@ RATE = 1.5
 NOISE_IN_MEAN = 0.6  # of the variance within a pair, what remains in its mean: 1 / (2^RATE − 1)
 NOISE_IN_CORNERS = 0.5
 DOUBT = 3.0  # a pixel's own samples count as much as its corners once they have this many degrees of freedom
-# What a pixel is granted of the variance near it, in case that goes on unseen.
-EDGE_NEAR, EDGE_FAR, SHADOW_FAR, SHADOW_ANYWHERE = 0.06, 0.01, 0.05, 0.003
-BOUNCE_WEIGHT, BOUNCE_NEAR = 0.6, 0.3
+# The shares that a pixel is granted of the variance around it, in case that goes on unseen.
+NEAR_EDGE_SHARE, FAR_EDGE_SHARE, FAR_SHADOW_SHARE, MEAN_SHADOW_SHARE, NEAR_BOUNCE_SHARE = 0.06, 0.01, 0.05, 0.003, 0.3
+BOUNCE_RATE, BOUNCE_WEIGHT = 1.1, 0.6
 PATH_COST, LIGHT_COST = 120.0, 0.5  # besides the search, in steps of it; fitted, not counted
 EASY_WORK, FAN_SAVING = 7.0, 0.8  # the pilot's shadow rays go singly; in fans, their first few steps cost little
 _COARSE = 4
@@ -80,15 +80,15 @@ def forecast(film: Film, has_bounces: bool) -> Forecast:
         own = np.maximum(pilots["spread"] / np.maximum(pairs - 1, 1) - NOISE_IN_MEAN * within, 0)
         edge += (own - edge) * ((pairs - 1) / (pairs - 1 + DOUBT))
     edge = _finite(edge * weight)
-    edge += EDGE_NEAR * _blurred(edge) + EDGE_FAR * _widely_blurred(edge)
+    edge += NEAR_EDGE_SHARE * _blurred(edge) + FAR_EDGE_SHARE * _widely_blurred(edge)
     shadow = _finite(noise * weight * (PILOT_LIGHT_SAMPLES**RATE / (1 - 2**-RATE)))
-    shadow += SHADOW_FAR * _widely_blurred(shadow) + SHADOW_ANYWHERE * shadow.mean()
+    shadow += FAR_SHADOW_SHARE * _widely_blurred(shadow) + MEAN_SHADOW_SHARE * shadow.mean()
     if has_bounces:
         # Bounced light varies slowly and its few samples wildly, so they are pooled widely.
         bounced = np.sqrt(_finite(pilots["bounce_spread"] / pairs * weight))
-        bounced = BOUNCE_NEAR * _blurred(bounced) ** 2 + _widely_blurred(bounced) ** 2
+        bounced = NEAR_BOUNCE_SHARE * _blurred(bounced) ** 2 + _widely_blurred(bounced) ** 2
         # Sobol tames bounces more slowly than edges, so they count for more as the samples grow.
-        edge += bounced * (BOUNCE_WEIGHT * film.samples**0.4)
+        edge += bounced * (BOUNCE_WEIGHT * film.samples ** (RATE - BOUNCE_RATE))
     path_work = _four_corners(pilots["path_work"] / (2 * pairs))
     light_work = _blurred(_four_corners(pilots["light_work"] / (2 * PILOT_LIGHT_SAMPLES * pairs)))
     images = (

@@ -35,11 +35,11 @@ def allocate(film: Film, light_samples: int | None, has_bounces: bool) -> None:
     else:
         per_ray = np.maximum(pixels["light_samples"], light_samples or 1).astype(np.float32)
     octaves = EXPONENT * np.log2((edge + shadow / (per_ray * np.sqrt(per_ray))) / (path_cost + per_ray * light_cost))
-    turns = np.arange(len(octaves), dtype=np.int32)
+    dither_keys = np.arange(len(octaves), dtype=np.int32)
     if film.has_teams:
         usual = -np.log2(by_team(np.exp2(-octaves), np.add) / by_team(np.ones_like(octaves), np.add))
-        octaves, turns = np.where(octaves > usual + APART, octaves, usual), turns // TEAM
-    levels, shift = _levels(octaves, turns, film.samples, FEWEST_WITH_BOUNCES if has_bounces else FEWEST)
+        octaves, dither_keys = np.where(octaves > usual + APART, octaves, usual), dither_keys // TEAM
+    levels, shift = _levels(octaves, dither_keys, film.samples, FEWEST_WITH_BOUNCES if has_bounces else FEWEST)
     if choose:
         per_ray = np.exp2((np.floor(lights_wanted + shift) - levels).clip(0, MOST_LIGHT_SAMPLES.bit_length() - 1))
     pixels["goal"], pixels["light_samples"] = np.maximum(pixels["goal"], np.exp2(levels).astype(np.int32)), per_ray
@@ -53,12 +53,12 @@ def _power_of_two(value: float) -> int:
     return 1 << max(int(np.log2(max(value, 1))), 0)
 
 
-def _levels(octaves: np.ndarray, turns: np.ndarray, mean: float, least_share: int) -> tuple[np.ndarray, float]:
+def _levels(octaves: np.ndarray, dither_keys: np.ndarray, mean: float, least_share: int) -> tuple[np.ndarray, float]:
     """floor(octaves + shift) within the limits, with the shift that gives 2^levels this mean."""
     fewest = min(max(_power_of_two(mean / least_share), 2), _power_of_two(mean / 2))
     lowest, highest = np.log2(fewest), min(np.floor(np.log2(mean * MOST)), 30)
     # A little dither lets equal pixels fall on both sides of a step.
-    fine = np.floor(octaves * _FINE).astype(np.int32) + (turns * 11 & 15)
+    fine = np.floor(octaves * _FINE).astype(np.int32) + (dither_keys * 11 & 15)
     base = int(fine.min())
     tally = np.bincount(fine - base)
     steps = np.arange(len(tally)) + base

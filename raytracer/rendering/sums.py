@@ -4,7 +4,8 @@ from typing import Annotated
 
 from brdf.jit.language import Double, Int32, Pointer, Struct, Vec, inline, precise, splat
 from brdf.jit.vectors import dot, lane_max, vec
-from raytracer.shading.records import Path, accumulate, as_rgb
+from raytracer.shading.deposits import accumulate, as_rgb
+from raytracer.shading.records import Path
 
 PILOT_LIGHT_SAMPLES = 4
 

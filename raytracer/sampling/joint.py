@@ -19,7 +19,7 @@ _RECURRENCES = (
 JOINT_BOUNCES = 4
 INDEX_BITS = 12  # after this many doublings the sequence starts again, with another scramble
 POINTS = 1 << INDEX_BITS
-TEAM = 32
+TEAM = 32  # 2 to the degree of the polynomial in `team_index`
 
 
 @cache

@@ -140,7 +140,7 @@ def open_stream(sampler: Sampler, dimension: int, size: int) -> Stream:
 
 @inline
 def open_stream_in_step(sampler: Sampler, dimension: int, size: int) -> Stream:
-    """Unshuffled, and so stratified together with the place in the pixel. No product may hold two such streams."""
+    """Unshuffled, and so stratified together with the place in the pixel. Two such may only be added."""
     return Stream(_next_key(mixed(sampler.seed, dimension)), sampler.index * size, size)
 
 

@@ -25,8 +25,9 @@ class Samplers(Struct):
 
     low_seeds: Annotated[Pointer[Int32], MOST_SAMPLERS]
     high_seeds: Annotated[Pointer[Int32], MOST_SAMPLERS]
-    indices: Annotated[Pointer[Int32], MOST_SAMPLERS]  # or joint points' first numbers
-    seconds: Annotated[Pointer[Int32], MOST_SAMPLERS]  # and their second
+    indices: Annotated[Pointer[Int32], MOST_SAMPLERS]
+    firsts: Annotated[Pointer[Int32], MOST_SAMPLERS]  # or else the two numbers of a joint point, unscrambled
+    seconds: Annotated[Pointer[Int32], MOST_SAMPLERS]
 
 
 @inline
@@ -86,7 +87,7 @@ def line_up_jointly(samplers: Samplers, slot: int, sampler: Sampler, points: Poi
         points + 2 * (sampler.index & POINTS - 1),
     )
     samplers.low_seeds[slot], samplers.high_seeds[slot] = seed, seed >> 32
-    samplers.indices[slot], samplers.seconds[slot] = point[0], point[1]
+    samplers.firsts[slot], samplers.seconds[slot] = point[0], point[1]
 
 
 @outline
@@ -94,7 +95,7 @@ def joint_pairs(samplers: Samplers, count: int, dimension: int, us: Pointer[floa
     salt = mixed(0, dimension + 1)
     for group in range((count + 3) >> 2):
         low, high, first, second = _keys(samplers, 4 * group, salt)
-        store(us + 4 * group, to_unit(scrambled_each(load_words(samplers.indices + 4 * group), first, second)))
+        store(us + 4 * group, to_unit(scrambled_each(load_words(samplers.firsts + 4 * group), first, second)))
         store(
             vs + 4 * group,
             to_unit(scrambled_each(load_words(samplers.seconds + 4 * group), second + low, first >> 7 ^ high)),

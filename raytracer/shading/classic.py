@@ -16,6 +16,7 @@ from raytracer.geometry.records import FAR
 from raytracer.geometry.surface import smooth_normal
 from raytracer.lights.records import SKY, Light
 from raytracer.shading import sources
+from raytracer.shading.deposits import add_to_layer
 from raytracer.shading.records import (
     AMBIENT,
     AT_CENTROID,
@@ -27,7 +28,6 @@ from raytracer.shading.records import (
     SPECULAR,
     Finish,
     Vertex,
-    add_to_layer,
 )
 
 

@@ -12,7 +12,8 @@ from raytracer.lights.emission import pattern_towards
 from raytracer.lights.records import BY_AREA, SKY, Light, axes_of
 from raytracer.lights.tree import WAITING
 from raytracer.sampling.textures import filtered
-from raytracer.shading.records import Vertex, deposit
+from raytracer.shading.deposits import deposit
+from raytracer.shading.records import Vertex
 
 
 class _Nodes(Struct):

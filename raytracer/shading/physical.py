@@ -14,7 +14,8 @@ from raytracer.lights.records import AUTOMATIC, BY_ANGLE, OBJECT, SKY, SUN, Ligh
 from raytracer.lights.tree import MOST_DEALT, deal, deal_from_root
 from raytracer.sampling.sequences import open_stream, point_of
 from raytracer.shading import plain, sources
-from raytracer.shading.records import FEW_SOURCES, SHADOW, Vertex, add_to_layer, deposit, local_frame
+from raytracer.shading.deposits import add_to_layer, deposit
+from raytracer.shading.records import FEW_SOURCES, SHADOW, Vertex, local_frame
 from raytracer.shading.shadows import queue_shadow_ray
 from raytracer.shading.sources import FROM_BRDF, FROM_LIGHT, FROM_LOBE
 

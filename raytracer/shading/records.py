@@ -2,12 +2,12 @@
 
 from typing import Annotated
 
-from brdf.jit.language import Byte, Double, Int32, Pointer, Ref, Struct, Vec, inline, outline, precise
-from brdf.jit.vectors import Frame, lane_sum, vec
+from brdf.jit.language import Byte, Double, Int32, Pointer, Ref, Struct, Vec, inline
+from brdf.jit.vectors import Frame
 from brdf.lanes import Colour, Wavelengths
 from brdf.reflectance import Parameters, Reflectance
 from raytracer.geometry.fans import WIDTH, Fan
-from raytracer.geometry.records import NOTHING, Geometry, Ray
+from raytracer.geometry.records import Geometry, Ray
 from raytracer.geometry.surface import Surface
 from raytracer.geometry.traversal import MOST_RAYS, Tracer
 from raytracer.lights.packing import Lights
@@ -20,7 +20,7 @@ from raytracer.sampling.waves import MOST_SAMPLERS, Samplers
 
 FEW_SOURCES = 4  # up to this many from a plain light are cheaper one by one than as a fan
 assert FEW_SOURCES * MOST_RAYS <= MOST_SAMPLERS
-SEATS = 4 * MOST_RAYS + 4
+SEATS = 4 * MOST_RAYS + 4  # a team of one takes four, and joining writes four lanes
 SCATTERING, MIRROR, GLASS, PANE = range(4)
 AT_EVERY_HIT, AT_CENTROID, AT_VERTICES = range(3)
 # Each layer sums three numbers a pixel. Lights take the layers after REST, in the scene's order.
@@ -100,7 +100,7 @@ class Path(Struct):
     sampler: Sampler
     bouncer: Sampler  # its team's, which takes over at the first bounce
     shares: Pointer[float]  # each member's, of what it gathers after that
-    share_scale: float  # makes those add up to 1; 0 if it shares nothing
+    is_shared: bool  # if not, it has no shares
     bounce_square: float  # about the variance of its bounced light
     team: Int32  # tells a wave's teams apart; or NOTHING
     seat: Int32  # in `Teams`; or NOTHING
@@ -216,48 +216,3 @@ class Vertex(Struct):
 @inline
 def local_frame(vertex: Vertex) -> Frame:
     return Frame(vertex.x, vertex.y, vertex.surface.shading_normal)
-
-
-@inline
-def as_rgb(path: Path, colour: Vec) -> Vec:
-    bands = path.bands
-    if not bands.lanes.spectral:
-        return colour
-    return vec(lane_sum(colour * bands.to_red), lane_sum(colour * bands.to_green), lane_sum(colour * bands.to_blue))
-
-
-@inline
-@precise
-def accumulate(sums: Pointer[Double], values: Vec) -> None:
-    sums[0] += values.x
-    sums[1] += values.y
-    sums[2] += values.z
-
-
-@outline
-def add_to_layer(vertex: Vertex, path: Path, layer: int, values: Vec) -> None:
-    if layer < vertex.layer_count and abs(values.x + values.y + values.z) < 1e37:
-        accumulate(path.layers + 3 * layer, values)
-
-
-@outline
-def add_light_to_layer(vertex: Vertex, path: Path, part: int, layer: int, radiance: Vec) -> None:
-    """As `sharing.settle_bounces` will add it to the picture."""
-    teams = vertex.teams
-    if not part or path.seat == NOTHING:
-        add_to_layer(vertex, path, layer, as_rgb(path, radiance))
-    elif not path.share_scale:
-        add_to_layer(vertex, path, layer, as_rgb(path, radiance * path.first_weight))
-    elif layer < vertex.layer_count:
-        for place in range(teams.sizes[path.first_seat]):
-            member, share = teams.members[path.first_seat + place], path.shares[place] * path.share_scale
-            add_to_layer(vertex, member, layer, as_rgb(member, radiance * member.first_weight * share))
-
-
-@inline
-def deposit(vertex: Vertex, layer: int, radiance: Vec) -> None:
-    """Count light that leaves the surface at hand along its path."""
-    path, part = vertex.path, min(vertex.path.bounces, 1)
-    path.radiance[part] += radiance * path.throughput
-    if vertex.layer_count:
-        add_light_to_layer(vertex, path, part, layer, radiance * path.throughput)

@@ -4,7 +4,8 @@ from brdf.jit.language import Vec, as_float, as_int, either, inline, outline
 from brdf.jit.vectors import vec
 from raytracer.geometry.traversal import BLOCKED, MOST_RAYS, any_hits, set_ray
 from raytracer.lights.records import Light
-from raytracer.shading.records import SHADOW, Vertex, add_light_to_layer, add_to_layer
+from raytracer.shading.deposits import add_light_to_layer, add_to_layer
+from raytracer.shading.records import SHADOW, Vertex
 
 
 @inline

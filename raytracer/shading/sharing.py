@@ -34,47 +34,56 @@ def join_team(teams: Teams, path: Path, origin: Vec, normal: Vec) -> None:
 
 
 @inline
+def _members_from(teams: Teams, seat: int, point: Vec) -> Vecs:
+    return Vecs(load(teams.x + seat) - point.x, load(teams.y + seat) - point.y, load(teams.z + seat) - point.z)
+
+
+@inline
 def _offer(vertex: Vertex, path: Path, surface: Surface, to_viewer: Vec) -> None:
     """Find each member's share of what a path will bring from this surface."""
     teams, fan, geometry, first = vertex.teams, vertex.fan, vertex.stage.geometry, path.first_seat
-    shares, own, spot, live = path.shares, path.seat - first, just_off(surface, to_viewer), 0
-    fan.origin, fan.reach, fan.count, fan.ignored = spot, REACH, teams.sizes[first], NOTHING
+    shares, own, live = path.shares, path.seat - first, 0
+    fan.origin, fan.reach, fan.count, fan.ignored = just_off(surface, to_viewer), REACH, teams.sizes[first], NOTHING
     groups = (fan.count + 3) >> 2
     for group in range(groups):
         at = first + 4 * group
-        rays = Vecs(load(teams.x + at) - spot.x, load(teams.y + at) - spot.y, load(teams.z + at) - spot.z)
+        # From the hit itself: about a tilted normal, a bounce may go no farther than the fan's clearance.
+        offsets = _members_from(teams, at, surface.position)
         normals = Vecs(load(teams.normal_x + at), load(teams.normal_y + at), load(teams.normal_z + at))
-        inverse = 1.0 / maximum(dots(rays, rays), 1e-24)
-        densities = maximum(-dots(rays, normals) * inverse, 0.0) * (dots_with(rays, surface.normal) * inverse)
-        set_rays(fan, 4 * group, rays)
+        inverse = 1.0 / maximum(dots(offsets, offsets), 1e-24)
+        densities = maximum(-dots(offsets, normals) * inverse, 0.0) * (dots_with(offsets, surface.normal) * inverse)
+        set_rays(fan, 4 * group, _members_from(teams, at, fan.origin))
         store(shares + 4 * group, densities)
         live |= bits(densities > 0.0) << 4 * group
+    path.is_shared = shares[own] > 1e-30  # else rounding has hidden a grazing hit from its own origin
+    if not path.is_shared:
+        return
     fan.live = live & ~(-2 << fan.count - 1) & ~(1 << own)
     cast_shadows(geometry.solids, fan, vertex.tracer)
+    path.path_work += fan.work
     if geometry.has_panes:
         cast_shadows(geometry.panes, fan, vertex.tracer)
-    path.path_work += fan.work
-    shares[own], live, total = max(shares[own], 1e-30), fan.live | 1 << own, splat(0.0)
+    live, total = fan.live | 1 << own, splat(0.0)
     for group in range(groups):
         densities = select(lanes_in(live >> 4 * group), load(shares + 4 * group), 0.0)
         store(shares + 4 * group, densities)
         total += densities
-    path.share_scale = 1.0 / lane_sum(total)
+    scale = 1.0 / lane_sum(total)
+    for group in range(groups):
+        store(shares + 4 * group, load(shares + 4 * group) * scale)
 
 
 @outline
 def offer_bounces(vertex: Vertex, paths: Pointer[Path], rays: Pointer[Ray], count: int) -> None:
-    """For the rays that left a wave's first surfaces, once theirs are described."""
-    vertex.fan.rest = 0
+    """For the members that have just bounced, once the surfaces that they found are described."""
+    teams, vertex.fan.rest = vertex.teams, 0
     for slot in range(count):
         ray, path = rays[slot], paths[rays[slot].owner]
-        if (
-            path.seat != NOTHING
-            and vertex.teams.sizes[path.first_seat] > 1
-            and vertex.stage.finishes[ray.instance].is_matte
-        ):
-            path.shares = vertex.teams.shares + TEAM * ray.owner
+        has_just_bounced = path.seat != NOTHING and path.bounces == 1 and not path.in_a_row
+        if has_just_bounced and teams.sizes[path.first_seat] > 1 and vertex.stage.finishes[ray.instance].is_matte:
+            path.shares = teams.shares + TEAM * ray.owner
             _offer(vertex, path, vertex.surfaces[slot], -ray.direction)
+    teams.latest = NOTHING  # those who bounce later, as behind a pane, form teams of their own
 
 
 @outline
@@ -85,19 +94,18 @@ def settle_bounces(vertex: Vertex, paths: Pointer[Path], count: int) -> None:
         path = paths[slot]
         radiance = path.radiance[1]
         square = dot(radiance, radiance)
-        if path.seat == NOTHING or not square < 1e37:
+        if path.seat == NOTHING or not lane_sum(abs(radiance)) < 1e37:
             continue
-        if not path.share_scale:
+        if not path.is_shared:
             teams.gathered[path.seat] += radiance
             teams.squares[path.seat] += square
             continue
-        radiance, square = radiance * path.share_scale, square * path.share_scale
         gathered, squares = teams.gathered + path.first_seat, teams.squares + path.first_seat
         for group in range((teams.sizes[path.first_seat] + 3) >> 2):
             shares, four = load(path.shares + 4 * group), gathered + 4 * group
             four[0], four[1] = four[0] + radiance * shares.x, four[1] + radiance * shares.y
             four[2], four[3] = four[2] + radiance * shares.z, four[3] + radiance * shares.w
-            store(squares + 4 * group, load(squares + 4 * group) + (shares * path.share_scale) * (shares * square))
+            store(squares + 4 * group, load(squares + 4 * group) + shares * shares * square)
     for slot in range(count):
         path = paths[slot]
         path.bounce_square = dot(path.radiance[1], path.radiance[1])

@@ -26,8 +26,9 @@ from raytracer.lights.emission import falloff_at, pattern_towards
 from raytracer.lights.records import BY_AREA, COSINE, OBJECT, Light, Sources, axes_of
 from raytracer.sampling.sequences import Numbers, Stream, in_cells, numbers, open_stream, open_stream_in_step
 from raytracer.sampling.textures import filtered
+from raytracer.shading.deposits import as_rgb
 from raytracer.shading.maps import painted
-from raytracer.shading.records import Vertex, as_rgb, local_frame
+from raytracer.shading.records import Vertex, local_frame
 from raytracer.shading.specular import MOST_SURFACES, through_panes
 
 FROM_LIGHT, FROM_LOBE, FROM_BRDF = range(3)
@@ -77,8 +78,9 @@ def face_light(vertex: Vertex, light: Light, wanted: int) -> int:
 
 @inline
 def stream_for(vertex: Vertex, light: Light, dimension: int, count: int) -> Stream:
-    # In step, a volume's third number would repeat the pixel's, and their product would never converge.
-    if vertex.path.surfaces == 1 and light.dimensions < 3:
+    # In step, a volume's third number would repeat the pixel's, and classic lighting would clamp lights that repeat
+    # each other's. Neither would converge.
+    if vertex.path.surfaces == 1 and light.dimensions < 3 and not vertex.stage.is_classic:
         return open_stream_in_step(vertex.path.sampler, dimension, count)
     return open_stream(vertex.path.sampler, dimension, count)
 

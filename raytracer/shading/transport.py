@@ -15,6 +15,7 @@ from raytracer.geometry.traversal import BLOCKED, any_hits, closest_hits, set_ra
 from raytracer.sampling.sequences import pair
 from raytracer.shading import maps, specular
 from raytracer.shading.classic import Terms, add_classic_light
+from raytracer.shading.deposits import add_to_layer, as_rgb, deposit
 from raytracer.shading.draws import DIMENSIONS_PER_SURFACE, draw_numbers
 from raytracer.shading.glow import add_lights_along
 from raytracer.shading.physical import add_direct_light
@@ -30,9 +31,6 @@ from raytracer.shading.records import (
     Path,
     Stage,
     Vertex,
-    add_to_layer,
-    as_rgb,
-    deposit,
     local_frame,
 )
 from raytracer.shading.shadows import deliver
@@ -46,7 +44,7 @@ SURE_SURVIVAL = 0.3  # a path that carries this much is never ended by roulette
 def start_path(stage: Stage, path: Path, ray: Ray, origin: Vec, direction: Vec, start: int, sees_lights: bool) -> None:
     """A meter's ray looks for a surface under it."""
     path.radiance[0] = path.radiance[1] = splat(0.0)
-    path.throughput, path.start, path.seat, path.share_scale = splat(1.0), start, NOTHING, 0.0
+    path.throughput, path.start, path.seat, path.is_shared = splat(1.0), start, NOTHING, False
     path.surfaces = path.passed = path.bounces = path.in_a_row = path.path_work = path.light_work = 0
     path.sees_lights, path.is_from_camera, path.may_meet_lights = start == RAY, start == RAY, sees_lights
     set_ray(ray, origin, direction, FAR, NOTHING)
@@ -171,7 +169,7 @@ def _bounce(vertex: Vertex, slot: int, ray: Ray) -> bool:
     throughput = path.throughput * weight
     if not path.bounces:
         path.sampler.seed, path.sampler.index = path.bouncer.seed, path.bouncer.index
-        if path.team != NOTHING and path.surfaces == 1 and brdfs.is_matte(vertex.reflectance):
+        if path.team != NOTHING and brdfs.is_matte(vertex.reflectance):
             join_team(vertex.teams, path, vertex.outlook.origin, vertex.surface.shading_normal)
             path.first_weight, throughput = throughput, splat(1.0)
     chance = lane_max(abs(throughput)) * (1.0 / SURE_SURVIVAL if path.bounces else 1e6)
@@ -258,14 +256,14 @@ def _describe_surfaces(vertex: Vertex, rays: Pointer[Ray], count: int) -> None:
 @inline
 def follow(vertex: Vertex, paths: Pointer[Path], rays: Pointer[Ray], count: int) -> None:
     """Leave in each path the radiance that arrives against its ray. A meter's is its irradiance over π."""
-    started, depth, vertex.teams.count, vertex.teams.latest = count, 0, 0, NOTHING
+    started, vertex.teams.count, vertex.teams.latest = count, 0, NOTHING
     while count:
         closest_hits(vertex.stage.geometry, rays, count, vertex.tracer)
         count = _without_escapes(paths, rays, count)
         if not count:
             break
         _describe_surfaces(vertex, rays, count)
-        if depth == 1 and vertex.teams.count:
+        if vertex.teams.latest != NOTHING:
             offer_bounces(vertex, paths, rays, count)
         draw_numbers(vertex, paths, rays, count)
         vertex.fan.rest, vertex.survey.reach = 0, -1.0  # nothing is carried over from another wave
@@ -276,7 +274,7 @@ def follow(vertex: Vertex, paths: Pointer[Path], rays: Pointer[Ray], count: int)
             ray, onward = rays[slot], rays[going_on]
             set_ray(onward, ray.origin, normalize(ray.direction), FAR, NOTHING)
             onward.owner, going_on = ray.owner, either(vertex.goes_on[slot], going_on + 1, going_on)
-        count, depth = going_on, depth + 1
+        count = going_on
     deliver(vertex)
     if vertex.settings.bounces:
         settle_bounces(vertex, paths, started)

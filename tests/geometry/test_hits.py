@@ -7,6 +7,7 @@ from scipy.spatial.transform import Rotation
 from support import DOWN, UP, even_directions, from_above, glowing, matte, mesh, readings, scene_of, seen, unit
 
 import raytracer
+from raytracer.geometry.traversal import MOST_RAYS
 
 
 def triangle_distances(triangles, origins, directions):
@@ -146,11 +147,13 @@ def closed_mesh(folder, is_instanced):
 
 @pytest.mark.parametrize("is_instanced", [False, True])
 @pytest.mark.parametrize("origin", [(0, 0, 0), (0.1, -0.3, 0.2)])
-def test_rays_at_every_vertex_and_edge_hit(tmp_path, origin, is_instanced):
+@pytest.mark.parametrize("samples", [1, MOST_RAYS])
+def test_rays_at_every_vertex_and_edge_hit(tmp_path, origin, is_instanced, samples):
+    """A wave of one ray repeated goes down the tree as a shaft of no width."""
     objects, targets = closed_mesh(tmp_path, is_instanced)
     scene = scene_of([], objects, ambient=1)
-    assert seen(scene, np.tile(origin, (len(targets), 1)), targets - origin).min() == 1
-    assert seen(scene, 3 * targets + origin, -2 * targets - origin).min() == 1
+    assert seen(scene, np.tile(origin, (len(targets), 1)), targets - origin, samples=samples).min() == 1
+    assert seen(scene, 3 * targets + origin, -2 * targets - origin, samples=samples).min() == 1
 
 
 @pytest.mark.parametrize("is_instanced", [False, True])

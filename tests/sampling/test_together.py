@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
-from support import floor, matte, scene_of
+from support import floor, from_above, matte, scene_of
 
 import raytracer
 from brdf.jit.entry import entry
@@ -45,6 +45,11 @@ def test_a_team_covers_the_sequence_and_each_member_is_stratified_alone():
     assert (strata == np.arange(128)[:, None, None] // 16).all()
 
 
+def variance(scene, samples):
+    images = [raytracer.render(scene, samples=samples, seed=seed, threads=1).radiance for seed in range(6)]
+    return np.var(np.array(images, float), axis=0).mean()
+
+
 MANY = [{"type": "rectangle", "position": [i % 4 - 1.5, 1.2, i // 4 - 1], "size": [0.9, 0.9]} for i in range(12)]
 CASES = {name: ([light], {}) for name, light in LIGHTS.items() if not {"material", "ies", "texture"} & set(light)} | {
     "tree": (MANY, {}),
@@ -66,9 +71,14 @@ def test_pixels_full_of_edges_keep_converging(name, light_samples):
         image={"width": 6, "height": 6},
         render=settings | {"adaptive": False, "light_samples": light_samples},
     )
+    assert variance(scene, 2048) < variance(scene, 128) / 12
 
-    def variance(samples):
-        images = [raytracer.render(scene, samples=samples, seed=seed, threads=1).radiance for seed in range(6)]
-        return np.var(np.array(images, float), axis=0).mean()
 
-    assert variance(2048) < variance(128) / 12
+def test_two_lights_that_classic_lighting_clamps_keep_converging():
+    lights = [{"type": "rectangle", "position": [x, 3, 0], "size": [1, 1]} for x in (-1, 1)]
+    shades = [{"type": "rectangle", "position": [x, 1.5, 1], "size": [0.9, 2]} for x in (-0.5, 0.5)]
+    view = from_above(height=0.01, size=4, elevation=1)
+    scene = scene_of(
+        lights, [floor(), *shades], lighting="classic", render={"adaptive": False, "light_samples": 1}, **view
+    )
+    assert variance(scene, 2048) < variance(scene, 128) / 8

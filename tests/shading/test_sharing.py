@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support import assert_agrees, glowing, matte, scene_of
+from support import assert_agrees, glowing, matte, saved, scene_of
 
 import raytracer
 
@@ -33,12 +33,18 @@ def renders(scene, seeds, **settings):
 
 
 PANE = {"type": "rectangle", "position": [0, 1, 0.3], "normal": [1, 0, 0.1], "size": [1.5, 1.5]}
+WINDOW = PANE | {
+    "position": [0, 0.9, 1.8],
+    "normal": [0, 0, 1],
+    "material": {"type": "glass", "thin": True, "ior": 1.01},
+}
 FACETED = {"tessellation": 24, "shading": "phong"}
 CASES = {
     "matte": (made_of(matte([0.8, 0.2, 0.2]), matte({"checker": [0.1, 0.9]})), {}),
     "spectral": (made_of(matte([0.8, 0.2, 0.2]), matte([0.1, 0.3, 0.9])), {"spectral": True}),
     "glossy and mirror": (made_of({"type": "ggx", "roughness": 0.5}, {"type": "mirror", "specular": 0.5}), {}),
     "pane": ([PANE | {"material": {"type": "glass", "thin": True, "ior": 1.05, "tint": [0.9, 0.3, 0.3]}}], {}),
+    "partly behind a pane": ([*SHAPES, WINDOW | {"position": [0.75, 0.9, 1.8]}], {}),
     "smooth mesh": ([SHAPES[0] | FACETED], {}),
 }
 
@@ -58,8 +64,9 @@ def test_sharing_changes_no_part_of_the_picture(name):
     assert_agrees(means, np.hypot(errors, exact_errors), exact, slack=0, scale=exact.max())
 
 
-def test_sharing_lowers_the_error_of_a_matte_room():
-    scene = room(SHAPES, size=(96, 96))
+@pytest.mark.parametrize("front", [[], [WINDOW]], ids=["open", "behind a pane"])
+def test_sharing_lowers_the_error_of_a_matte_room(front):
+    scene = room(SHAPES + front, size=(96, 96))
     shared, own = (
         renders(scene, range(2), samples=16, share_bounces=choice).var(axis=0).mean() for choice in (True, False)
     )
@@ -71,6 +78,24 @@ def test_no_light_is_shared_through_a_thin_wall():
     bulb = {"type": "point", "position": [0.5, 1.5, 0]}
     (image,) = renders(room([wall], lights=[bulb], size=(32, 32)), [0], samples=64)
     assert not image[:, :16].any() and image[:, 16:].all()
+
+
+@pytest.mark.parametrize("irradiance", [1, 1e10])
+def test_bounces_that_a_normal_map_turns_into_the_floor_stay_where_they_fall(tmp_path, irradiance):
+    tilted = matte(0.8, normal_map=saved(tmp_path, np.full((4, 4, 3), (232, 128, 201), np.uint8)))
+    ground = {"type": "rectangle", "size": [4, 4], "material": tilted}
+    shade = {"type": "rectangle", "position": [-2, 5, 0], "size": [4, 8], "material": matte(0)}
+    scene = scene_of(
+        [{"type": "directional", "direction": [0, -1, 0], "irradiance": irradiance}],
+        [ground, shade],
+        camera={"position": [0, 0.4, 2], "look_at": [0, 0, 0], "fov": 8},
+        image={"width": 8, "height": 4},
+        render={"bounces": 1, "samples": 256},
+    )
+    shared, own = (renders(scene, range(32), share_bounces=choice)[..., 0] for choice in (True, False))
+    assert shared[:, :, :4].max() < 1e-4 * irradiance
+    lit, lit_alone = shared[:, :, 4:].mean(axis=(1, 2)), own[:, :, 4:].mean(axis=(1, 2))
+    assert_agrees(lit.mean(), np.hypot(lit.std(), lit_alone.std()) / 32**0.5, [lit_alone.mean()])
 
 
 @pytest.mark.parametrize("spectral", [False, True])
