@@ -158,10 +158,11 @@ class Checkpoint:
 
 
 def _from_version_1(stored: Any) -> dict[str, Any]:
-    """That had a step between the pilot and the picture. What its pilot lacks only steers, so a guess will do."""
+    """That had a step between the pilot and the picture. What it lacks is no part of the picture, so a guess will do."""
     mean, step = stored["pilot_mean"], int(stored["step"])
     return dict(stored) | {
         "step": step - (step >= 2),
+        "pixel_direct": np.zeros_like(stored["pixel_change"]),
         "pilot_corner": mean,
         "pilot_bounced": np.zeros_like(mean),
         "pilot_bounce_spread": stored["pilot_light_spread"],

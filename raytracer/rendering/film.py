@@ -76,8 +76,7 @@ class Film:
         if (counts < self.fewest_for_noise).mean() > 0.5:
             return None
         latest, earlier = (np.ascontiguousarray(self.pixels[name]) for name in ("change", "earlier_change"))
-        squares = np.add.reduce([np.square(radiance[..., channel], dtype=float) for channel in range(3)])
-        weights = 1 / reference_squares(self.listed(_without_specks(squares, self.shaped(latest))))
+        weights = 1 / reference_squares(self.listed(self._without_specks(radiance)))
         fractions, levels = np.frexp(np.maximum(counts, 1).astype(np.float32))
         levels = (levels - 1).astype(np.intp)
         change = np.bincount(levels, latest * weights / (2 * fractions))
@@ -87,6 +86,18 @@ class Film:
         noise = float(np.sqrt((change / (gain - 1))[1:].sum() / (counts >= 2).sum()))
         return noise if np.isfinite(noise) else None
 
+    def _without_specks(self, radiance: np.ndarray) -> np.ndarray:
+        """Each pixel's squared value. A caustic's speck would pass for a bright pixel that is nearly right, so the light
+        that bounced into it counts as no more than its neighbours' values.
+        """
+        squares = np.add.reduce([np.square(radiance[..., channel], dtype=float) for channel in range(3)])
+        specks = rows, columns = np.nonzero(self.shaped(self.pixels["change"]) > SPECK**2 * squares)
+        padded, around = np.pad(squares, 1, "reflect"), [step for step in np.ndindex(3, 3) if step != (1, 1)]
+        neighbours = np.mean([np.sqrt(padded[rows + down, columns + across]) for down, across in around], axis=0)
+        direct = self.shaped(self.pixels["direct"])[specks] / np.maximum(self.shaped(self.pixels["count"])[specks], 1)
+        squares[specks] = np.fmin(squares[specks], (direct + neighbours) ** 2)
+        return squares
+
 
 def reference_squares(squares: np.ndarray) -> np.ndarray:
     """What each pixel's squared error is measured against, given its squared value."""
@@ -95,15 +106,6 @@ def reference_squares(squares: np.ndarray) -> np.ndarray:
     # A lamp in view should not make the rest of the picture count as dark.
     level = np.minimum(some, 4 * quantile(some[some > 0], 0.5)).mean() if some.any() else 1.0
     return squares + (DARK * level) ** 2
-
-
-def _without_specks(squares: np.ndarray, changes: np.ndarray) -> np.ndarray:
-    """A speck would pass for a bright pixel that is nearly right, so it counts as no brighter than those around it."""
-    rows, columns = np.nonzero(changes > SPECK**2 * squares)
-    padded, around = np.pad(squares, 1, "reflect"), [(down, across) for down in range(3) for across in range(3)]
-    total = sum(np.sqrt(padded[rows + down, columns + across]) for down, across in around if (down, across) != (1, 1))
-    padded[rows + 1, columns + 1] = np.minimum(squares[rows, columns], (total / 8) ** 2)
-    return padded[1:-1, 1:-1]
 
 
 def _memory() -> float:

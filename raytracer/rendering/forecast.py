@@ -17,6 +17,7 @@ NOISE_IN_CORNERS = 0.5
 DOUBT = 3.0  # a pixel's own samples count as much as its corners once they have this many degrees of freedom
 # The shares that a pixel is granted of the variance around it, in case that goes on unseen.
 NEAR_EDGE_SHARE, FAR_EDGE_SHARE, FAR_SHADOW_SHARE, MEAN_SHADOW_SHARE, NEAR_BOUNCE_SHARE = 0.06, 0.01, 0.05, 0.003, 0.3
+EXPLAINED, NEAR_THIN, FAR_THIN, CAP, FCAP, THIN_LAMP = 4.0, 1.0, 0.5, 10.0, 1.0, 10.0
 BOUNCE_RATE, BOUNCE_WEIGHT = 1.1, 0.6
 PATH_COST, LIGHT_COST = 120.0, 0.5  # besides the search, in steps of it; fitted, not counted
 EASY_WORK, FAN_SAVING = 7.0, 0.8  # the pilot's shadow rays go singly; in fans, their first few steps cost little
@@ -65,22 +66,27 @@ def _corner_variance(image: np.ndarray) -> np.ndarray:
 
 
 @np.errstate(all="ignore")
-def forecast(film: Film, has_bounces: bool) -> Forecast:
+def forecast(film: Film, has_bounces: bool, thin_lamps: np.ndarray) -> Forecast:
     pilots = film.shaped(film.pilots)
     pairs = pilots["count"].astype(np.float32)
     corners = [np.ascontiguousarray(pilots["corner"][..., channel]) for channel in range(3)]
-    squares = np.zeros_like(pairs)
+    squares, share = np.zeros_like(pairs), (pairs - 1) / (pairs - 1 + DOUBT)
     for channel, corner in enumerate(corners):
-        squares += (_four_corners(corner) + (_blurred(pilots["bounced"][..., channel]) if has_bounces else 0)) ** 2
+        value = _four_corners(corner)
+        value += (pilots["mean"][..., channel] - value) * share
+        squares += (value + (_blurred(pilots["bounced"][..., channel]) if has_bounces else 0)) ** 2
     weight = (1 / reference_squares(squares.ravel())).astype(np.float32).reshape(pairs.shape)
     within = pilots["light_spread"] / pairs
     noise = _blurred(_four_corners(within))
-    edge = np.maximum(sum(map(_corner_variance, corners)) - NOISE_IN_CORNERS * noise, 0)
-    if pairs.max() > 1:
-        own = np.maximum(pilots["spread"] / np.maximum(pairs - 1, 1) - NOISE_IN_MEAN * within, 0)
-        edge += (own - edge) * ((pairs - 1) / (pairs - 1 + DOUBT))
-    edge = _finite(edge * weight)
-    edge += NEAR_EDGE_SHARE * _blurred(edge) + FAR_EDGE_SHARE * _widely_blurred(edge)
+    parted = sum(map(_corner_variance, corners))
+    edge = np.maximum(parted - NOISE_IN_CORNERS * noise, 0)
+    own = np.maximum(pilots["spread"] / np.maximum(pairs - 1, 1) - NOISE_IN_MEAN * within, 0)
+    # What a pixel's corners do not explain is thinner than a pixel, and likely to go on beyond it.
+    thin = np.maximum(own - EXPLAINED * (parted + noise), 0)
+    edge += (own - edge) * share
+    edge = _finite(edge * weight) + np.minimum(_finite(_blurred(NEAR_EDGE_SHARE * edge + NEAR_THIN * thin) * weight), CAP)
+    edge += _widely_blurred(FAR_EDGE_SHARE * np.minimum(edge, FCAP) + FAR_THIN * np.minimum(_finite(thin * weight), FCAP))
+    edge.flat[thin_lamps] = np.maximum(edge.flat[thin_lamps], THIN_LAMP)
     shadow = _finite(noise * weight * (PILOT_LIGHT_SAMPLES**RATE / (1 - 2**-RATE)))
     shadow += FAR_SHADOW_SHARE * _widely_blurred(shadow) + MEAN_SHADOW_SHARE * shadow.mean()
     if has_bounces:

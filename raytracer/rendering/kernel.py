@@ -20,6 +20,8 @@ from raytracer.sampling.waves import PARTNERED, SHUFFLED, line_up, sobol_pairs
 from raytracer.shading.records import Bands, Path, Settings, Stage, Vertex
 from raytracer.shading.transport import RAY, follow, start_path
 
+CORNER = (1 << 30) - 1  # the index of a pilot's first pair, which leaves the sequence whole for the others
+
 
 class Probe(Struct):
     position: Vec
@@ -99,7 +101,7 @@ def _launch(job: Job, space: Workspace, count: int) -> None:
         paths[slot].bands = space.bands[slot if job.settings.is_spectral else 0]
     _camera_pairs(job, space, count, PIXEL, sights.u, sights.v)
     for slot in range(count if job.pilots else 0):
-        if not paths[slot].camera_index:
+        if paths[slot].camera_index == CORNER:
             sights.u[slot] = sights.v[slot] = 0.0
     if job.camera.aperture > 0.0:
         _camera_pairs(job, space, count, LENS, sights.lens_u, sights.lens_v)
@@ -174,7 +176,8 @@ def _advance_block(job: Job, space: Workspace, begin: int, end: int) -> None:
                     path.team, path.bouncer.seed = team, members[0].key
                     path.bouncer.index = team_index(turn, place) if has_teams else turn
                     if job.pilots:
-                        path.sampler.index, path.most_bounces = 2 * sample + copy, 0 if copy else path.most_bounces
+                        path.camera_index = sample - 1 & CORNER
+                        path.sampler.index, path.most_bounces = 2 * path.camera_index + copy, 0 if copy else path.most_bounces
                     count, sources = count + 1, sources + member.light_samples
             if count + (TEAM if has_teams else 1) * copies > MOST_RAYS or sources >= job.sources_per_wave:
                 _run_wave(job, space, count)

@@ -11,23 +11,28 @@ from raytracer.rendering.forecast import RATE, forecast
 from raytracer.sampling.joint import TEAM
 
 EXPONENT = 1 / (1 + RATE)
-PILOT_SHARE = 24  # the pilot has one pair for this many samples of the picture
+PILOT_SHARE = 16  # besides the corner, the pilot has one pair for this many samples of the picture
 CAREFUL_PAIRS = 4  # at least, where the noise or the clock decides when to stop: thin things must be found early
 FEWEST, FEWEST_WITH_BOUNCES = 5, 2  # no pixel gets less than the mean over this
 MOST = 64  # nor more than the mean times this
 MOST_LIGHT_SAMPLES = 64
 APART = 0.5  # in octaves: a pixel that needs less than this much more than its team keeps to the team's count
+_GOLDEN = np.uint32(0x9E3779B9)
 _FINE = 256  # steps to an octave, in which the mean is matched
 
 
 def start_pilot(film: Film, is_open_ended: bool) -> None:
-    pairs = max(_power_of_two(film.samples / PILOT_SHARE), CAREFUL_PAIRS if is_open_ended else 1)
-    film.pilots["goal"] = np.maximum(film.pilots["goal"], pairs)
+    wanted = max(film.samples / PILOT_SHARE, CAREFUL_PAIRS if is_open_ended else 0)
+    if wanted >= 1:
+        pairs = _power_of_two(wanted)
+    else:  # for that share of the pixels, or of the teams, spread evenly
+        pairs = np.arange(len(film.pilots), dtype=np.uint32) // np.uint32(TEAM if film.has_teams else 1) * _GOLDEN < wanted * 2**32
+    film.pilots["goal"] = np.maximum(film.pilots["goal"], 1 + pairs)
 
 
-def allocate(film: Film, light_samples: int | None, has_bounces: bool) -> None:
+def allocate(film: Film, light_samples: int | None, has_bounces: bool, thin_lamps: np.ndarray) -> None:
     """Raise the goals to a mean of `film.samples`. Without `light_samples`, choose those too, once."""
-    pixels, (edge, shadow, path_cost, light_cost) = film.pixels, forecast(film, has_bounces)
+    pixels, (edge, shadow, path_cost, light_cost) = film.pixels, forecast(film, has_bounces, thin_lamps)
     lights_wanted = EXPONENT * np.log2(shadow / light_cost + np.float32(1e-30))
     choose = not light_samples and not pixels["light_samples"][0]
     if choose:

@@ -16,6 +16,7 @@ from raytracer.lights.outlines import outline_of
 from raytracer.lights.packing import LightPacker
 from raytracer.lights.records import METHODS
 from raytracer.rendering.camera import may_see, pack_camera, starting_depth
+from raytracer.rendering.lamps import thin_lamp_pixels
 from raytracer.rendering.order import block_for, has_teams, team_order
 from raytracer.rendering.wavelengths import pack_spectrometer
 from raytracer.sampling.joint import joint_table
@@ -45,6 +46,7 @@ class Prepared:
     has_spectra: bool
     is_classic: bool
     has_extended_lights: bool
+    thin_lamps: np.ndarray  # their pixels
     sources_per_sample: int  # roughly, for one of `light_samples`
 
     def job_fields(self, settings: Render, strata: int) -> dict[str, Any]:
@@ -138,6 +140,9 @@ def _prepare(scene: Scene, threads: int, centre: np.ndarray | None) -> Prepared:
     has_spectra = palette.has_spectra or any(each.model.is_spectral for each in materials.packed.values())
     items = light_fields["items"]
     sees_lights = bool(lights.distant) or may_see(description.camera, description.image, light_boxes)
+    visible = [light.visible for light in description.lights if isinstance(light, LocalLight)]
+    glowing = [piece.corners for piece, each in zip(pieces, packed, strict=True) if each.is_emissive and piece.kind != PLANE]
+    lamps = np.concatenate([light_boxes[np.array(visible, bool)], np.reshape(glowing, (-1, 8, 3))])
     return Prepared(
         memory,
         space,
@@ -147,5 +152,6 @@ def _prepare(scene: Scene, threads: int, centre: np.ndarray | None) -> Prepared:
         has_spectra,
         description.is_classic,
         has_extended_lights=bool(light_fields["has_tree"] or (items["dimensions"] * (items["grid"][:, 0] == 0)).any()),
+        thin_lamps=thin_lamp_pixels(description.camera, description.image, lamps),
         sources_per_sample=int(items["grid"].prod(axis=1).sum()) + light_fields["direct_count"] + 1,
     )

@@ -95,7 +95,7 @@ class Schedule:
         elif not film.step:
             planning.start_pilot(film, is_open_ended=not self.settings.samples)
         else:
-            planning.allocate(film, given or (None if usual == 4 else usual), has_bounces)
+            planning.allocate(film, given or (None if usual == 4 else usual), has_bounces, prepared.thin_lamps)
 
     def _is_late(self, aim: Aim) -> bool:
         # Never before every pixel has a sample, which the picture needs.

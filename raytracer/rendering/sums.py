@@ -18,6 +18,7 @@ class Pixel(Struct):
     # The squared change of the mean when the count last reached a power of two, and the time before: the error's trace.
     change: float
     earlier_change: float
+    direct: float  # summed red + green + blue of the light that came without a bounce
     last_mean: Vec
 
 
@@ -55,6 +56,7 @@ def _mean(pixel: Pixel) -> Vec:
 @inline
 def add_sample(pixel: Pixel, path: Path) -> None:
     accumulate(pixel.total, _colour(path, path.radiance[0] + path.radiance[1]))
+    pixel.direct += dot(_colour(path, path.radiance[0]), splat(1.0))
     pixel.count += 1
     if pixel.count & pixel.count - 1 == 0:
         mean = _mean(pixel)

@@ -1,0 +1,37 @@
+"""Where thin lamps lie in the picture. They are its noisiest pixels, and a pilot's rays may all pass them by."""
+
+import numpy as np
+
+from raytracer.rendering.camera import half_view
+from raytracer.scene import settings
+
+THICKEST = 3.0  # in pixels; a thicker lamp covers some pixels' corners
+
+
+@np.errstate(all="ignore")
+def thin_lamp_pixels(camera: settings.Camera, image: settings.Image, boxes: np.ndarray) -> np.ndarray:
+    """The row-by-row numbers of the pixels along lamps, hidden or not, and beside them. `boxes` holds their corners."""
+    size = np.array([image.width, image.height])
+    x, y, depth = np.moveaxis((boxes - camera.position) @ camera.axes.T, -1, 0)
+    places = np.stack([x, -y], axis=-1) / (1 if camera.height else depth[..., None])
+    places = (places / half_view(camera, image) + 1) * size / 2
+    places = places[(depth > 0).all(axis=1) & (places.max(axis=1) > 0).all(axis=1) & (places.min(axis=1) < size).all(axis=1)]
+
+    sides = places[:, [1, 2, 4]] - places[:, :1]
+    lengths = np.linalg.norm(sides, axis=2)
+    longest, length = sides[np.arange(len(sides)), lengths.argmax(axis=1)], lengths.max(axis=1)
+    across = np.abs(sides[..., 0] * longest[:, 1:] - sides[..., 1] * longest[:, :1]).max(axis=1) / length
+    is_thin = (across < THICKEST) & np.isfinite(length)
+    centres, longest, length = places[is_thin].mean(axis=1), longest[is_thin], length[is_thin]
+
+    # A step a pixel, unless that would make more work than the picture has pixels.
+    counts = (length * min(1, size.prod() / max(length.sum(), 1))).astype(int) + 2
+    lamps = np.repeat(np.arange(len(counts)), counts)
+    along = (np.arange(len(lamps)) - (counts.cumsum() - counts)[lamps]) / (counts[lamps] - 1) - 0.5
+    points = centres[lamps] + along[:, None] * longest[lamps]
+    is_near = np.zeros(size[::-1], bool)
+    for offset in np.ndindex(3, 3):
+        near = points + offset - 1
+        columns, rows = near[((near >= 0) & (near < size)).all(axis=1)].astype(int).T
+        is_near[rows, columns] = True
+    return np.flatnonzero(is_near)
