@@ -158,7 +158,7 @@ class Checkpoint:
 
 
 def _from_version_1(stored: Any) -> dict[str, Any]:
-    """That had a step between the pilot and the picture. What it lacks is no part of the picture, so a guess will do."""
+    """That had a step between pilot and picture. What it lacks is no part of the picture, so a guess will do."""
     mean, step = stored["pilot_mean"], int(stored["step"])
     return dict(stored) | {
         "step": step - (step >= 2),

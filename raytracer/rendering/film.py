@@ -87,8 +87,10 @@ class Film:
         return noise if np.isfinite(noise) else None
 
     def _without_specks(self, radiance: np.ndarray) -> np.ndarray:
-        """Each pixel's squared value. A caustic's speck would pass for a bright pixel that is nearly right, so the light
-        that bounced into it counts as no more than its neighbours' values.
+        """Each pixel's squared value.
+
+        A caustic's speck would pass for a bright pixel that is nearly right, so the light that bounced into it counts
+        as no more than its neighbours' values.
         """
         squares = np.add.reduce([np.square(radiance[..., channel], dtype=float) for channel in range(3)])
         specks = rows, columns = np.nonzero(self.shaped(self.pixels["change"]) > SPECK**2 * squares)

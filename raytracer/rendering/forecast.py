@@ -14,10 +14,14 @@ from raytracer.rendering.sums import PILOT_LIGHT_SAMPLES
 RATE = 1.5
 NOISE_IN_MEAN = 0.6  # of the variance within a pair, what remains in its mean: 1 / (2^RATE − 1)
 NOISE_IN_CORNERS = 0.5
-DOUBT = 3.0  # a pixel's own samples count as much as its corners once they have this many degrees of freedom
-# The shares that a pixel is granted of the variance around it, in case that goes on unseen.
-NEAR_EDGE_SHARE, FAR_EDGE_SHARE, FAR_SHADOW_SHARE, MEAN_SHADOW_SHARE, NEAR_BOUNCE_SHARE = 0.06, 0.01, 0.05, 0.003, 0.3
-EXPLAINED, NEAR_THIN, FAR_THIN, CAP, FCAP, THIN_LAMP = 4.0, 1.0, 0.5, 10.0, 1.0, 10.0
+DOUBT = 8.0  # a pixel's own samples count as much as its corners once they have this many degrees of freedom
+EXPLAINED = 4.0  # a pixel's own variance is no surprise up to this many times that of its corners
+THIN_LAMP = 10.0  # the variance that is taken for granted beside one
+# The shares that a pixel is granted of the variance around it, in case that goes on unseen; and the most.
+NEAR_EDGE_SHARE, NEAR_THIN_SHARE, NEAR_BOUNCE_SHARE = 0.03, 0.3, 0.3
+FAR_EDGE_SHARE, FAR_THIN_SHARE, FAR_SHADOW_SHARE = 0.003, 1.0, 0.05
+MEAN_THIN_SHARE, MEAN_SHADOW_SHARE = 0.2, 0.003
+MOST_GRANTED = 1.0
 BOUNCE_RATE, BOUNCE_WEIGHT = 1.1, 0.6
 PATH_COST, LIGHT_COST = 120.0, 0.5  # besides the search, in steps of it; fitted, not counted
 EASY_WORK, FAN_SAVING = 7.0, 0.8  # the pilot's shadow rays go singly; in fans, their first few steps cost little
@@ -65,46 +69,53 @@ def _corner_variance(image: np.ndarray) -> np.ndarray:
     return ((a - d) ** 2 + (b - c) ** 2) * np.float32(0.125)
 
 
+def _weights(pilots: np.ndarray, corners: list[np.ndarray], trust: np.ndarray, has_bounces: bool) -> np.ndarray:
+    """What makes each pixel's variance relative."""
+    squares = np.zeros_like(trust)
+    for channel, corner in enumerate(corners):
+        value = _four_corners(corner)
+        value += (pilots["mean"][..., channel] - value) * trust
+        squares += (value + _blurred(pilots["bounced"][..., channel]) if has_bounces else value) ** 2
+    return (1 / reference_squares(squares.ravel())).astype(np.float32).reshape(trust.shape)
+
+
+def _with_surroundings(edge: np.ndarray, thin: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    near = _blurred(NEAR_EDGE_SHARE * edge + NEAR_THIN_SHARE * thin)
+    edge = _finite(edge * weight) + _finite(near * weight, MOST_GRANTED)
+    thin = _finite(thin * weight, MOST_GRANTED)
+    far = _widely_blurred(FAR_EDGE_SHARE * np.minimum(edge, MOST_GRANTED) + FAR_THIN_SHARE * thin)
+    return edge + far + MEAN_THIN_SHARE * thin.mean()
+
+
+def _finite(variance: np.ndarray, most: float = 1e12) -> np.ndarray:
+    return np.fmin(np.fmax(variance, 0), most)
+
+
 @np.errstate(all="ignore")
 def forecast(film: Film, has_bounces: bool, thin_lamps: np.ndarray) -> Forecast:
     pilots = film.shaped(film.pilots)
     pairs = pilots["count"].astype(np.float32)
+    trust, within = (pairs - 1) / (pairs - 1 + DOUBT), pilots["light_spread"] / pairs
     corners = [np.ascontiguousarray(pilots["corner"][..., channel]) for channel in range(3)]
-    squares, share = np.zeros_like(pairs), (pairs - 1) / (pairs - 1 + DOUBT)
-    for channel, corner in enumerate(corners):
-        value = _four_corners(corner)
-        value += (pilots["mean"][..., channel] - value) * share
-        squares += (value + (_blurred(pilots["bounced"][..., channel]) if has_bounces else 0)) ** 2
-    weight = (1 / reference_squares(squares.ravel())).astype(np.float32).reshape(pairs.shape)
-    within = pilots["light_spread"] / pairs
-    noise = _blurred(_four_corners(within))
+    weight, noise = _weights(pilots, corners, trust, has_bounces), _blurred(_four_corners(within))
+
     parted = sum(map(_corner_variance, corners))
-    edge = np.maximum(parted - NOISE_IN_CORNERS * noise, 0)
+    by_corners = np.maximum(parted - NOISE_IN_CORNERS * noise, 0)
     own = np.maximum(pilots["spread"] / np.maximum(pairs - 1, 1) - NOISE_IN_MEAN * within, 0)
     # What a pixel's corners do not explain is thinner than a pixel, and likely to go on beyond it.
     thin = np.maximum(own - EXPLAINED * (parted + noise), 0)
-    edge += (own - edge) * share
-    edge = _finite(edge * weight) + np.minimum(_finite(_blurred(NEAR_EDGE_SHARE * edge + NEAR_THIN * thin) * weight), CAP)
-    edge += _widely_blurred(FAR_EDGE_SHARE * np.minimum(edge, FCAP) + FAR_THIN * np.minimum(_finite(thin * weight), FCAP))
+    edge = _with_surroundings(by_corners + (own - by_corners) * trust, thin, weight) + 1e-9
     edge.flat[thin_lamps] = np.maximum(edge.flat[thin_lamps], THIN_LAMP)
-    shadow = _finite(noise * weight * (PILOT_LIGHT_SAMPLES**RATE / (1 - 2**-RATE)))
-    shadow += FAR_SHADOW_SHARE * _widely_blurred(shadow) + MEAN_SHADOW_SHARE * shadow.mean()
     if has_bounces:
         # Bounced light varies slowly and its few samples wildly, so they are pooled widely.
         bounced = np.sqrt(_finite(pilots["bounce_spread"] / pairs * weight))
         bounced = NEAR_BOUNCE_SHARE * _blurred(bounced) ** 2 + _widely_blurred(bounced) ** 2
         # Sobol tames bounces more slowly than edges, so they count for more as the samples grow.
         edge += bounced * (BOUNCE_WEIGHT * film.samples ** (RATE - BOUNCE_RATE))
-    path_work = _four_corners(pilots["path_work"] / (2 * pairs))
+
+    shadow = _finite(noise * weight * (PILOT_LIGHT_SAMPLES**RATE / (1 - 2**-RATE)))
+    shadow += FAR_SHADOW_SHARE * _widely_blurred(shadow) + MEAN_SHADOW_SHARE * shadow.mean()
+    path_cost = PATH_COST + _four_corners(pilots["path_work"] / (2 * pairs))
     light_work = _blurred(_four_corners(pilots["light_work"] / (2 * PILOT_LIGHT_SAMPLES * pairs)))
-    images = (
-        edge + 1e-9,
-        shadow,
-        PATH_COST + path_work,
-        LIGHT_COST + light_work - FAN_SAVING * np.minimum(light_work, EASY_WORK),
-    )
-    return Forecast(*map(film.listed, images))
-
-
-def _finite(variance: np.ndarray) -> np.ndarray:
-    return np.fmin(np.fmax(variance, 0), 1e12)
+    light_cost = LIGHT_COST + light_work - FAN_SAVING * np.minimum(light_work, EASY_WORK)
+    return Forecast(*map(film.listed, (edge, shadow, path_cost, light_cost)))

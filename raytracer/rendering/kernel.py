@@ -177,7 +177,10 @@ def _advance_block(job: Job, space: Workspace, begin: int, end: int) -> None:
                     path.bouncer.index = team_index(turn, place) if has_teams else turn
                     if job.pilots:
                         path.camera_index = sample - 1 & CORNER
-                        path.sampler.index, path.most_bounces = 2 * path.camera_index + copy, 0 if copy else path.most_bounces
+                        path.sampler.index, path.most_bounces = (
+                            2 * path.camera_index + copy,
+                            0 if copy else path.most_bounces,
+                        )
                     count, sources = count + 1, sources + member.light_samples
             if count + (TEAM if has_teams else 1) * copies > MOST_RAYS or sources >= job.sources_per_wave:
                 _run_wave(job, space, count)

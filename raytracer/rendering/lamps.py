@@ -15,7 +15,9 @@ def thin_lamp_pixels(camera: settings.Camera, image: settings.Image, boxes: np.n
     x, y, depth = np.moveaxis((boxes - camera.position) @ camera.axes.T, -1, 0)
     places = np.stack([x, -y], axis=-1) / (1 if camera.height else depth[..., None])
     places = (places / half_view(camera, image) + 1) * size / 2
-    places = places[(depth > 0).all(axis=1) & (places.max(axis=1) > 0).all(axis=1) & (places.min(axis=1) < size).all(axis=1)]
+    places = places[
+        (depth > 0).all(axis=1) & (places.max(axis=1) > 0).all(axis=1) & (places.min(axis=1) < size).all(axis=1)
+    ]
 
     sides = places[:, [1, 2, 4]] - places[:, :1]
     lengths = np.linalg.norm(sides, axis=2)

@@ -23,10 +23,9 @@ _FINE = 256  # steps to an octave, in which the mean is matched
 
 def start_pilot(film: Film, is_open_ended: bool) -> None:
     wanted = max(film.samples / PILOT_SHARE, CAREFUL_PAIRS if is_open_ended else 0)
-    if wanted >= 1:
-        pairs = _power_of_two(wanted)
-    else:  # for that share of the pixels, or of the teams, spread evenly
-        pairs = np.arange(len(film.pilots), dtype=np.uint32) // np.uint32(TEAM if film.has_teams else 1) * _GOLDEN < wanted * 2**32
+    # Less than one pair goes to that share of the pixels, or of the teams, spread evenly.
+    places = np.arange(len(film.pilots), dtype=np.uint32) // np.uint32(TEAM if film.has_teams else 1)
+    pairs = _power_of_two(wanted) * (places * _GOLDEN < wanted * 2**32)
     film.pilots["goal"] = np.maximum(film.pilots["goal"], 1 + pairs)
 
 

@@ -141,7 +141,9 @@ def _prepare(scene: Scene, threads: int, centre: np.ndarray | None) -> Prepared:
     items = light_fields["items"]
     sees_lights = bool(lights.distant) or may_see(description.camera, description.image, light_boxes)
     visible = [light.visible for light in description.lights if isinstance(light, LocalLight)]
-    glowing = [piece.corners for piece, each in zip(pieces, packed, strict=True) if each.is_emissive and piece.kind != PLANE]
+    glowing = [
+        piece.corners for piece, each in zip(pieces, packed, strict=True) if each.is_emissive and piece.kind != PLANE
+    ]
     lamps = np.concatenate([light_boxes[np.array(visible, bool)], np.reshape(glowing, (-1, 8, 3))])
     return Prepared(
         memory,

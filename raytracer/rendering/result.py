@@ -65,7 +65,8 @@ class Result:
 
     def __repr__(self) -> str:
         height, width, _ = self.radiance.shape
-        error = "" if self.noise is None else f", estimated error {100 * self.noise:.2g}%"
+        percent = np.format_float_positional(100 * (self.noise or 0), 2, fractional=False, trim="-")
+        error = "" if self.noise is None else f", estimated error {percent}%"
         return f"{width} × {height}, {self.samples:.0f} samples a pixel, {self.seconds:.1f} s{error}"
 
 
