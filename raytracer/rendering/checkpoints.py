@@ -163,6 +163,7 @@ def _from_version_1(stored: Any) -> dict[str, Any]:
     return dict(stored) | {
         "step": step - (step >= 2),
         "pixel_direct": np.zeros_like(stored["pixel_change"]),
+        "pilot_blocked": stored["pilot_light_work"],
         "pilot_corner": mean,
         "pilot_bounced": np.zeros_like(mean),
         "pilot_bounce_spread": stored["pilot_light_spread"],

@@ -22,6 +22,7 @@ NEAR_EDGE_SHARE, NEAR_THIN_SHARE, NEAR_BOUNCE_SHARE = 0.03, 0.3, 0.3
 FAR_EDGE_SHARE, FAR_THIN_SHARE, FAR_SHADOW_SHARE = 0.003, 1.0, 0.05
 MEAN_THIN_SHARE, MEAN_SHADOW_SHARE = 0.2, 0.003
 MOST_GRANTED = 1.0
+SHADOWED, UNSHADOWED = 2.0, 0.3  # weights of the lights' noise, which falls much faster where nothing hides them
 BOUNCE_RATE, BOUNCE_WEIGHT = 1.1, 0.6
 PATH_COST, LIGHT_COST = 120.0, 0.5  # besides the search, in steps of it; fitted, not counted
 EASY_WORK, FAN_SAVING = 7.0, 0.8  # the pilot's shadow rays go singly; in fans, their first few steps cost little
@@ -114,6 +115,7 @@ def forecast(film: Film, has_bounces: bool, thin_lamps: np.ndarray) -> Forecast:
         edge += bounced * (BOUNCE_WEIGHT * film.samples ** (RATE - BOUNCE_RATE))
 
     shadow = _finite(noise * weight * (PILOT_LIGHT_SAMPLES**RATE / (1 - 2**-RATE)))
+    shadow *= np.where(_blurred(_four_corners(pilots["blocked"])) > 0, np.float32(SHADOWED), np.float32(UNSHADOWED))
     shadow += FAR_SHADOW_SHARE * _widely_blurred(shadow) + MEAN_SHADOW_SHARE * shadow.mean()
     path_cost = PATH_COST + _four_corners(pilots["path_work"] / (2 * pairs))
     light_work = _blurred(_four_corners(pilots["light_work"] / (2 * PILOT_LIGHT_SAMPLES * pairs)))

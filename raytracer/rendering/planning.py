@@ -11,7 +11,7 @@ from raytracer.rendering.forecast import RATE, forecast
 from raytracer.sampling.joint import TEAM
 
 EXPONENT = 1 / (1 + RATE)
-PILOT_SHARE = 16  # besides the corner, the pilot has one pair for this many samples of the picture
+PILOT_SHARE, PILOT_SHARE_WITH_BOUNCES = 16, 48  # besides the corner, the pilot has a pair for this many samples
 CAREFUL_PAIRS = 4  # at least, where the noise or the clock decides when to stop: thin things must be found early
 FEWEST, FEWEST_WITH_BOUNCES = 5, 2  # no pixel gets less than the mean over this
 MOST = 64  # nor more than the mean times this
@@ -21,8 +21,9 @@ _GOLDEN = np.uint32(0x9E3779B9)
 _FINE = 256  # steps to an octave, in which the mean is matched
 
 
-def start_pilot(film: Film, is_open_ended: bool) -> None:
-    wanted = max(film.samples / PILOT_SHARE, CAREFUL_PAIRS if is_open_ended else 0)
+def start_pilot(film: Film, has_bounces: bool, is_open_ended: bool) -> None:
+    share = PILOT_SHARE_WITH_BOUNCES if has_bounces else PILOT_SHARE
+    wanted = max(film.samples / share, CAREFUL_PAIRS if is_open_ended else 0)
     # Less than one pair goes to that share of the pixels, or of the teams, spread evenly.
     places = np.arange(len(film.pilots), dtype=np.uint32) // np.uint32(TEAM if film.has_teams else 1)
     pairs = _power_of_two(wanted) * (places * _GOLDEN < wanted * 2**32)

@@ -93,7 +93,7 @@ class Schedule:
             if film.step == STEPS - 1:
                 film.pixels["goal"], film.pixels["light_samples"] = film.samples, given or usual
         elif not film.step:
-            planning.start_pilot(film, is_open_ended=not self.settings.samples)
+            planning.start_pilot(film, has_bounces, is_open_ended=not self.settings.samples)
         else:
             planning.allocate(film, given or (None if usual == 4 else usual), has_bounces, prepared.thin_lamps)
 

@@ -38,6 +38,7 @@ class Pilot(Struct):
     bounce_spread: float  # summed squares of what each bounce brought
     path_work: float
     light_work: float
+    blocked: float  # shadow rays
 
 
 @inline
@@ -76,6 +77,7 @@ def add_pair(pilot: Pilot, first: Path, second: Path) -> None:
     pilot.light_spread += dot(half_difference, half_difference)
     pilot.path_work += float(first.path_work + second.path_work)
     pilot.light_work += float(first.light_work + second.light_work)
+    pilot.blocked += float(first.blocked + second.blocked)
     if first.bounces:
         pilot.bounced += (_colour(first, first.radiance[1]) - pilot.bounced) * share
         pilot.bounce_spread += first.bounce_square

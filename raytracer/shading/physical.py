@@ -75,6 +75,7 @@ def _add_fan(vertex: Vertex, light: Light, colour: Vec, source: int, second: int
     if vertex.settings.has_shadows:
         is_settled = sweep(vertex.stage.geometry.solids, fan)
         vertex.path.light_work += fan.work
+        vertex.path.blocked += 0 if vertex.path.bounces else count_bits(facing ^ fan.live)
         vertex.shadow_rays += count_bits(facing if is_settled else facing ^ fan.live)
     if watched != 0.0:
         lit, blocked = _irradiance(vertex, fan.live if is_settled else 0), _irradiance(vertex, facing ^ fan.live)

@@ -121,6 +121,7 @@ class Path(Struct):
     is_from_camera: bool
     path_work: Int32  # steps of searching
     light_work: Int32
+    blocked: Int32  # shadow rays, before its first bounce
 
 
 class Delivery(Struct):

@@ -31,9 +31,11 @@ def deliver(vertex: Vertex) -> None:
         vertex.shadow_rays += count
     for slot in range(count):
         ray, delivery = vertex.queue[slot], vertex.deliveries[slot]
-        path, passes = delivery.path, as_float(either(as_int(ray.distance) == as_int(BLOCKED), 0, as_int(1.0)))
+        path, blocked = delivery.path, either(as_int(ray.distance) == as_int(BLOCKED), 1, 0)
+        passes = as_float(either(blocked == 1, 0, as_int(1.0)))
         path.radiance[delivery.part] += delivery.radiance * passes
         path.light_work += 0 if delivery.part else ray.work + 4
+        path.blocked += 0 if delivery.part else blocked
         if vertex.layer_count:
             add_light_to_layer(vertex, path, delivery.part, delivery.layer, delivery.radiance * passes)
             add_to_layer(vertex, path, SHADOW, vec(1.0, 1.0 - passes, 0.0) * delivery.irradiance)

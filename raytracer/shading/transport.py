@@ -45,7 +45,7 @@ def start_path(stage: Stage, path: Path, ray: Ray, origin: Vec, direction: Vec, 
     """A meter's ray looks for a surface under it."""
     path.radiance[0] = path.radiance[1] = splat(0.0)
     path.throughput, path.start, path.seat, path.is_shared = splat(1.0), start, NOTHING, False
-    path.surfaces = path.passed = path.bounces = path.in_a_row = path.path_work = path.light_work = 0
+    path.surfaces = path.passed = path.bounces = path.in_a_row = path.path_work = path.light_work = path.blocked = 0
     path.sees_lights, path.is_from_camera, path.may_meet_lights = start == RAY, start == RAY, sees_lights
     set_ray(ray, origin, direction, FAR, NOTHING)
     if start == METER:
