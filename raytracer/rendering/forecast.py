@@ -25,7 +25,8 @@ MOST_GRANTED = 1.0
 SHADOWED, UNSHADOWED = 2.0, 0.3  # weights of the lights' noise, which falls much faster where nothing hides them
 BOUNCE_RATE, BOUNCE_WEIGHT = 1.1, 0.6
 PATH_COST, LIGHT_COST = 120.0, 0.5  # besides the search, in steps of it; fitted, not counted
-EASY_WORK, FAN_SAVING = 7.0, 0.8  # the pilot's shadow rays go singly; in fans, their first few steps cost little
+# The pilot's shadow rays go singly. In the picture those that took few steps will go in fans, and the others cannot.
+EASY_WORK, EASY_COST, HARD_COST = 7.0, 0.2, 1.8
 _COARSE = 4
 
 
@@ -119,5 +120,5 @@ def forecast(film: Film, has_bounces: bool, thin_lamps: np.ndarray) -> Forecast:
     shadow += FAR_SHADOW_SHARE * _widely_blurred(shadow) + MEAN_SHADOW_SHARE * shadow.mean()
     path_cost = PATH_COST + _four_corners(pilots["path_work"] / (2 * pairs))
     light_work = _blurred(_four_corners(pilots["light_work"] / (2 * PILOT_LIGHT_SAMPLES * pairs)))
-    light_cost = LIGHT_COST + light_work - FAN_SAVING * np.minimum(light_work, EASY_WORK)
+    light_cost = LIGHT_COST + EASY_COST * light_work + HARD_COST * np.maximum(light_work - EASY_WORK, 0)
     return Forecast(*map(film.listed, (edge, shadow, path_cost, light_cost)))

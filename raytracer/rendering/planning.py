@@ -15,7 +15,7 @@ PILOT_SHARE, PILOT_SHARE_WITH_BOUNCES = 16, 48  # besides the corner, the pilot 
 CAREFUL_PAIRS = 4  # at least, where the noise or the clock decides when to stop: thin things must be found early
 FEWEST, FEWEST_WITH_BOUNCES = 5, 2  # no pixel gets less than the mean over this
 MOST = 64  # nor more than the mean times this
-MOST_LIGHT_SAMPLES = 64
+MOST_LIGHT_SAMPLES, LIGHT_SAMPLES_PER_SAMPLE = 64, 16  # the second keeps a render of two or three samples quick
 APART = 0.5  # in octaves: a pixel that needs less than this much more than its team keeps to the team's count
 _GOLDEN = np.uint32(0x9E3779B9)
 _FINE = 256  # steps to an octave, in which the mean is matched
@@ -35,8 +35,9 @@ def allocate(film: Film, light_samples: int | None, has_bounces: bool, thin_lamp
     pixels, (edge, shadow, path_cost, light_cost) = film.pixels, forecast(film, has_bounces, thin_lamps)
     lights_wanted = EXPONENT * np.log2(shadow / light_cost + np.float32(1e-30))
     choose = not light_samples and not pixels["light_samples"][0]
+    most = _power_of_two(min(MOST_LIGHT_SAMPLES, LIGHT_SAMPLES_PER_SAMPLE * film.samples))
     if choose:
-        per_ray = np.exp2(lights_wanted - EXPONENT * np.log2(edge / path_cost)).clip(1, MOST_LIGHT_SAMPLES)
+        per_ray = np.exp2(lights_wanted - EXPONENT * np.log2(edge / path_cost)).clip(1, most)
     else:
         per_ray = np.maximum(pixels["light_samples"], light_samples or 1).astype(np.float32)
     octaves = EXPONENT * np.log2((edge + shadow / (per_ray * np.sqrt(per_ray))) / (path_cost + per_ray * light_cost))
@@ -46,7 +47,7 @@ def allocate(film: Film, light_samples: int | None, has_bounces: bool, thin_lamp
         octaves, dither_keys = np.where(octaves > usual + APART, octaves, usual), dither_keys // TEAM
     levels, shift = _levels(octaves, dither_keys, film.samples, FEWEST_WITH_BOUNCES if has_bounces else FEWEST)
     if choose:
-        per_ray = np.exp2((np.floor(lights_wanted + shift) - levels).clip(0, MOST_LIGHT_SAMPLES.bit_length() - 1))
+        per_ray = np.exp2((np.floor(lights_wanted + shift) - levels).clip(0, most.bit_length() - 1))
     pixels["goal"], pixels["light_samples"] = np.maximum(pixels["goal"], np.exp2(levels).astype(np.int32)), per_ray
 
 
