@@ -1,15 +1,16 @@
-"""The tree in memory. A child is an address whose low two bits say what lies there."""
+"""The tree, rays and fans in memory. A child is an address whose low two bits say what lies there."""
 
 from typing import Annotated
 
-from brdf.jit.language import Double, Int32, Pointer, Struct, Vec, inline
-from brdf.jit.vectors import Frame, Vecs
+from brdf.jit.language import Double, Int32, Pointer, Struct, Vec, inline, load, store
+from brdf.jit.vectors import Frame, Vecs, vec
 
 NODE, PACK, INSTANCE = range(3)
 TAG = 3
 MESH, SPHERE, DISK, CYLINDER, PLANE = range(5)
 NOTHING = -1
 FAR = 1e30
+WIDTH = 64  # rays in a fan: one for each bit of `live`
 STACK_DEPTH = 256  # three siblings wait at each level of two trees, and `building` caps the levels
 
 
@@ -89,6 +90,38 @@ class Ray(Struct):
     triangle: int  # a pack's address plus a lane, or which face of a cylinder
     ignored: Int32  # a quadric that it passes through
     owner: Int32  # for the caller
+
+
+class Fan(Struct):
+    """Rays from `origin` to `origin + reach · (x, y, z)`."""
+
+    origin: Vec
+    reach: float
+    count: int
+    live: int
+    ignored: int  # a quadric that blocks nothing
+    work: int
+    rest: int  # how many fans to leave unswept, since the last sweep was given up
+    x: Annotated[Pointer[float], WIDTH]
+    y: Annotated[Pointer[float], WIDTH]
+    z: Annotated[Pointer[float], WIDTH]
+
+
+@inline
+def rays_at(fan: Fan, first: int) -> Vecs:
+    return Vecs(load(fan.x + first), load(fan.y + first), load(fan.z + first))
+
+
+@inline
+def set_rays(fan: Fan, first: int, rays: Vecs) -> None:
+    store(fan.x + first, rays.x)
+    store(fan.y + first, rays.y)
+    store(fan.z + first, rays.z)
+
+
+@inline
+def ray_at(fan: Fan, index: int) -> Vec:
+    return vec(fan.x[index], fan.y[index], fan.z[index])
 
 
 @inline

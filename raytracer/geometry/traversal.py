@@ -54,6 +54,7 @@ from raytracer.geometry.records import (
     PACK,
     STACK_DEPTH,
     TAG,
+    WIDTH,
     Geometry,
     Group,
     Instance,
@@ -64,7 +65,7 @@ from raytracer.geometry.records import (
 )
 from raytracer.geometry.triangles import DOUBTFUL, nearest_exactly, nearest_triangle
 
-MOST_RAYS, FEW_RAYS = 512, 64
+MOST_RAYS = 512
 MANY_RAYS = 32  # a list this long is worth testing as a shaft first
 BLOCKED = -1.0  # the distance of a shadow ray that has met something
 
@@ -98,7 +99,7 @@ class Tracer(Struct):
     world: _Frame
     instance: _Frame
     moved: Annotated[Pointer[Ray], MOST_RAYS]  # into the instance
-    few: Annotated[Pointer[Ray], FEW_RAYS]  # for callers with no rays of their own
+    few: Annotated[Pointer[Ray], WIDTH]  # for callers with no rays of their own
     limits: Annotated[Pointer[float], MOST_RAYS]  # the rays' distances, side by side
     notes: Annotated[Pointer[Int32], 4 * MOST_RAYS]  # tests leave their answers here, so that none waits on its use
     hits: Int32  # counts the leaves that have shortened a ray

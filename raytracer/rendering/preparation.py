@@ -22,7 +22,7 @@ from raytracer.rendering.wavelengths import pack_spectrometer
 from raytracer.sampling.joint import joint_table
 from raytracer.sampling.sequences import SAMPLERS
 from raytracer.scene import frames
-from raytracer.scene.lights import LocalLight
+from raytracer.scene.lights import Line, LocalLight
 from raytracer.scene.loading import Scene
 from raytracer.scene.palette import Palette
 from raytracer.scene.settings import Render
@@ -140,7 +140,8 @@ def _prepare(scene: Scene, threads: int, centre: np.ndarray | None) -> Prepared:
     has_spectra = palette.has_spectra or any(each.model.is_spectral for each in materials.packed.values())
     items = light_fields["items"]
     sees_lights = bool(lights.distant) or may_see(description.camera, description.image, light_boxes)
-    visible = [light.visible for light in description.lights if isinstance(light, LocalLight)]
+    local = [light for light in description.lights if isinstance(light, LocalLight)]
+    visible = [light.visible and not (isinstance(light, Line) or light.points) for light in local]
     glowing = [
         piece.corners for piece, each in zip(pieces, packed, strict=True) if each.is_emissive and piece.kind != PLANE
     ]

@@ -81,6 +81,6 @@ def add_pair(pilot: Pilot, first: Path, second: Path) -> None:
     if first.bounces:
         pilot.bounced += (_colour(first, first.radiance[1]) - pilot.bounced) * share
         pilot.bounce_spread += first.bounce_square
-        pilot.path_work += float(first.path_work)
+        pilot.path_work += float(first.path_work)  # in the picture, the second would have bounced too
     else:
         pilot.bounced -= pilot.bounced * share

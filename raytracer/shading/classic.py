@@ -11,8 +11,7 @@ from brdf.jit.vectors import PI, dot, frame_around, length, normalize, to_local,
 from brdf.models import blinn, phong
 from brdf.models.glossy import specular_weight
 from brdf.reflectance import BLINN, LAMBERTIAN, PHONG, Reflectance
-from raytracer.geometry.fans import WIDTH
-from raytracer.geometry.records import FAR
+from raytracer.geometry.records import FAR, WIDTH
 from raytracer.geometry.surface import smooth_normal
 from raytracer.lights.records import SKY, Light
 from raytracer.shading import sources

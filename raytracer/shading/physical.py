@@ -8,8 +8,8 @@ from brdf import dispatch as brdfs
 from brdf.jit.language import Vec, count_bits, inline, load, lowest_bit, outline, select, splat, sqrt
 from brdf.jit.vectors import PI, frame_around, lane_sum, lanes_in, length, normalize, to_local, vec
 from brdf.lanes import emitted
-from raytracer.geometry.fans import WIDTH, ray_at, sweep
-from raytracer.geometry.records import FAR
+from raytracer.geometry.fans import sweep
+from raytracer.geometry.records import FAR, WIDTH, ray_at
 from raytracer.lights.records import AUTOMATIC, BY_ANGLE, OBJECT, SKY, SUN, Light
 from raytracer.lights.tree import MOST_DEALT, deal, deal_from_root
 from raytracer.sampling.sequences import open_stream, point_of

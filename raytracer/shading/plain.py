@@ -15,7 +15,7 @@ from brdf.jit.vectors import (
     spread,
 )
 from brdf.lanes import emitted
-from raytracer.geometry.fans import set_rays
+from raytracer.geometry.records import set_rays
 from raytracer.lights.records import COSINE, DISK, Light
 from raytracer.lights.shapes import flat
 from raytracer.sampling.sequences import Stream, numbers

@@ -6,8 +6,7 @@ from brdf.jit.language import Byte, Double, Int32, Pointer, Ref, Struct, Vec, in
 from brdf.jit.vectors import Frame
 from brdf.lanes import Colour, Wavelengths
 from brdf.reflectance import Parameters, Reflectance
-from raytracer.geometry.fans import WIDTH, Fan
-from raytracer.geometry.records import Geometry, Ray
+from raytracer.geometry.records import WIDTH, Fan, Geometry, Ray
 from raytracer.geometry.surface import Surface
 from raytracer.geometry.traversal import MOST_RAYS, Tracer
 from raytracer.lights.packing import Lights

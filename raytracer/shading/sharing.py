@@ -7,10 +7,11 @@ which is the balance heuristic: so there is no bias, and no member's weight exce
 
 from brdf.jit.language import Pointer, Vec, bits, inline, load, maximum, outline, select, splat, store
 from brdf.jit.vectors import Vecs, dot, dots, dots_with, lane_sum, lanes_in
-from raytracer.geometry.fans import cast_shadows, set_rays
-from raytracer.geometry.records import NOTHING, Ray
+from raytracer.geometry.fans import cast_shadows
+from raytracer.geometry.records import NOTHING, Ray, set_rays
 from raytracer.geometry.surface import Surface, just_off
-from raytracer.shading.records import TEAM, Path, Teams, Vertex
+from raytracer.sampling.joint import TEAM
+from raytracer.shading.records import Path, Teams, Vertex
 
 REACH = 1 - 1e-5  # of a ray to a member, which must not meet that member's own surface
 

@@ -17,8 +17,8 @@ from brdf.jit.vectors import (
     with_vector,
 )
 from brdf.lanes import from_rgb
-from raytracer.geometry.fans import cast_shadows, ray_at, set_rays
-from raytracer.geometry.records import FAR, NOTHING
+from raytracer.geometry.fans import cast_shadows
+from raytracer.geometry.records import FAR, NOTHING, ray_at, set_rays
 from raytracer.geometry.surface import Surface, add_coordinates, describe
 from raytracer.geometry.traversal import closest_hit
 from raytracer.lights import dispatch as shapes

@@ -1,0 +1,226 @@
+"""A whole fan against triangles or one quadric, four rays at a time."""
+
+from typing import Annotated
+
+from brdf.jit.language import (
+    Pointer,
+    Struct,
+    Vec,
+    bits,
+    copysign,
+    count_bits,
+    inline,
+    load,
+    lowest_bit,
+    maximum,
+    minimum,
+    outline,
+    select,
+    splat,
+    sqrt,
+    store,
+    truncate,
+)
+from brdf.jit.vectors import (
+    Vecs,
+    all_to_world,
+    dots,
+    dots_with,
+    lane_max,
+    scaled,
+    vec,
+)
+from raytracer.geometry import quadrics
+from raytracer.geometry.records import (
+    FAR,
+    SPHERE,
+    WIDTH,
+    Fan,
+    Instance,
+    Pack,
+    columns,
+    ray_at,
+    rays_at,
+    vectors_at,
+)
+
+FARTHEST_SPHERE = 20.0  # in radii
+PINHOLE = 2.0**-22
+
+
+class Shade(Struct):
+    sides: Annotated[Pointer[float], 48]  # of four triangles' pyramids: three edges and the plane, by component
+    depths: Annotated[Pointer[float], WIDTH]  # how far each ray lies within the triangle that it is deepest in
+    slack: float
+    is_used: bool
+
+
+@inline
+def clear_shade(shade: Shade, centre: Vec, half: Vec) -> None:
+    """For a fan whose rays lie within `half` of `centre`."""
+    # Edges that meet at a vertex are rounded apart, and would leave a pinhole there.
+    shade.slack, shade.is_used = -PINHOLE * lane_max(abs(centre) + half), False
+
+
+@inline
+def _relative(corner: Pointer[Vec], origin: Vec) -> Vecs:
+    return Vecs(corner[0] - origin.x, corner[1] - origin.y, corner[2] - origin.z)
+
+
+@inline
+def _edge_plane(a: Vecs, b: Vecs) -> Vecs:
+    """The normal of the plane through the origin and an edge. Swapping the ends changes exactly its sign."""
+    along, middle = Vecs(b.x - a.x, b.y - a.y, b.z - a.z), Vecs(b.x + a.x, b.y + a.y, b.z + a.z)
+    return Vecs(
+        middle.y * along.z - middle.z * along.y,
+        middle.z * along.x - middle.x * along.z,
+        middle.x * along.y - middle.y * along.x,
+    )
+
+
+@inline
+def _range(plane: Vecs, centre: Vec, half: Vec) -> tuple[Vec, Vec]:
+    """Bounds on the dot product of four vectors with any ray."""
+    middle, radius = dots_with(plane, centre), dots_with(Vecs(abs(plane.x), abs(plane.y), abs(plane.z)), half)
+    return middle - radius, middle + radius
+
+
+@inline
+def _keep_side(sides: Pointer[float], side: Vecs) -> None:
+    store(sides, side.x)
+    store(sides + 4, side.y)
+    store(sides + 8, side.z)
+
+
+@inline
+def _side_at(sides: Pointer[float], side: int) -> Vec:
+    return vec(sides[12 * side], sides[12 * side + 4], sides[12 * side + 8])
+
+
+@inline
+def _cover(fan: Fan, shade: Shade, lane: int, cutting: int) -> None:
+    """`cutting` has a bit for each of a triangle's sides that some ray may lie outside: mostly an edge or two."""
+    sides, depths, groups = shade.sides + lane, shade.depths, (fan.count + 3) >> 2
+    if cutting < 7:
+        one, other = _side_at(sides, 1 - (cutting & 1)), _side_at(sides, 1 + (cutting >> 2))
+        for group in range(groups):
+            rays = rays_at(fan, 4 * group)
+            store(
+                depths + 4 * group,
+                maximum(minimum(dots_with(rays, one), dots_with(rays, other)), load(depths + 4 * group)),
+            )
+        return
+    first, second, third, plane = _side_at(sides, 0), _side_at(sides, 1), _side_at(sides, 2), _side_at(sides, 3)
+    beyond = shade.slack - 1.0 / fan.reach
+    for group in range(groups):
+        rays = rays_at(fan, 4 * group)
+        past = beyond + rays.x * plane.x + rays.y * plane.y + rays.z * plane.z
+        inside = minimum(
+            minimum(dots_with(rays, first), dots_with(rays, second)), minimum(dots_with(rays, third), past)
+        )
+        store(depths + 4 * group, maximum(inside, load(depths + 4 * group)))
+
+
+@inline
+def block_by_pack(pack: Pack, fan: Fan, centre: Vec, half: Vec, shade: Shade) -> None:
+    """A ray that a triangle blocks has no negative dot with the normals of the pyramid over it."""
+    normal = vectors_at(pack.normal)
+    # With the normal divided by its plane's distance, a ray gets to the plane if their dot product exceeds 1 / reach.
+    gap = pack.height - dots_with(normal, fan.origin)
+    plane, needed = scaled(normal, 1.0 / gap), 1.0 / fan.reach
+    nearest, farthest = _range(plane, centre, half)
+    possible = (farthest > needed) & (abs(gap) > 0.0)
+    fan.work += 2
+    if not bits(possible):
+        return
+    a = _relative(pack.corners, fan.origin)
+    b = _relative(pack.corners + 3, fan.origin)
+    c = _relative(pack.corners + 6, fan.origin)
+    first, second, third = _edge_plane(a, b), _edge_plane(b, c), _edge_plane(c, a)
+    # The edges' planes add up to a normal that follows the winding. Scaled to about 1, their errors are alike.
+    inwards = copysign(splat(1.0), (dots(first, normal) + dots(second, normal) + dots(third, normal)) * gap)
+    first, second, third = (
+        _scaled_to_one(first, inwards),
+        _scaled_to_one(second, inwards),
+        _scaled_to_one(third, inwards),
+    )
+    first_low, first_high = _range(first, centre, half)
+    second_low, second_high = _range(second, centre, half)
+    third_low, third_high = _range(third, centre, half)
+    candidates = bits(possible & (minimum(minimum(first_high, second_high), third_high) >= 0.0))
+    fan.work += 6 + count_bits(candidates) * (1 + (fan.count >> 3))
+    if not candidates:
+        return
+    for group in range(0 if shade.is_used else (fan.count + 3) >> 2):
+        store(shade.depths + 4 * group, splat(-FAR))
+    shade.is_used = True
+    _keep_side(shade.sides, first)
+    _keep_side(shade.sides + 12, second)
+    _keep_side(shade.sides + 24, third)
+    _keep_side(shade.sides + 36, plane)
+    cuttings = truncate(
+        select(first_low > 0.0, 0.0, 1.0)
+        + select(second_low > 0.0, 0.0, 2.0)
+        + select(third_low > 0.0, 0.0, 4.0)
+        + select(nearest > needed, 0.0, 8.0)
+    )
+    while candidates:
+        lane, candidates = lowest_bit(candidates), candidates & candidates - 1
+        if not cuttings[lane]:
+            fan.live = 0
+            return
+        _cover(fan, shade, lane, cuttings[lane])
+
+
+@inline
+def _scaled_to_one(plane: Vecs, sign: Vec) -> Vecs:
+    return scaled(plane, sign / maximum(abs(plane.x) + abs(plane.y) + abs(plane.z), 1e-30))
+
+
+@inline
+def strike_out(fan: Fan, shade: Shade) -> None:
+    blocked = 0
+    for group in range((fan.count + 3) >> 2 if shade.is_used else 0):
+        blocked |= bits(load(shade.depths + 4 * group) > shade.slack) << 4 * group
+    fan.live &= ~blocked
+
+
+@inline
+def _block_by_sphere(sphere: Instance, fan: Fan) -> bool:
+    """Four rays at a time, from outside and near enough for single precision. Returns whether that was so."""
+    origin, outside = quadrics.seen_from(sphere, fan.origin)
+    if not 0.0 < outside < FARTHEST_SPHERE * FARTHEST_SPHERE:
+        return False
+    blocked = 0
+    for group in range((fan.count + 3) >> 2):
+        rays = all_to_world(columns(sphere.to_local), rays_at(fan, 4 * group))
+        approach = -dots_with(rays, origin)
+        room = approach * approach - dots(rays, rays) * outside
+        blocked |= bits((room > 0.0) & ((approach + sqrt(maximum(room, 0.0))) * fan.reach > outside)) << 4 * group
+    fan.live &= ~blocked
+    fan.work += 2 + (fan.count >> 2)
+    return True
+
+
+@outline
+def block_by_quadric(shape: Instance, fan: Fan) -> None:
+    if shape.index == fan.ignored or (shape.kind == SPHERE and _block_by_sphere(shape, fan)):
+        return
+    waiting = fan.live
+    fan.work += count_bits(waiting)
+    while waiting:
+        index = lowest_bit(waiting)
+        waiting &= waiting - 1
+        if quadrics.intersect(shape, fan.origin, ray_at(fan, index))[0] < fan.reach:
+            fan.live ^= 1 << index
+
+
+@inline
+def may_cross(plane: Instance, fan: Fan) -> bool:
+    """Whether any ray heads for an endless plane; most head away from the floor that they start on."""
+    upwards = vec(plane.to_local.x.z, plane.to_local.y.z, plane.to_local.z.z)
+    side = quadrics.side_of_plane(plane, fan.origin)
+    heading = 0
+    for group in range((fan.count + 3) >> 2):
+        heading |= bits(dots_with(rays_at(fan, 4 * group), upwards) * side < 0.0) << 4 * group
+    return heading & fan.live != 0
