@@ -15,6 +15,7 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 import numpy as np
 from generated import race_scenes
+from matplotlib.ticker import LogLocator
 
 import raytracer
 
@@ -96,6 +97,9 @@ def _race(name: str, scene: raytracer.Scene, axes: plt.Axes, has_rival: bool) ->
     axes.set_title(title)
     axes.grid(which="both", alpha=0.2)
     axes.tick_params(which="minor", labelbottom=False, labelleft=False)
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axis.set_major_formatter("{x:g}")
     print(line, flush=True)
 
 

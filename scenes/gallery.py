@@ -59,6 +59,11 @@ class Studio:
         rows = [self.picture("classic/attenuation", changes={"lights.lamp.falloff": law}) for law in laws.values()]
         return np.vstack([labelled(row, [caption]) for row, caption in zip(rows, laws, strict=True)])
 
+    def sharing(self) -> np.ndarray:
+        """The two take about the same time."""
+        own = self.picture("cornell_box", 11, 400, {"render.share_bounces": False})
+        return labelled(np.hstack([own, self.picture("cornell_box", 8, 400)]), ["share_bounces: false", "the default"])
+
     def variants(self, source: str, samples: int, width: int, changes: dict[str, Any]) -> np.ndarray:
         return labelled(np.hstack([self.picture(source, samples, width, each) for each in changes.values()]), changes)
 
@@ -113,6 +118,7 @@ class Studio:
             "texture_colours": partial(self.picture, "textures/colours"),
             "texture_wall": partial(self.captioned, "textures/wall", ["no map", "normal_map", "bump_map"]),
             "texture_baked": self.baked_room,
+            "transport_sharing": self.sharing,
             "transport_bounces": partial(self.variants, "cornell_box", 64, 260, bounces),
             "transport_tonemap": partial(self.variants, "soft_shadows", 16, 450, tonemaps),
             "transport_studio": partial(self.picture, SCENES / "assets/knot.ply", 32, 400),
