@@ -64,7 +64,9 @@ def main(folder: Path) -> None:
     if (cores := len(os.sched_getaffinity(0))) > 2:
         print(f"{cores} threads against one: {one / seconds(scene, samples=64, threads=cores):.2f}× as fast")
     larger = scene.changed({"image.width": 640, "image.height": 480})
-    print(f"four times the pixels: {seconds(larger, samples=64, threads=2) / two:.2f}× the time")
+    for adaptive in (True, False):
+        ratio = seconds(larger, samples=32, adaptive=adaptive) / seconds(scene, samples=32, adaptive=adaptive)
+        print(f"four times the pixels, adaptive {adaptive}: {ratio:.2f}× the time")
     print(f"four times the samples: {seconds(scene, samples=256, threads=2) / two:.2f}× the time")
     few, many = (raytracer.load_scene(on_a_floor(ARCH, ceiling_of_panels(side))) for side in (10, 100))
     for adaptive in (True, False):
