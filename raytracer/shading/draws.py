@@ -28,9 +28,9 @@ def _draw_bounces(vertex: Vertex, paths: Pointer[Path], rays: Pointer[Ray], coun
         for slot in range(count):
             draws.bounce_u[slot], draws.bounce_v[slot] = pair(paths[rays[slot].owner].sampler, dimension)
     elif surfaces_before < JOINT_BOUNCES:
-        points = vertex.stage.joint_points + 2 * POINTS * surfaces_before
         for slot in range(count):
-            line_up_jointly(draws.samplers, slot, paths[rays[slot].owner].bouncer, points)
+            path = paths[rays[slot].owner]
+            line_up_jointly(draws.samplers, slot, path.bouncer, vertex.stage.joint_points + 2 * POINTS * path.bounces)
         joint_pairs(draws.samplers, count, dimension, draws.bounce_u, draws.bounce_v)
     else:
         for slot in range(count):
