@@ -129,12 +129,16 @@ class Checkpoint:
         """A failure is only a warning: the render goes on, and the last checkpoint stays as it was."""
         started = time.monotonic()
         entries: dict[str, Any] = {name: getattr(film, name) for name in _NUMBERS}
-        entries |= {name: film.shaped(column).reshape(column.shape) for name, column in _columns(film).items()}
+        for kind, table in _tables(film).items():
+            entries |= {
+                f"{kind}_{name}": image.reshape(table[name].shape) for name, image in film.fields(table).items()
+            }
         entries |= {
             "version": VERSION,
             "identity": self.identity,
             "finished": is_finished,
             "layer_count": film.layers.shape[1],
+            "layers": film.shaped(film.layers).reshape(film.layers.shape),
         }
         try:
             with held_interrupts(), replacing(self.path) as scratch, scratch.open("wb") as file:
@@ -170,8 +174,12 @@ def _from_version_1(stored: Any) -> dict[str, Any]:
     }
 
 
+def _tables(film: Film) -> dict[str, np.ndarray]:
+    """They are stored field by field, so that the file does not depend on how the kernels lay them out."""
+    return {"pixel": film.pixels, "pilot": film.pilots}
+
+
 def _columns(film: Film) -> dict[str, np.ndarray]:
-    """Field by field, so that the file does not depend on how the kernels lay them out."""
-    tables = {"pixel": film.pixels, "pilot": film.pilots}
-    columns = {f"{kind}_{name}": table[name] for kind, table in tables.items() for name in table.dtype.names or ()}
+    tables = _tables(film).items()
+    columns = {f"{kind}_{name}": table[name] for kind, table in tables for name in table.dtype.names or ()}
     return columns | {"layers": film.layers}

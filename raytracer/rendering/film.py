@@ -13,6 +13,7 @@ from raytracer.rendering.sums import Pilot, Pixel
 
 DARK = 0.5  # errors are relative to a pixel's brightness and this share of the picture's, added in squares
 SPECK = 0.5  # a pixel that its last doubling changed by this share of its value owes that value to a few samples
+_PIXELS_IN_CACHE = 4096  # taking a field at a time from a whole film would read all its memory for each
 _WORKING_BYTES = 190  # a pixel's share of the arrays that planning and saving make
 
 
@@ -52,6 +53,19 @@ class Film:
         if self.has_teams:
             values = values.take(team_order(self.width, self.height).places, axis=0)
         return values.reshape(self.height, self.width, *values.shape[1:])
+
+    def fields(self, table: np.ndarray) -> dict[str, np.ndarray]:
+        """Each field of `pixels` or `pilots`, as an image."""
+        names = table.dtype.names or ()
+        if not self.has_teams:
+            return {name: self.shaped(table[name]) for name in names}
+        places = team_order(self.width, self.height).places
+        fields = {name: np.empty(len(table), table.dtype[name]) for name in names}
+        for start in range(0, len(table), _PIXELS_IN_CACHE):
+            some = table.take(places[start : start + _PIXELS_IN_CACHE])
+            for name in names:
+                fields[name][start : start + len(some)] = some[name]
+        return {name: values.reshape(self.height, self.width, *values.shape[1:]) for name, values in fields.items()}
 
     def listed(self, image: np.ndarray) -> np.ndarray:
         """The reverse of `shaped`."""

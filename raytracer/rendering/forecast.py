@@ -71,7 +71,9 @@ def _corner_variance(image: np.ndarray) -> np.ndarray:
     return ((a - d) ** 2 + (b - c) ** 2) * np.float32(0.125)
 
 
-def _weights(pilots: np.ndarray, corners: list[np.ndarray], trust: np.ndarray, has_bounces: bool) -> np.ndarray:
+def _weights(
+    pilots: dict[str, np.ndarray], corners: list[np.ndarray], trust: np.ndarray, has_bounces: bool
+) -> np.ndarray:
     """What makes each pixel's variance relative."""
     squares = np.zeros_like(trust)
     for channel, corner in enumerate(corners):
@@ -95,7 +97,7 @@ def _finite(variance: np.ndarray, most: float = 1e12) -> np.ndarray:
 
 @np.errstate(all="ignore")
 def forecast(film: Film, has_bounces: bool, thin_lamps: np.ndarray) -> Forecast:
-    pilots = film.shaped(film.pilots)
+    pilots = film.fields(film.pilots)
     pairs = pilots["count"].astype(np.float32)
     trust, within = (pairs - 1) / (pairs - 1 + DOUBT), pilots["light_spread"] / pairs
     corners = [np.ascontiguousarray(pilots["corner"][..., channel]) for channel in range(3)]

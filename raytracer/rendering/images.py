@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Iterable
+from concurrent import futures
 from pathlib import Path
 from typing import Any
 
@@ -71,23 +72,32 @@ def render(
             bar.update()
             return saver is not None and saver.is_due()
 
-        def save(is_wanted: bool, is_finished: bool = False) -> None:
+        def count_seconds() -> None:
             film.seconds = earlier + time.monotonic() - started
-            if saver and is_wanted:
-                saver.save(film, is_finished)
+
+        def on_pause() -> None:
+            count_seconds()
+            if saver and saver.is_due():
+                saver.save(film)
+
+        def finish(is_kept: bool = True, is_finished: bool = False) -> Result:
+            count_seconds()
+            with futures.ThreadPoolExecutor(1) as pool:  # both at once, so that Ctrl-C is quick on a large picture
+                developing = pool.submit(_developed, scene, prepared, film, groups)
+                if saver and is_kept:
+                    saver.save(film, is_finished)
+            return developing.result()
 
         try:
-            Schedule(film, prepared, settings, workers, watch, lambda: save(bool(saver and saver.is_due()))).run()
+            Schedule(film, prepared, settings, workers, watch, on_pause).run()
         except KeyboardInterrupt:
-            save(True)
-            raise Interrupted(_developed(scene, prepared, film, groups)) from None
+            raise Interrupted(finish()) from None
         except ConnectionError:
-            save(True)
+            finish()
             raise
         finally:
             bar.close()
-    save(bool(saver and (saver.is_ours or time.monotonic() - started >= keep_after)), is_finished=True)
-    return _developed(scene, prepared, film, groups)
+    return finish(bool(saver and saver.is_ours) or time.monotonic() - started >= keep_after, is_finished=True)
 
 
 def _ready(scene: Scene, threads: int, runs_here: bool) -> Prepared:
