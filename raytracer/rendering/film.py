@@ -13,6 +13,7 @@ from raytracer.rendering.sums import Pilot, Pixel
 
 DARK = 0.5  # errors are relative to a pixel's brightness and this share of the picture's, added in squares
 SPECK = 0.5  # a pixel that its last doubling changed by this share of its value owes that value to a few samples
+MOST_UNSEEN = 0.8  # the variance that is put down to pixels of one sample, as a share of all the others'
 _PIXELS_IN_CACHE = 4096  # taking a field at a time from a whole film would read all its memory for each
 _WORKING_BYTES = 190  # a pixel's share of the arrays that planning and saving make
 
@@ -30,6 +31,7 @@ class Film:
     shadow_rays: int = 0
     seconds: float = 0
     fewest_for_noise: int = 2  # stratified samples show their error only over several rounds
+    first_gain: float = 3  # the variance of one sample over that of two
 
     @classmethod
     def blank(cls, width: int, height: int, layer_count: int, has_teams: bool) -> "Film":
@@ -87,7 +89,9 @@ class Film:
         before that, pooled over the pixels with the same count, shows how fast V falls, and so how much of it is left.
         """
         counts = self.pixels["count"].copy()
-        if (counts < self.fewest_for_noise).mean() > 0.5:
+        pairs = np.count_nonzero(counts == 2)
+        calm = np.count_nonzero((counts == 1) & (self.pixels["goal"] == 1)) if pairs else 0
+        if np.count_nonzero(counts < self.fewest_for_noise) - calm > len(counts) / 2:
             return None
         latest, earlier = (np.ascontiguousarray(self.pixels[name]) for name in ("change", "earlier_change"))
         weights = 1 / reference_squares(self.listed(self._without_specks(radiance)))
@@ -96,8 +100,11 @@ class Film:
         change = np.bincount(levels, latest * weights / (2 * fractions))
         latest, earlier = np.bincount(levels, latest * weights), np.bincount(levels, earlier * weights)
         gain = np.clip(earlier / np.maximum(latest, 1e-300), 2, 8)
-        gain[:2] = 3  # two samples have no change before the last
-        noise = float(np.sqrt((change / (gain - 1))[1:].sum() / (counts >= 2).sum()))
+        gain[:2] = self.first_gain  # two samples have no change before the last
+        variances = (change / (gain - 1))[1:]
+        # A pixel that the plan left at one sample shows no change, and is taken to be like those with two.
+        unseen = min(calm * variances[0] / pairs, MOST_UNSEEN * variances.sum()) if calm else 0
+        noise = float(np.sqrt((variances.sum() + unseen) / (np.count_nonzero(counts >= 2) + calm)))
         return noise if np.isfinite(noise) else None
 
     def _without_specks(self, radiance: np.ndarray) -> np.ndarray:

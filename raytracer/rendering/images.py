@@ -53,6 +53,7 @@ def render(
         has_teams(settings, description.is_classic),
     )
     film.fewest_for_noise = 4 * aim.first_samples if settings.sampler == "stratified" else 2
+    film.first_gain = 2 if settings.sampler == "random" else 2.25 if settings.bounces else 3
     saver = Checkpoint(Path(checkpoint), scene, settings) if checkpoint else None
     if resume:
         if saver is None:

@@ -173,7 +173,7 @@ SCENES = {
 }
 
 
-@pytest.mark.parametrize("samples", [4, 24, 128])
+@pytest.mark.parametrize("samples", [2, 4, 24, 128])
 @pytest.mark.parametrize("name", SCENES)
 def test_the_reported_noise_is_near_the_true_error(name, samples):
     """Renders are unbiased, so the spread between seeds is their error."""
