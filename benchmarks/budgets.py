@@ -27,6 +27,16 @@ def process(label: str, *words: Any, repeats: int = 1) -> None:
     print(f"{label}: {seconds:.2f} s, {kilobytes / 1024:.0f} MB", flush=True)
 
 
+def seconds_to_stop(*words: Any) -> float:
+    """From a signal to stop, some way into a `raytracer` command, to the end of its process."""
+    command = [sys.executable, "-m", "raytracer", *map(str, words)]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as running:
+        time.sleep(6)
+        started = time.perf_counter()
+        running.terminate()  # it acts as Ctrl-C does, which a background job ignores
+    return time.perf_counter() - started
+
+
 def seconds(scene: raytracer.Scene, **settings: Any) -> float:
     raytracer.render(scene, samples=2)
     times = []
@@ -57,6 +67,10 @@ def main(folder: Path) -> None:
     render("1,000 copies of 70,000 triangles, at 4 samples", on_a_floor(copies, [KEY]), "--samples", 4)
     for samples in (16, 1024):
         render(f"{samples} samples", arch, "--samples", samples, "--set", "render.adaptive=false")
+    for bounces in (0, 3):
+        words = "--size", "1920x1080", "--samples", 256, "--bounces", bounces, "-o", folder / f"{bounces}.png"
+        waited = seconds_to_stop("render", folder / "scene.json", *words)
+        print(f"stopping at 1920 × 1080, {bounces} bounces: {waited:.2f} s")
 
     scene = raytracer.load_scene(on_a_floor([pebble(file)], [KEY]))
     one, two = (seconds(scene, samples=64, threads=count) for count in (1, 2))
@@ -67,6 +81,7 @@ def main(folder: Path) -> None:
     for adaptive in (True, False):
         ratio = seconds(larger, samples=32, adaptive=adaptive) / seconds(scene, samples=32, adaptive=adaptive)
         print(f"four times the pixels, adaptive {adaptive}: {ratio:.2f}× the time")
+    print(f"four times the pixels, to 0.2%: {seconds(larger, noise=0.002) / seconds(scene, noise=0.002):.2f}× the time")
     print(f"four times the samples: {seconds(scene, samples=256, threads=2) / two:.2f}× the time")
     few, many = (raytracer.load_scene(on_a_floor(ARCH, ceiling_of_panels(side))) for side in (10, 100))
     for adaptive in (True, False):
