@@ -37,3 +37,14 @@ def test_a_version_1_checkpoint_from_within_its_pilot_is_finished(tmp_path):
     result = raytracer.render(STORED / "ball.yaml", samples=256, checkpoint=checkpoint, resume=True)
     assert result.samples > 200
     assert result.radiance == pytest.approx(raytracer.render(STORED / "ball.yaml", samples=256).radiance, abs=0.02)
+
+
+@pytest.mark.parametrize("share_bounces", [True, False])
+def test_a_checkpoint_holds_its_pixels_row_by_row(tmp_path, share_bounces):
+    scene = raytracer.load_scene(STORED / "room.yaml", {"image.width": 110, "image.height": 90})
+    checkpoint = tmp_path / "room.checkpoint"
+    result = raytracer.render(scene, samples=2, share_bounces=share_bounces, checkpoint=checkpoint)
+    with np.load(checkpoint) as stored:
+        picture = stored["pixel_total"] / stored["pixel_count"][:, None]
+        assert stored["seconds"] == result.seconds
+    assert np.array_equal(picture.astype(np.float32).reshape(90, 110, 3), result.radiance)
