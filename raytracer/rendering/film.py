@@ -75,8 +75,10 @@ class Film:
         return values.take(team_order(self.width, self.height).numbers, axis=0) if self.has_teams else values
 
     def radiance(self) -> np.ndarray:
-        counts = self.pixels["count"]
-        means = (self.pixels["total"] / np.maximum(counts, 1)[:, None]).astype(np.float32)
+        counts, means = self.pixels["count"].astype(float), np.empty((len(self.pixels), 3), np.float32)
+        divisors = np.maximum(counts, 1)
+        for channel in range(3):  # numpy is slow along so short an axis
+            np.divide(self.pixels["total"][:, channel], divisors, out=means[:, channel], casting="same_kind")
         if not counts.all():  # stopped early: the pilot is better than a hole
             means[counts == 0] = (self.pilots["mean"] + self.pilots["bounced"])[counts == 0, :3]
         return self.shaped(means)
@@ -94,7 +96,7 @@ class Film:
         if np.count_nonzero(counts < self.fewest_for_noise) - calm > len(counts) / 2:
             return None
         latest, earlier = (np.ascontiguousarray(self.pixels[name]) for name in ("change", "earlier_change"))
-        weights = 1 / reference_squares(self.listed(self._without_specks(radiance)))
+        weights = 1 / reference_squares(self.listed(self._without_specks(radiance, latest, counts)))
         fractions, levels = np.frexp(np.maximum(counts, 1).astype(np.float32))
         levels = (levels - 1).astype(np.intp)
         change = np.bincount(levels, latest * weights / (2 * fractions))
@@ -107,18 +109,18 @@ class Film:
         noise = float(np.sqrt((variances.sum() + unseen) / (np.count_nonzero(counts >= 2) + calm)))
         return noise if np.isfinite(noise) else None
 
-    def _without_specks(self, radiance: np.ndarray) -> np.ndarray:
+    def _without_specks(self, radiance: np.ndarray, changes: np.ndarray, counts: np.ndarray) -> np.ndarray:
         """Each pixel's squared value.
 
         A caustic's speck would pass for a bright pixel that is nearly right, so the light that bounced into it counts
         as no more than its neighbours' values.
         """
-        squares = np.add.reduce([np.square(radiance[..., channel], dtype=float) for channel in range(3)])
-        specks = rows, columns = np.nonzero(self.shaped(self.pixels["change"]) > SPECK**2 * squares)
+        squares = np.einsum("...i,...i", radiance, radiance, dtype=float)
+        direct = self.shaped(self.pixels["direct"] / np.maximum(counts, 1))
+        specks = rows, columns = np.nonzero((self.shaped(changes) > SPECK**2 * squares) & (direct**2 < squares))
         padded, around = np.pad(squares, 1, "reflect"), [step for step in np.ndindex(3, 3) if step != (1, 1)]
         neighbours = np.mean([np.sqrt(padded[rows + down, columns + across]) for down, across in around], axis=0)
-        direct = self.shaped(self.pixels["direct"])[specks] / np.maximum(self.shaped(self.pixels["count"])[specks], 1)
-        squares[specks] = np.fmin(squares[specks], (direct + neighbours) ** 2)
+        squares[specks] = np.fmin(squares[specks], (direct[specks] + neighbours) ** 2)
         return squares
 
 
