@@ -67,7 +67,7 @@ class Survey(Struct):
     weights: Annotated[Pointer[float], WIDEST_CUT]
     are_compact: Annotated[Pointer[Int32], WIDEST_CUT]  # so alike from here that strength alone may choose within
     running: Annotated[Pointer[float], WIDEST_CUT + 1]
-    guide: Annotated[Pointer[Int32], 2 * WIDEST_CUT + 1]  # the branch at each even step of the running sum
+    guide: Annotated[Pointer[Int32], 2 * WIDEST_CUT + 2]  # the branch at each even step of the running sum
 
 
 class Dealt(Struct):
@@ -102,6 +102,19 @@ def _importance(node: LightNode, position: Vec, normal: Vec) -> Vec:
     return select(is_lit, node.strength * received * sent, 0.0)
 
 
+@inline
+def _fill_guide(survey: Survey, count: int, last: int) -> None:
+    """Mark the first step within each branch, then carry the marks on: a search for each would be mispredicted."""
+    guide, steps, branch = survey.guide, 2 * count, 0
+    scale = float(steps) / survey.running[count]
+    for i in range(steps + 1):
+        guide[i] = 0
+    for i in range(1, last + 1):
+        guide[int(max(min(survey.running[i] * scale + 1.01, float(steps + 1)), 0.0))] = i
+    for i in range(steps + 1):
+        branch = guide[i] = max(guide[i], branch)
+
+
 @outline
 def _take_survey(tree: LightTree, survey: Survey, position: Vec, normal: Vec) -> None:
     nearest, count, total = splat(FAR), 4 * tree.cut_count, 0.0
@@ -125,11 +138,7 @@ def _take_survey(tree: LightTree, survey: Survey, position: Vec, normal: Vec) ->
     for i in range(count):
         last = i if survey.weights[i] > 0.0 else last
         survey.running[i + 1] = survey.running[i] + (max(survey.weights[i], least) if survey.weights[i] > 0.0 else 0.0)
-    branch, step = 0, survey.running[count] / float(2 * count)
-    for i in range(2 * count + 1):
-        while branch < last and survey.running[branch + 1] <= (float(i) - 0.01) * step:
-            branch += 1
-        survey.guide[i] = branch
+    _fill_guide(survey, count, last)
     survey.position, survey.normal, survey.reach = position, normal, SURVEY_REACH * SURVEY_REACH * lane_min(nearest)
 
 
