@@ -7,13 +7,9 @@ import numpy as np
 
 from brdf.jit.memory import layout, records
 from raytracer.errors import InputError
-from raytracer.ranks import quantile
 from raytracer.rendering.order import team_order
 from raytracer.rendering.sums import Pilot, Pixel
 
-DARK = 0.5  # errors are relative to a pixel's brightness and this share of the picture's, added in squares
-SPECK = 0.5  # a pixel that its last doubling changed by this share of its value owes that value to a few samples
-MOST_UNSEEN = 0.8  # the variance that is put down to pixels of one sample, as a share of all the others'
 _PIXELS_IN_CACHE = 4096  # taking a field at a time from a whole film would read all its memory for each
 _WORKING_BYTES = 190  # a pixel's share of the arrays that planning and saving make
 
@@ -30,8 +26,6 @@ class Film:
     step: int = 0  # how many of the stage's steps have had their goals set
     shadow_rays: int = 0
     seconds: float = 0
-    fewest_for_noise: int = 2  # stratified samples show their error only over several rounds
-    first_gain: float = 3  # the variance of one sample over that of two
 
     @classmethod
     def blank(cls, width: int, height: int, layer_count: int, has_teams: bool) -> "Film":
@@ -82,55 +76,6 @@ class Film:
         if not counts.all():  # stopped early: the pilot is better than a hole
             means[counts == 0] = (self.pilots["mean"] + self.pilots["bounced"])[counts == 0, :3]
         return self.shaped(means)
-
-    @np.errstate(all="ignore")
-    def noise(self, radiance: np.ndarray) -> float | None:
-        """The estimated root-mean-square relative error, or None with too few samples to tell.
-
-        Doubling a pixel's samples changes its mean by V(n/2) − V(n) in expectation, where V is its variance. The change
-        before that, pooled over the pixels with the same count, shows how fast V falls, and so how much of it is left.
-        """
-        counts = self.pixels["count"].copy()
-        pairs = np.count_nonzero(counts == 2)
-        calm = np.count_nonzero((counts == 1) & (self.pixels["goal"] == 1)) if pairs else 0
-        if np.count_nonzero(counts < self.fewest_for_noise) - calm > len(counts) / 2:
-            return None
-        latest, earlier = (np.ascontiguousarray(self.pixels[name]) for name in ("change", "earlier_change"))
-        weights = 1 / reference_squares(self.listed(self._without_specks(radiance, latest, counts)))
-        fractions, levels = np.frexp(np.maximum(counts, 1).astype(np.float32))
-        levels = (levels - 1).astype(np.intp)
-        change = np.bincount(levels, latest * weights / (2 * fractions))
-        latest, earlier = np.bincount(levels, latest * weights), np.bincount(levels, earlier * weights)
-        gain = np.clip(earlier / np.maximum(latest, 1e-300), 2, 8)
-        gain[:2] = self.first_gain  # two samples have no change before the last
-        variances = (change / (gain - 1))[1:]
-        # A pixel that the plan left at one sample shows no change, and is taken to be like those with two.
-        unseen = min(calm * variances[0] / pairs, MOST_UNSEEN * variances.sum()) if calm else 0
-        noise = float(np.sqrt((variances.sum() + unseen) / (np.count_nonzero(counts >= 2) + calm)))
-        return noise if np.isfinite(noise) else None
-
-    def _without_specks(self, radiance: np.ndarray, changes: np.ndarray, counts: np.ndarray) -> np.ndarray:
-        """Each pixel's squared value.
-
-        A caustic's speck would pass for a bright pixel that is nearly right, so the light that bounced into it counts
-        as no more than its neighbours' values.
-        """
-        squares = np.einsum("...i,...i", radiance, radiance, dtype=float)
-        direct = self.shaped(self.pixels["direct"] / np.maximum(counts, 1))
-        specks = rows, columns = np.nonzero((self.shaped(changes) > SPECK**2 * squares) & (direct**2 < squares))
-        padded, around = np.pad(squares, 1, "reflect"), [step for step in np.ndindex(3, 3) if step != (1, 1)]
-        neighbours = np.mean([np.sqrt(padded[rows + down, columns + across]) for down, across in around], axis=0)
-        squares[specks] = np.fmin(squares[specks], (direct[specks] + neighbours) ** 2)
-        return squares
-
-
-def reference_squares(squares: np.ndarray) -> np.ndarray:
-    """What each pixel's squared error is measured against, given its squared value."""
-    some = np.sqrt(squares[:: len(squares) // 4096 | 1])
-    some = some if some.any() else np.sqrt(squares)
-    # A lamp in view should not make the rest of the picture count as dark.
-    level = np.minimum(some, 4 * quantile(some[some > 0], 0.5)).mean() if some.any() else 1.0
-    return squares + (DARK * level) ** 2
 
 
 def _memory() -> float:

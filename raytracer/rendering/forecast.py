@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from raytracer.rendering.film import Film, reference_squares
+from raytracer.rendering.film import Film
+from raytracer.rendering.noise import reference_squares
 from raytracer.rendering.sums import PILOT_LIGHT_SAMPLES
 
 RATE = 1.5

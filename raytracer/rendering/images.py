@@ -14,6 +14,7 @@ from raytracer.rendering.cluster import ClusterWorkers, connected
 from raytracer.rendering.film import Film
 from raytracer.rendering.interrupts import interruptibly
 from raytracer.rendering.kernel import renderer
+from raytracer.rendering.noise import estimated_noise
 from raytracer.rendering.order import has_teams
 from raytracer.rendering.preparation import Prepared, prepare
 from raytracer.rendering.progress import Progress
@@ -21,6 +22,7 @@ from raytracer.rendering.result import Interrupted, Result
 from raytracer.rendering.schedule import Aim, Schedule
 from raytracer.rendering.workers import Threads, Workers
 from raytracer.scene.loading import Scene, as_scene
+from raytracer.scene.settings import Render
 from raytracer.threads import thread_count
 
 
@@ -52,8 +54,6 @@ def render(
         extra.layer_count(groups, description),
         has_teams(settings, description.is_classic),
     )
-    film.fewest_for_noise = 4 * aim.first_samples if settings.sampler == "stratified" else 2
-    film.first_gain = 2 if settings.sampler == "random" else 2.25 if settings.bounces else 3
     saver = Checkpoint(Path(checkpoint), scene, settings) if checkpoint else None
     if resume:
         if saver is None:
@@ -84,7 +84,7 @@ def render(
         def finish(is_kept: bool = True, is_finished: bool = False) -> Result:
             count_seconds()
             with futures.ThreadPoolExecutor(1) as pool:  # both at once, so that Ctrl-C is quick on a large picture
-                developing = pool.submit(_developed, scene, prepared, film, groups)
+                developing = pool.submit(_developed, scene, settings, prepared, film, groups)
                 if saver and is_kept:
                     saver.save(film, is_finished)
             return developing.result()
@@ -108,9 +108,10 @@ def _ready(scene: Scene, threads: int, runs_here: bool) -> Prepared:
     return prepared
 
 
-def _developed(scene: Scene, prepared: Prepared, film: Film, groups: tuple[str, ...]) -> Result:
+def _developed(scene: Scene, settings: Render, prepared: Prepared, film: Film, groups: tuple[str, ...]) -> Result:
     radiance, images = film.radiance(), extra.developed(film, groups, scene.description)
     if "depth" in images:
         images["depth"] /= prepared.space.scale
     samples = float(film.pixels["count"].mean())
-    return Result(scene, radiance, images, samples, film.noise(radiance), film.seconds, film.shadow_rays)
+    noise = estimated_noise(film, radiance, settings, Aim.of(settings).first_samples)
+    return Result(scene, radiance, images, samples, noise, film.seconds, film.shadow_rays)

@@ -14,6 +14,7 @@ import numpy as np
 from raytracer.rendering import planning
 from raytracer.rendering.film import Film
 from raytracer.rendering.interrupts import held_interrupts
+from raytracer.rendering.noise import estimated_noise
 from raytracer.rendering.order import block_for
 from raytracer.rendering.preparation import Prepared
 from raytracer.rendering.workers import Workers, divide
@@ -78,7 +79,7 @@ class Schedule:
             return 0
         wanted = 4 * done if aim.seconds else aim.samples
         if aim.noise:
-            noise = self.film.noise(self.film.radiance())
+            noise = estimated_noise(self.film, self.film.radiance(), self.settings, aim.first_samples)
             if noise is not None and noise <= aim.noise:
                 return 0
             wanted = done * min(max(1.15 * ((noise or 1) / aim.noise) ** 1.5, 1.5), 8)

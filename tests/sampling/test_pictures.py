@@ -8,7 +8,7 @@ import pytest
 from support import SIGMAS, assert_agrees, floor, from_above, glowing, matte, mesh, picture, scene_of
 
 import raytracer
-from raytracer.rendering.film import reference_squares
+from raytracer.rendering.noise import reference_squares
 
 KEY = {"name": "key", "type": "rectangle", "position": [-1, 2.5, 1], "look_at": [0, 0, 0], "intensity": 12}
 THINGS = [
