@@ -94,7 +94,9 @@ def render(
         except KeyboardInterrupt:
             raise Interrupted(finish()) from None
         except ConnectionError:
-            finish()
+            count_seconds()
+            if saver:
+                saver.save(film)
             raise
         finally:
             bar.close()

@@ -49,11 +49,11 @@ def estimate(
         "probes": probes,
         "probe_kind": _KINDS[kind],
         "replicates": replicates,
-        "block": block_for(len(pixels)),
+        "block": (block := block_for(len(pixels))),
         "order": None,
     }
     workers = Threads(fields, threads)
     layers, count = np.zeros((len(pixels), 0, 3)), workers.task_count(samples * len(pixels))
-    tasks = divide(pixels, layers, pixels["goal"], np.ones(len(pixels)), block_for(len(pixels)), count)
+    tasks = divide(pixels, layers, pixels["goal"], np.ones(len(pixels)), block, count)
     workers.run(tasks, lambda: False)
     return pixels["total"].reshape(-1, replicates, 3) * ((np.pi if kind == "meter" else 1) / samples)
