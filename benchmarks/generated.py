@@ -78,7 +78,8 @@ ARCH = [
 
 
 def room() -> Scene:
-    white, sides = matte(0.72, 0.72, 0.7), {1: matte(0.15, 0.25, 0.6), -1: matte(0.65, 0.35, 0.08)}
+    white = matte(0.72, 0.72, 0.7)
+    sides = {1: matte(0.15, 0.25, 0.6), -1: matte(0.65, 0.35, 0.08)}
     walls = [([0, 0, 0], [0, 1, 0], white), ([0, 2.4, 0], [0, -1, 0], white), ([0, 1.2, -1.2], [0, 0, 1], white)]
     walls += [([1.2 * side, 1.2, 0], [-side, 0, 0], colour) for side, colour in sides.items()]
     objects = [

@@ -84,7 +84,8 @@ def _race(name: str, scene: raytracer.Scene, axes: plt.Axes, has_rival: bool) ->
     truth = render(64, 0)
     ours = curve(render, (2**power for power in range(1, 14)), truth)
     axes.loglog(ours[:, 0], 100 * ours[:, 1], "o-", label="raytracer")
-    title, line = name, f"{name}: {ours[-1, 1]:.2%} in {ours[-1, 0]:.2f} s"
+    title = name
+    line = f"{name}: {ours[-1, 1]:.2%} in {ours[-1, 0]:.2f} s"
     if has_rival:
         setting, theirs = rival_curve(scene, truth)
         axes.loglog(theirs[:, 0], 100 * theirs[:, 1], "s-", label="Mitsuba 3")

@@ -38,7 +38,8 @@ def _light(light: Any) -> dict[str, Any]:
         outline = 2 * light.radius * np.linalg.norm(np.subtract(light.end, light.start))
     else:
         placement = frames.affine(light.axes.T * (*np.divide(light.size, 2), 1), light.position)
-        shape, outline = {"type": "rectangle", "to_world": mi.ScalarTransform4f(placement)}, np.prod(light.size)
+        shape = {"type": "rectangle", "to_world": mi.ScalarTransform4f(placement)}
+        outline = np.prod(light.size)
     radiance = _rgb(np.multiply(light.color, light.intensity / outline))
     return shape | {"emitter": {"type": "area", "radiance": radiance, "sampling_weight": light.intensity}}
 
@@ -48,7 +49,8 @@ def settings_to_try(scene: Description) -> Iterator[tuple[str, Renderer]]:
     shared: dict[Any, Any] = {}
     shapes = [*(_object(thing, shared) for thing in scene.objects), *map(_light, scene.lights)]
     world = mi.load_dict({"type": "scene"} | {f"shape{index}": shape for index, shape in enumerate(shapes)})
-    camera, bounces = scene.camera, int(scene.render.bounces)
+    camera = scene.camera
+    bounces = int(scene.render.bounces)
     view = mi.ScalarTransform4f().look_at(list(camera.position), list(camera.look_at), [0, 1, 0])
     film = {"type": "hdrfilm", "width": scene.image.width, "height": scene.image.height, "filter": {"type": "box"}}
     methods = {f"{n} light samples": {"type": "direct", "emitter_samples": n, "bsdf_samples": 0} for n in (1, 4, 16)}

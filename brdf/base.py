@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from brdf.colour import Spectrum
 from brdf.errors import BrdfError
-from brdf.jit.memory import Memory
 from brdf.quadrature import light_cells
+from rayjit.memory import Memory
 
 
 def direction(theta: ArrayLike, phi: ArrayLike) -> np.ndarray:

@@ -3,13 +3,13 @@
 f excludes the cosine. Sampling mixes the cosine hemisphere with the kind's own lobe, in the share that `aim` chose.
 """
 
-from brdf.jit.language import Vec, inline, outline, splat
-from brdf.jit.vectors import ALMOST_ONE, PI
 from brdf.lanes import Wavelengths, reflected
 from brdf.models import blinn, ggx, lobes, phong, rgl, table
 from brdf.models.glossy import choose_lobe_share, specular_weight
 from brdf.models.lambertian import cosine_hemisphere_pdf, square_to_cosine_hemisphere
 from brdf.reflectance import BLINN, GGX, LAMBERTIAN, PHONG, RGL, TABLE, Parameters, Reflectance
+from rayjit.language import Vec, inline, noinline, splat
+from rayjit.vectors import ALMOST_ONE, PI
 
 
 @inline
@@ -36,7 +36,7 @@ def aim(surface: Reflectance, to_viewer: Vec) -> None:
         _aim_lobe(surface)
 
 
-@outline
+@noinline
 def _aim_lobe(surface: Reflectance) -> None:
     kind = surface.parameters.kind
     if kind == GGX:
@@ -49,7 +49,7 @@ def _aim_lobe(surface: Reflectance) -> None:
         choose_lobe_share(surface, specular_weight(surface, surface.to_viewer.z))
 
 
-@outline
+@noinline
 def evaluate(surface: Reflectance, to_light: Vec) -> Vec:
     kind = surface.parameters.kind
     if to_light.z <= 0.0:
@@ -67,7 +67,7 @@ def evaluate(surface: Reflectance, to_light: Vec) -> Vec:
     return surface.diffuse * (1.0 / PI)
 
 
-@outline
+@noinline
 def sample_lobe(surface: Reflectance, u: float, v: float) -> Vec:
     """A direction from the glossy lobe alone, where `lobe_share` is positive. One below the horizon carries nothing."""
     kind = surface.parameters.kind
@@ -80,7 +80,7 @@ def sample_lobe(surface: Reflectance, u: float, v: float) -> Vec:
     return ggx.sample_lobe(surface, u, v)
 
 
-@outline
+@noinline
 def lobe_pdf(surface: Reflectance, to_light: Vec) -> float:
     kind = surface.parameters.kind
     if kind >= TABLE:

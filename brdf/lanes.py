@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from brdf.colour import LONGEST, SHORTEST, Spectrum, observer, reflectance_to_rgb
-from brdf.jit.language import Pointer, Struct, Vec, inline, splat, vec4, with_lane
-from brdf.jit.vectors import clamp, mix
+from rayjit.language import Pointer, Struct, Vec, inline, splat, vec4, with_lane
+from rayjit.vectors import clamp, mix
 
 Reflectivity = float | tuple[float, float, float] | Spectrum
 

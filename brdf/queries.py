@@ -7,13 +7,13 @@ from numpy.typing import ArrayLike
 
 from brdf import dispatch
 from brdf.base import Brdf
-from brdf.jit.entry import entry
-from brdf.jit.language import Pointer, Vec, local, splat
-from brdf.jit.memory import Memory
-from brdf.jit.vectors import ALMOST_ONE, clamp, vec
 from brdf.lanes import Wavelengths, basis_table, use_rgb, use_wavelengths
 from brdf.models.glossy import specular_weight
 from brdf.reflectance import Parameters, Reflectance
+from rayjit.entry import entry
+from rayjit.language import Pointer, Vec, local, splat
+from rayjit.memory import Memory
+from rayjit.vectors import ALMOST_ONE, clamp, vec
 
 EVALUATE, SAMPLE, PDF, WEIGHT = range(4)
 
@@ -26,7 +26,8 @@ def reflectance_queries(
     lanes, surface = local(Wavelengths), local(Reflectance)
     use_rgb(lanes)
     for i in range(count):
-        viewer, row = viewers[i], rows[i]
+        viewer = viewers[i]
+        row = rows[i]
         rows[i] = splat(0.0)
         if not viewer.z > 0.0:
             continue
@@ -60,7 +61,8 @@ def run_packed(
         np.shape(to_viewer)[:-1], np.shape(row)[:-1], np.shape(0 if wavelength is None else wavelength)
     )
     viewers, rows = np.zeros((2, *shape, 4), np.float32)
-    viewers[..., :3], rows[..., :3] = to_viewer, row
+    viewers[..., :3] = to_viewer
+    rows[..., :3] = row
     viewers[..., 3] = 0 if wavelength is None else wavelength
     unusable = ~np.isfinite(viewers + rows).all(axis=-1)
     viewers[unusable] = 0

@@ -5,8 +5,8 @@ Directions are unit vectors that point away from the surface, in its local frame
 
 from typing import Annotated
 
-from brdf.jit.language import Int32, Pointer, Ref, Struct, Vec
 from brdf.lanes import Colour, Wavelengths
+from rayjit.language import Int32, Pointer, Ref, Struct, Vec
 
 LAMBERTIAN, PHONG, BLINN, GGX, TABLE, RGL = range(6)
 CONSTANT_WEIGHT, SCHLICK_WEIGHT, CURVE_WEIGHT = range(3)

@@ -14,7 +14,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 import raytracer
-from brdf.files import replacing
+from rayjit.files import replacing
 from raytracer.assets.image_output import to_display
 from raytracer.assets.images import load_picture
 

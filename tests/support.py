@@ -4,7 +4,7 @@ import numpy as np
 from PIL import Image
 
 import raytracer
-from brdf.jit.memory import records
+from rayjit.memory import records
 from raytracer.rendering.probes import estimate
 
 UP, DOWN = (0, 1, 0), (0, -1, 0)

@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from brdf.errors import BrdfError
-from brdf.files import replacing
 from brdf.formats import astm, bird, columns, merl, npz, pbrt, rgl, zemax
 from brdf.formats.options import Options
 from brdf.formats.sheets import lines_of, reading
 from brdf.models.measured import Measured
 from brdf.models.table import Table
 from brdf.tables.building import build
+from rayjit.files import replacing
 
 _WRITERS = {".npz": npz.write, ".csv": columns.write}
 

@@ -72,7 +72,8 @@ def interpret(
         given = [headings[i] for i in bands]
         largest = max(each.band for each in given)
         wavelength = np.array([e.band * nanometres_per_unit(largest, options.wavelength_unit or e.unit) for e in given])
-        wavelengths, values = np.sort(wavelength).round(6), values[:, np.argsort(wavelength)]
+        wavelengths = np.sort(wavelength).round(6)
+        values = values[:, np.argsort(wavelength)]
     elif wavelength is not None:
         unit = options.wavelength_unit or headings[places["wavelength"]].unit
         wavelength = (wavelength * nanometres_per_unit(wavelength.max(), unit)).round(6)
@@ -107,7 +108,8 @@ def _places(names: list[str], headings: list[Heading], strict: bool) -> dict[str
     for side in "hd" if "theta_h" in places else "vl":
         if f"theta_{side}" not in places and f"elevation_{side}" not in places:
             raise BrdfError(f"there is no column theta_{side}{not_known}. {_ADVICE}")
-    has_bands, roles = any(heading.role == "band" for heading in headings), _value_roles(places)
+    has_bands = any(heading.role == "band" for heading in headings)
+    roles = _value_roles(places)
     if not (has_bands or roles):
         raise BrdfError(f"there is no column of values{not_known}. {_ADVICE}")
     if (has_bands and roles) or ("wavelength" in places and len(roles) != 1):
@@ -120,7 +122,8 @@ def _places(names: list[str], headings: list[Heading], strict: bool) -> dict[str
 def _refuse_cut_off(keys: list[np.ndarray], last_line: int) -> None:
     """Rows that run through a grid in order, but stop short of its end, have lost their tail."""
     rows = len(keys[0])
-    index, sizes = np.zeros(rows), []
+    index = np.zeros(rows)
+    sizes = []
     for key in sorted(keys, key=lambda key: np.count_nonzero(np.diff(key))):
         _, firsts, inverse = np.unique(key, return_index=True, return_inverse=True)
         index = index * len(firsts) + np.argsort(np.argsort(firsts))[inverse]

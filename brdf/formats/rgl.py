@@ -27,7 +27,8 @@ def _fields(data: bytes) -> dict[str, np.ndarray]:
 
     def take(form: str) -> tuple:
         nonlocal position
-        start, position = position, position + struct.calcsize(form)
+        start = position
+        position = position + struct.calcsize(form)
         if position > len(data):
             raise BrdfError("the file is cut off within its list of fields")
         return struct.unpack_from(form, data, start)
@@ -43,7 +44,8 @@ def _fields(data: bytes) -> dict[str, np.ndarray]:
         name = raw_name[:40].decode(errors="replace")
         if rank > _MAX_RANK or code not in _TYPES:
             raise BrdfError(f"the file is damaged: the field {name!r} has rank {rank} and type {code}")
-        shape, kind = take(f"<{rank}Q"), np.dtype(_TYPES[code])
+        shape = take(f"<{rank}Q")
+        kind = np.dtype(_TYPES[code])
         size = math.prod(shape)
         if offset + size * kind.itemsize > len(data):
             raise BrdfError(f"the file is cut off: the field {name!r} runs past its end")

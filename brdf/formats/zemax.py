@@ -127,7 +127,8 @@ def _filled(values: np.ndarray) -> np.ndarray:
 
 
 def _compare_totals(scatter: _Scatter, claimed: np.ndarray) -> list[str]:
-    channel, found = claimed.shape[-1] // 2, []
+    channel = claimed.shape[-1] // 2
+    found = []
     for to_light in direction(scatter.axes[1], scatter.axes[0][0]):
         to_viewer, weights = light_cells(to_light, 48, 36)
         found.append(weights[weights > 0] @ scatter.at(to_viewer[weights > 0], to_light)[:, channel])

@@ -1,9 +1,9 @@
 """f = kd/π + W(θ) · (n + 2)(n + 4)/(8π(2^(−n/2) + n)) · (N·H)ⁿ"""
 
-from brdf.jit.language import Vec, inline, power
-from brdf.jit.vectors import PI, dot, length, normalize, reflect
 from brdf.models.glossy import Glossy, cosine_power, cosine_power_pdf, specular_weight, square_to_cosine_power
 from brdf.reflectance import BLINN, Reflectance
+from rayjit.language import Vec, inline, power
+from rayjit.vectors import PI, dot, length, normalize, reflect
 
 
 class Blinn(Glossy):

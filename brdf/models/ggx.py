@@ -5,12 +5,12 @@ from typing import Any
 
 from brdf.base import Analytic
 from brdf.errors import BrdfError
-from brdf.jit.language import Vec, inline, splat, sqrt
-from brdf.jit.memory import Memory
-from brdf.jit.vectors import PI, dot, mix, normalize, polar, reflect, vec
 from brdf.lanes import Reflectivity, from_rgb, pack_reflectivity
 from brdf.models.glossy import choose_lobe_share, schlick
 from brdf.reflectance import GGX, Reflectance
+from rayjit.language import Vec, inline, splat, sqrt
+from rayjit.memory import Memory
+from rayjit.vectors import PI, dot, mix, normalize, polar, reflect, vec
 
 DIELECTRIC = 0.04
 SMOOTHEST = 1e-3  # the least α, the square of the roughness
@@ -72,7 +72,8 @@ def _stretched_length(direction: Vec, alpha: float) -> float:
 
 @inline
 def evaluate(surface: Reflectance, to_light: Vec) -> Vec:
-    to_viewer, alpha = surface.to_viewer, _alpha(surface)
+    to_viewer = surface.to_viewer
+    alpha = _alpha(surface)
     half = normalize(to_light + to_viewer)
     cosine = min(dot(half, to_light), 1.0)
     masking = to_light.z * _stretched_length(to_viewer, alpha) + to_viewer.z * _stretched_length(to_light, alpha)
@@ -92,6 +93,7 @@ def sample_lobe(surface: Reflectance, u: float, v: float) -> Vec:
 
 @inline
 def lobe_pdf(surface: Reflectance, to_light: Vec) -> float:
-    to_viewer, alpha = surface.to_viewer, _alpha(surface)
+    to_viewer = surface.to_viewer
+    alpha = _alpha(surface)
     density = _normal_density(normalize(to_light + to_viewer), alpha)
     return density * 0.5 / (to_viewer.z + _stretched_length(to_viewer, alpha))

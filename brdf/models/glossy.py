@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike
 
 from brdf.base import Analytic
 from brdf.errors import BrdfError
-from brdf.jit.language import Vec, acos, inline, power, splat
-from brdf.jit.memory import Memory
-from brdf.jit.vectors import TWO_PI, clamp, lane_sum, polar
 from brdf.lanes import Reflectivity, from_rgb, pack_reflectivity
 from brdf.reflectance import CONSTANT_WEIGHT, CURVE_WEIGHT, SCHLICK_WEIGHT, Reflectance
+from rayjit.language import Vec, acos, inline, power, splat
+from rayjit.memory import Memory
+from rayjit.vectors import TWO_PI, clamp, lane_sum, polar
 
 MAX_EXPONENT = 100_000  # beyond it, single precision cannot resolve the lobe
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from brdf.base import Analytic
-from brdf.jit.language import Vec, inline, sqrt
-from brdf.jit.memory import Memory
-from brdf.jit.vectors import PI, polar
 from brdf.lanes import Reflectivity, pack_reflectivity
 from brdf.reflectance import LAMBERTIAN
+from rayjit.language import Vec, inline, sqrt
+from rayjit.memory import Memory
+from rayjit.vectors import PI, polar
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from brdf.base import direction
-from brdf.jit.language import Pointer, Struct, Vec, inline, splat, sqrt, vec4, view
-from brdf.jit.vectors import clamp, dot, length, reflect, sin_turns, vec
 from brdf.models.lookup import arctangent, heading_of, notes_of, off_axis, relative_to
 from brdf.quadrature import light_cells, ring_solid_angles
 from brdf.reflectance import Reflectance
+from rayjit.language import Pointer, Struct, Vec, inline, splat, sqrt, vec4, view
+from rayjit.vectors import clamp, dot, length, reflect, sin_turns, vec
 
 _ISOTROPIC_CELLS = 24, 1, 64, 48  # viewer zenith angles and azimuths, rings, sectors
 _ANISOTROPIC_CELLS = 9, 12, 48, 96
@@ -83,7 +83,8 @@ def _cell(share: float, count: int) -> int:
 @inline
 def aim(surface: Reflectance, isotropic: bool) -> Vec:
     """Choose the histogram and the heading; return the viewer's zenith angle and azimuth."""
-    notes, viewer = notes_of(surface), surface.to_viewer
+    notes = notes_of(surface)
+    viewer = surface.to_viewer
     notes.heading = heading_of(viewer) if isotropic else vec(1.0, 0.0, 0.0)
     angles = arctangent(vec(off_axis(viewer), viewer.y, 0.0), vec(viewer.z, viewer.x, 0.0))
     lobes = view(Lobes, surface.parameters.lobes)
@@ -107,7 +108,8 @@ def _invert(sums: Pointer[float], count: int, u: float) -> tuple[int, float]:
 
 @inline
 def sample_lobe(surface: Reflectance, u: float, v: float) -> Vec:
-    lobes, notes = view(Lobes, surface.parameters.lobes), notes_of(surface)
+    lobes = view(Lobes, surface.parameters.lobes)
+    notes = notes_of(surface)
     ring, outwards = _invert(lobes.ring_sums + notes.lobe * (lobes.rings + 1), lobes.rings, u)
     row = notes.lobe * lobes.rings + ring
     sector, around = _invert(lobes.sector_sums + row * (lobes.sectors + 1), lobes.sectors, v)
@@ -122,7 +124,8 @@ def sample_lobe(surface: Reflectance, u: float, v: float) -> Vec:
 
 @inline
 def lobe_pdf(surface: Reflectance, to_light: Vec) -> float:
-    lobes, notes = view(Lobes, surface.parameters.lobes), notes_of(surface)
+    lobes = view(Lobes, surface.parameters.lobes)
+    notes = notes_of(surface)
     both = relative_to(to_light + surface.to_viewer, notes.heading)
     size = max(length(both), 1e-12)
     drop = dot(both, vec(both.x, both.y, 0.0)) / (size * (size + both.z))

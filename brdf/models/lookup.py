@@ -5,7 +5,9 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 
 from brdf.colour import WAVELENGTHS, reflectance_to_rgb
-from brdf.jit.language import (
+from brdf.lanes import from_rgb
+from brdf.reflectance import Reflectance
+from rayjit.language import (
     Int32,
     Pointer,
     Struct,
@@ -24,9 +26,7 @@ from brdf.jit.language import (
     view,
     with_lane,
 )
-from brdf.jit.vectors import PI, clamp, vec
-from brdf.lanes import from_rgb
-from brdf.reflectance import Reflectance
+from rayjit.vectors import PI, clamp, vec
 
 _GUIDE_CELLS = 512
 
@@ -196,7 +196,9 @@ def _blend(notes: Notes, floats: Pointer[float], stride: int, slice_size: int, p
     for i in range(notes.slice_count):
         near = floats + (notes.slices[i] * slice_size + patch.near_row) * stride
         far = floats + (notes.slices[i] * slice_size + patch.far_row) * stride
-        left, right, weights = patch.left * stride, patch.right * stride, patch.weights
+        left = patch.left * stride
+        right = patch.right * stride
+        weights = patch.weights
         near_colour = load(near + left) * weights.x + load(near + right) * weights.y
         far_colour = load(far + left) * weights.z + load(far + right) * weights.w
         total += (near_colour + far_colour) * notes.slice_weights[i]

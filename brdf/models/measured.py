@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from brdf.base import Brdf
 from brdf.errors import BrdfError
-from brdf.jit.memory import Memory
 from brdf.models import lobes
+from rayjit.memory import Memory
 
 MAX_VALUES = 2**27  # numbers in one table: half a gigabyte
 MAX_BANDS = 4096

@@ -1,9 +1,9 @@
 """f = kd/π + W(θ) · (n + 2)/(2π) · max(R·V, 0)ⁿ"""
 
-from brdf.jit.language import Vec, inline
-from brdf.jit.vectors import PI, TWO_PI, dot, frame_around, length, to_world, vec
 from brdf.models.glossy import Glossy, cosine_power, cosine_power_pdf, specular_weight, square_to_cosine_power
 from brdf.reflectance import PHONG, Reflectance
+from rayjit.language import Vec, inline
+from rayjit.vectors import PI, TWO_PI, dot, frame_around, length, to_world, vec
 
 
 class Phong(Glossy):

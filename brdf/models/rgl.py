@@ -9,25 +9,6 @@ from typing import Any
 import numpy as np
 
 from brdf.errors import BrdfError
-from brdf.jit.language import (
-    Pointer,
-    Struct,
-    Vec,
-    Words,
-    floor,
-    inline,
-    load,
-    maximum,
-    minimum,
-    outline,
-    splat,
-    sqrt,
-    truncate,
-    vec4,
-    view,
-)
-from brdf.jit.memory import Memory
-from brdf.jit.vectors import clamp, mix, vec
 from brdf.models import lobes
 from brdf.models.lookup import (
     Axis,
@@ -47,6 +28,25 @@ from brdf.models.lookup import (
 )
 from brdf.models.measured import LARGEST_VALUE, Measured, checked_axis, checked_values, checked_wavelengths
 from brdf.reflectance import RGL, Reflectance
+from rayjit.language import (
+    Pointer,
+    Struct,
+    Vec,
+    Words,
+    floor,
+    inline,
+    load,
+    maximum,
+    minimum,
+    noinline,
+    splat,
+    sqrt,
+    truncate,
+    vec4,
+    view,
+)
+from rayjit.memory import Memory
+from rayjit.vectors import clamp, mix, vec
 
 _MAX_SIDE = 8192
 _LOWEST_COSINE = 0.01  # the data hold f · cos θl, and do not vanish at the horizon
@@ -84,7 +84,8 @@ class Rgl(Measured):
         return f"<Rgl, {' × '.join(map(str, self.colours.shape))}>"
 
     def _pack_data(self, memory: Memory) -> dict[str, Any]:
-        (warp_rows, warp_columns), (colour_rows, colour_columns) = self.vndf.shape[2:], self.colours.shape[2:4]
+        (warp_rows, warp_columns) = self.vndf.shape[2:]
+        (colour_rows, colour_columns) = self.colours.shape[2:4]
         warped = memory.new(
             Warped,
             repeats=self.repeats,
@@ -165,7 +166,8 @@ def _bilinear(corner: Pointer[float], columns: int, across: float, down: float) 
 
 @inline
 def aim(surface: Reflectance) -> None:
-    data, notes = view(Warped, surface.parameters.table), notes_of(surface)
+    data = view(Warped, surface.parameters.table)
+    notes = notes_of(surface)
     isotropic = data.phi.count <= 2
     viewer = lobes.aim(surface, isotropic)
     choose_bands(surface, data.channels)
@@ -183,12 +185,14 @@ def aim(surface: Reflectance) -> None:
     notes.scale = 0.25 / max(sigma, 1e-12)
 
 
-@outline
+@noinline
 def evaluate(surface: Reflectance, to_light: Vec) -> Vec:
-    data, notes = view(Warped, surface.parameters.table), notes_of(surface)
+    data = view(Warped, surface.parameters.table)
+    notes = notes_of(surface)
     both = (to_light + surface.to_viewer) * notes.fold
     half = arctangent(vec(off_axis(both), both.y, 0.0), vec(both.z, both.x, 0.0))
-    x, turns = sqrt(half.x * (1.0 / 90.0)), half.y * (1.0 / 360.0) + notes.fold.w
+    x = sqrt(half.x * (1.0 / 90.0))
+    turns = half.y * (1.0 / 360.0) + notes.fold.w
     y = turns - floor(turns)
     cell, share = _cells(vec4(x, y, x, y), data.spans)
 
@@ -196,7 +200,8 @@ def evaluate(surface: Reflectance, to_light: Vec) -> Vec:
     corner = data.warp + (cell[1] * columns + cell[0])
     near, far, near_right, far_right = splat(0.0), splat(0.0), splat(0.0), splat(0.0)
     for i in range(notes.slice_count):
-        nodes, weight = corner + notes.slices[i] * data.warp_size, notes.slice_weights[i]
+        nodes = corner + notes.slices[i] * data.warp_size
+        weight = notes.slice_weights[i]
         near += nodes[0] * weight
         near_right += nodes[1] * weight
         far += nodes[columns] * weight

@@ -7,9 +7,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from brdf.errors import BrdfError
-from brdf.jit.language import Struct, Vec, inline, outline, vec4, view
-from brdf.jit.memory import Memory
-from brdf.jit.vectors import length
 from brdf.models import lobes
 from brdf.models.lookup import (
     Axis,
@@ -30,6 +27,9 @@ from brdf.models.lookup import (
 )
 from brdf.models.measured import Measured, checked_axis, checked_values, checked_wavelengths
 from brdf.reflectance import TABLE, Reflectance
+from rayjit.language import Struct, Vec, inline, noinline, vec4, view
+from rayjit.memory import Memory
+from rayjit.vectors import length
 
 PLAIN, HALF_VECTOR = "plain", "half_vector"
 AXIS_NAMES = {PLAIN: ("theta_v", "phi_v", "theta_l", "phi_l"), HALF_VECTOR: ("theta_h", "phi_h", "theta_d", "phi_d")}
@@ -50,10 +50,12 @@ class Table(Measured):
         wavelengths: ArrayLike | None = None,
         layout: str = PLAIN,
     ) -> None:
-        self.layout, self.facts = layout, {}
+        self.layout = layout
+        self.facts = {}
         self.axes = checked_axes(axes, layout)
         self.wavelengths = None if wavelengths is None else checked_wavelengths(wavelengths)
-        given, shape = checked_values("the values", values), tuple(map(len, self.axes))
+        given = checked_values("the values", values)
+        shape = tuple(map(len, self.axes))
         self.values = given[..., None] if given.shape == shape else given
         channels = (1, 3) if self.wavelengths is None else (len(self.wavelengths),)
         if self.values.shape not in [(*shape, count) for count in channels]:
@@ -106,7 +108,7 @@ class Grid(Struct):
     channels: Channels
 
 
-@outline
+@noinline
 def _choose_slices(surface: Reflectance, grid: Grid, theta: float, phi: float) -> None:
     around = locate(grid.first_phi, phi) if grid.first_phi.count > 1 else Place(0, 0, 0.0)
     choose_slices(notes_of(surface), locate(grid.first_theta, theta), around, grid.first_phi.count, 1)
@@ -121,12 +123,13 @@ def aim(surface: Reflectance) -> None:
         _choose_slices(surface, grid, viewer.x, viewer.y)
 
 
-@outline
+@noinline
 def evaluate(surface: Reflectance, to_light: Vec) -> Vec:
     grid = view(Grid, surface.parameters.table)
     if grid.half_vector:
         both, apart = to_light + surface.to_viewer, to_light - surface.to_viewer
-        lean, size = off_axis(both), length(both)
+        lean = off_axis(both)
+        size = length(both)
         across = relative_to(apart, heading_of(both))
         rises = vec4(lean, both.y, length(apart), across.y * size)
         runs = vec4(both.z, both.x, size, across.x * both.z - across.z * lean)

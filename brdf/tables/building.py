@@ -103,7 +103,8 @@ def _from_directions(samples: Samples, symmetry: str | None) -> Table:
 
     _require(samples, _FEWEST_SCATTERED)
     if symmetry is None and (azimuths <= 2 or in_plane):
-        isotropic, mirrored = True, one_sided
+        isotropic = True
+        mirrored = one_sided
     if in_plane:
         samples.notices.append(
             "only the plane of incidence was measured; elsewhere f is taken to follow the half vector"

@@ -30,7 +30,8 @@ def corners(
     axes: Sequence[np.ndarray], angles: Sequence[np.ndarray], circular: Sequence[bool]
 ) -> tuple[np.ndarray, np.ndarray]:
     """The flat indices of the nodes around n points, and their weights (both corners × n)."""
-    nodes, weights = np.zeros((1, 1), int), np.ones((1, 1))
+    nodes = np.zeros((1, 1), int)
+    weights = np.ones((1, 1))
     for axis, at, is_circular in zip(axes, angles, circular, strict=True):
         sides = _neighbours(axis, at, is_circular)
         nodes = np.concatenate([nodes * len(axis) + place for place, _ in sides])
@@ -84,7 +85,9 @@ def conserving(table: Table) -> tuple[Table, list[str]]:
     heights = np.maximum(values.max(axis=1), 1e-30)
     factors = np.ones(len(values))
     for nodes, weights in rows:
-        seen, peaks, earlier = values[nodes], heights[nodes], factors[nodes]
+        seen = values[nodes]
+        peaks = heights[nodes]
+        earlier = factors[nodes]
         if ((weights * earlier) @ seen).max() <= _LIMIT:
             continue
         low, high = _LIMIT / (2 * np.pi), float(peaks.max())

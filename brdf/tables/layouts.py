@@ -26,7 +26,8 @@ def to_directions(angles: np.ndarray, layout: str) -> tuple[np.ndarray, np.ndarr
     if layout == PLAIN:
         return direction(first_theta, first_phi), second
     down, across, half = _frame(first_theta, first_phi)
-    along, aside = second[..., 2:] * half, second[..., :1] * down + second[..., 1:2] * across
+    along = second[..., 2:] * half
+    aside = second[..., :1] * down + second[..., 1:2] * across
     return along - aside, along + aside
 
 
@@ -48,7 +49,8 @@ def held_above(angles: np.ndarray, steepest: float) -> np.ndarray:
     held = angles.copy()
     held[..., 0] = np.minimum(angles[..., 0], steepest)
     theta_h, phi_d = np.radians(held[..., 0]), np.radians(angles[..., 3])
-    upward, downward = np.cos(theta_h), np.sin(theta_h) * np.abs(np.cos(phi_d))
+    upward = np.cos(theta_h)
+    downward = np.sin(theta_h) * np.abs(np.cos(phi_d))
     reach = np.arccos(np.minimum(np.cos(np.radians(steepest)) / np.hypot(upward, downward), 1))
     held[..., 2] = np.clip(np.degrees(reach - np.arctan2(downward, upward)), 0, angles[..., 2])
     return held

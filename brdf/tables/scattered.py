@@ -88,7 +88,8 @@ def _interpolate(points: np.ndarray, values: np.ndarray, wanted: np.ndarray) -> 
     count = groups.max() + 1
     centres = averaged(groups, points, count)
     system = np.ones((count + 1, count + 1))
-    system[:count, :count], system[count, count] = _basis(centres, centres) - _SMOOTHING * np.eye(count), 0
+    system[:count, :count] = _basis(centres, centres) - _SMOOTHING * np.eye(count)
+    system[count, count] = 0
     solution = np.linalg.solve(system, np.pad(averaged(groups, values, count), ((0, 1), (0, 0))))
 
     def smooth(at: np.ndarray) -> np.ndarray:

@@ -28,7 +28,8 @@ def render_ball(model: Brdf, size: int = 192) -> np.ndarray:
     for theta, phi, spread, irradiance in _LAMPS:
         centre, down, aside = direction(theta, phi), direction(theta + 90, phi), direction(90, phi + 90)
         for point in range(_POINTS_A_LAMP):
-            off, around = np.radians(spread) * np.sqrt((point + 0.5) / _POINTS_A_LAMP), 2.39996 * point + turns
+            off = np.radians(spread) * np.sqrt((point + 0.5) / _POINTS_A_LAMP)
+            around = 2.39996 * point + turns
             towards = np.cos(off) * centre + np.sin(off) * (np.cos(around) * down + np.sin(around) * aside)
             to_light = np.vecdot(frames, towards[:, None])
             reflected = model.evaluate_directions(frames[..., 2], to_light) * to_light[:, 2:]

@@ -90,7 +90,8 @@ def _coverage(model: Brdf, to_viewer: np.ndarray, to_light: np.ndarray) -> Findi
         plain = spherical(to_viewer)[0], spherical(to_light)[0]
         zeniths = plain if model.layout == PLAIN else half_vector_angles(to_viewer, to_light).T[::2]
         inside = [(axis[0] <= at) & (at <= axis[-1]) for axis, at in zip(model.axes[::2], zeniths, strict=True)]
-        covered, where = inside[0] & inside[1], "within the table's zenith angles"
+        covered = inside[0] & inside[1]
+        where = "within the table's zenith angles"
     else:
         return Finding("coverage", True, "defined for all directions")
     share = covered.mean()

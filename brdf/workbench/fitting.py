@@ -43,7 +43,8 @@ def fit(source: Brdf, model: str = "blinn", *, schlick: bool = False) -> Fit:
 
         # Comparing square roots gives the highlight and the matte part a say in proportion to the light in each.
         level = max(albedo.mean(), 1e-6)
-        wanted, root_weights = np.sqrt(np.maximum(target, 0) / level + 0.01), np.sqrt(weights)[:, None]
+        wanted = np.sqrt(np.maximum(target, 0) / level + 0.01)
+        root_weights = np.sqrt(weights)[:, None]
 
         def residuals(shifted: np.ndarray) -> np.ndarray:
             values = MODELS[model](**_settings(model, shifted - 1), **fixed).evaluate_directions(to_viewer, to_light)

@@ -9,11 +9,11 @@ import numpy as np
 from brdf.base import Brdf, direction
 from brdf.colour import LUMINANCE
 from brdf.errors import BrdfError
-from brdf.files import replacing
 from brdf.models.glossy import Glossy
 from brdf.models.measured import Measured
 from brdf.quadrature import light_cells
 from brdf.workbench.ball import render_ball
+from rayjit.files import replacing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -73,10 +73,13 @@ class _Painter:
     """One method a panel."""
 
     def __init__(self, theta: float, phi: float, wavelength: float | None) -> None:
-        self.theta, self.phi, self.wavelength = theta, phi, wavelength
+        self.theta = theta
+        self.phi = phi
+        self.wavelength = wavelength
         self.to_light = direction(theta, phi)
         self.band = "luminance" if wavelength is None else f"{wavelength:g} nm"
-        self._lowest, self._highest = np.inf, 1e-6
+        self._lowest = np.inf
+        self._highest = 1e-6
 
     def _grey(self, values: np.ndarray) -> np.ndarray:
         return values @ LUMINANCE if self.wavelength is None else values
@@ -87,7 +90,8 @@ class _Painter:
     def lobes(self, axes: Any, model: Brdf, name: str, colour: str) -> None:
         signed = np.union1d(np.linspace(-89, 89, 713), [self.theta])
         values = self._f(model, direction(signed, self.phi + 180), self.to_light)
-        self._lowest, self._highest = min(self._lowest, values.min()), max(self._highest, values.max())
+        self._lowest = min(self._lowest, values.min())
+        self._highest = max(self._highest, values.max())
         top = int(np.ceil(np.log10(self._highest) + 0.05))
         bottom = max(int(np.floor(np.log10(max(self._lowest, 1e-30)) - 0.3)), top - _DECADES)
         for line in axes.lines:
@@ -124,7 +128,8 @@ class _Painter:
     def map(self, axes: Any, model: Brdf, name: str, colour: str) -> None:
         from matplotlib.colors import LogNorm
 
-        zeniths, azimuths = np.arange(0.5, 90), np.arange(0, 360, 2)
+        zeniths = np.arange(0.5, 90)
+        azimuths = np.arange(0, 360, 2)
         values = self._f(model, direction(zeniths[:, None], azimuths), self.to_light)
         top = max(values.max(), 1e-6)
         scale = LogNorm(np.clip(values.min(), top / 10**_DECADES, top / 10), top)

@@ -67,7 +67,8 @@ class Measurement(Report):
 
     def rows_of(self, sensor: str) -> np.ndarray:
         """The row numbers of a sensor's meters, in its shape: `m.lux[m.rows_of("desk")]` is a grid's map."""
-        start, description = 0, self.scene.description
+        start = 0
+        description = self.scene.description
         for name, each in zip(description.names("sensors"), description.sensors, strict=True):
             if name == sensor:
                 return start + np.arange(math.prod(each.shape)).reshape(each.shape)
@@ -113,7 +114,8 @@ class Measurement(Report):
         return [each for each in zip(description.names("sensors"), description.sensors, strict=True) if each[1].shape]
 
     def sections(self) -> list[Section]:
-        lux, exact = self.lux, self.exact @ LUMINANCE
+        lux = self.lux
+        exact = self.exact @ LUMINANCE
         summarised = [self.rows_of(name).ravel() for name, sensor in self._spreads() if math.prod(sensor.shape) > 40]
         listed = np.setdiff1d(np.arange(len(lux)), np.concatenate([[], *summarised]))
         rows = [
@@ -129,7 +131,8 @@ class Measurement(Report):
         summaries = []
         for name, _ in self._spreads():
             own = self.rows_of(name).ravel()
-            values, gaps = lux[own], np.abs(lux[own] - exact[own])
+            values = lux[own]
+            gaps = np.abs(lux[own] - exact[own])
             uniformity = f"{values.min() / values.mean():.3f}" if values.mean() > 0 else None
             furthest = None if np.isnan(gaps).all() else f"{np.nanmax(gaps):.2g}"
             summaries.append([name, len(own), values.min(), values.mean(), values.max(), uniformity, furthest])
@@ -169,7 +172,8 @@ class Measurement(Report):
 
         from raytracer.analysis import plotting
 
-        rows, unit = self.rows_of(name), self.scene.description.unit
+        rows = self.rows_of(name)
+        unit = self.scene.description.unit
         lux = self.lux[rows]
         shape = np.clip(sensor.size[1] / (sensor.size[0] or 1), 0.35, 1.1) if sensor.type == "grid" else 0.5
         figure = plotting.new_figure(7, 5.4 * shape + 0.8)
@@ -253,23 +257,29 @@ def _sample_until(
     Gives the replicates, their sample counts, the grain, and whether time ran out. The grain is what one sample in a
     penumbra is worth: scrambles may all count the same number blocked, so their spread alone can be too small.
     """
-    lights, bounces, spectral = scene.description.lights, scene.description.render.bounces, is_spectral(scene)
+    lights = scene.description.lights
+    bounces = scene.description.render.bounces
+    spectral = is_spectral(scene)
     cost = min(len(lights) + 1, 8) * (16 if bounces else 4 if spectral else 1) * REPLICATES
     is_sampled = any(sampling.dimensions_of(light) and not getattr(light, "points", None) for light in lights)
     is_random = is_sampled or bounces or spectral or len(lights) > 8 or sampling.has_glowing_objects(scene)
     least = LEAST_SAMPLES // (4 if bounces else 1) if is_random else 1
     run = partial(sampling.sample, scene, per_path=1 if spectral or bounces else 64, threads=threads)
     run(meters[:1], 1, 1, [seed])  # compiling and building are not charged to the time limit
-    started, seconds_per_sample = time.monotonic(), 0.0
+    started = time.monotonic()
+    seconds_per_sample = 0.0
     count = least
     while count > 1 and count * cost * len(meters) > 4 * _WORK_AT_ONCE:
         count //= 4
-    values, counts = np.zeros((len(meters), REPLICATES, 3)), np.zeros(len(meters), int)
-    unfinished, grains = np.arange(len(meters)), np.zeros((len(meters), 3))
+    values = np.zeros((len(meters), REPLICATES, 3))
+    counts = np.zeros(len(meters), int)
+    unfinished = np.arange(len(meters))
+    grains = np.zeros((len(meters), 3))
     while len(unfinished):
         step = max(1, _WORK_AT_ONCE // (count * cost))
         for start in range(0, len(unfinished), step):
-            chunk, now = unfinished[start : start + step], time.monotonic()
+            chunk = unfinished[start : start + step]
+            now = time.monotonic()
             is_late = now + seconds_per_sample * count * len(chunk) > started + time_limit
             if counts[chunk].all() and (is_late or count > MAX_SAMPLES):
                 return values, counts, grains, True
@@ -279,7 +289,8 @@ def _sample_until(
             if is_sampled and scene.description.objects and not bounces and count <= least:
                 seen, whole = values[chunk].mean(axis=1), read(shadows=False).mean(axis=1)
                 grains[chunk] = whole * ((seen > 0) & (seen < whole * (1 - 1e-5))) / (count * REPLICATES)
-            counts[chunk], seconds_per_sample = count, (time.monotonic() - now) / (count * len(chunk))
+            counts[chunk] = count
+            seconds_per_sample = (time.monotonic() - now) / (count * len(chunk))
         mean, errors = mean_and_error(values)
         unfinished = np.flatnonzero(
             (np.hypot(errors, grains).max(axis=1) > target * np.abs(mean).max()) | (counts < least)
@@ -291,9 +302,11 @@ def _sample_until(
 def _exact_values(
     scene: Scene, meters: list[Probe], rows: int, time_limit: float
 ) -> tuple[np.ndarray, list[str | None], list[str]]:
-    values, reasons = np.full((rows, 3), np.nan), Counter[str]()
+    values = np.full((rows, 3), np.nan)
+    reasons = Counter[str]()
     methods: list[str | None] = [None] * rows
-    reference, deadline = Reference(scene), time.monotonic() + time_limit
+    reference = Reference(scene)
+    deadline = time.monotonic() + time_limit
     try:
         if meters:
             reference.require()

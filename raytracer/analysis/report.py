@@ -9,7 +9,7 @@ from html import escape
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from brdf.files import replacing
+from rayjit.files import replacing
 from raytracer.assets.reading import printable
 from raytracer.errors import InputError
 

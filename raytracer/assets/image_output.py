@@ -10,7 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-from brdf.files import replacing
+from rayjit.files import replacing
 from raytracer.assets.images import is_complete, linear_to_srgb
 from raytracer.errors import InputError
 

@@ -16,15 +16,21 @@ def pack(extents: np.ndarray, side: int) -> tuple[np.ndarray, np.ndarray, tuple[
     The map grows beyond `side` if there are so many that their gutters would fill half of it.
     """
     side = max(side, (1 + GUTTER) * int(np.ceil(np.sqrt(2 * len(extents)))))
-    order, low, high = np.argsort(-extents[:, 1], kind="stable"), 0.0, side / max(extents.max(), 1e-300)
+    order = np.argsort(-extents[:, 1], kind="stable")
+    low = 0.0
+    high = side / max(extents.max(), 1e-300)
 
     def shelve(density: float) -> tuple[np.ndarray, np.ndarray, int]:
         spans = np.maximum(np.ceil(extents * density), 1)
-        cells, corners = spans[order] + GUTTER, np.empty_like(spans)
-        ends, first, height = np.r_[0, np.cumsum(cells[:, 0])], 0, 0
+        cells = spans[order] + GUTTER
+        corners = np.empty_like(spans)
+        ends = np.r_[0, np.cumsum(cells[:, 0])]
+        first = 0
+        height = 0
         while first < len(cells) and height <= side:
             last = int(np.searchsorted(ends, ends[first] + side, "right")) - 1
-            corners[order[first:last], 0], corners[order[first:last], 1] = ends[first:last] - ends[first], height
+            corners[order[first:last], 0] = ends[first:last] - ends[first]
+            corners[order[first:last], 1] = height
             first, height = last, height + int(cells[first, 1])
         return corners + 0.5, spans, height
 
@@ -50,7 +56,8 @@ def _flattened(corners: np.ndarray, fronts: np.ndarray, axes: np.ndarray, charts
     is_steep = np.bincount(charts, dots(units(fronts), normals[charts]) < 0.5) > 0
     normals[is_steep] = axes[largest[is_steep]]
     corners = corners - corners[largest, :1][charts]
-    best, least = np.zeros((len(corners), 3, 2)), np.full(len(largest), np.inf)
+    best = np.zeros((len(corners), 3, 2))
+    least = np.full(len(largest), np.inf)
     for edge in range(3):
         y = units(np.cross(normals, corners[largest, edge] - corners[largest, edge - 1]))
         flat = corners @ np.stack([np.cross(y, normals), y], axis=2)[charts]
@@ -58,7 +65,8 @@ def _flattened(corners: np.ndarray, fronts: np.ndarray, axes: np.ndarray, charts
         flat, extents = flat - low[charts, None], high - low
         flat = np.where((extents[:, 1] > extents[:, 0])[charts, None, None], flat[..., ::-1], flat)
         is_better = (extents.prod(axis=1) < least)[charts]
-        best[is_better], least = flat[is_better], np.minimum(least, extents.prod(axis=1))
+        best[is_better] = flat[is_better]
+        least = np.minimum(least, extents.prod(axis=1))
     return best
 
 
@@ -66,9 +74,12 @@ def make_atlas(
     triangles: Triangles, sides: np.ndarray, crease: float, side: int
 ) -> tuple[np.ndarray, tuple[int, int], Raster]:
     """The corners in texels, the map's size and its raster. Charts end at edges sharper than `crease` degrees."""
-    corners, fronts = triangles.corners, triangles.area_vectors * sides[:, None]
-    normals, labels = units(fronts), (fronts @ _AXES.T).argmax(axis=1)
-    axes, pairs = _AXES[labels], triangles.neighbours
+    corners = triangles.corners
+    fronts = triangles.area_vectors * sides[:, None]
+    normals = units(fronts)
+    labels = (fronts @ _AXES.T).argmax(axis=1)
+    axes = _AXES[labels]
+    pairs = triangles.neighbours
     pairs = pairs[:, dots(*normals[pairs]) > np.cos(np.radians(crease))]
     depths = dots(corners.mean(axis=1), axes)
     for _ in range(MOST_SPLITS + 1):

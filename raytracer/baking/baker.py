@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from brdf.files import replacing
+from rayjit.files import replacing
 from raytracer.assets.image_output import check_writable, save_image
 from raytracer.baking.layouts import lay_out
 from raytracer.baking.survey import Survey, material_kind
@@ -58,10 +58,13 @@ def bake(
     """
     from tqdm.auto import tqdm
 
-    scene, threads, started = as_scene(scene), thread_count(threads), time.monotonic()
+    scene = as_scene(scene)
+    threads = thread_count(threads)
+    started = time.monotonic()
     if resolution is not None and resolution not in RESOLUTIONS:
         raise InputError(f"resolution: must be from {RESOLUTIONS[0]} to {RESOLUTIONS[-1]}, not {resolution}")
-    settings, live = scene.settings(samples=samples), _as_lit_for_baking(scene)
+    settings = scene.settings(samples=samples)
+    live = _as_lit_for_baking(scene)
     has_bounces = settings.bounces and not scene.description.is_classic
     options: dict[str, Any] = {
         "samples": -(-(samples or (BOUNCED_SAMPLES if has_bounces else DIRECT_SAMPLES)) // len(SPOTS)),
@@ -73,7 +76,8 @@ def bake(
         raise InputError(f"{scene.source}: there is nothing to bake: no object has a diffuse term for a map to hold")
 
     folder = Path(f"renders/{scene.name}-baked" if folder is None else folder)
-    path, words = folder / f"{scene.name}.yaml", file_words(names)
+    path = folder / f"{scene.name}.yaml"
+    words = file_words(names)
     maps = {owner: folder / f"{words[names[owner]]}.light.exr" for owner in owners}
     for target in (path, *maps.values(), *(each.with_suffix(".npy") for each in maps.values())):
         if target.exists() and not overwrite:
@@ -88,7 +92,8 @@ def bake(
         light = estimate(live, origins, directions, kind="texel", threads=threads, seed=seed, **options)
         return light / (CLASSIC_DIMMING if scene.description.is_classic else 1)
 
-    survey, results = Survey(live, threads), {}
+    survey = Survey(live, threads)
+    results = {}
     look = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
     with tqdm(total=len(owners) + 1e-6, bar_format=look, leave=False, disable=None if progress else True) as bar:
         for owner in owners:
@@ -120,7 +125,8 @@ def _reason_to_stay_live(piece: Piece) -> str | None:
 
 def _as_lit_for_baking(scene: Scene) -> Scene:
     """Without the maps of an earlier bake, and with classic lights dimmed."""
-    description, lights = scene.description, list(scene.description.lights)
+    description = scene.description
+    lights = list(scene.description.lights)
     for index, light in enumerate(lights if description.is_classic else ()):
         if light.ambient not in (None, (0, 0, 0)):
             message = "a light map cannot hold a light's own ambient term; give the scene an `ambient` in its place"

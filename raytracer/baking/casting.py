@@ -5,15 +5,15 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from brdf.jit.entry import entry
-from brdf.jit.language import Int32, Pointer, Ref, Struct, Vec, local
-from brdf.jit.memory import Memory, records
+from rayjit.entry import entry
+from rayjit.language import Int32, Pointer, Ref, Struct, Vec, local
+from rayjit.memory import Memory, records
 from raytracer.geometry.records import FAR, NOTHING, Ray
 from raytracer.geometry.surface import Surface, describe
 from raytracer.geometry.traversal import MOST_RAYS, Tracer, closest_hits, set_ray
 from raytracer.rendering.preparation import prepare
 from raytracer.scene.loading import Scene
-from raytracer.shading.records import Stage
+from raytracer.shading.records import PackedScene
 
 RAYS_AT_ONCE = 1 << 15
 CLEARANCE = 1e-5  # a safe distance from a surface, as a share of the coordinates involved
@@ -30,7 +30,7 @@ class Finding(Struct):
 
 
 class Batch(Struct):
-    stage: Ref[Stage]
+    stage: Ref[PackedScene]
     rays: Pointer[Finding]
     count: int
 
@@ -42,18 +42,23 @@ class _Space(Struct):
 
 @entry
 def ray_caster(batch: Batch, space: _Space) -> None:
-    geometry, surface, first = batch.stage.geometry, local(Surface), 0
+    geometry = batch.stage.geometry
+    surface = local(Surface)
+    first = 0
     while first < batch.count:
-        count, findings = min(batch.count - first, MOST_RAYS), batch.rays + first
+        count = min(batch.count - first, MOST_RAYS)
+        findings = batch.rays + first
         for i in range(count):
             set_ray(space.rays[i], findings[i].origin, findings[i].direction, FAR, NOTHING)
         closest_hits(geometry, space.rays, count, space.tracer)
         for i in range(count):
-            ray, finding = space.rays[i], findings[i]
+            ray = space.rays[i]
+            finding = findings[i]
             finding.piece = ray.instance
             if ray.instance != NOTHING:
                 describe(surface, geometry.solids.instances, ray)
-                finding.normal, finding.distance = surface.normal, ray.distance
+                finding.normal = surface.normal
+                finding.distance = ray.distance
                 finding.primitive, finding.is_front = surface.primitive, surface.is_front
         first += count
 
@@ -70,13 +75,17 @@ class Hits(NamedTuple):
 
 class Caster:
     def __init__(self, scene: Scene, threads: int) -> None:
-        self.prepared, self.threads = prepare(scene, threads), threads
+        self.prepared = prepare(scene, threads)
+        self.threads = threads
         ray_caster.load()
 
     def __call__(self, origins: np.ndarray, directions: np.ndarray) -> Hits:
         """`directions` are of unit length."""
-        space, memory, rays = self.prepared.space, Memory(), records(Finding, len(origins))
-        rays["origin"][:, :3], rays["direction"][:, :3] = space.points(origins), directions
+        space = self.prepared.space
+        memory = Memory()
+        rays = records(Finding, len(origins))
+        rays["origin"][:, :3] = space.points(origins)
+        rays["direction"][:, :3] = directions
         runs = [rays[start : start + RAYS_AT_ONCE] for start in range(0, len(rays), RAYS_AT_ONCE)]
         batches = [memory.new(Batch, stage=self.prepared.stage, rays=run, count=len(run)) for run in runs]
         with ThreadPoolExecutor(self.threads) as pool:

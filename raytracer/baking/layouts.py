@@ -39,7 +39,8 @@ class Layout:
 
 def lay_out(survey: Survey, owner: int, resolution: int | None, detail: float = 1) -> Layout:
     """Without a `resolution`, the size suits the camera's view, times `detail`."""
-    piece, seen = survey.pieces[owner][0], survey.seen(owner)
+    piece = survey.pieces[owner][0]
+    seen = survey.seen(owner)
     # An object out of view is treated as if it stood where the camera looks.
     pixel = float(np.percentile(survey.pixel_size(seen if len(seen) else np.array([survey.camera.look_at])), 30))
 
@@ -59,8 +60,11 @@ def _fitted(extents: np.ndarray, side_for: Callable[[float], int]) -> tuple[int,
 
 
 def _of_mesh(survey: Survey, owner: int, side_for: Callable[[float], int]) -> Layout:
-    triangles, sides = survey.triangles[owner], survey.sides[survey.faces[owner]]
-    corners, uvs, areas = triangles.corners, triangles.uvs, lengths(triangles.area_vectors)
+    triangles = survey.triangles[owner]
+    sides = survey.sides[survey.faces[owner]]
+    corners = triangles.corners
+    uvs = triangles.uvs
+    areas = lengths(triangles.area_vectors)
 
     def layout(flat: np.ndarray, size: tuple[int, int], raster: Raster) -> Layout:
         points = np.einsum("ni,nij->nj", raster.weights, corners[raster.triangles])
@@ -84,7 +88,8 @@ def _fills_the_square(uvs: np.ndarray, areas: np.ndarray) -> bool:
 
 
 def _sphere(u: np.ndarray, v: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    turn, ring = 2 * np.pi * (u - 0.5), np.sin(np.pi * v)
+    turn = 2 * np.pi * (u - 0.5)
+    ring = np.sin(np.pi * v)
     points = np.column_stack([np.sin(turn) * ring, -np.cos(np.pi * v), np.cos(turn) * ring])
     return points, points
 
@@ -109,12 +114,14 @@ def _of_shape(piece: Piece, side: int, side_for: Callable[[float], int]) -> Layo
     if piece.kind == CYLINDER:
         by_face = {WALL: (_wall, np.pi * (x + y), 2 * z), TOP: (_cap(1, 1), 2 * x, 2 * y)}
         by_face[BOTTOM] = _cap(-1, -1), 2 * x, 2 * y
-        shapes, extents = [by_face[i][0] for i in range(3)], np.array([by_face[i][1:] for i in range(3)])
+        shapes = [by_face[i][0] for i in range(3)]
+        extents = np.array([by_face[i][1:] for i in range(3)])
         origins, spans, size = pack(extents, side_for(max(extents.max(), np.sqrt(2 * extents.prod(axis=1).sum()))))
     else:
         shapes = [_sphere if piece.kind == SPHERE else _cap(1, 0)]
         size = _fitted(np.array([np.pi * (x + z), np.pi * y] if piece.kind == SPHERE else [2 * x, 2 * y]), side_for)
-        origins, spans = np.zeros((1, 2)), np.array([size], float)
+        origins = np.zeros((1, 2))
+        spans = np.array([size], float)
     parts = []
     for shape, origin, span in zip(shapes, origins, spans, strict=True):
         columns, rows = np.mgrid[tuple(map(slice, origin.astype(int), np.ceil(origin + span).astype(int)))]
@@ -124,7 +131,8 @@ def _of_shape(piece: Piece, side: int, side_for: Callable[[float], int]) -> Layo
         moves = np.stack([shape(u + du, v)[0] - shape(u - du, v)[0], shape(u, v + dv)[0] - shape(u, v - dv)[0]], axis=1)
         is_inside = np.abs(2 * v - 1) < 1 if shape in (_sphere, _wall) else np.hypot(2 * u - 1, 2 * v - 1) < _RIM
         normals = units(normals @ np.linalg.inv(piece.matrix[:3, :3])) * side
-        points, moves = frames.moved(piece.matrix, points), moves @ piece.matrix[:3, :3].T
+        points = frames.moved(piece.matrix, points)
+        moves = moves @ piece.matrix[:3, :3].T
         parts.append(((rows * size[0] + columns).ravel(), points, normals, moves, is_inside))
     texels, points, normals, moves, is_inside = map(np.concatenate, zip(*parts, strict=True))
     coordinates = (origins[:, None] + _UNIT_TRIANGLE * spans[:, None]) / size if len(shapes) > 1 else None
@@ -133,8 +141,10 @@ def _of_shape(piece: Piece, side: int, side_for: Callable[[float], int]) -> Layo
 
 def _squeezed(survey: Survey, piece: Piece, side_for: Callable[[float], int]) -> Layout | None:
     """A plane or a vast floor, with the finest texels around what the camera sees; None for a floor of modest size."""
-    is_endless, seen = piece.kind == PLANE, survey.seen(piece.owner)
-    sizes, inverse = lengths(piece.matrix[:3, :2].T), np.linalg.inv(piece.matrix)
+    is_endless = piece.kind == PLANE
+    seen = survey.seen(piece.owner)
+    sizes = lengths(piece.matrix[:3, :2].T)
+    inverse = np.linalg.inv(piece.matrix)
     unit = np.ones(2) if is_endless else sizes  # of the map's coordinates, in those of the unit shape
     if len(seen) > 1:
         places = frames.moved(inverse, seen)[:, :2] * unit
@@ -143,7 +153,8 @@ def _squeezed(survey: Survey, piece: Piece, side_for: Callable[[float], int]) ->
     else:
         centre = frames.moved(inverse, survey.camera.look_at)[:2] * unit
         reach = survey.camera.distance * (unit / sizes).mean()
-    centre, reach = centre.astype(np.float32), float(f"{reach:.3g}")
+    centre = centre.astype(np.float32)
+    reach = float(f"{reach:.3g}")
     if not is_endless and sizes.min() < VAST * reach:
         return None
 
@@ -152,12 +163,14 @@ def _squeezed(survey: Survey, piece: Piece, side_for: Callable[[float], int]) ->
     local = (centre + reach * squeezed / (1 - np.abs(squeezed))) / unit
     spacing = 2 * reach / side / (1 - np.abs(squeezed)) ** 2 / unit
     if is_endless:
-        within, coordinates = local, None
+        within = local
+        coordinates = None
     elif piece.mesh is None:
         within = local / np.maximum(lengths(local) / _RIM, 1)[:, None]
         coordinates = np.array([(2 * _UNIT_TRIANGLE - 1) * unit] * 3)
     else:
-        within, coordinates = local.clip(-_RIM, _RIM), piece.mesh.vertices[piece.mesh.faces][..., :2] * unit
+        within = local.clip(-_RIM, _RIM)
+        coordinates = piece.mesh.vertices[piece.mesh.faces][..., :2] * unit
     faces = survey.faces[piece.owner]
     front = units(inverse[2, :3] if piece.mesh is None else survey.fronts[faces.start])
     return Layout(

@@ -30,7 +30,8 @@ def doubled_areas(flat: np.ndarray) -> np.ndarray:
 
 def steps(flat: np.ndarray, corners: np.ndarray) -> np.ndarray:
     """(triangles, 2, 3): how far the surface moves for a unit along each axis of the map."""
-    opposite, areas = np.roll(flat, -2, axis=1) - np.roll(flat, -1, axis=1), doubled_areas(flat)
+    opposite = np.roll(flat, -2, axis=1) - np.roll(flat, -1, axis=1)
+    areas = doubled_areas(flat)
     slopes = np.stack([-opposite[..., 1], opposite[..., 0]], axis=1) / np.where(areas, areas, np.inf)[:, None, None]
     return slopes @ (corners - corners[:, :1])
 
@@ -59,10 +60,13 @@ def _claims(flat: np.ndarray, size: tuple[int, int]) -> tuple[np.ndarray, np.nda
 
 def _nearest(flat: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The weights of each triangle's point nearest to the given one, and the distance between the two."""
-    offsets, edges = points[:, None] - flat, np.roll(flat, -1, axis=1) - flat
+    offsets = points[:, None] - flat
+    edges = np.roll(flat, -1, axis=1) - flat
     weights = np.roll(_cross(edges, offsets), -1, axis=1) / doubled_areas(flat)[:, None]
-    distances, is_outside = np.zeros(len(points)), (weights < -1e-9).any(axis=1)
-    offsets, edges = offsets[is_outside], edges[is_outside]
+    distances = np.zeros(len(points))
+    is_outside = (weights < -1e-9).any(axis=1)
+    offsets = offsets[is_outside]
+    edges = edges[is_outside]
     along = (dots(offsets, edges) / dots(edges, edges)).clip(0, 1)
     gaps = lengths(offsets - edges * along[..., None])
     edge = gaps.argmin(axis=1)
@@ -80,7 +84,8 @@ def _inset(flat: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 def rasterise(flat: np.ndarray, corners: np.ndarray, size: tuple[int, int]) -> Raster:
     """`flat` holds the triangles on the map, in texels, and `corners` the same in space."""
-    usable, parts = np.flatnonzero(np.abs(doubled_areas(flat)) > 1e-12), []
+    usable = np.flatnonzero(np.abs(doubled_areas(flat)) > 1e-12)
+    parts = []
     for chunk in np.array_split(usable, len(usable) // TRIANGLES_AT_ONCE + 1):
         claimants, columns, rows = _claims(flat[chunk], size)
         nearest = _nearest(flat[chunk[claimants]], np.column_stack([columns, rows]) + 0.5)
@@ -95,7 +100,8 @@ def rasterise(flat: np.ndarray, corners: np.ndarray, size: tuple[int, int]) -> R
         return np.einsum("ni,nij->nj", weights[claims], corners[triangles[claims]])
 
     losers = np.flatnonzero(winners[texels] != np.arange(len(texels)))
-    rivals, spacing = winners[texels[losers]], lengths(steps(flat, corners)).max(axis=1)
+    rivals = winners[texels[losers]]
+    spacing = lengths(steps(flat, corners)).max(axis=1)
     allowed = CLASH * np.maximum(spacing[triangles[losers]], spacing[triangles[rivals]])
     overlapping = np.unique(triangles[losers[lengths(places(losers) - places(rivals)) > allowed]])
     won = winners[winners >= 0]

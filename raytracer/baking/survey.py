@@ -33,7 +33,9 @@ class Survey:
     """Faces are numbered through the whole scene. A mesh has one for each triangle, and an exact shape one in all."""
 
     def __init__(self, scene: Scene, threads: int) -> None:
-        self.cast, self.camera, self.image = Caster(scene, threads), scene.description.camera, scene.description.image
+        self.cast = Caster(scene, threads)
+        self.camera = scene.description.camera
+        self.image = scene.description.image
         pieces = pieces_of(scene)
         self.pieces: dict[int, list[Piece]] = defaultdict(list)
         for piece in pieces:
@@ -50,7 +52,8 @@ class Survey:
         self.first_faces = np.array([self.faces[piece.owner].start + piece.first_triangle for piece in pieces] + [0])
         self.is_mesh = np.array([piece.mesh is not None for piece in pieces] + [False])
         kinds = np.array([material_kind(piece) for piece in pieces] + [""])
-        self.is_glass, self.scatters = kinds == "glass", ~np.isin(kinds, ["glass", "mirror", ""])
+        self.is_glass = kinds == "glass"
+        self.scatters = ~np.isin(kinds, ["glass", "mirror", ""])
 
         across = (np.arange(GRID) + 0.5) / GRID * 2 - 1
         film = np.stack(np.meshgrid(across, across), axis=-1).reshape(-1, 2) * half_view(self.camera, self.image)
@@ -77,8 +80,10 @@ class Survey:
         return faces, np.where(np.where(is_mesh, dots(hits.normal, self.fronts[faces]) > 0, hits.is_front), 1, -1)
 
     def _look(self, film: np.ndarray) -> tuple[np.ndarray, Hits]:
-        axes, prepared = self.camera.axes, self.cast.prepared
-        aside, depth = film @ axes[:2], prepared.camera["depth"] / prepared.space.scale
+        axes = self.camera.axes
+        prepared = self.cast.prepared
+        aside = film @ axes[:2]
+        depth = prepared.camera["depth"] / prepared.space.scale
         directions = axes[2] + aside * (not self.camera.height)
         origins = self.camera.position + directions * depth + aside * bool(self.camera.height)
         return self._through_glass(origins, units(directions))
@@ -102,8 +107,11 @@ class Survey:
 
     def _choose_sides(self, in_view: Hits) -> np.ndarray:
         """+1 for each face whose front is baked, −1 for its back."""
-        seen, random = self._votes(in_view), np.random.default_rng(0)
-        votes, points, hits = seen.copy(), self.points, in_view
+        seen = self._votes(in_view)
+        random = np.random.default_rng(0)
+        votes = seen.copy()
+        points = self.points
+        hits = in_view
         for step in range(1, WANDERING_STEPS + 1):
             origins = points + hits.normal * self.cast.clearance(points)[:, None]
             directions = units(hits.normal + 0.99 * units(random.normal(size=origins.shape)))
@@ -114,9 +122,11 @@ class Survey:
             if owner in self.triangles:
                 seen += self._votes(self._aimed_at(self.triangles[owner].corners.mean(axis=1)))
                 sheets = self.triangles[owner].groups(self.triangles[owner].neighbours)
-                tally, guess = np.bincount(sheets, votes[faces])[sheets], self._guess_sheets(owner, sheets)[sheets]
+                tally = np.bincount(sheets, votes[faces])[sheets]
+                guess = self._guess_sheets(owner, sheets)[sheets]
             else:
-                tally, guess = votes[faces], self._guess_shape(self.pieces[owner][0])
+                tally = votes[faces]
+                guess = self._guess_shape(self.pieces[owner][0])
             sides[faces] = np.where(np.where(tally != 0, tally, guess) < 0, -1, 1)
         return np.where(seen != 0, np.sign(seen), sides).astype(np.int8)
 
@@ -129,7 +139,8 @@ class Survey:
 
     def _guess_sheets(self, owner: int, sheets: np.ndarray) -> np.ndarray:
         """For sheets that no ray met: the outside if there is one, or else the side towards the camera."""
-        fronts, centres = self.triangles[owner].area_vectors, self.triangles[owner].corners.mean(axis=1)
+        fronts = self.triangles[owner].area_vectors
+        centres = self.triangles[owner].corners.mean(axis=1)
         middles = sums(sheets, centres) / np.bincount(sheets)[:, None]
         volumes = np.bincount(sheets, dots(fronts, centres - middles[sheets])) / 3
         facing = np.bincount(sheets, dots(fronts, self.camera.position - centres))

@@ -31,12 +31,14 @@ def fill(survey: Survey, layout: Layout, measure: Measure, advance: Callable[[fl
     light, is_known = np.zeros((height * width, 3), np.float32), np.zeros(height * width, bool)
     for start in range(0, len(layout.texels), TEXELS_AT_ONCE):
         run = slice(start, start + TEXELS_AT_ONCE)
-        normals, steps = layout.normals[run], layout.steps[run]
+        normals = layout.normals[run]
+        steps = layout.steps[run]
         origins, is_clear, lands = _starts(survey, layout.points[run], normals, steps)
         spots = _spots(survey, origins, normals, steps * (is_clear & is_central[run])[:, None, None])
         found = measure(spots[lands].reshape(-1, 3), np.repeat(-normals[lands], len(SPOTS), axis=0))
         texels = layout.texels[run][lands]
-        light[texels], is_known[texels] = found.reshape(-1, len(SPOTS), 3).mean(axis=1), True
+        light[texels] = found.reshape(-1, len(SPOTS), 3).mean(axis=1)
+        is_known[texels] = True
         advance(len(origins) / len(layout.texels))
     image = light.reshape(height, width, 3)
     if is_known.any():
@@ -57,7 +59,8 @@ def _starts(
     survey: Survey, points: np.ndarray, normals: np.ndarray, steps: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Where each texel's ray starts, whether nothing stands near it, and whether it lands on the surface."""
-    cast, spacing = survey.cast, lengths(steps).min(axis=1)
+    cast = survey.cast
+    spacing = lengths(steps).min(axis=1)
     heights = np.maximum(HEIGHT * spacing, cast.clearance(points))
     origins = points + normals * heights[:, None]
     hits = cast(origins, -normals)
@@ -68,10 +71,13 @@ def _starts(
         below = cast(places, -normals[chosen])
         is_open = survey.scatters[below.piece] & ~survey.is_from_behind(below) & (below.distance < farthest)
         is_open &= dots(below.normal, normals[chosen]) > 0.9
-        origins[chosen[is_open]], lands[chosen[is_open]] = places[is_open], True
+        origins[chosen[is_open]] = places[is_open]
+        lands[chosen[is_open]] = True
         return chosen[is_open]
 
-    is_clear, nearest, escapes = np.ones(len(points), bool), np.full(len(points), np.inf), np.zeros_like(points)
+    is_clear = np.ones(len(points), bool)
+    nearest = np.full(len(points), np.inf)
+    escapes = np.zeros_like(points)
     for neighbour in _NEIGHBOURS:
         step = np.array(neighbour) @ steps
         reach = lengths(step)

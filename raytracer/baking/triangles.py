@@ -51,7 +51,9 @@ class Triangles:
     def neighbours(self) -> np.ndarray:
         """Pairs, (2, pairs), that share an edge and wind the same way round."""
         vertices = weld(self.corners.reshape(-1, 3))[1].astype(np.int64).reshape(-1, 3)
-        starts, ends, count = vertices.ravel(), np.roll(vertices, -1, axis=1).ravel(), vertices.size
+        starts = vertices.ravel()
+        ends = np.roll(vertices, -1, axis=1).ravel()
+        count = vertices.size
         edges, opposites = starts * count + ends, ends * count + starts
         order = np.argsort(edges)
         found = order[np.searchsorted(edges[order], opposites).clip(max=count - 1)]

@@ -148,7 +148,8 @@ def _check(arguments: argparse.Namespace) -> int:
 def _convert(arguments: argparse.Namespace) -> int:
     import brdf
 
-    source, output = arguments.sources[0], arguments.target
+    source = arguments.sources[0]
+    output = arguments.target
     model = _open(source, arguments)
     if not _is_formula(source) and output.exists() and output.samefile(source):
         raise brdf.BrdfError(f"{output}: this would replace the file that is being converted; choose another name")

@@ -36,7 +36,8 @@ def _new(arguments: argparse.Namespace) -> int:
 
 
 def _check(arguments: argparse.Namespace) -> int:
-    status, changes = 0, changes_from(arguments)
+    status = 0
+    changes = changes_from(arguments)
     for file in arguments.scenes:
         try:
             description = open_scene(file, changes).description

@@ -1,1 +1,1 @@
-"""Shapes, the tree over them, and the rays that search it."""
+"""Shapes, the BVH over them, and the rays that search it."""

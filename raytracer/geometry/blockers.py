@@ -1,8 +1,8 @@
-"""A whole fan against triangles or one quadric, four rays at a time."""
+"""A whole packet against triangles or one quadric, four rays at a time."""
 
 from typing import Annotated
 
-from brdf.jit.language import (
+from rayjit.language import (
     Pointer,
     Struct,
     Vec,
@@ -14,14 +14,14 @@ from brdf.jit.language import (
     lowest_bit,
     maximum,
     minimum,
-    outline,
+    noinline,
     select,
     splat,
     sqrt,
     store,
     truncate,
 )
-from brdf.jit.vectors import (
+from rayjit.vectors import (
     Vecs,
     all_to_world,
     dots,
@@ -35,9 +35,9 @@ from raytracer.geometry.records import (
     FAR,
     SPHERE,
     WIDTH,
-    Fan,
     Instance,
-    Pack,
+    ShadowPacket,
+    Triangle4,
     columns,
     ray_at,
     rays_at,
@@ -48,7 +48,7 @@ FARTHEST_SPHERE = 20.0  # in radii
 PINHOLE = 2.0**-22
 
 
-class Shade(Struct):
+class Occlusion(Struct):
     sides: Annotated[Pointer[float], 48]  # of four triangles' pyramids: three edges and the plane, by component
     depths: Annotated[Pointer[float], WIDTH]  # how far each ray lies within the triangle that it is deepest in
     slack: float
@@ -56,10 +56,11 @@ class Shade(Struct):
 
 
 @inline
-def clear_shade(shade: Shade, centre: Vec, half: Vec) -> None:
-    """For a fan whose rays lie within `half` of `centre`."""
+def clear_occlusion(occlusion: Occlusion, centre: Vec, half: Vec) -> None:
+    """For a packet whose rays lie within `half` of `centre`."""
     # Edges that meet at a vertex are rounded apart, and would leave a pinhole there.
-    shade.slack, shade.is_used = -PINHOLE * lane_max(abs(centre) + half), False
+    occlusion.slack = -PINHOLE * lane_max(abs(centre) + half)
+    occlusion.is_used = False
 
 
 @inline
@@ -98,66 +99,69 @@ def _side_at(sides: Pointer[float], side: int) -> Vec:
 
 
 @inline
-def _cover(fan: Fan, shade: Shade, lane: int, cutting: int) -> None:
+def _cover(packet: ShadowPacket, occlusion: Occlusion, lane: int, cutting: int) -> None:
     """`cutting` has a bit for each of a triangle's sides that some ray may lie outside: mostly an edge or two."""
-    sides, depths, groups = shade.sides + lane, shade.depths, (fan.count + 3) >> 2
+    sides = occlusion.sides + lane
+    depths = occlusion.depths
+    quads = (packet.count + 3) >> 2
     if cutting < 7:
         one, other = _side_at(sides, 1 - (cutting & 1)), _side_at(sides, 1 + (cutting >> 2))
-        for group in range(groups):
-            rays = rays_at(fan, 4 * group)
+        for quad in range(quads):
+            rays = rays_at(packet, 4 * quad)
             store(
-                depths + 4 * group,
-                maximum(minimum(dots_with(rays, one), dots_with(rays, other)), load(depths + 4 * group)),
+                depths + 4 * quad,
+                maximum(minimum(dots_with(rays, one), dots_with(rays, other)), load(depths + 4 * quad)),
             )
         return
     first, second, third, plane = _side_at(sides, 0), _side_at(sides, 1), _side_at(sides, 2), _side_at(sides, 3)
-    beyond = shade.slack - 1.0 / fan.reach
-    for group in range(groups):
-        rays = rays_at(fan, 4 * group)
+    beyond = occlusion.slack - 1.0 / packet.reach
+    for quad in range(quads):
+        rays = rays_at(packet, 4 * quad)
         past = beyond + rays.x * plane.x + rays.y * plane.y + rays.z * plane.z
         inside = minimum(
             minimum(dots_with(rays, first), dots_with(rays, second)), minimum(dots_with(rays, third), past)
         )
-        store(depths + 4 * group, maximum(inside, load(depths + 4 * group)))
+        store(depths + 4 * quad, maximum(inside, load(depths + 4 * quad)))
 
 
 @inline
-def block_by_pack(pack: Pack, fan: Fan, centre: Vec, half: Vec, shade: Shade) -> None:
-    """A ray that a triangle blocks has no negative dot with the normals of the pyramid over it."""
-    normal = vectors_at(pack.normal)
+def block_by_triangles(
+    triangles: Triangle4, packet: ShadowPacket, centre: Vec, half: Vec, occlusion: Occlusion
+) -> None:
+    """A ray that a triangle blocks has no negative dot with the normals of the frustum over it."""
+    normal = vectors_at(triangles.normal)
     # With the normal divided by its plane's distance, a ray gets to the plane if their dot product exceeds 1 / reach.
-    gap = pack.height - dots_with(normal, fan.origin)
-    plane, needed = scaled(normal, 1.0 / gap), 1.0 / fan.reach
+    gap = triangles.height - dots_with(normal, packet.origin)
+    plane = scaled(normal, 1.0 / gap)
+    needed = 1.0 / packet.reach
     nearest, farthest = _range(plane, centre, half)
     possible = (farthest > needed) & (abs(gap) > 0.0)
-    fan.work += 2
+    packet.work += 2
     if not bits(possible):
         return
-    a = _relative(pack.corners, fan.origin)
-    b = _relative(pack.corners + 3, fan.origin)
-    c = _relative(pack.corners + 6, fan.origin)
+    a = _relative(triangles.corners, packet.origin)
+    b = _relative(triangles.corners + 3, packet.origin)
+    c = _relative(triangles.corners + 6, packet.origin)
     first, second, third = _edge_plane(a, b), _edge_plane(b, c), _edge_plane(c, a)
     # The edges' planes add up to a normal that follows the winding. Scaled to about 1, their errors are alike.
     inwards = copysign(splat(1.0), (dots(first, normal) + dots(second, normal) + dots(third, normal)) * gap)
-    first, second, third = (
-        _scaled_to_one(first, inwards),
-        _scaled_to_one(second, inwards),
-        _scaled_to_one(third, inwards),
-    )
+    first = _scaled_to_one(first, inwards)
+    second = _scaled_to_one(second, inwards)
+    third = _scaled_to_one(third, inwards)
     first_low, first_high = _range(first, centre, half)
     second_low, second_high = _range(second, centre, half)
     third_low, third_high = _range(third, centre, half)
     candidates = bits(possible & (minimum(minimum(first_high, second_high), third_high) >= 0.0))
-    fan.work += 6 + count_bits(candidates) * (1 + (fan.count >> 3))
+    packet.work += 6 + count_bits(candidates) * (1 + (packet.count >> 3))
     if not candidates:
         return
-    for group in range(0 if shade.is_used else (fan.count + 3) >> 2):
-        store(shade.depths + 4 * group, splat(-FAR))
-    shade.is_used = True
-    _keep_side(shade.sides, first)
-    _keep_side(shade.sides + 12, second)
-    _keep_side(shade.sides + 24, third)
-    _keep_side(shade.sides + 36, plane)
+    for quad in range(0 if occlusion.is_used else (packet.count + 3) >> 2):
+        store(occlusion.depths + 4 * quad, splat(-FAR))
+    occlusion.is_used = True
+    _keep_side(occlusion.sides, first)
+    _keep_side(occlusion.sides + 12, second)
+    _keep_side(occlusion.sides + 24, third)
+    _keep_side(occlusion.sides + 36, plane)
     cuttings = truncate(
         select(first_low > 0.0, 0.0, 1.0)
         + select(second_low > 0.0, 0.0, 2.0)
@@ -165,11 +169,12 @@ def block_by_pack(pack: Pack, fan: Fan, centre: Vec, half: Vec, shade: Shade) ->
         + select(nearest > needed, 0.0, 8.0)
     )
     while candidates:
-        lane, candidates = lowest_bit(candidates), candidates & candidates - 1
+        lane = lowest_bit(candidates)
+        candidates = candidates & candidates - 1
         if not cuttings[lane]:
-            fan.live = 0
+            packet.live = 0
             return
-        _cover(fan, shade, lane, cuttings[lane])
+        _cover(packet, occlusion, lane, cuttings[lane])
 
 
 @inline
@@ -178,49 +183,49 @@ def _scaled_to_one(plane: Vecs, sign: Vec) -> Vecs:
 
 
 @inline
-def strike_out(fan: Fan, shade: Shade) -> None:
+def strike_out(packet: ShadowPacket, occlusion: Occlusion) -> None:
     blocked = 0
-    for group in range((fan.count + 3) >> 2 if shade.is_used else 0):
-        blocked |= bits(load(shade.depths + 4 * group) > shade.slack) << 4 * group
-    fan.live &= ~blocked
+    for quad in range((packet.count + 3) >> 2 if occlusion.is_used else 0):
+        blocked |= bits(load(occlusion.depths + 4 * quad) > occlusion.slack) << 4 * quad
+    packet.live &= ~blocked
 
 
 @inline
-def _block_by_sphere(sphere: Instance, fan: Fan) -> bool:
+def _block_by_sphere(sphere: Instance, packet: ShadowPacket) -> bool:
     """Four rays at a time, from outside and near enough for single precision. Returns whether that was so."""
-    origin, outside = quadrics.seen_from(sphere, fan.origin)
+    origin, outside = quadrics.seen_from(sphere, packet.origin)
     if not 0.0 < outside < FARTHEST_SPHERE * FARTHEST_SPHERE:
         return False
     blocked = 0
-    for group in range((fan.count + 3) >> 2):
-        rays = all_to_world(columns(sphere.to_local), rays_at(fan, 4 * group))
+    for quad in range((packet.count + 3) >> 2):
+        rays = all_to_world(columns(sphere.to_local), rays_at(packet, 4 * quad))
         approach = -dots_with(rays, origin)
         room = approach * approach - dots(rays, rays) * outside
-        blocked |= bits((room > 0.0) & ((approach + sqrt(maximum(room, 0.0))) * fan.reach > outside)) << 4 * group
-    fan.live &= ~blocked
-    fan.work += 2 + (fan.count >> 2)
+        blocked |= bits((room > 0.0) & ((approach + sqrt(maximum(room, 0.0))) * packet.reach > outside)) << 4 * quad
+    packet.live &= ~blocked
+    packet.work += 2 + (packet.count >> 2)
     return True
 
 
-@outline
-def block_by_quadric(shape: Instance, fan: Fan) -> None:
-    if shape.index == fan.ignored or (shape.kind == SPHERE and _block_by_sphere(shape, fan)):
+@noinline
+def block_by_quadric(shape: Instance, packet: ShadowPacket) -> None:
+    if shape.index == packet.ignored or (shape.kind == SPHERE and _block_by_sphere(shape, packet)):
         return
-    waiting = fan.live
-    fan.work += count_bits(waiting)
+    waiting = packet.live
+    packet.work += count_bits(waiting)
     while waiting:
         index = lowest_bit(waiting)
         waiting &= waiting - 1
-        if quadrics.intersect(shape, fan.origin, ray_at(fan, index))[0] < fan.reach:
-            fan.live ^= 1 << index
+        if quadrics.intersect(shape, packet.origin, ray_at(packet, index))[0] < packet.reach:
+            packet.live ^= 1 << index
 
 
 @inline
-def may_cross(plane: Instance, fan: Fan) -> bool:
+def may_cross(plane: Instance, packet: ShadowPacket) -> bool:
     """Whether any ray heads for an endless plane; most head away from the floor that they start on."""
     upwards = vec(plane.to_local.x.z, plane.to_local.y.z, plane.to_local.z.z)
-    side = quadrics.side_of_plane(plane, fan.origin)
+    side = quadrics.side_of_plane(plane, packet.origin)
     heading = 0
-    for group in range((fan.count + 3) >> 2):
-        heading |= bits(dots_with(rays_at(fan, 4 * group), upwards) * side < 0.0) << 4 * group
-    return heading & fan.live != 0
+    for quad in range((packet.count + 3) >> 2):
+        heading |= bits(dots_with(rays_at(packet, 4 * quad), upwards) * side < 0.0) << 4 * quad
+    return heading & packet.live != 0

@@ -1,8 +1,8 @@
-"""Four boxes at a time, against one ray or against the shaft that holds many. Both tests err towards a hit."""
+"""Four boxes at a time, against one ray or against the frustum that holds many. Both tests err towards a hit."""
 
 from typing import Annotated, NamedTuple
 
-from brdf.jit.language import (
+from rayjit.language import (
     Mask,
     Pointer,
     Struct,
@@ -15,7 +15,7 @@ from brdf.jit.language import (
     select,
     splat,
 )
-from brdf.jit.vectors import Vecs, lanes_in
+from rayjit.vectors import Vecs, lanes_in
 
 WIDENED = 1 + 1e-6  # covers the rounding of a box test (Ize 2013)
 TINY = 1e-20
@@ -33,7 +33,7 @@ class Slopes(Struct):
     inverse: Vec  # 1/direction
 
 
-class Shaft(Struct):
+class Frustum(Struct):
     """Bounds on rays of one octant: those that would enter a box soonest, and those that would leave it last."""
 
     early_origin: Vec
@@ -81,22 +81,23 @@ def enter_boxes(front: Vecs, back: Vecs, slopes: Slopes, limit: float) -> tuple[
 
 
 @inline
-def set_shaft(shaft: Shaft, origins: Bounds, directions: Bounds, octant: int, limit: float) -> None:
+def set_frustum(frustum: Frustum, origins: Bounds, directions: Bounds, octant: int, limit: float) -> None:
     """For those of the rays within these bounds that point into `octant`."""
     is_backwards = lanes_in(octant)
-    shaft.early_origin = select(is_backwards, origins.low, origins.high)
-    shaft.late_origin, shaft.limit = select(is_backwards, origins.high, origins.low), limit
-    shaft.early_inverse = 1.0 / select(is_backwards, minimum(directions.low, -TINY), maximum(directions.high, TINY))
-    shaft.late_inverse = 1.0 / select(is_backwards, minimum(directions.high, -TINY), maximum(directions.low, TINY))
+    frustum.early_origin = select(is_backwards, origins.low, origins.high)
+    frustum.late_origin = select(is_backwards, origins.high, origins.low)
+    frustum.limit = limit
+    frustum.early_inverse = 1.0 / select(is_backwards, minimum(directions.low, -TINY), maximum(directions.high, TINY))
+    frustum.late_inverse = 1.0 / select(is_backwards, minimum(directions.high, -TINY), maximum(directions.low, TINY))
 
 
 @inline
-def shaft_enters(front: Vecs, back: Vecs, shaft: Shaft) -> tuple[Mask, Vec]:
+def frustum_enters(front: Vecs, back: Vecs, frustum: Frustum) -> tuple[Mask, Vec]:
     """Which boxes some ray may meet, and a distance before which none does."""
-    origin, inverse = shaft.early_origin, shaft.early_inverse
+    origin, inverse = frustum.early_origin, frustum.early_inverse
     near = maximum((front.x - origin.x) * inverse.x, (front.y - origin.y) * inverse.y)
     near = maximum(near, maximum((front.z - origin.z) * inverse.z, 0.0))
-    origin, inverse = shaft.late_origin, shaft.late_inverse
+    origin, inverse = frustum.late_origin, frustum.late_inverse
     far = minimum((back.x - origin.x) * inverse.x, (back.y - origin.y) * inverse.y)
-    far = minimum(far, minimum((back.z - origin.z) * inverse.z, shaft.limit))
+    far = minimum(far, minimum((back.z - origin.z) * inverse.z, frustum.limit))
     return near <= far * WIDENED, near

@@ -1,4 +1,4 @@
-"""Pieces → instances and trees. Large or much repeated meshes keep a tree of their own; the rest share the top tree."""
+"""Pieces → instances and BVHs. Large or much repeated meshes keep a BVH of their own; the rest share the top BVH."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from brdf.jit.memory import Memory, records
+from rayjit.memory import Memory, records
 from raytracer.assets.model import Mesh
-from raytracer.geometry.building import LIFT
+from raytracer.geometry.bvh import build_bvh
+from raytracer.geometry.bvh_builder import LIFT
 from raytracer.geometry.pieces import Piece, box_corners
 from raytracer.geometry.records import DISK, PLANE, Instance
 from raytracer.geometry.space import Space
-from raytracer.geometry.tree import build_tree
 from raytracer.scene import frames
 
 LARGEST_FLATTENED = 200_000  # triangles of a mesh that is placed once
@@ -21,16 +21,19 @@ MOST_VERTICES_BOUNDED = 4_000_000
 LARGEST_COPIED = 64  # triangles of a mesh that is placed more often
 
 
-class OwnTree(NamedTuple):
+class OwnBvh(NamedTuple):
     root: int
-    to_mesh: np.ndarray  # from the tree's coordinates, which lie within ±1
+    to_mesh: np.ndarray  # from the BVH's coordinates, which lie within ±1
     memory: Memory
 
 
 class GeometryPacker:
     def __init__(self, memory: Memory, space: Space, kept: dict[Any, Any], threads: int) -> None:
-        """`kept` holds the meshes' own trees from one scene to the next."""
-        self.memory, self.space, self.kept, self.threads = memory, space, kept, threads
+        """`kept` holds the meshes' own BVHs from one scene to the next."""
+        self.memory = memory
+        self.space = space
+        self.kept = kept
+        self.threads = threads
 
     def pack(
         self,
@@ -49,28 +52,34 @@ class GeometryPacker:
             lift = (
                 LIFT if emissive[index] else LIFT / 2 if one_sided[index] else 0
             )  # two of those often lie back to back
-            self._place(index, piece, self._own_tree(piece) if is_large else None, lift, colours[index])
+            self._place(index, piece, self._own_bvh(piece) if is_large else None, lift, colours[index])
         solids, panes = ([i for i in range(len(pieces)) if thin[i] == wanted] for wanted in (False, True))
-        return {"solids": self._group(pieces, solids), "panes": self._group(pieces, panes), "has_panes": bool(panes)}
+        return {
+            "solids": self._aggregate(pieces, solids),
+            "panes": self._aggregate(pieces, panes),
+            "has_panes": bool(panes),
+        }
 
-    def _own_tree(self, piece: Piece) -> OwnTree:
+    def _own_bvh(self, piece: Piece) -> OwnBvh:
         mesh = piece.mesh
         assert mesh is not None
-        if ("tree", mesh) not in self.kept:
+        if ("bvh", mesh) not in self.kept:
             centre = piece.local_bounds.mean(axis=0)
             size = 2.0 ** np.ceil(np.log2(np.abs(piece.local_bounds - centre).max() or 1))
-            vertices, memory = np.empty(mesh.vertices.shape, np.float32), Memory()
+            vertices = np.empty(mesh.vertices.shape, np.float32)
+            memory = Memory()
             for axis in range(3):
                 vertices[:, axis] = (mesh.vertices[:, axis] - centre[axis]) / size
-            root = build_tree(memory, vertices, mesh.faces, self.threads)
-            self.kept["tree", mesh] = OwnTree(root, frames.affine(np.eye(3) * size, centre), memory)
-        self.memory.keep(self.kept["tree", mesh])
-        return self.kept["tree", mesh]
+            root = build_bvh(memory, vertices, mesh.faces, self.threads)
+            self.kept["bvh", mesh] = OwnBvh(root, frames.affine(np.eye(3) * size, centre), memory)
+        self.memory.keep(self.kept["bvh", mesh])
+        return self.kept["bvh", mesh]
 
-    def _place(self, index: int, piece: Piece, tree: OwnTree | None, lift: float, colours: np.ndarray | None) -> None:
-        matrix = self.space.matrix(piece.matrix if tree is None else piece.matrix @ tree.to_mesh)
+    def _place(self, index: int, piece: Piece, bvh: OwnBvh | None, lift: float, colours: np.ndarray | None) -> None:
+        matrix = self.space.matrix(piece.matrix if bvh is None else piece.matrix @ bvh.to_mesh)
         linear, centre = matrix[:3, :3], matrix[:3, 3]
-        inverse, magnitude = np.linalg.inv(linear), np.abs(matrix[:3]).sum(axis=1).max()
+        inverse = np.linalg.inv(linear)
+        magnitude = np.abs(matrix[:3]).sum(axis=1).max()
         if lift and piece.kind in (DISK, PLANE):
             centre = centre + frames.unit(inverse[2]) * lift * magnitude
         self.memory.fill(
@@ -78,7 +87,7 @@ class GeometryPacker:
             self.instances[index],
             kind=piece.kind,
             index=index,
-            root=tree.root if tree else 0,
+            root=bvh.root if bvh else 0,
             is_mirrored=np.linalg.det(linear) < 0,
             lift=lift,
             magnitude=magnitude,
@@ -91,10 +100,12 @@ class GeometryPacker:
             **(_attributes(piece.mesh, piece.is_smooth) if piece.mesh else {}),
         )
 
-    def _group(self, pieces: Sequence[Piece], members: list[int]) -> dict[str, Any]:
+    def _aggregate(self, pieces: Sequence[Piece], members: list[int]) -> dict[str, Any]:
         vertices, faces = [np.zeros((0, 3), np.float32)], [np.zeros((0, 3), np.int32)]
         primitives, owners = [np.zeros(0, np.int32)], [np.zeros(0, np.int32)]
-        boxed, boxes, start = [], [], 0
+        boxed = []
+        boxes = []
+        start = 0
         for index in members:
             piece = pieces[index]
             matrix = self.space.matrix(piece.matrix)
@@ -113,7 +124,7 @@ class GeometryPacker:
                 margin = 4 * LIFT * self.instances[index]["magnitude"]
                 boxed.append(index)
                 boxes.append((corners.min(axis=0) - margin, corners.max(axis=0) + margin))
-        root = build_tree(
+        root = build_bvh(
             self.memory,
             np.concatenate(vertices),
             np.concatenate(faces),
@@ -132,7 +143,8 @@ def shrunk(piece: Piece, space: Space) -> Piece:
 
     A ray that leaves a glass then meets the floor that it stands on, rather than start under it.
     """
-    matrix, centre = space.matrix(piece.matrix), piece.local_bounds.mean(axis=0)
+    matrix = space.matrix(piece.matrix)
+    centre = piece.local_bounds.mean(axis=0)
     half_sides = np.ptp(piece.local_bounds, axis=0) / 2 * np.linalg.norm(matrix[:3, :3], axis=0)
     hair = 2 * LIFT * (1 + np.abs(space.points(piece.corners)).max())
     factors = 1 - hair / np.maximum(half_sides, 1000 * hair)

@@ -62,9 +62,12 @@ def _pieces(scene: Scene, owner: int, thing: objects.Object) -> list[Piece]:
 
 
 def _model_pieces(scene: Scene, owner: int, thing: objects.Mesh) -> list[Piece]:
-    pieces, matrix, first = [], thing.matrix, 0
+    pieces = []
+    matrix = thing.matrix
+    first = 0
     for part in scene.files.model(thing).parts:
-        mesh, is_smooth = part.mesh, thing.shading != "flat"
+        mesh = part.mesh
+        is_smooth = thing.shading != "flat"
         if is_smooth and (mesh.normals is None or not mesh.normals.any()):
             # Asked for by name, smooth shading rounds off creases too. Zero normals are a file's way to say "flat".
             is_smooth = mesh.normals is None or thing.shading is not None

@@ -1,7 +1,7 @@
 """Rays against the unit sphere, disk, cylinder and plane. Double precision keeps huge and distant ones free of acne."""
 
-from brdf.jit.language import Double, Vec, double, inline, outline, precise, sqrt
-from brdf.jit.vectors import vec
+from rayjit.language import Double, Vec, double, inline, noinline, precise, sqrt
+from rayjit.vectors import vec
 from raytracer.geometry.records import CYLINDER, DISK, FAR, PLANE, SPHERE, Instance
 
 WALL, TOP, BOTTOM = range(3)
@@ -21,7 +21,7 @@ def _local_point(shape: Instance, point: Vec) -> tuple[Double, Double, Double]:
     return _turned(shape, point.x - centre[0], point.y - centre[1], point.z - centre[2])
 
 
-@outline
+@noinline
 @precise
 def intersect(shape: Instance, origin: Vec, direction: Vec) -> tuple[float, int]:
     """The first positive distance, or FAR, and which face of a cylinder that is."""
@@ -42,13 +42,18 @@ def intersect(shape: Instance, origin: Vec, direction: Vec) -> tuple[float, int]
     if room < 0.0:
         return FAR, WALL
     half = sqrt(room * inverse)
-    enter, leave, enter_face, leave_face = middle - half, middle + half, WALL, WALL
+    enter = middle - half
+    leave = middle + half
+    enter_face = WALL
+    leave_face = WALL
     if kind == CYLINDER:
         low, high = (-1.0 - z) / dz, (1.0 - z) / dz
         if min(low, high) > enter:
-            enter, enter_face = min(low, high), BOTTOM if low < high else TOP
+            enter = min(low, high)
+            enter_face = BOTTOM if low < high else TOP
         if max(low, high) < leave:
-            leave, leave_face = max(low, high), TOP if low < high else BOTTOM
+            leave = max(low, high)
+            leave_face = TOP if low < high else BOTTOM
     if enter > leave or leave <= 0.0:
         return FAR, WALL
     return (enter, enter_face) if enter > 0.0 else (leave, leave_face)

@@ -1,17 +1,17 @@
-"""The tree, rays and fans in memory. A child is an address whose low two bits say what lies there."""
+"""The BVH, rays and packets in memory. A child is an address whose low two bits say what lies there."""
 
 from typing import Annotated
 
-from brdf.jit.language import Double, Int32, Pointer, Struct, Vec, inline, load, store
-from brdf.jit.vectors import Frame, Vecs, vec
+from rayjit.language import Double, Int32, Pointer, Struct, Vec, inline, load, store
+from rayjit.vectors import Frame, Vecs, vec
 
-NODE, PACK, INSTANCE = range(3)
+NODE, TRIANGLES, INSTANCE = range(3)
 TAG = 3
 MESH, SPHERE, DISK, CYLINDER, PLANE = range(5)
 NOTHING = -1
 FAR = 1e30
-WIDTH = 64  # rays in a fan: one for each bit of `live`
-STACK_DEPTH = 256  # three siblings wait at each level of two trees, and `building` caps the levels
+WIDTH = 64  # rays in a packet: one for each bit of `live`
+STACK_DEPTH = 256  # three siblings wait at each level of two BVHs, and `bvh_builder` caps the levels
 
 
 class Node(Struct):
@@ -21,7 +21,7 @@ class Node(Struct):
     children: Annotated[Pointer[int], 4]
 
 
-class Pack(Struct):
+class Triangle4(Struct):
     """Four triangles by component, 400 bytes, of which most rays read the first 256. An unused one has no normal."""
 
     normal: Annotated[Pointer[Vec], 3]
@@ -31,7 +31,7 @@ class Pack(Struct):
     doubt: Vec  # how far rounding can move a weight
     magnitude: Vec  # of the coordinates whose rounding moves its plane
     primitives: Annotated[Pointer[Int32], 4]
-    instances: Annotated[Pointer[Int32], 4]  # only for triangles that were flattened into the top tree
+    instances: Annotated[Pointer[Int32], 4]  # only for triangles that were flattened into the top BVH
     corners: Annotated[Pointer[Vec], 9]
 
 
@@ -48,10 +48,10 @@ class Instance(Struct):
 
     kind: Int32
     index: Int32
-    root: int  # of a mesh's own tree; 0 if its triangles are in the top tree
+    root: int  # of a mesh's own BVH; 0 if its triangles are in the top BVH
     is_mirrored: bool
     lift: float  # a hair towards its front, so that it wins over what else lies in its plane
-    magnitude: float  # of the coordinates whose rounding affects its own tree
+    magnitude: float  # of the coordinates whose rounding affects its own BVH
     centre: Vec
     to_local: Matrix
     to_world: Matrix
@@ -64,7 +64,7 @@ class Instance(Struct):
     tangents: Pointer[float]
 
 
-class Group(Struct):
+class Aggregate(Struct):
     """Things that one search covers."""
 
     root: int
@@ -74,8 +74,8 @@ class Group(Struct):
 
 
 class Geometry(Struct):
-    solids: Group
-    panes: Group  # thin glass, which shadow rays pass through
+    solids: Aggregate
+    panes: Aggregate  # thin glass, which shadow rays pass through
     has_panes: bool
 
 
@@ -87,12 +87,12 @@ class Ray(Struct):
     distance: float  # in lengths of the direction
     work: Int32  # steps taken
     instance: Int32
-    triangle: int  # a pack's address plus a lane, or which face of a cylinder
+    triangle: int  # a leaf's address plus a lane, or which face of a cylinder
     ignored: Int32  # a quadric that it passes through
     owner: Int32  # for the caller
 
 
-class Fan(Struct):
+class ShadowPacket(Struct):
     """Rays from `origin` to `origin + reach · (x, y, z)`."""
 
     origin: Vec
@@ -101,27 +101,27 @@ class Fan(Struct):
     live: int
     ignored: int  # a quadric that blocks nothing
     work: int
-    rest: int  # how many fans to leave unswept, since the last sweep was given up
+    skips: int  # how many packets to leave unswept, since the last sweep was given up
     x: Annotated[Pointer[float], WIDTH]
     y: Annotated[Pointer[float], WIDTH]
     z: Annotated[Pointer[float], WIDTH]
 
 
 @inline
-def rays_at(fan: Fan, first: int) -> Vecs:
-    return Vecs(load(fan.x + first), load(fan.y + first), load(fan.z + first))
+def rays_at(packet: ShadowPacket, first: int) -> Vecs:
+    return Vecs(load(packet.x + first), load(packet.y + first), load(packet.z + first))
 
 
 @inline
-def set_rays(fan: Fan, first: int, rays: Vecs) -> None:
-    store(fan.x + first, rays.x)
-    store(fan.y + first, rays.y)
-    store(fan.z + first, rays.z)
+def set_rays(packet: ShadowPacket, first: int, rays: Vecs) -> None:
+    store(packet.x + first, rays.x)
+    store(packet.y + first, rays.y)
+    store(packet.z + first, rays.z)
 
 
 @inline
-def ray_at(fan: Fan, index: int) -> Vec:
-    return vec(fan.x[index], fan.y[index], fan.z[index])
+def ray_at(packet: ShadowPacket, index: int) -> Vec:
+    return vec(packet.x[index], packet.y[index], packet.z[index])
 
 
 @inline

@@ -1,6 +1,6 @@
 """What a hit says about the surface: where it is, its normals and its texture coordinates."""
 
-from brdf.jit.language import (
+from rayjit.language import (
     Int32,
     Pointer,
     Ref,
@@ -11,12 +11,12 @@ from brdf.jit.language import (
     inline,
     load,
     maximum,
-    outline,
+    noinline,
     splat,
     sqrt,
     view,
 )
-from brdf.jit.vectors import (
+from rayjit.vectors import (
     PI,
     TWO_PI,
     Frame,
@@ -32,7 +32,7 @@ from brdf.jit.vectors import (
     vec,
 )
 from raytracer.geometry import quadrics
-from raytracer.geometry.records import CYLINDER, MESH, PLANE, SPHERE, Instance, Pack, Ray, columns, vectors_at
+from raytracer.geometry.records import CYLINDER, MESH, PLANE, SPHERE, Instance, Ray, Triangle4, columns, vectors_at
 
 ROUNDING = 2.0**-21  # how far a surface may seem to lie from its place, as a share of the coordinates involved
 
@@ -88,10 +88,11 @@ def _corner_normal(surface: Surface, stored: Vec) -> Vec:
     return normal if dot(stored, stored) > 0.0 else surface.normal
 
 
-@outline
+@noinline
 def smooth_normal(surface: Surface) -> None:
     """Interpolate the corners' normals by `weights`, and move shadow rays out to the curved surface (Hanika 2021)."""
-    stored, weights = at_corners(surface, surface.instance.normals), surface.weights
+    stored = at_corners(surface, surface.instance.normals)
+    weights = surface.weights
     # The geometric normal alone says which side is seen, even in a file whose normals oppose its winding.
     side = 1.0 if dot(world_normal(surface.instance, stored.x + stored.y + stored.z), surface.normal) >= 0.0 else -1.0
     total = bulge = splat(0.0)
@@ -105,17 +106,22 @@ def smooth_normal(surface: Surface) -> None:
     surface.bulge = bulge if dot(bulge, surface.normal) > 0.0 else splat(0.0)
 
 
-@outline
+@noinline
 def find_corners(surface: Surface) -> None:
     """Fill `a`, `b`, `c` and `weights`."""
-    instance, pack, lane = surface.instance, view(Pack, surface.triangle & ~3), surface.triangle & 3
-    a = pick(vectors_at(pack.corners), lane)
-    b = pick(vectors_at(pack.corners + 3), lane)
-    c = pick(vectors_at(pack.corners + 6), lane)
+    instance = surface.instance
+    triangles = view(Triangle4, surface.triangle & ~3)
+    lane = surface.triangle & 3
+    a = pick(vectors_at(triangles.corners), lane)
+    b = pick(vectors_at(triangles.corners + 3), lane)
+    c = pick(vectors_at(triangles.corners + 6), lane)
     if instance.root:
-        frame, centre = columns(instance.to_world), instance.centre
+        frame = columns(instance.to_world)
+        centre = instance.centre
         a, b, c = centre + to_world(frame, a), centre + to_world(frame, b), centre + to_world(frame, c)
-    surface.a, surface.b, surface.c = a, b, c
+    surface.a = a
+    surface.b = b
+    surface.c = c
     _weigh_corners(surface)
 
 
@@ -123,15 +129,20 @@ def find_corners(surface: Surface) -> None:
 def describe(surface: Surface, instances: Pointer[Instance], hit: Ray) -> None:
     """Fill all but the corners and the texture coordinates, which `add_coordinates` finds."""
     instance = surface.instance = instances[hit.instance]
-    point, magnitude = hit.origin + hit.direction * hit.distance, 0.0
+    point = hit.origin + hit.direction * hit.distance
+    magnitude = 0.0
     surface.triangle = surface.primitive = hit.triangle
     if instance.kind == MESH:
-        pack, lane = view(Pack, hit.triangle & ~3), hit.triangle & 3
-        normal, height, magnitude = pick(vectors_at(pack.normal), lane), pack.height[lane], pack.magnitude[lane]
-        surface.primitive = pack.primitives[lane]
+        triangles = view(Triangle4, hit.triangle & ~3)
+        lane = hit.triangle & 3
+        normal = pick(vectors_at(triangles.normal), lane)
+        height = triangles.height[lane]
+        magnitude = triangles.magnitude[lane]
+        surface.primitive = triangles.primitives[lane]
         if instance.root:
             normal = to_local(columns(instance.to_local), normal)
-            scale, magnitude = 1.0 / length(normal), instance.magnitude
+            scale = 1.0 / length(normal)
+            magnitude = instance.magnitude
             normal, height = normal * scale, (height + dot(normal, instance.centre)) * scale
         point += normal * (height - dot(normal, point))
     else:
@@ -139,7 +150,9 @@ def describe(surface: Surface, instances: Pointer[Instance], hit: Ray) -> None:
         point += to_world(columns(instance.to_world), step)
         normal = world_normal(instance, normal)
     approach = dot(normal, hit.direction)
-    surface.is_front, surface.position, surface.bulge = approach < 0.0, point, splat(0.0)
+    surface.is_front = approach < 0.0
+    surface.position = point
+    surface.bulge = splat(0.0)
     surface.normal = surface.shading_normal = normal * copysign(1.0, -approach)
     surface.clearance = ROUNDING * (magnitude + lane_max(abs(point)) + 1e-3 * hit.distance) + 1e-15
     if instance.normals:
@@ -183,7 +196,8 @@ def _triangle_coordinates(surface: Surface) -> None:
 
 @inline
 def _quadric_coordinates(surface: Surface) -> None:
-    kind, place = surface.instance.kind, surface.weights
+    kind = surface.instance.kind
+    place = surface.weights
     if kind == SPHERE:
         ring = max(sqrt(place.x * place.x + place.z * place.z), 1e-12)
         uv = vec(0.5 + atan2(place.x, place.z) / TWO_PI, 0.5 + atan2(place.y, ring) / PI, 0.0)
@@ -191,7 +205,8 @@ def _quadric_coordinates(surface: Surface) -> None:
         along_v = vec(-place.x * place.y / ring, ring, -place.z * place.y / ring) * PI
     elif kind == CYLINDER and surface.primitive == quadrics.WALL:
         uv = vec(0.5 + atan2(place.y, place.x) / TWO_PI, 0.5 + 0.5 * place.z, 0.0)
-        along_u, along_v = vec(-place.y, place.x, 0.0) * TWO_PI, vec(0.0, 0.0, 2.0)
+        along_u = vec(-place.y, place.x, 0.0) * TWO_PI
+        along_v = vec(0.0, 0.0, 2.0)
     elif kind == PLANE:
         uv, along_u, along_v = vec(place.x, place.y, 0.0), vec(1.0, 0.0, 0.0), vec(0.0, 1.0, 0.0)
     else:
@@ -199,10 +214,12 @@ def _quadric_coordinates(surface: Surface) -> None:
         uv = vec(0.5 + 0.5 * facing * place.x, 0.5 + 0.5 * place.y, 0.0)
         along_u, along_v = vec(2.0 * facing, 0.0, 0.0), vec(0.0, 2.0, 0.0)
     frame = columns(surface.instance.to_world)
-    surface.uv, surface.along_u, surface.along_v = uv, to_world(frame, along_u), to_world(frame, along_v)
+    surface.uv = uv
+    surface.along_u = to_world(frame, along_u)
+    surface.along_v = to_world(frame, along_v)
 
 
-@outline
+@noinline
 def add_coordinates(surface: Surface) -> None:
     if surface.instance.kind == MESH:
         find_corners(surface)
@@ -226,8 +243,10 @@ def frame_towards(normal: Vec, first_choice: Vec, second_choice: Vec) -> Frame:
 @inline
 def tangent_frame(surface: Surface) -> Frame:
     """The axes of a normal map. Seen from behind, all three flip together."""
-    instance, side = surface.instance, 1.0 if surface.is_front else -1.0
-    normal, tangent = surface.shading_normal * side, surface.along_u
+    instance = surface.instance
+    side = 1.0 if surface.is_front else -1.0
+    normal = surface.shading_normal * side
+    tangent = surface.along_u
     is_mirrored = dot(cross(normal, tangent), surface.along_v) < 0.0
     if instance.tangents:
         face = instance.faces + 3 * surface.primitive
@@ -235,6 +254,7 @@ def tangent_frame(surface: Surface) -> Frame:
         mixed = to_world(
             Frame(load(given + 4 * face[0]), load(given + 4 * face[1]), load(given + 4 * face[2])), surface.weights
         )
-        tangent, is_mirrored = to_world(columns(instance.to_world), mixed), (mixed.w < 0.0) != instance.is_mirrored
+        tangent = to_world(columns(instance.to_world), mixed)
+        is_mirrored = (mixed.w < 0.0) != instance.is_mirrored
     frame = frame_towards(normal, tangent, surface.along_u)
     return Frame(frame.x * side, frame.y * (-side if is_mirrored else side), frame.z * side)

@@ -54,7 +54,8 @@ def _circle(u: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _sphere(u: np.ndarray, v: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    (z, x), ring = _circle(u), np.sin(np.pi * v)
+    (z, x) = _circle(u)
+    ring = np.sin(np.pi * v)
     points = np.column_stack([x * ring, -np.cos(np.pi * v), z * ring])
     return points, points
 

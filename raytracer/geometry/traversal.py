@@ -1,13 +1,13 @@
-"""Rays against the tree, many at a time: the closest hit, or any hit. Both are watertight.
+"""Rays against the BVH, many at a time: the closest hit, or any hit. Both are watertight.
 
-The tree is walked once for a whole list of rays, which each node deals out to its children (Barringer and
+The BVH is walked once for a whole list of rays, which each node divides among its children (Barringer and
 Akenine-Möller 2014). One ray's walk waits on every load and mispredicts most branches; a list's has neither trouble.
-Where a long list stays together, as one pixel's rays do, a test of the shaft around it stands for all of theirs.
+Where a long list stays together, as one pixel's rays do, a test of the frustum around it stands for all of theirs.
 """
 
 from typing import Annotated
 
-from brdf.jit.language import (
+from rayjit.language import (
     Int32,
     Pointer,
     Struct,
@@ -24,7 +24,7 @@ from brdf.jit.language import (
     lowest_bit,
     maximum,
     minimum,
-    outline,
+    noinline,
     prefetch,
     select,
     splat,
@@ -32,18 +32,18 @@ from brdf.jit.language import (
     view,
     words,
 )
-from brdf.jit.vectors import Vecs, lane_max, lanes_in, to_world
+from rayjit.vectors import Vecs, lane_max, lanes_in, to_world
 from raytracer.geometry import quadrics
 from raytracer.geometry.boxes import (
     Bounds,
-    Shaft,
+    Frustum,
     Slopes,
     enter_boxes,
     facing_planes,
+    frustum_enters,
     octant_of,
-    set_shaft,
+    set_frustum,
     set_slopes,
-    shaft_enters,
 )
 from raytracer.geometry.records import (
     FAR,
@@ -51,22 +51,22 @@ from raytracer.geometry.records import (
     MESH,
     NODE,
     NOTHING,
-    PACK,
     STACK_DEPTH,
     TAG,
+    TRIANGLES,
     WIDTH,
+    Aggregate,
     Geometry,
-    Group,
     Instance,
     Node,
-    Pack,
     Ray,
+    Triangle4,
     columns,
 )
 from raytracer.geometry.triangles import DOUBTFUL, nearest_exactly, nearest_triangle
 
 MOST_RAYS = 512
-MANY_RAYS = 32  # a list this long is worth testing as a shaft first
+MANY_RAYS = 32  # a list this long is worth testing as a frustum first
 BLOCKED = -1.0  # the distance of a shadow ray that has met something
 
 
@@ -78,7 +78,7 @@ class _Visit(Struct):
     octant: Int32
     entry: Int32  # the bits of the least distance at which a ray enters it
     hits: Int32  # the search's, when the list was made
-    inside: Int32  # the instance whose own tree this is
+    inside: Int32  # the instance whose own BVH this is
 
 
 class _Counts(Struct):
@@ -89,7 +89,7 @@ class _Frame(Struct):
     """The rays in the world's coordinates, or in those of the instance at hand."""
 
     slopes: Annotated[Pointer[Slopes], MOST_RAYS]
-    shafts: Annotated[Pointer[Shaft], 8]  # by octant
+    frustums: Annotated[Pointer[Frustum], 8]  # by octant
     doubt: float  # scales the triangles' own
 
 
@@ -110,45 +110,58 @@ class Tracer(Struct):
 
 @inline
 def set_ray(ray: Ray, origin: Vec, direction: Vec, limit: float, ignored: int) -> None:
-    ray.origin, ray.direction, ray.distance = origin, direction, limit
-    ray.instance, ray.ignored, ray.work = NOTHING, ignored, 0
+    ray.origin = origin
+    ray.direction = direction
+    ray.distance = limit
+    ray.instance = NOTHING
+    ray.ignored = ignored
+    ray.work = 0
 
 
 @inline
-def _meet_pack(pack: Pack, visit: _Visit, rays: Pointer[Ray], tracer: Tracer, wants_closest: bool) -> None:
-    listed, inside, notes, limits, hits = visit.rays, visit.inside, tracer.notes, tracer.limits, 0
+def _intersect_triangles(
+    triangles: Triangle4, visit: _Visit, rays: Pointer[Ray], tracer: Tracer, wants_closest: bool
+) -> None:
+    listed = visit.rays
+    inside = visit.inside
+    notes = tracer.notes
+    limits = tracer.limits
+    hits = 0
     placed, doubt = (rays, tracer.world.doubt) if inside == NOTHING else (tracer.moved, tracer.instance.doubt)
     last = visit.count - 1
     for pair in range((last + 2) >> 1):
         one, other = placed[listed[2 * pair]], placed[listed[min(2 * pair + 1, last)]]
-        notes[2 * pair], notes[2 * pair + 1] = (
-            nearest_triangle(pack, one.origin, one.direction, doubt),
-            nearest_triangle(pack, other.origin, other.direction, doubt),
-        )
+        notes[2 * pair] = nearest_triangle(triangles, one.origin, one.direction, doubt)
+        notes[2 * pair + 1] = nearest_triangle(triangles, other.origin, other.direction, doubt)
     for k in range(visit.count):
         index = listed[k]
-        found, limit = notes[k] & 0xFFFFFFFF, as_int(limits[index])
+        found = notes[k] & 0xFFFFFFFF
+        limit = as_int(limits[index])
         if found <= DOUBTFUL:
-            found = nearest_exactly(pack, placed[index].origin, placed[index].direction)
+            found = nearest_exactly(triangles, placed[index].origin, placed[index].direction)
         is_nearer = found < limit
         limits[index] = as_float(either(is_nearer, found if wants_closest else as_int(BLOCKED), limit))
         hits = either(is_nearer, 1, hits)
         if wants_closest:
             ray = rays[index]
-            instance, triangle, known = pack.instances[found & 3], ray.triangle, ray.instance
-            ray.triangle = either(is_nearer, address(pack) + (found & 3), triangle)
+            instance = triangles.instances[found & 3]
+            triangle = ray.triangle
+            known = ray.instance
+            ray.triangle = either(is_nearer, address(triangles) + (found & 3), triangle)
             ray.instance = either(is_nearer, either(inside == NOTHING, instance, inside), known)
     tracer.hits += hits
 
 
-@outline
-def _meet_quadric(shape: Instance, visit: _Visit, rays: Pointer[Ray], tracer: Tracer, wants_closest: bool) -> None:
+@noinline
+def _intersect_shape(shape: Instance, visit: _Visit, rays: Pointer[Ray], tracer: Tracer, wants_closest: bool) -> None:
     for k in range(visit.count):
         index = visit.rays[k]
         ray = rays[index]
         distance, face = quadrics.intersect(shape, ray.origin, ray.direction)
         if distance < tracer.limits[index] and shape.index != ray.ignored:
-            tracer.limits[index], ray.instance, ray.triangle = distance if wants_closest else BLOCKED, shape.index, face
+            tracer.limits[index] = distance if wants_closest else BLOCKED
+            ray.instance = shape.index
+            ray.triangle = face
     tracer.hits += 1
 
 
@@ -161,11 +174,11 @@ def _farthest(entries: Vec, waiting: int) -> int:
 
 @inline
 def _goes_whole(front: Vecs, back: Vecs, visit: _Visit, frame: _Frame, limits: Pointer[float]) -> tuple[bool, int, Vec]:
-    """Whether the list may go whole to each box that its shaft meets; which those are; and how far off.
+    """Whether the list may go whole to each box that its frustum meets; which those are; and how far off.
 
     That is never wrong, and wastes little if its first and last rays meet them all.
     """
-    may_meet, entries = shaft_enters(front, back, frame.shafts[visit.octant])
+    may_meet, entries = frustum_enters(front, back, frame.frustums[visit.octant])
     first, last = visit.rays[0], visit.rays[visit.count - 1]
     first_meets = enter_boxes(front, back, frame.slopes[first], limits[first])[0]
     last_meets = enter_boxes(front, back, frame.slopes[last], limits[last])[0]
@@ -175,7 +188,11 @@ def _goes_whole(front: Vecs, back: Vecs, visit: _Visit, frame: _Frame, limits: P
 @inline
 def _test_each(front: Vecs, back: Vecs, visit: _Visit, frame: _Frame, tracer: Tracer, in_order: bool) -> Vec:
     """Note which boxes each ray meets. If `in_order`, return the least distance to each box."""
-    listed, last, slopes, limits, entries = visit.rays, visit.count - 1, frame.slopes, tracer.limits, splat(FAR)
+    listed = visit.rays
+    last = visit.count - 1
+    slopes = frame.slopes
+    limits = tracer.limits
+    entries = splat(FAR)
     for pair in range((last + 2) >> 1):
         one, other = listed[2 * pair], listed[min(2 * pair + 1, last)]
         meets, near = enter_boxes(front, back, slopes[one], limits[one])
@@ -193,10 +210,14 @@ def _part(visit: _Visit, notes: Pointer[Int32], counts: Pointer[Int32]) -> int:
     listed, count, lists = visit.rays, visit.count, visit.free
     a, b, c, d = 0, count, 2 * count, 3 * count
     for k in range(count):
-        index, met = listed[k], notes + 4 * k
+        index = listed[k]
+        met = notes + 4 * k
         lists[a] = lists[b] = lists[c] = lists[d] = index
         a, b, c, d = a - met[0], b - met[1], c - met[2], d - met[3]
-    counts[0], counts[1], counts[2], counts[3] = a, b - count, c - 2 * count, d - 3 * count
+    counts[0] = a
+    counts[1] = b - count
+    counts[2] = c - 2 * count
+    counts[3] = d - 3 * count
     return min(counts[0], 1) | min(counts[1], 1) << 1 | min(counts[2], 1) << 2 | min(counts[3], 1) << 3
 
 
@@ -207,20 +228,26 @@ def _count_work(visit: _Visit, rays: Pointer[Ray], tracer: Tracer, steps: int) -
 
 
 @inline
-def _deal_out(node: Node, visits: Pointer[_Visit], rays: Pointer[Ray], tracer: Tracer, in_order: bool) -> int:
+def _visit_children(node: Node, visits: Pointer[_Visit], rays: Pointer[Ray], tracer: Tracer, in_order: bool) -> int:
     """Replace the first of `visits` by those to the node's children, the nearest last, and return how many."""
-    parent, counts = visits[0], local(_Counts).of
+    parent = visits[0]
+    counts = local(_Counts).of
     listed, count, inside, free, octant = parent.rays, parent.count, parent.inside, parent.free, parent.octant
     frame = tracer.world if inside == NOTHING else tracer.instance
     front, back = facing_planes(node.planes, octant)
-    is_whole, waiting, entries, stride = False, 0, splat(0.0), 0
+    is_whole = False
+    waiting = 0
+    entries = splat(0.0)
+    stride = 0
     if count >= MANY_RAYS:
         is_whole, waiting, entries = _goes_whole(front, back, parent, frame, tracer.limits)
         counts[0] = counts[1] = counts[2] = counts[3] = count
     if not is_whole:
         _count_work(parent, rays, tracer, 1)
         entries = _test_each(front, back, parent, frame, tracer, in_order)
-        waiting, listed, stride = _part(parent, tracer.notes, counts), free, count
+        waiting = _part(parent, tracer.notes, counts)
+        listed = free
+        stride = count
     waiting &= bits(node.planes[0] <= node.planes[1])  # a ray of NaN meets even the unused boxes
     made = 0
     while waiting:
@@ -229,21 +256,31 @@ def _deal_out(node: Node, visits: Pointer[_Visit], rays: Pointer[Ray], tracer: T
             lane = _farthest(entries, waiting)
         waiting ^= 1 << lane
         visit = visits[made]
-        visit.child, visit.rays, visit.count = node.children[lane], listed + lane * stride, counts[lane]
-        visit.free, visit.inside, visit.octant, visit.hits = free + 4 * stride, inside, octant, tracer.hits
+        visit.child = node.children[lane]
+        visit.rays = listed + lane * stride
+        visit.count = counts[lane]
+        visit.free = free + 4 * stride
+        visit.inside = inside
+        visit.octant = octant
+        visit.hits = tracer.hits
         visit.entry = as_int(entries[lane] * (1.0 - 4e-6) if in_order else 0.0) & 0x7FFFFFFF
         prefetch(visit.child)
         prefetch(visit.child + 64)
-        prefetch(visit.child + 128 * (visit.child & PACK))
+        prefetch(visit.child + 128 * (visit.child & TRIANGLES))
         made += 1
     return made
 
 
-@outline
+@noinline
 def _start_at(root: int, inside: int, visits: Pointer[_Visit], rays: Pointer[Ray], tracer: Tracer) -> int:
     """Replace the first of `visits` by one to `root` for each octant of its rays, and return how many."""
-    listed, count, free, counts = visits[0].rays, visits[0].count, visits[0].free, local(_Counts).of
-    frame, limit, made = tracer.world if inside == NOTHING else tracer.instance, 0, 0
+    listed = visits[0].rays
+    count = visits[0].count
+    free = visits[0].free
+    counts = local(_Counts).of
+    frame = tracer.world if inside == NOTHING else tracer.instance
+    limit = 0
+    made = 0
     origins = directions = Bounds(splat(FAR), splat(-FAR))
     for k in range(count):
         index = listed[k]
@@ -265,22 +302,32 @@ def _start_at(root: int, inside: int, visits: Pointer[_Visit], rays: Pointer[Ray
             octant = octant_of(frame.slopes[listed[k]])
             free[octant * count + counts[octant]] = listed[k]
             counts[octant] += 1
-        listed, stride = free, count
+        listed = free
+        stride = count
     for octant in range(8):
         if counts[octant]:
             visit = visits[made]
-            visit.rays, visit.count, visit.free = listed + octant * stride, counts[octant], free + 8 * stride
-            visit.child, visit.inside, visit.octant, visit.entry, visit.hits = root, inside, octant, 0, tracer.hits
-            set_shaft(frame.shafts[octant], origins, directions, octant, as_float(limit))
+            visit.rays = listed + octant * stride
+            visit.count = counts[octant]
+            visit.free = free + 8 * stride
+            visit.child = root
+            visit.inside = inside
+            visit.octant = octant
+            visit.entry = 0
+            visit.hits = tracer.hits
+            set_frustum(frame.frustums[octant], origins, directions, octant, as_float(limit))
             made += 1
     return made
 
 
-@outline
+@noinline
 def _enter_mesh(mesh: Instance, visits: Pointer[_Visit], rays: Pointer[Ray], tracer: Tracer) -> int:
-    to_local, centre, listed = columns(mesh.to_local), mesh.centre, visits[0].rays
+    to_local = columns(mesh.to_local)
+    centre = mesh.centre
+    listed = visits[0].rays
     for k in range(visits[0].count):
-        ray, moved = rays[listed[k]], tracer.moved[listed[k]]
+        ray = rays[listed[k]]
+        moved = tracer.moved[listed[k]]
         moved.origin, moved.direction = to_world(to_local, ray.origin - centre), to_world(to_local, ray.direction)
     return _start_at(mesh.root, mesh.index, visits, tracer.moved, tracer)
 
@@ -288,23 +335,32 @@ def _enter_mesh(mesh: Instance, visits: Pointer[_Visit], rays: Pointer[Ray], tra
 @inline
 def _drop_ended(visit: _Visit, limits: Pointer[float]) -> int:
     """Keep only the rays that still reach a box that had to wait, and return how many."""
-    listed, left, kept, entry = visit.rays, visit.free, 0, visit.entry
+    listed = visit.rays
+    left = visit.free
+    kept = 0
+    entry = visit.entry
     for k in range(visit.count):
         index = left[kept] = listed[k]
         kept = either(as_int(limits[index]) >= entry, kept + 1, kept)
-    visit.rays, visit.count, visit.free = left, kept, left + kept
+    visit.rays = left
+    visit.count = kept
+    visit.free = left + kept
     return kept
 
 
 @inline
-def _search(group: Group, rays: Pointer[Ray], count: int, tracer: Tracer, wants_closest: bool) -> None:
+def _search(aggregate: Aggregate, rays: Pointer[Ray], count: int, tracer: Tracer, wants_closest: bool) -> None:
     everyone, visits, limits = tracer.lists, tracer.visits, tracer.limits
     for index in range(count):
-        everyone[index], limits[index] = index, rays[index].distance
-    visits[0].rays, visits[0].count, visits[0].free, tracer.hits = everyone, count, everyone + count, 0
-    for i in range(group.plane_count):
-        _meet_quadric(group.instances[group.planes[i]], visits[0], rays, tracer, wants_closest)
-    top = _start_at(group.root, NOTHING, visits, rays, tracer)
+        everyone[index] = index
+        limits[index] = rays[index].distance
+    visits[0].rays = everyone
+    visits[0].count = count
+    visits[0].free = everyone + count
+    tracer.hits = 0
+    for i in range(aggregate.plane_count):
+        _intersect_shape(aggregate.instances[aggregate.planes[i]], visits[0], rays, tracer, wants_closest)
+    top = _start_at(aggregate.root, NOTHING, visits, rays, tracer)
     while top:
         top -= 1
         visit = visits[top]
@@ -312,23 +368,23 @@ def _search(group: Group, rays: Pointer[Ray], count: int, tracer: Tracer, wants_
             continue
         child = visit.child
         if child & TAG == NODE:
-            top += _deal_out(view(Node, child), visits + top, rays, tracer, wants_closest)
+            top += _visit_children(view(Node, child), visits + top, rays, tracer, wants_closest)
             continue
-        _count_work(visit, rays, tracer, 1 + (child & TAG))  # a pack costs about two nodes, and an instance three
-        if child & TAG == PACK:
-            _meet_pack(view(Pack, child - PACK), visit, rays, tracer, wants_closest)
+        _count_work(visit, rays, tracer, 1 + (child & TAG))  # a leaf costs about two nodes, and an instance three
+        if child & TAG == TRIANGLES:
+            _intersect_triangles(view(Triangle4, child - TRIANGLES), visit, rays, tracer, wants_closest)
         elif view(Instance, child - INSTANCE).kind == MESH:
             top += _enter_mesh(view(Instance, child - INSTANCE), visits + top, rays, tracer)
         else:
-            _meet_quadric(view(Instance, child - INSTANCE), visit, rays, tracer, wants_closest)
+            _intersect_shape(view(Instance, child - INSTANCE), visit, rays, tracer, wants_closest)
     for index in range(count):
         rays[index].distance = limits[index]
 
 
-@outline
-def closest_in(group: Group, rays: Pointer[Ray], count: int, tracer: Tracer) -> None:
+@noinline
+def closest_in(aggregate: Aggregate, rays: Pointer[Ray], count: int, tracer: Tracer) -> None:
     """Shorten each ray to the first thing that it meets."""
-    _search(group, rays, count, tracer, True)
+    _search(aggregate, rays, count, tracer, True)
 
 
 @inline
@@ -339,14 +395,14 @@ def closest_hits(geometry: Geometry, rays: Pointer[Ray], count: int, tracer: Tra
 
 
 @inline
-def closest_hit(group: Group, origin: Vec, direction: Vec, limit: float, tracer: Tracer) -> Ray:
+def closest_hit(aggregate: Aggregate, origin: Vec, direction: Vec, limit: float, tracer: Tracer) -> Ray:
     """For rare needs. The ray that comes back lasts until the next use of `tracer.few`."""
     set_ray(tracer.few[0], origin, direction, limit, NOTHING)
-    closest_in(group, tracer.few, 1, tracer)
+    closest_in(aggregate, tracer.few, 1, tracer)
     return tracer.few[0]
 
 
-@outline
-def any_hits(group: Group, rays: Pointer[Ray], count: int, tracer: Tracer) -> None:
+@noinline
+def any_hits(aggregate: Aggregate, rays: Pointer[Ray], count: int, tracer: Tracer) -> None:
     """Set the distance of each ray that meets something to BLOCKED."""
-    _search(group, rays, count, tracer, False)
+    _search(aggregate, rays, count, tracer, False)

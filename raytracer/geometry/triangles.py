@@ -1,10 +1,10 @@
-"""A ray against a pack of four triangles.
+"""A ray against a leaf of four triangles.
 
 A cheap test by barycentric planes settles nearly every ray. One that passes within rounding of an edge goes on to the
 watertight test of Woop, Benthin and Wald 2013.
 """
 
-from brdf.jit.language import (
+from rayjit.language import (
     Pointer,
     Vec,
     as_floats,
@@ -13,13 +13,13 @@ from brdf.jit.language import (
     least_word,
     maximum,
     minimum,
-    outline,
+    noinline,
     select,
     unfused_determinant,
     words,
 )
-from brdf.jit.vectors import Vecs, dots_with
-from raytracer.geometry.records import Pack, vectors_at
+from rayjit.vectors import Vecs, dots_with
+from raytracer.geometry.records import Triangle4, vectors_at
 
 DOUBTFUL = 3  # `nearest_triangle` gives no more than this where `nearest_exactly` must decide
 _MISS = -1.0  # as bits, any negative distance is larger than every positive one
@@ -32,11 +32,11 @@ def _nearest(distances: Vec) -> int:
 
 
 @inline
-def _to_planes(pack: Pack, origin: Vec, direction: Vec) -> tuple[Vec, Vec]:
+def _to_planes(triangles: Triangle4, origin: Vec, direction: Vec) -> tuple[Vec, Vec]:
     """The distances to the triangles' planes, and how much they stretch an error across a plane."""
-    normal = vectors_at(pack.normal)
+    normal = vectors_at(triangles.normal)
     stretch = 1.0 / dots_with(normal, direction)
-    return (pack.height - normal.x * origin.x - normal.y * origin.y - normal.z * origin.z) * stretch, stretch
+    return (triangles.height - normal.x * origin.x - normal.y * origin.y - normal.z * origin.z) * stretch, stretch
 
 
 @inline
@@ -46,22 +46,20 @@ def _sheared(corner: Pointer[Vec], origin: Vec, direction: Vec, x: int, y: int, 
     return (corner[x] - origin[x]) - depth * slope[x], (corner[y] - origin[y]) - depth * slope[y]
 
 
-@outline
-def nearest_exactly(pack: Pack, origin: Vec, direction: Vec) -> int:
+@noinline
+def nearest_exactly(triangles: Triangle4, origin: Vec, direction: Vec) -> int:
     size = abs(direction)
     z = 0 if size.x > max(size.y, size.z) else 1 if size.y > size.z else 2
     x, y = (z + 1) % 3, (z + 2) % 3
-    ax, ay = _sheared(pack.corners, origin, direction, x, y, z)
-    bx, by = _sheared(pack.corners + 3, origin, direction, x, y, z)
-    cx, cy = _sheared(pack.corners + 6, origin, direction, x, y, z)
+    ax, ay = _sheared(triangles.corners, origin, direction, x, y, z)
+    bx, by = _sheared(triangles.corners + 3, origin, direction, x, y, z)
+    cx, cy = _sheared(triangles.corners + 6, origin, direction, x, y, z)
     u = unfused_determinant(cx, by, cy, bx)
     v = unfused_determinant(ax, cy, ay, cx)
     w = unfused_determinant(bx, ay, by, ax)
-    least, most, distances = (
-        minimum(minimum(u, v), w),
-        maximum(maximum(u, v), w),
-        _to_planes(pack, origin, direction)[0],
-    )
+    least = minimum(minimum(u, v), w)
+    most = maximum(maximum(u, v), w)
+    distances = _to_planes(triangles, origin, direction)[0]
     inside = ((least >= 0.0) | (most <= 0.0)) & (maximum(most, -least) > 0.0)
     return _nearest(select(inside & (distances > 0.0), distances, _MISS))
 
@@ -72,18 +70,18 @@ def _weight(plane: Pointer[Vec], point: Vecs) -> Vec:
 
 
 @inline
-def nearest_triangle(pack: Pack, origin: Vec, direction: Vec, doubt: float) -> int:
+def nearest_triangle(triangles: Triangle4, origin: Vec, direction: Vec, doubt: float) -> int:
     """The bits of the distance to the nearest hit, ending in its lane.
 
     They order as the distances do; a miss is last. `doubt` grows with the ray's length and its origin's coordinates.
     """
-    distances, stretch = _to_planes(pack, origin, direction)
+    distances, stretch = _to_planes(triangles, origin, direction)
     point = Vecs(
         origin.x + distances * direction.x,
         origin.y + distances * direction.y,
         origin.z + distances * direction.z,
     )
-    u, v = _weight(pack.first_weight, point), _weight(pack.second_weight, point)
+    u, v = _weight(triangles.first_weight, point), _weight(triangles.second_weight, point)
     least = minimum(minimum(u, v), 1.0 - u - v)
-    is_doubtful = abs(least) < abs(pack.doubt * doubt * stretch)
+    is_doubtful = abs(least) < abs(triangles.doubt * doubt * stretch)
     return _nearest(select(is_doubtful, 0.0, select(least > 0.0, distances, as_floats(words(-1, -1, -1, -1)))))

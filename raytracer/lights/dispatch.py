@@ -1,7 +1,7 @@
 """Any light, from a kernel. `shapes` says what the three calls do."""
 
-from brdf.jit.language import Vec, inline, outline, splat
-from brdf.jit.vectors import Vecs, spread, to_local
+from rayjit.language import Vec, inline, noinline, splat
+from rayjit.vectors import Vecs, spread, to_local
 from raytracer.lights.records import (
     BALL,
     BOX,
@@ -17,10 +17,10 @@ from raytracer.lights.records import (
     SUN,
     TUBE,
     Light,
-    Outlook,
-    Sources,
+    LightSampleContext,
+    LightSamples,
     axes_of,
-    plain_sources,
+    untextured_samples,
 )
 from raytracer.lights.shapes import disk, distant, emissive, line, polygon, rectangle, sphere, tube, volume
 from raytracer.sampling.sequences import Numbers
@@ -31,75 +31,76 @@ def _is_volume(light: Light) -> bool:
     return light.shape == BOX or light.shape == BALL or light.shape == CYLINDER
 
 
-@outline
-def prepare(light: Light, outlook: Outlook, position: Vec, method: int) -> None:
-    outlook.place = to_local(axes_of(light), position - light.centre)
-    outlook.method, outlook.wants_help = method, False
+@noinline
+def prepare(light: Light, context: LightSampleContext, position: Vec, method: int) -> None:
+    context.place = to_local(axes_of(light), position - light.centre)
+    context.method = method
+    context.wants_help = False
     shape = light.shape
     if shape == RECTANGLE:
-        rectangle.prepare(light, outlook)
+        rectangle.prepare(light, context)
     elif shape == DISK:
-        disk.prepare(light, outlook)
+        disk.prepare(light, context)
     elif shape == POLYGON:
-        polygon.prepare(light, outlook)
+        polygon.prepare(light, context)
     elif shape == SPHERE:
-        sphere.prepare(light, outlook)
+        sphere.prepare(light, context)
     elif shape == LINE:
-        line.prepare(light, outlook)
+        line.prepare(light, context)
     elif shape == TUBE:
-        tube.prepare(light, outlook)
+        tube.prepare(light, context)
     elif _is_volume(light):
-        volume.prepare(light, outlook)
+        volume.prepare(light, context)
     elif shape == OBJECT:
-        emissive.prepare(light, outlook)
+        emissive.prepare(light, context)
     elif shape == SKY:
-        outlook.wants_help = light.is_tinted
+        context.wants_help = light.is_tinted
 
 
 @inline
-def sample(light: Light, outlook: Outlook, numbers: Numbers) -> Sources:
+def sample(light: Light, context: LightSampleContext, numbers: Numbers) -> LightSamples:
     shape = light.shape
     if shape == RECTANGLE:
-        return rectangle.sample(light, outlook, numbers)
+        return rectangle.sample(light, context, numbers)
     if shape == POINT:
-        return plain_sources(spread(-outlook.place), splat(1.0), splat(0.0))
+        return untextured_samples(spread(-context.place), splat(1.0), splat(0.0))
     if shape == DISK:
-        return disk.sample(light, outlook, numbers)
+        return disk.sample(light, context, numbers)
     if shape == POLYGON:
-        return polygon.sample(light, outlook, numbers)
+        return polygon.sample(light, context, numbers)
     if shape == SPHERE:
-        return sphere.sample(light, outlook, numbers)
+        return sphere.sample(light, context, numbers)
     if shape == LINE:
-        return line.sample(light, outlook, numbers)
+        return line.sample(light, context, numbers)
     if shape == TUBE:
-        return tube.sample(light, outlook, numbers)
+        return tube.sample(light, context, numbers)
     if shape == SUN:
         return distant.sample_sun(light, numbers)
     if shape == SKY:
-        return distant.sample_sky(light, outlook, numbers)
+        return distant.sample_sky(light, context, numbers)
     if shape == OBJECT:
-        return emissive.sample(light, outlook, numbers)
-    return volume.sample(light, outlook, numbers)
+        return emissive.sample(light, context, numbers)
+    return volume.sample(light, context, numbers)
 
 
-@outline
-def meet(light: Light, outlook: Outlook, directions: Vecs, w: Vec) -> Sources:
+@noinline
+def intersect(light: Light, context: LightSampleContext, directions: Vecs, w: Vec) -> LightSamples:
     """For a light with a `measure`, and unit directions in its axes. `w` picks the depth within a volume."""
     shape = light.shape
     if shape == RECTANGLE:
-        return rectangle.meet(light, outlook, directions)
+        return rectangle.intersect(light, context, directions)
     if shape == DISK:
-        return disk.meet(light, outlook, directions)
+        return disk.intersect(light, context, directions)
     if shape == POLYGON:
-        return polygon.meet(light, outlook, directions)
+        return polygon.intersect(light, context, directions)
     if shape == SPHERE:
-        return sphere.meet(light, outlook, directions)
+        return sphere.intersect(light, context, directions)
     if shape == TUBE:
-        return tube.meet(light, outlook, directions)
+        return tube.intersect(light, context, directions)
     if shape == SUN:
-        return distant.meet_sun(light, outlook, directions)
+        return distant.intersect_sun(light, context, directions)
     if shape == SKY:
-        return distant.meet_sky(light, outlook, directions)
+        return distant.intersect_sky(light, context, directions)
     if shape == OBJECT:
-        return emissive.meet(light, outlook, directions)
-    return volume.meet(light, outlook, directions, w)
+        return emissive.intersect(light, context, directions)
+    return volume.intersect(light, context, directions, w)

@@ -1,7 +1,7 @@
 """What one point source sends towards a receiver: its pattern, and its falloff with distance."""
 
-from brdf.jit.language import Vec, atan2, inline, maximum, outline, power, splat, sqrt, with_lane
-from brdf.jit.vectors import TWO_PI, Vecs, clamp, pick
+from rayjit.language import Vec, atan2, inline, maximum, noinline, power, splat, sqrt, with_lane
+from rayjit.vectors import TWO_PI, Vecs, clamp, pick
 from raytracer.lights.records import COSINE, INVERSE_SQUARE, ISOTROPIC, POLYNOMIAL, SINE, SPOT, Light, Pattern
 from raytracer.sampling.distribution import interval_of
 
@@ -26,7 +26,7 @@ def _tabulated(pattern: Pattern, gamma: float, outwards: Vec) -> float:
     return first + (second - first) * around
 
 
-@outline
+@noinline
 def _shaped(pattern: Pattern, offset: Vecs, closeness: Vec) -> Vec:
     sideways = sqrt(offset.x * offset.x + offset.y * offset.y)
     if pattern.kind == SINE:
@@ -54,7 +54,8 @@ def pattern_towards(light: Light, offset: Vecs, closeness: Vec) -> Vec:
 def falloff_at(light: Light, closeness: Vec) -> Vec:
     if light.falloff == INVERSE_SQUARE:
         return closeness * closeness
-    distance, law = 1.0 / closeness, light.law
+    distance = 1.0 / closeness
+    law = light.law
     if light.falloff == POLYNOMIAL:
         return 1.0 / (law.x + distance * (law.y + distance * law.z))
     return maximum(1.0 - distance * law.x, 0.0) * law.y

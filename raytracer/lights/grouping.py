@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from brdf.jit.memory import records
+from rayjit.memory import records
 from raytracer.geometry.records import FAR
 from raytracer.lights.tree import LightNode
 
@@ -25,7 +25,8 @@ class Emitters:
 def build_light_tree(lights: Emitters, widest_cut: int) -> dict[str, Any]:
     """The fields of `LightTree`."""
     nodes = records(LightNode, max(len(lights.index), 1))
-    nodes["planes"][:, ::2], nodes["planes"][:, 1::2] = FAR, -FAR
+    nodes["planes"][:, ::2] = FAR
+    nodes["planes"][:, 1::2] = -FAR
     pending = [np.arange(len(lights.index))]
     for number, members in enumerate(pending):
         # Whole powers of four go to the first branches, so that nodes are full.
@@ -90,26 +91,29 @@ def _divide(lights: Emitters, members: np.ndarray, size: int) -> list[np.ndarray
 
 
 def _summarise(lights: Emitters, group: np.ndarray, node: np.ndarray, lane: int) -> None:
-    centres, extents, axes, strengths = (
-        lights.centre[group],
-        lights.extent[group],
-        lights.axis[group],
-        lights.strength[group],
-    )
+    centres = lights.centre[group]
+    extents = lights.extent[group]
+    axes = lights.axis[group]
+    strengths = lights.strength[group]
     shares = (strengths + 1e-30) / (strengths + 1e-30).sum()
     centre, axis = shares @ centres, shares @ axes
     distances, sizes = np.sqrt(((centres - centre) ** 2).sum(axis=1)), np.sqrt((extents**2).sum(axis=1))
-    slack, cutoff = 1.0, -2.0
+    slack = 1.0
+    cutoff = -2.0
     if (size := np.sqrt(axis @ axis)) > 0.1 and axes.any(axis=1).all():
         axis /= size
         strays = np.arccos(np.clip(axes @ axis, -1, 1)) + 1e-4
-        slack, cutoff = 2 * np.sin(strays.max() / 2), np.cos(min((strays + lights.cone[group]).max(), np.pi))
+        slack = 2 * np.sin(strays.max() / 2)
+        cutoff = np.cos(min((strays + lights.cone[group]).max(), np.pi))
     else:
         axis *= 0
     margin = 1e-6 * np.abs(centres).max() + 1e-9
     node["planes"][::2, lane] = (centres - extents).min(axis=0) - margin
     node["planes"][1::2, lane] = (centres + extents).max(axis=0) + margin
-    node["centre"][:, lane], node["axis"][:, lane] = centre, axis
+    node["centre"][:, lane] = centre
+    node["axis"][:, lane] = axis
     node["radius"][lane] = (distances + sizes).max() + margin
     node["blur"][lane] = 0.5 * shares @ (distances**2 + sizes**2 / 3)
-    node["slack"][lane], node["cutoff"][lane], node["strength"][lane] = slack, cutoff, strengths.sum()
+    node["slack"][lane] = slack
+    node["cutoff"][lane] = cutoff
+    node["strength"][lane] = strengths.sum()

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from brdf.jit.language import Int32, Pointer, Struct
-from brdf.jit.memory import Memory
-from brdf.jit.memory import records as new_records
+from rayjit.language import Int32, Pointer, Struct
+from rayjit.memory import Memory
+from rayjit.memory import records as new_records
 from raytracer.assets.images import as_floats
 from raytracer.assets.model import Map
 from raytracer.geometry import records as shapes
@@ -43,7 +43,10 @@ class Lights(Struct):
 
 class LightPacker:
     def __init__(self, scene: Scene, memory: Memory, space: Space, palette: Palette) -> None:
-        self.scene, self.memory, self.space, self.palette = scene, memory, space, palette
+        self.scene = scene
+        self.memory = memory
+        self.space = space
+        self.palette = palette
         self.per_metre = space.scale / scene.description.metres
         self.is_classic = scene.description.is_classic
         self.distant: list[dict[str, Any]] = []
@@ -64,7 +67,8 @@ class LightPacker:
             self._add_local(light, fields)
 
     def _add_local(self, light: lights.LocalLight, fields: dict[str, Any]) -> None:
-        outline, emission = outline_of(light), emission_of(self.scene, light)
+        outline = outline_of(light)
+        emission = emission_of(self.scene, light)
         intensity = 1.0 if light.intensity is None else light.intensity
         if light.power is not None and not self.is_classic:
             intensity = light.power / emission.flux if emission.flux else 0
@@ -118,7 +122,8 @@ class LightPacker:
 
     def _falloff(self, light: lights.LocalLight) -> dict[str, Any]:
         """Each law is scaled to be 1/d² in the kernels' units where it would be 1/d² in metres."""
-        law, per_metre = light.falloff or ("none" if self.is_classic else "inverse_square"), self.per_metre
+        law = light.falloff or ("none" if self.is_classic else "inverse_square")
+        per_metre = self.per_metre
         if law == "inverse_square":
             return {}
         if isinstance(law, str):
@@ -170,7 +175,8 @@ class LightPacker:
             triangles, area = pack_triangles(
                 self.memory, frames.moved(matrix, piece.mesh.vertices)[faces] - outline.centre
             )
-            fields, outline = fields | triangles, replace(outline, measure=area)
+            fields = fields | triangles
+            outline = replace(outline, measure=area)
         if outline.measure:
             self._add(fields | {"strength": 1}, outline, Emission(flux=np.pi * outline.measure))
 

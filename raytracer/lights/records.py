@@ -2,9 +2,9 @@
 
 from typing import Annotated, NamedTuple
 
-from brdf.jit.language import Double, Int32, Pointer, Ref, Struct, Vec, inline, splat
-from brdf.jit.vectors import Frame, Vecs, spread
 from brdf.lanes import Colour
+from rayjit.language import Double, Int32, Pointer, Ref, Struct, Vec, inline, splat
+from rayjit.vectors import Frame, Vecs, spread
 from raytracer.geometry.records import Geometry
 from raytracer.geometry.traversal import Tracer
 from raytracer.sampling.distribution import Distribution
@@ -72,7 +72,7 @@ class Light(Struct):
     specular: Vec
 
 
-class Outlook(Struct):
+class LightSampleContext(Struct):
     """A light as one receiver sees it."""
 
     geometry: Ref[Geometry]
@@ -86,7 +86,7 @@ class Outlook(Struct):
     notes: Annotated[Pointer[Double], 16]  # whatever `prepare` works out
 
 
-class Sources(NamedTuple):
+class LightSamples(NamedTuple):
     """Four point sources, each of which stands for the whole light."""
 
     offset: Vecs  # from the receiver, in the light's axes
@@ -102,24 +102,24 @@ def axes_of(light: Light) -> Frame:
 
 
 @inline
-def plain_sources(offset: Vecs, weight: Vec, solid_angle: Vec) -> Sources:
-    return Sources(offset, weight, solid_angle, splat(0.0), splat(0.0))
+def untextured_samples(offset: Vecs, weight: Vec, solid_angle: Vec) -> LightSamples:
+    return LightSamples(offset, weight, solid_angle, splat(0.0), splat(0.0))
 
 
 @inline
-def no_sources() -> Sources:
-    return plain_sources(spread(splat(1.0)), splat(0.0), splat(0.0))
+def no_samples() -> LightSamples:
+    return untextured_samples(spread(splat(1.0)), splat(0.0), splat(0.0))
 
 
 @inline
-def seen_from(outlook: Outlook, x: Vec, y: Vec, z: Vec) -> Vecs:
+def seen_from(context: LightSampleContext, x: Vec, y: Vec, z: Vec) -> Vecs:
     """Offsets from the receiver to points on the light."""
-    return Vecs(x - outlook.place.x, y - outlook.place.y, z - outlook.place.z)
+    return Vecs(x - context.place.x, y - context.place.y, z - context.place.z)
 
 
 @inline
-def settle(outlook: Outlook, is_near: bool, is_resolvable: bool) -> bool:
+def settle(context: LightSampleContext, is_near: bool, is_resolvable: bool) -> bool:
     """Choose the method, and say whether it is by angle. For a light too small to resolve, the two are the same."""
-    by_angle = is_resolvable and (outlook.method == BY_ANGLE or (outlook.method == AUTOMATIC and is_near))
-    outlook.method = BY_ANGLE if by_angle else BY_AREA
+    by_angle = is_resolvable and (context.method == BY_ANGLE or (context.method == AUTOMATIC and is_near))
+    context.method = BY_ANGLE if by_angle else BY_AREA
     return by_angle

@@ -7,7 +7,7 @@ samples then go down their branches, choosing at each node by what each child is
 
 from typing import Annotated
 
-from brdf.jit.language import (
+from rayjit.language import (
     Int32,
     Pointer,
     Struct,
@@ -16,7 +16,7 @@ from brdf.jit.language import (
     inline,
     maximum,
     minimum,
-    outline,
+    noinline,
     select,
     splat,
     sqrt,
@@ -24,14 +24,14 @@ from brdf.jit.language import (
     store_mask,
     vec4,
 )
-from brdf.jit.vectors import ALMOST_ONE, Vecs, dot, dots, dots_with, lane_min, lane_sum
+from rayjit.vectors import ALMOST_ONE, Vecs, dot, dots, dots_with, lane_min, lane_sum
 from raytracer.geometry.records import FAR, vectors_at
 from raytracer.sampling.distribution import interval_of
 
 DEEPEST = 16  # the tree is balanced, so this is far more levels than any scene's
 WAITING = 4 * DEEPEST
-MOST_DEALT = WIDEST_CUT = 256
-SURVEY_REACH = 0.1  # a survey serves within this share of the distance to the nearest branch
+MOST_CHOSEN = WIDEST_CUT = 256
+CUT_REACH = 0.1  # a survey serves within this share of the distance to the nearest branch
 COMPACT = 0.4  # a branch's radius over its distance
 BENEFIT_OF_DOUBT = 0.01  # the cosines that a survey grants any branch, which a receiver beside it may yet see
 
@@ -58,7 +58,7 @@ class LightTree(Struct):
     shares: Pointer[float]
 
 
-class Survey(Struct):
+class CutWeights(Struct):
     """The cut's weights from one place."""
 
     position: Vec
@@ -70,16 +70,16 @@ class Survey(Struct):
     guide: Annotated[Pointer[Int32], 2 * WIDEST_CUT + 2]  # the branch at each even step of the running sum
 
 
-class Dealt(Struct):
+class ChosenLights(Struct):
     """The lights that got samples: how many each, and the factor on its estimate."""
 
     count: int
     visits: int
-    lights: Annotated[Pointer[Int32], MOST_DEALT + 8]
-    counts: Annotated[Pointer[Int32], MOST_DEALT + 8]
-    factors: Annotated[Pointer[float], MOST_DEALT + 8]
+    lights: Annotated[Pointer[Int32], MOST_CHOSEN + 8]
+    counts: Annotated[Pointer[Int32], MOST_CHOSEN + 8]
+    factors: Annotated[Pointer[float], MOST_CHOSEN + 8]
     # Samples on their way down: each one's number, its factor, and the node that it has reached.
-    branches: Annotated[Pointer[Vec], (MOST_DEALT + 8) * DEEPEST]
+    branches: Annotated[Pointer[Vec], (MOST_CHOSEN + 8) * DEEPEST]
 
 
 @inline
@@ -91,11 +91,14 @@ def _above(height: Vec, radius: Vec) -> Vec:
 
 @inline
 def _importance(node: LightNode, position: Vec, normal: Vec) -> Vec:
-    centre, radius = vectors_at(node.centre), node.radius
+    centre = vectors_at(node.centre)
+    radius = node.radius
     offset = Vecs(centre.x - position.x, centre.y - position.y, centre.z - position.z)
     square = dots(offset, offset)
-    distance, ahead = sqrt(square), -dots(offset, vectors_at(node.axis))
-    blurred, vague = maximum(square + node.blur, 1e-12), radius + distance * node.slack
+    distance = sqrt(square)
+    ahead = -dots(offset, vectors_at(node.axis))
+    blurred = maximum(square + node.blur, 1e-12)
+    vague = radius + distance * node.slack
     received = _above(dots_with(offset, normal), radius) / (radius * blurred)
     sent = _above(ahead, vague) / (vague * blurred)
     is_lit = (ahead + 2.0 * radius >= node.cutoff * distance) & (node.strength > 0.0)
@@ -103,9 +106,11 @@ def _importance(node: LightNode, position: Vec, normal: Vec) -> Vec:
 
 
 @inline
-def _fill_guide(survey: Survey, count: int, last: int) -> None:
+def _fill_guide(survey: CutWeights, count: int, last: int) -> None:
     """Mark the first step within each branch, then carry the marks on: a search for each would be mispredicted."""
-    guide, steps, branch = survey.guide, 2 * count, 0
+    guide = survey.guide
+    steps = 2 * count
+    branch = 0
     scale = float(steps) / survey.running[count]
     for i in range(steps + 1):
         guide[i] = 0
@@ -115,14 +120,17 @@ def _fill_guide(survey: Survey, count: int, last: int) -> None:
         branch = guide[i] = max(guide[i], branch)
 
 
-@outline
-def _take_survey(tree: LightTree, survey: Survey, position: Vec, normal: Vec) -> None:
-    nearest, count, total = splat(FAR), 4 * tree.cut_count, 0.0
+@noinline
+def _weigh_cut(tree: LightTree, survey: CutWeights, position: Vec, normal: Vec) -> None:
+    nearest = splat(FAR)
+    count = 4 * tree.cut_count
+    total = 0.0
     for i in range(tree.cut_count):
         node = tree.cut[i]
         centre = vectors_at(node.centre)
         offset = Vecs(centre.x - position.x, centre.y - position.y, centre.z - position.z)
-        square, is_used = maximum(dots(offset, offset) + node.blur, 1e-12), node.strength > 0.0
+        square = maximum(dots(offset, offset) + node.blur, 1e-12)
+        is_used = node.strength > 0.0
         is_wide = (node.cutoff < 0.01) & ((node.slack < 0.3) | (node.cutoff < -1.0))
         store_mask(survey.are_compact + 4 * i, is_wide & (node.radius * node.radius < COMPACT * COMPACT * square))
         nearest = minimum(select(is_used, square, FAR), nearest)
@@ -134,68 +142,91 @@ def _take_survey(tree: LightTree, survey: Survey, position: Vec, normal: Vec) ->
     for i in range(count):
         total += survey.weights[i]
     # The least share keeps every step of the running sum clear of its rounding.
-    least, survey.running[0], last = total * 1e-5, 0.0, 0
+    least = total * 1e-5
+    survey.running[0] = 0.0
+    last = 0
     for i in range(count):
         last = i if survey.weights[i] > 0.0 else last
         survey.running[i + 1] = survey.running[i] + (max(survey.weights[i], least) if survey.weights[i] > 0.0 else 0.0)
     _fill_guide(survey, count, last)
-    survey.position, survey.normal, survey.reach = position, normal, SURVEY_REACH * SURVEY_REACH * lane_min(nearest)
+    survey.position = position
+    survey.normal = normal
+    survey.reach = CUT_REACH * CUT_REACH * lane_min(nearest)
 
 
 @inline
-def deal(tree: LightTree, survey: Survey, dealt: Dealt, samples: int, u: float, position: Vec, normal: Vec) -> None:
+def sample_lights(
+    tree: LightTree, survey: CutWeights, chosen: ChosenLights, samples: int, u: float, position: Vec, normal: Vec
+) -> None:
     """Lay `samples` evenly along the survey's running weights, starting `u` of a step in.
 
     A branch narrower than a step is chosen with the chance weight / step, and so counts for the reciprocal of that.
     """
-    moved, width = position - survey.position, 4 * tree.cut_count
+    moved = position - survey.position
+    width = 4 * tree.cut_count
     if not (dot(moved, moved) <= survey.reach and dot(normal, survey.normal) > 0.995):
-        _take_survey(tree, survey, position, normal)
-    running, total, listed, count = survey.running, survey.running[width], 0, 0
-    step, previous = total / float(samples), -1
+        _weigh_cut(tree, survey, position, normal)
+    running = survey.running
+    total = survey.running[width]
+    listed = 0
+    count = 0
+    step = total / float(samples)
+    previous = -1
     for sample in range(samples if 0.0 < total < FAR * 1e7 else 0):
         share = min((float(sample) + u) / float(samples), 0.9999997)
-        place, branch = share * total, survey.guide[int(share * float(2 * width))]
+        place = share * total
+        branch = survey.guide[int(share * float(2 * width))]
         branch += 1 if running[branch + 1] <= place else 0
         while running[branch + 1] <= place:
             branch += 1
-        child, weight = tree.cut[branch >> 2].children[branch & 3], running[branch + 1] - running[branch]
+        child = tree.cut[branch >> 2].children[branch & 3]
+        weight = running[branch + 1] - running[branch]
         if child >= 0 and survey.are_compact[branch]:
-            first, within = tree.starts[branch], min((place - running[branch]) / weight, ALMOST_ONE)
+            first = tree.starts[branch]
+            within = min((place - running[branch]) / weight, ALMOST_ONE)
             member = first + interval_of(tree.shares + first, tree.starts[branch + 1] - first - 1, within)[0]
             chance = weight * (tree.shares[member + 1] - tree.shares[member])
-            dealt.lights[count], dealt.counts[count], dealt.factors[count] = tree.members[member], 1, step / chance
+            chosen.lights[count] = tree.members[member]
+            chosen.counts[count] = 1
+            chosen.factors[count] = step / chance
             count += 1
             continue
         if child >= 0:
-            dealt.branches[listed] = vec4(
+            chosen.branches[listed] = vec4(
                 min((place - running[branch]) / weight, ALMOST_ONE), step / weight, float(child), 0.0
             )
             listed += 1
             continue
         # A light that is due a whole sample never goes without, so its samples need only be averaged.
         is_new = 0 if branch == previous else 1
-        count, previous = count + is_new, branch
-        dealt.lights[count - 1], dealt.factors[count - 1] = ~child, max(step / weight, 1.0)
-        dealt.counts[count - 1] = dealt.counts[count - 1] * (1 - is_new) + 1
-    dealt.count, dealt.visits = count, 0
+        count = count + is_new
+        previous = branch
+        chosen.lights[count - 1] = ~child
+        chosen.factors[count - 1] = max(step / weight, 1.0)
+        chosen.counts[count - 1] = chosen.counts[count - 1] * (1 - is_new) + 1
+    chosen.count = count
+    chosen.visits = 0
     if listed:
-        _descend(tree.nodes, dealt, listed, position, normal)
+        _descend(tree.nodes, chosen, listed, position, normal)
 
 
 @inline
-def deal_from_root(tree: LightTree, dealt: Dealt, u: float, position: Vec, normal: Vec) -> None:
+def sample_from_root(tree: LightTree, chosen: ChosenLights, u: float, position: Vec, normal: Vec) -> None:
     """One sample."""
-    dealt.branches[0], dealt.count = vec4(u, 1.0, 0.0, 0.0), 0
-    _descend(tree.nodes, dealt, 1, position, normal)
+    chosen.branches[0] = vec4(u, 1.0, 0.0, 0.0)
+    chosen.count = 0
+    _descend(tree.nodes, chosen, 1, position, normal)
 
 
-@outline
-def _descend(nodes: Pointer[LightNode], dealt: Dealt, listed: int, position: Vec, normal: Vec) -> None:
+@noinline
+def _descend(nodes: Pointer[LightNode], chosen: ChosenLights, listed: int, position: Vec, normal: Vec) -> None:
     """Level by level, so that one node's weighing need not wait for the last one's."""
-    branches, done, count = dealt.branches, 0, dealt.count
+    branches = chosen.branches
+    done = 0
+    count = chosen.count
     while done < listed:
-        branch, done = branches[done], done + 1
+        branch = branches[done]
+        done = done + 1
         node = nodes[int(branch.z)]
         weights = _importance(node, position, normal)
         total = lane_sum(weights)
@@ -203,9 +234,14 @@ def _descend(nodes: Pointer[LightNode], dealt: Dealt, listed: int, position: Vec
         possible = bits((starts <= branch.x * total) & (weights > 0.0))
         if possible:
             lane = 3 if possible > 7 else 2 if possible > 3 else possible >> 1
-            child, closeness = node.children[lane], 1.0 / weights[lane]
-            u, factor = min((branch.x * total - starts[lane]) * closeness, ALMOST_ONE), branch.y * total * closeness
+            child = node.children[lane]
+            closeness = 1.0 / weights[lane]
+            u = min((branch.x * total - starts[lane]) * closeness, ALMOST_ONE)
+            factor = branch.y * total * closeness
             branches[listed] = vec4(u, factor, float(child), 0.0)
-            dealt.lights[count], dealt.counts[count], dealt.factors[count] = ~child, 1, factor
+            chosen.lights[count] = ~child
+            chosen.counts[count] = 1
+            chosen.factors[count] = factor
             listed, count = listed + (1 if child >= 0 else 0), count + (1 if child < 0 else 0)
-    dealt.count, dealt.visits = count, done
+    chosen.count = count
+    chosen.visits = done

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from brdf.jit.language import Vec, inline
-from brdf.jit.memory import Memory, records
+from rayjit.language import Vec, inline
+from rayjit.memory import Memory, records
 from raytracer.lights.records import Light, Triangle
 from raytracer.sampling.distribution import chance_of, choose_cell, pack_distribution
 from raytracer.sampling.warps import square_to_triangle
@@ -16,12 +16,15 @@ def pack_triangles(memory: Memory, corners: np.ndarray) -> tuple[dict[str, Any],
     corners = _without_repeats(corners)
     normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
     areas = np.linalg.norm(normals, axis=1) / 2
-    corners, normals, areas = corners[areas > 0], normals[areas > 0], areas[areas > 0]
+    corners = corners[areas > 0]
+    normals = normals[areas > 0]
+    areas = areas[areas > 0]
     if not len(areas):
         return {}, 0.0
     centres = corners.mean(axis=1) - corners.mean(axis=(0, 1))
     # Where the spread is alike both ways, as on a square, strips should follow an edge rather than a diagonal.
-    spread, edge = centres.T @ centres, min(corners[0] - np.roll(corners[0], 1, axis=0), key=np.linalg.norm)
+    spread = centres.T @ centres
+    edge = min(corners[0] - np.roll(corners[0], 1, axis=0), key=np.linalg.norm)
     spread += 0.01 * np.trace(spread) * np.outer(edge, edge) / (edge @ edge)
     along, across = (centres @ np.linalg.eigh(spread)[1][:, :0:-1]).T
     columns = int(np.ceil(np.sqrt(len(areas))))

@@ -4,8 +4,8 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from brdf.jit.language import Int32, Pointer, Struct, Vec, inline, splat
-from brdf.jit.vectors import length
+from rayjit.language import Int32, Pointer, Struct, Vec, inline, splat
+from rayjit.vectors import length
 from raytracer.geometry.space import Space
 from raytracer.geometry.traversal import MOST_RAYS
 from raytracer.sampling.warps import square_to_disk
@@ -30,7 +30,7 @@ class Camera(Struct):
 
 
 class Sights(Struct):
-    """For each ray of a wave: a pixel, a place in it, and a place on the lens."""
+    """For each ray of a wavefront: a pixel, a place in it, and a place on the lens."""
 
     column: Annotated[Pointer[float], MOST_RAYS]
     row: Annotated[Pointer[float], MOST_RAYS]
@@ -48,7 +48,8 @@ def half_view(camera: settings.Camera, image: settings.Image) -> np.ndarray:
 
 def starting_depth(camera: settings.Camera, image: settings.Image, boxes: np.ndarray, planes: np.ndarray) -> float:
     """A depth before which there is nothing to see, given the corners of boxes and planes' points and normals."""
-    axes, half = camera.axes, half_view(camera, image)
+    axes = camera.axes
+    half = half_view(camera, image)
     depths = (boxes - camera.position) @ axes[2]
     nearest = depths.min(axis=1)[depths.max(axis=1) > 0].min(initial=np.inf)
     corners = np.array([(-1, -1), (-1, 1), (1, -1), (1, 1)])
@@ -59,7 +60,8 @@ def starting_depth(camera: settings.Camera, image: settings.Image, boxes: np.nda
                 direction = (
                     axes[2] - lens / (camera.focus_distance or camera.distance) + (0 if camera.height else corner)
                 )
-                gap, approach = (point - origin) @ normal, direction @ normal
+                gap = (point - origin) @ normal
+                approach = direction @ normal
                 if gap * ((point - camera.position) @ normal) <= 0:
                     return 0.0  # the plane cuts the lens or the film
                 if gap * approach > 0:
@@ -97,10 +99,8 @@ def pack_camera(camera: settings.Camera, image: settings.Image, space: Space, de
 @inline
 def camera_ray(camera: Camera, sights: Sights, slot: int) -> tuple[Vec, Vec, float]:
     """An origin, a unit direction, and how far the ray has come from the lens."""
-    x, y = (
-        (sights.column[slot] - 0.5 * float(camera.width)) + sights.u[slot],
-        (0.5 * float(camera.height) - sights.row[slot]) - sights.v[slot],
-    )
+    x = (sights.column[slot] - 0.5 * float(camera.width)) + sights.u[slot]
+    y = (0.5 * float(camera.height) - sights.row[slot]) - sights.v[slot]
     aside = (camera.right * x + camera.up * y) * camera.pixel
     origin = camera.start + aside * (1.0 if camera.is_parallel else camera.depth)
     direction = camera.forward if camera.is_parallel else camera.forward + aside

@@ -18,7 +18,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from brdf import Brdf
-from brdf.files import replacing
+from rayjit.files import replacing
 from raytracer.errors import InputError
 from raytracer.rendering.film import Film
 from raytracer.rendering.interrupts import held_interrupts
@@ -74,7 +74,9 @@ class Checkpoint:
         folder = next(parent for parent in path.absolute().parents if os.path.exists(parent))
         if os.path.isdir(path) or not (folder.is_dir() and os.access(folder, os.W_OK)):
             raise InputError(f"{path}: cannot be written; choose another place for the checkpoint")
-        self.path, self.scene, self.settings = path, scene, settings
+        self.path = path
+        self.scene = scene
+        self.settings = settings
         self.is_ours = False
         self.due = time.monotonic() + INTERVAL_SECONDS
 
@@ -163,7 +165,8 @@ class Checkpoint:
 
 def _from_version_1(stored: Any) -> dict[str, Any]:
     """That had a step between pilot and picture. What it lacks is no part of the picture, so a guess will do."""
-    mean, step = stored["pilot_mean"], int(stored["step"])
+    mean = stored["pilot_mean"]
+    step = int(stored["step"])
     return dict(stored) | {
         "step": step - (step >= 2),
         "pixel_direct": np.zeros_like(stored["pixel_change"]),

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from brdf.jit.memory import layout
+from rayjit.memory import layout
 from raytracer import __version__
 from raytracer.errors import InputError
 from raytracer.rendering.interrupts import held_interrupts, interruptibly
@@ -137,8 +137,11 @@ class ClusterWorkers:
 
     def run(self, tasks: list[Task], should_pause: Callable[[], bool]) -> int:
         running: dict[Any, Task] = {}
-        waiting, rays = tasks[::-1], 0
-        threads, checked, staffed = self._threads(), time.monotonic(), time.monotonic()
+        waiting = tasks[::-1]
+        rays = 0
+        threads = self._threads()
+        checked = time.monotonic()
+        staffed = time.monotonic()
         try:
             while waiting or running:
                 while waiting and len(running) < 3 * max(threads, 1):
@@ -148,7 +151,8 @@ class ClusterWorkers:
                 for future in [each for each in running if each.done()]:
                     rays += self._merge(future, running.pop(future))
                 if time.monotonic() - checked > POLL_SECONDS:
-                    threads, checked = self._threads(), time.monotonic()
+                    threads = self._threads()
+                    checked = time.monotonic()
                     staffed = checked if threads else staffed
                     if checked - staffed > WORKERLESS_SECONDS:
                         raise ConnectionError(
@@ -166,5 +170,6 @@ class ClusterWorkers:
             self._threads()  # a lost scheduler is the likelier cause, and has its own message
             raise ConnectionError(f"cluster: a worker failed: {error!r}") from error
         with held_interrupts():
-            task.records[:], task.layers[:] = records, layers
+            task.records[:] = records
+            task.layers[:] = layers
         return rays

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from brdf.jit.memory import layout, records
+from rayjit.memory import layout, records
 from raytracer.errors import InputError
-from raytracer.rendering.order import team_order
+from raytracer.rendering.order import group_order
 from raytracer.rendering.sums import Pilot, Pixel
 
 _PIXELS_IN_CACHE = 4096  # taking a field at a time from a whole film would read all its memory for each
@@ -18,7 +18,7 @@ _WORKING_BYTES = 190  # a pixel's share of the arrays that planning and saving m
 class Film:
     width: int
     height: int
-    has_teams: bool
+    has_groups: bool
     pixels: np.ndarray
     pilots: np.ndarray
     layers: np.ndarray  # (pixels, layers, 3)
@@ -28,16 +28,17 @@ class Film:
     seconds: float = 0
 
     @classmethod
-    def blank(cls, width: int, height: int, layer_count: int, has_teams: bool) -> "Film":
+    def blank(cls, width: int, height: int, layer_count: int, has_groups: bool) -> "Film":
         count = width * height
         needed = count * (layout(Pixel).itemsize + layout(Pilot).itemsize + _WORKING_BYTES + 36 * layer_count)
         if needed > _memory():
-            size, have = needed / 2**30, _memory() / 2**30
+            size = needed / 2**30
+            have = _memory() / 2**30
             raise InputError(
                 f"image: {width} × {height} is too large: it needs {size:.1f} GB of this machine's {have:.1f}"
             )
         return cls(
-            width, height, has_teams, records(Pixel, count), records(Pilot, count), np.zeros((count, layer_count, 3))
+            width, height, has_groups, records(Pixel, count), records(Pilot, count), np.zeros((count, layer_count, 3))
         )
 
     @property
@@ -46,16 +47,16 @@ class Film:
 
     def shaped(self, values: np.ndarray) -> np.ndarray:
         """One value for each of the film's pixels, as an image."""
-        if self.has_teams:
-            values = values.take(team_order(self.width, self.height).places, axis=0)
+        if self.has_groups:
+            values = values.take(group_order(self.width, self.height).places, axis=0)
         return values.reshape(self.height, self.width, *values.shape[1:])
 
     def fields(self, table: np.ndarray) -> dict[str, np.ndarray]:
         """Each field of `pixels` or `pilots`, as an image."""
         names = table.dtype.names or ()
-        if not self.has_teams:
+        if not self.has_groups:
             return {name: self.shaped(table[name]) for name in names}
-        places = team_order(self.width, self.height).places
+        places = group_order(self.width, self.height).places
         fields = {name: np.empty(len(table), table.dtype[name]) for name in names}
         for start in range(0, len(table), _PIXELS_IN_CACHE):
             some = table.take(places[start : start + _PIXELS_IN_CACHE])
@@ -66,10 +67,11 @@ class Film:
     def listed(self, image: np.ndarray) -> np.ndarray:
         """The reverse of `shaped`."""
         values = image.reshape(self.width * self.height, *image.shape[2:])
-        return values.take(team_order(self.width, self.height).numbers, axis=0) if self.has_teams else values
+        return values.take(group_order(self.width, self.height).numbers, axis=0) if self.has_groups else values
 
     def radiance(self) -> np.ndarray:
-        counts, means = self.pixels["count"].astype(float), np.empty((len(self.pixels), 3), np.float32)
+        counts = self.pixels["count"].astype(float)
+        means = np.empty((len(self.pixels), 3), np.float32)
         divisors = np.maximum(counts, 1)
         for channel in range(3):  # numpy is slow along so short an axis
             np.divide(self.pixels["total"][:, channel], divisors, out=means[:, channel], casting="same_kind")

@@ -26,7 +26,7 @@ MOST_GRANTED = 1.0
 SHADOWED, UNSHADOWED = 2.0, 0.3  # weights of the lights' noise, which falls much faster where nothing hides them
 BOUNCE_RATE, BOUNCE_WEIGHT = 1.1, 0.6
 PATH_COST, LIGHT_COST = 120.0, 0.5  # besides the search, in steps of it; fitted, not counted
-# The pilot's shadow rays go singly. In the picture those that took few steps will go in fans, and the others cannot.
+# The pilot's shadow rays go singly. In the picture those that took few steps will go in packets, and the others cannot.
 EASY_WORK, EASY_COST, HARD_COST = 7.0, 0.2, 1.8
 _COARSE = 4
 
@@ -45,7 +45,8 @@ def _blurred(image: np.ndarray) -> np.ndarray:
 
 def _with_last_corners(image: np.ndarray) -> np.ndarray:
     padded = np.empty((len(image) + 1, image.shape[1] + 1), image.dtype)
-    padded[:-1, :-1], padded[:-1, -1] = image, image[:, -1]
+    padded[:-1, :-1] = image
+    padded[:-1, -1] = image[:, -1]
     padded[-1] = padded[-2]
     return padded
 
@@ -100,9 +101,11 @@ def _finite(variance: np.ndarray, most: float = 1e12) -> np.ndarray:
 def forecast(film: Film, has_bounces: bool, thin_lamps: np.ndarray) -> Forecast:
     pilots = film.fields(film.pilots)
     pairs = pilots["count"].astype(np.float32)
-    trust, within = (pairs - 1) / (pairs - 1 + DOUBT), pilots["light_spread"] / pairs
+    trust = (pairs - 1) / (pairs - 1 + DOUBT)
+    within = pilots["light_spread"] / pairs
     corners = [np.ascontiguousarray(pilots["corner"][..., channel]) for channel in range(3)]
-    weight, noise = _weights(pilots, corners, trust, has_bounces), _blurred(_four_corners(within))
+    weight = _weights(pilots, corners, trust, has_bounces)
+    noise = _blurred(_four_corners(within))
 
     parted = sum(map(_corner_variance, corners))
     by_corners = np.maximum(parted - NOISE_IN_CORNERS * noise, 0)

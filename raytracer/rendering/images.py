@@ -15,7 +15,7 @@ from raytracer.rendering.film import Film
 from raytracer.rendering.interrupts import interruptibly
 from raytracer.rendering.kernel import renderer
 from raytracer.rendering.noise import estimated_noise
-from raytracer.rendering.order import has_teams
+from raytracer.rendering.order import has_groups
 from raytracer.rendering.preparation import Prepared, prepare
 from raytracer.rendering.progress import Progress
 from raytracer.rendering.result import Interrupted, Result
@@ -45,14 +45,17 @@ def render(
     the render took `keep_after` seconds; `resume` starts from it. Ctrl-C raises `Interrupted`, which holds the picture
     so far.
     """
-    scene, threads = as_scene(scene), thread_count(threads)
-    description, settings = scene.description, scene.settings(**overrides)
-    groups, aim = extra.checked(layers, description), Aim.of(settings)
+    scene = as_scene(scene)
+    threads = thread_count(threads)
+    description = scene.description
+    settings = scene.settings(**overrides)
+    groups = extra.checked(layers, description)
+    aim = Aim.of(settings)
     film = Film.blank(
         description.image.width,
         description.image.height,
         extra.layer_count(groups, description),
-        has_teams(settings, description.is_classic),
+        has_groups(settings, description.is_classic),
     )
     saver = Checkpoint(Path(checkpoint), scene, settings) if checkpoint else None
     if resume:
@@ -67,7 +70,9 @@ def render(
             workers = Threads(prepared.job_fields(settings, aim.first_samples), threads)
         else:
             workers = ClusterWorkers(client, scene, settings, aim.first_samples)
-        bar, started, earlier = Progress(scene.name, film, aim, progress), time.monotonic(), film.seconds
+        bar = Progress(scene.name, film, aim, progress)
+        started = time.monotonic()
+        earlier = film.seconds
 
         def watch() -> bool:
             bar.update()
@@ -111,7 +116,8 @@ def _ready(scene: Scene, threads: int, runs_here: bool) -> Prepared:
 
 
 def _developed(scene: Scene, settings: Render, prepared: Prepared, film: Film, groups: tuple[str, ...]) -> Result:
-    radiance, images = film.radiance(), extra.developed(film, groups, scene.description)
+    radiance = film.radiance()
+    images = extra.developed(film, groups, scene.description)
     if "depth" in images:
         images["depth"] /= prepared.space.scale
     samples = float(film.pixels["count"].mean())

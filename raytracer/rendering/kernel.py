@@ -1,23 +1,24 @@
 """The one kernel that every render calls: advance a run of pixels.
 
-Samples go through the scene in waves. A wave holds the next samples of a fixed block of pixels, in order, and the work
-stops only between waves. So a pixel's bits do not depend on which thread or machine takes it, nor on interruptions.
+Samples go through the scene in wavefronts. A wavefront holds the next samples of a fixed block of pixels, in order,
+and the work stops only between wavefronts. So a pixel's bits do not depend on which thread or machine takes it, nor on
+interruptions.
 """
 
 from typing import Annotated
 
-from brdf.jit.entry import entry
-from brdf.jit.language import Double, Int32, Pointer, Ref, Struct, Vec, inline, outline
 from brdf.lanes import use_rgb
+from rayjit.entry import entry
+from rayjit.language import Double, Int32, Pointer, Ref, Struct, Vec, inline, noinline
 from raytracer.geometry.records import NOTHING, Ray
 from raytracer.geometry.traversal import MOST_RAYS, Tracer
 from raytracer.rendering.camera import LENS, PIXEL, WAVELENGTH, Camera, Sights, camera_ray
 from raytracer.rendering.sums import PILOT_LIGHT_SAMPLES, Pilot, Pixel, add_pair, add_sample
 from raytracer.rendering.wavelengths import Spectrometer, choose_wavelengths
-from raytracer.sampling.joint import TEAM, team_index
+from raytracer.sampling.joint import GROUP_SIZE, index_in_group
 from raytracer.sampling.sequences import SOBOL, mixed, pair, shuffled
-from raytracer.sampling.waves import PARTNERED, SHUFFLED, line_up, sobol_pairs
-from raytracer.shading.records import Bands, Path, Settings, Stage, Vertex
+from raytracer.sampling.wavefronts import PARTNERED, SHUFFLED, line_up, sobol_pairs
+from raytracer.shading.records import Bands, PackedScene, Path, Settings, Vertex
 from raytracer.shading.transport import RAY, follow, start_path
 
 CORNER = (1 << 30) - 1  # the index of a pilot's first pair, which leaves the sequence whole for the others
@@ -29,15 +30,15 @@ class Probe(Struct):
 
 
 class Job(Struct):
-    stage: Ref[Stage]
+    stage: Ref[PackedScene]
     camera: Camera
     spectrometer: Spectrometer
     settings: Settings
     first: int  # the number of the first pixel, which starts a block; the pointers below start there
     count: int
     block: Int32  # pixels
-    sources_per_wave: Int32  # keeps waves short, and so Ctrl-C quick, where each path has very many
-    order: Pointer[Int32]  # if pixels work in teams, the number of each in the picture; from the very first
+    sources_per_wavefront: Int32  # keeps wavefronts short, and so Ctrl-C quick, where each path has very many
+    order: Pointer[Int32]  # if pixels work in groups, the number of each in the picture; from the very first
     goals: Pointer[Int32]  # for this pass
     pixels: Pointer[Pixel]
     pilots: Pointer[Pilot]  # in place of `pixels`
@@ -67,7 +68,7 @@ class Workspace(Struct):
     paths: Annotated[Pointer[Path], MOST_RAYS]
     bands: Annotated[Pointer[Bands], MOST_RAYS]
     sights: Sights
-    members: Annotated[Pointer[_Member], TEAM]
+    members: Annotated[Pointer[_Member], GROUP_SIZE]
     owners: Annotated[Pointer[Int32], MOST_RAYS]  # each path's pixel, by its index in the job
     vertex: Vertex
     tracer: Tracer
@@ -89,9 +90,10 @@ def _camera_pairs(
 @inline
 def _launch(job: Job, space: Workspace, count: int) -> None:
     sights = space.sights
-    samplers, paths = space.vertex.draws.samplers, space.paths
+    samplers = space.vertex.draws.samplers
+    paths = space.paths
     if job.settings.is_spectral:
-        for slot in range(count):  # a team has the same wavelengths
+        for slot in range(count):  # a group has the same wavelengths
             line_up(samplers, slot, paths[slot].bouncer.seed, paths[slot].camera_index)
         _camera_pairs(job, space, count, WAVELENGTH, sights.u, sights.v)
         for slot in range(count):
@@ -106,18 +108,20 @@ def _launch(job: Job, space: Workspace, count: int) -> None:
     if job.camera.aperture > 0.0:
         _camera_pairs(job, space, count, LENS, sights.lens_u, sights.lens_v)
     for slot in range(count):
-        path, ray = space.paths[slot], space.rays[slot]
+        path = space.paths[slot]
+        ray = space.rays[slot]
         ray.owner = slot
         if job.probes:
-            probe, path.travelled = job.probes[(job.first + space.owners[slot]) // job.replicates], 0.0
+            probe = job.probes[(job.first + space.owners[slot]) // job.replicates]
+            path.travelled = 0.0
             start_path(job.stage, path, ray, probe.position, probe.direction, job.probe_kind, job.probe_kind == RAY)
         else:
             origin, direction, path.travelled = camera_ray(job.camera, sights, slot)
             start_path(job.stage, path, ray, origin, direction, RAY, job.camera.sees_lights)
 
 
-@outline
-def _run_wave(job: Job, space: Workspace, count: int) -> None:
+@noinline
+def _run_wavefront(job: Job, space: Workspace, count: int) -> None:
     _launch(job, space, count)
     follow(space.vertex, space.paths, space.rays, count)
     if job.pilots:
@@ -131,15 +135,21 @@ def _run_wave(job: Job, space: Workspace, count: int) -> None:
 @inline
 def _call_members(job: Job, members: Pointer[_Member], first: int, size: int) -> tuple[int, int]:
     """Returns the range of samples that any of them lacks."""
-    seed, start, end = mixed(job.settings.seed, 2 if job.pilots else 1), 1 << 31, 0
+    seed = mixed(job.settings.seed, 2 if job.pilots else 1)
+    start = 1 << 31
+    end = 0
     for place in range(size):
-        member, index = members[place], first + place
+        member = members[place]
+        index = first + place
         if job.pilots:
-            member.done, member.light_samples = job.pilots[index].count, PILOT_LIGHT_SAMPLES
+            member.done = job.pilots[index].count
+            member.light_samples = PILOT_LIGHT_SAMPLES
         else:
             member.done, member.light_samples = job.pixels[index].count, job.pixels[index].light_samples
-        number, width = job.order[job.first + index] if job.order else job.first + index, job.camera.width
-        member.key, member.goal = mixed(seed, number), job.goals[index]
+        number = job.order[job.first + index] if job.order else job.first + index
+        width = job.camera.width
+        member.key = mixed(seed, number)
+        member.goal = job.goals[index]
         member.column, member.row = float(number % width), float(number // width)
         if member.done < member.goal:
             start, end = min(member.done, start), max(member.goal, end)
@@ -150,55 +160,66 @@ def _call_members(job: Job, members: Pointer[_Member], first: int, size: int) ->
 def _add_path(job: Job, space: Workspace, slot: int, index: int, member: _Member, sample: int) -> Path:
     path = space.paths[slot]
     path.sampler.kind, path.sampler.strata = job.settings.sampler, job.settings.strata
-    path.sampler.seed, path.sampler.index, path.camera_index = member.key, sample, sample
-    path.light_samples, path.layers = member.light_samples, job.layers + 3 * job.layer_count * index
+    path.sampler.seed = member.key
+    path.sampler.index = sample
+    path.camera_index = sample
+    path.light_samples = member.light_samples
+    path.layers = job.layers + 3 * job.layer_count * index
     path.most_bounces = job.settings.bounces
-    space.sights.column[slot], space.sights.row[slot], space.owners[slot] = member.column, member.row, index
+    space.sights.column[slot] = member.column
+    space.sights.row[slot] = member.row
+    space.owners[slot] = index
     return path
 
 
 @inline
 def _advance_block(job: Job, space: Workspace, begin: int, end: int) -> None:
-    """Round by round of each team, so that a wave holds whole rounds. Without sharing, a pixel is a team of one."""
-    members, copies, has_teams = space.members, 2 if job.pilots else 1, bool(job.order)
+    """A wavefront holds whole rounds of each reuse group. Without reuse, a pixel is a group of one."""
+    members = space.members
+    copies = 2 if job.pilots else 1
+    has_groups = bool(job.order)
     count = sources = 0
     while begin < end:
-        size = min(end - begin, TEAM if has_teams else 1)
+        size = min(end - begin, GROUP_SIZE if has_groups else 1)
         start, stop = _call_members(job, members, begin, size)
         for sample in range(start, stop):
-            team, turn = count if has_teams else NOTHING, sample
+            group = count if has_groups else NOTHING
+            turn = sample
             if job.settings.bounces and job.settings.sampler == SOBOL:
                 turn = shuffled(sample, members[0].key)  # or bounces would keep step with the first surface's numbers
             for place in range(size):
                 member = members[place]
                 for copy in range(copies if member.done <= sample < member.goal else 0):
                     path = _add_path(job, space, count, begin + place, member, sample)
-                    path.team, path.bouncer.seed = team, members[0].key
-                    path.bouncer.index = team_index(turn, place) if has_teams else turn
+                    path.group = group
+                    path.bouncer.seed = members[0].key
+                    path.bouncer.index = index_in_group(turn, place) if has_groups else turn
                     if job.pilots:
                         path.camera_index = sample - 1 & CORNER
-                        path.sampler.index, path.most_bounces = (
-                            2 * path.camera_index + copy,
-                            0 if copy else path.most_bounces,
-                        )
+                        path.sampler.index = 2 * path.camera_index + copy
+                        path.most_bounces = 0 if copy else path.most_bounces
                     count, sources = count + 1, sources + member.light_samples
-            if count + (TEAM if has_teams else 1) * copies > MOST_RAYS or sources >= job.sources_per_wave:
-                _run_wave(job, space, count)
+            if count + (GROUP_SIZE if has_groups else 1) * copies > MOST_RAYS or sources >= job.sources_per_wavefront:
+                _run_wavefront(job, space, count)
                 count = sources = 0
                 if job.stop[0]:
                     return
         begin += size
     if count:
-        _run_wave(job, space, count)
+        _run_wavefront(job, space, count)
 
 
 @entry
 def renderer(job: Job, space: Workspace) -> int:
     """Returns the number of shadow rays."""
     vertex = space.vertex
-    vertex.stage, vertex.settings, vertex.tracer = job.stage, job.settings, space.tracer
-    vertex.outlook.geometry, vertex.outlook.tracer = job.stage.geometry, space.tracer
-    vertex.is_parallel, vertex.layer_count = job.camera.is_parallel, job.layer_count
+    vertex.stage = job.stage
+    vertex.settings = job.settings
+    vertex.tracer = space.tracer
+    vertex.context.geometry = job.stage.geometry
+    vertex.context.tracer = space.tracer
+    vertex.is_parallel = job.camera.is_parallel
+    vertex.layer_count = job.layer_count
     space.tracer.counts_work = bool(job.pilots)
     vertex.shadow_rays = vertex.queued = begin = 0
     use_rgb(space.bands[0].lanes)

@@ -21,10 +21,13 @@ def thin_lamp_pixels(camera: settings.Camera, image: settings.Image, boxes: np.n
 
     sides = places[:, [1, 2, 4]] - places[:, :1]
     lengths = np.linalg.norm(sides, axis=2)
-    longest, length = sides[np.arange(len(sides)), lengths.argmax(axis=1)], lengths.max(axis=1)
+    longest = sides[np.arange(len(sides)), lengths.argmax(axis=1)]
+    length = lengths.max(axis=1)
     across = np.abs(sides[..., 0] * longest[:, 1:] - sides[..., 1] * longest[:, :1]).max(axis=1) / length
     is_thin = (across < THICKEST) & np.isfinite(length)
-    centres, longest, length = places[is_thin].mean(axis=1), longest[is_thin], length[is_thin]
+    centres = places[is_thin].mean(axis=1)
+    longest = longest[is_thin]
+    length = length[is_thin]
 
     # A step a pixel, unless that would make more work than the picture has pixels.
     counts = (length * min(1, size.prod() / max(length.sum(), 1))).astype(int) + 2

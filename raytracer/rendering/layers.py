@@ -32,8 +32,8 @@ def checked(groups: str | Iterable[str], description: Description) -> tuple[str,
 
 def layer_count(groups: tuple[str, ...], description: Description) -> int:
     if "lights" in groups:
-        return records.REST + 1 + len(description.lights)
-    return records.REST if "terms" in groups else records.SHADOW + 1 if set(groups) - {"samples"} else 0
+        return records.OTHER_LIGHT + 1 + len(description.lights)
+    return records.OTHER_LIGHT if "terms" in groups else records.SHADOW + 1 if set(groups) - {"samples"} else 0
 
 
 def developed(film: Film, groups: tuple[str, ...], description: Description) -> dict[str, np.ndarray]:
@@ -48,8 +48,10 @@ def developed(film: Film, groups: tuple[str, ...], description: Description) -> 
 
     images: dict[str, np.ndarray] = {}
     if "lights" in groups:
-        images |= {f"light-{name}": mean(records.REST + 1 + i) for i, name in enumerate(description.names("lights"))}
-        images["rest"] = mean(records.REST)
+        images |= {
+            f"light-{name}": mean(records.OTHER_LIGHT + 1 + i) for i, name in enumerate(description.names("lights"))
+        }
+        images["rest"] = mean(records.OTHER_LIGHT)
     if "terms" in groups:
         images |= {name: mean(layer) for name, layer in _TERMS.items()}
     simple = {

@@ -7,7 +7,7 @@ from raytracer.rendering.film import Film
 from raytracer.scene.settings import Render
 
 DARK = 0.5  # errors are relative to a pixel's brightness and this share of the picture's, added in squares
-SPECK = 0.5  # a pixel that its last doubling changed by this share of its value owes that value to a few samples
+FIREFLY = 0.5  # a pixel that its last doubling changed by this share of its value owes that value to a few samples
 MOST_UNSEEN = 0.8  # the variance that is put down to pixels of one sample, as a share of all the others'
 
 
@@ -25,7 +25,7 @@ def estimated_noise(film: Film, radiance: np.ndarray, settings: Render, strata: 
     if np.count_nonzero(counts < fewest) - calm > len(counts) / 2:
         return None
     latest, earlier = (np.ascontiguousarray(film.pixels[name]) for name in ("change", "earlier_change"))
-    weights = 1 / reference_squares(film.listed(_without_specks(film, radiance, latest, counts)))
+    weights = 1 / reference_squares(film.listed(_without_fireflies(film, radiance, latest, counts)))
     fractions, levels = np.frexp(np.maximum(counts, 1).astype(np.float32))
     levels = (levels - 1).astype(np.intp)
     change = np.bincount(levels, latest * weights / (2 * fractions))
@@ -40,18 +40,19 @@ def estimated_noise(film: Film, radiance: np.ndarray, settings: Render, strata: 
     return noise if np.isfinite(noise) else None
 
 
-def _without_specks(film: Film, radiance: np.ndarray, changes: np.ndarray, counts: np.ndarray) -> np.ndarray:
+def _without_fireflies(film: Film, radiance: np.ndarray, changes: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """Each pixel's squared value.
 
-    A caustic's speck would pass for a bright pixel that is nearly right, so the light that bounced into it counts
+    A caustic's firefly would pass for a bright pixel that is nearly right, so the light that bounced into it counts
     as no more than its neighbours' values.
     """
     squares = np.einsum("...i,...i", radiance, radiance, dtype=float)
     direct = film.shaped(film.pixels["direct"] / np.maximum(counts, 1))
-    specks = rows, columns = np.nonzero((film.shaped(changes) > SPECK**2 * squares) & (direct**2 < squares))
-    padded, around = np.pad(squares, 1, "reflect"), [step for step in np.ndindex(3, 3) if step != (1, 1)]
+    fireflies = rows, columns = np.nonzero((film.shaped(changes) > FIREFLY**2 * squares) & (direct**2 < squares))
+    padded = np.pad(squares, 1, "reflect")
+    around = [step for step in np.ndindex(3, 3) if step != (1, 1)]
     neighbours = np.mean([np.sqrt(padded[rows + down, columns + across]) for down, across in around], axis=0)
-    squares[specks] = np.fmin(squares[specks], (direct[specks] + neighbours) ** 2)
+    squares[fireflies] = np.fmin(squares[fireflies], (direct[fireflies] + neighbours) ** 2)
     return squares
 
 

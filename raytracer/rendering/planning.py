@@ -8,7 +8,7 @@ import numpy as np
 
 from raytracer.rendering.film import Film
 from raytracer.rendering.forecast import RATE, forecast
-from raytracer.sampling.joint import TEAM
+from raytracer.sampling.joint import GROUP_SIZE
 
 EXPONENT = 1 / (1 + RATE)
 PILOT_SHARE, PILOT_SHARE_WITH_BOUNCES = 16, 48  # besides the corner, the pilot has a pair for this many samples
@@ -16,7 +16,7 @@ CAREFUL_PAIRS = 4  # at least, where the noise or the clock decides when to stop
 FEWEST, FEWEST_WITH_BOUNCES = 5, 2  # no pixel gets less than the mean over this
 MOST = 64  # nor more than the mean times this
 MOST_LIGHT_SAMPLES, LIGHT_SAMPLES_PER_SAMPLE = 64, 16  # the second keeps a render of two or three samples quick
-APART = 0.5  # in octaves: a pixel that needs less than this much more than its team keeps to the team's count
+APART = 0.5  # in octaves: a pixel that needs less than this much more than its group keeps to the group's count
 _GOLDEN = np.uint32(0x9E3779B9)
 _FINE = 256  # steps to an octave, in which the mean is matched
 
@@ -24,15 +24,16 @@ _FINE = 256  # steps to an octave, in which the mean is matched
 def start_pilot(film: Film, has_bounces: bool, is_open_ended: bool) -> None:
     share = PILOT_SHARE_WITH_BOUNCES if has_bounces else PILOT_SHARE
     wanted = max(film.samples / share, CAREFUL_PAIRS if is_open_ended else 0)
-    # Less than one pair goes to that share of the pixels, or of the teams, spread evenly.
-    places = np.arange(len(film.pilots), dtype=np.uint32) // np.uint32(TEAM if film.has_teams else 1)
+    # Less than one pair goes to that share of the pixels, or of the groups, spread evenly.
+    places = np.arange(len(film.pilots), dtype=np.uint32) // np.uint32(GROUP_SIZE if film.has_groups else 1)
     pairs = _power_of_two(wanted) * (places * _GOLDEN < wanted * 2**32)
     film.pilots["goal"] = np.maximum(film.pilots["goal"], 1 + pairs)
 
 
 def allocate(film: Film, light_samples: int | None, has_bounces: bool, thin_lamps: np.ndarray) -> None:
     """Raise the goals to a mean of `film.samples`. Without `light_samples`, choose those too, once."""
-    pixels, (edge, shadow, path_cost, light_cost) = film.pixels, forecast(film, has_bounces, thin_lamps)
+    pixels = film.pixels
+    (edge, shadow, path_cost, light_cost) = forecast(film, has_bounces, thin_lamps)
     lights_wanted = EXPONENT * np.log2(shadow / light_cost + np.float32(1e-30))
     choose = not light_samples and not pixels["light_samples"][0]
     most = _power_of_two(min(MOST_LIGHT_SAMPLES, LIGHT_SAMPLES_PER_SAMPLE * film.samples))
@@ -42,17 +43,19 @@ def allocate(film: Film, light_samples: int | None, has_bounces: bool, thin_lamp
         per_ray = np.maximum(pixels["light_samples"], light_samples or 1).astype(np.float32)
     octaves = EXPONENT * np.log2((edge + shadow / (per_ray * np.sqrt(per_ray))) / (path_cost + per_ray * light_cost))
     dither_keys = np.arange(len(octaves), dtype=np.int32)
-    if film.has_teams:
-        usual = -np.log2(by_team(np.exp2(-octaves), np.add) / by_team(np.ones_like(octaves), np.add))
-        octaves, dither_keys = np.where(octaves > usual + APART, octaves, usual), dither_keys // TEAM
+    if film.has_groups:
+        usual = -np.log2(by_group(np.exp2(-octaves), np.add) / by_group(np.ones_like(octaves), np.add))
+        octaves = np.where(octaves > usual + APART, octaves, usual)
+        dither_keys = dither_keys // GROUP_SIZE
     levels, shift = _levels(octaves, dither_keys, film.samples, FEWEST_WITH_BOUNCES if has_bounces else FEWEST)
     if choose:
         per_ray = np.exp2((np.floor(lights_wanted + shift) - levels).clip(0, most.bit_length() - 1))
-    pixels["goal"], pixels["light_samples"] = np.maximum(pixels["goal"], np.exp2(levels).astype(np.int32)), per_ray
+    pixels["goal"] = np.maximum(pixels["goal"], np.exp2(levels).astype(np.int32))
+    pixels["light_samples"] = per_ray
 
 
-def by_team(values: np.ndarray, combine: np.ufunc) -> np.ndarray:
-    return combine.reduceat(values, np.arange(0, len(values), TEAM)).repeat(TEAM)[: len(values)]
+def by_group(values: np.ndarray, combine: np.ufunc) -> np.ndarray:
+    return combine.reduceat(values, np.arange(0, len(values), GROUP_SIZE)).repeat(GROUP_SIZE)[: len(values)]
 
 
 def _power_of_two(value: float) -> int:
@@ -62,7 +65,8 @@ def _power_of_two(value: float) -> int:
 def _levels(octaves: np.ndarray, dither_keys: np.ndarray, mean: float, least_share: int) -> tuple[np.ndarray, float]:
     """floor(octaves + shift) within the limits, with the shift that gives 2^levels this mean."""
     fewest = min(max(_power_of_two(mean / least_share), 2), _power_of_two(mean / 2))
-    lowest, highest = np.log2(fewest), min(np.floor(np.log2(mean * MOST)), 30)
+    lowest = np.log2(fewest)
+    highest = min(np.floor(np.log2(mean * MOST)), 30)
     # A little dither lets equal pixels fall on both sides of a step.
     fine = np.floor(octaves * _FINE).astype(np.int32) + (dither_keys * 11 & 15)
     base = int(fine.min())

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 import brdf
-from brdf.jit.memory import Memory, records
+from rayjit.memory import Memory, records
 from raytracer.geometry.packing import GeometryPacker, shrunk
 from raytracer.geometry.pieces import box_corners, pieces_of
 from raytracer.geometry.records import PLANE
@@ -17,7 +17,7 @@ from raytracer.lights.packing import LightPacker
 from raytracer.lights.records import METHODS
 from raytracer.rendering.camera import may_see, pack_camera, starting_depth
 from raytracer.rendering.lamps import thin_lamp_pixels
-from raytracer.rendering.order import block_for, has_teams, team_order
+from raytracer.rendering.order import block_for, group_order, has_groups
 from raytracer.rendering.wavelengths import pack_spectrometer
 from raytracer.sampling.joint import joint_table
 from raytracer.sampling.sequences import SAMPLERS
@@ -27,11 +27,11 @@ from raytracer.scene.loading import Scene
 from raytracer.scene.palette import Palette
 from raytracer.scene.settings import Render
 from raytracer.shading.packing import MaterialPacker
-from raytracer.shading.records import REST, Finish, Stage
+from raytracer.shading.records import OTHER_LIGHT, MaterialBinding, PackedScene
 
 UNLIMITED = (1 << 31) - 1
 METER_TOLERANCE = 1e-4  # in metres, or as a share of the scene's size if that is less
-SOURCES_PER_WAVE = 1 << 19
+SOURCES_PER_WAVEFRONT = 1 << 19
 _UNIT_BOX = box_corners(np.array([[-1] * 3, [1] * 3]))
 _lock = threading.Lock()
 
@@ -52,13 +52,15 @@ class Prepared:
     def job_fields(self, settings: Render, strata: int) -> dict[str, Any]:
         """The fields of a `Job` that all of one render's jobs share."""
         is_spectral = not self.is_classic and (self.has_spectra if settings.spectral == "auto" else settings.spectral)
-        width, height, in_teams = self.camera["width"], self.camera["height"], has_teams(settings, self.is_classic)
+        width = self.camera["width"]
+        height = self.camera["height"]
+        in_groups = has_groups(settings, self.is_classic)
         return {
             "stage": self.stage,
             "camera": self.camera,
-            "sources_per_wave": max(SOURCES_PER_WAVE // self.sources_per_sample, 1),
-            "block": block_for(width * height, in_teams),
-            "order": team_order(width, height).numbers if in_teams else None,
+            "sources_per_wavefront": max(SOURCES_PER_WAVEFRONT // self.sources_per_sample, 1),
+            "block": block_for(width * height, in_groups),
+            "order": group_order(width, height).numbers if in_groups else None,
             "spectrometer": (self.spectrometer or pack_spectrometer([])) if is_spectral else {},
             "settings": {
                 "seed": settings.seed,
@@ -88,7 +90,8 @@ def _light_boxes(scene: Scene) -> np.ndarray:
 
 
 def _space_and_depth(scene: Scene, light_boxes: np.ndarray, centre: np.ndarray | None) -> tuple[Space, float]:
-    description, pieces = scene.description, pieces_of(scene)
+    description = scene.description
+    pieces = pieces_of(scene)
     boxes = np.reshape([piece.corners for piece in pieces if piece.kind != PLANE], (-1, 8, 3))
     corners = np.concatenate([boxes, light_boxes])
     planes = [
@@ -104,20 +107,23 @@ def _space_and_depth(scene: Scene, light_boxes: np.ndarray, centre: np.ndarray |
 
 
 def _prepare(scene: Scene, threads: int, centre: np.ndarray | None) -> Prepared:
-    description, pieces = scene.description, pieces_of(scene)
+    description = scene.description
+    pieces = pieces_of(scene)
     light_boxes = _light_boxes(scene)
     space, depth = _space_and_depth(scene, light_boxes, centre)
-    memory, palette = Memory(), Palette(scene)
-    materials, lights = MaterialPacker(scene, memory, palette), LightPacker(scene, memory, space, palette)
+    memory = Memory()
+    palette = Palette(scene)
+    materials = MaterialPacker(scene, memory, palette)
+    lights = LightPacker(scene, memory, space, palette)
     packed = [materials.material(piece) for piece in pieces]
-    finishes = records(Finish, len(pieces))
+    bindings = records(MaterialBinding, len(pieces))
     for index, light in enumerate(description.lights):
-        lights.add_light(light, REST + 1 + index)
+        lights.add_light(light, OTHER_LIGHT + 1 + index)
     for index, (piece, material) in enumerate(zip(pieces, packed, strict=True)):
-        memory.fill(Finish, finishes[index], **materials.finish(piece))
+        memory.fill(MaterialBinding, bindings[index], **materials.finish(piece))
         if material.is_emissive and not description.is_classic:
             is_textured = material.fields["emissive_map"] is not None
-            lights.add_emissive(piece, index, material.fields["emissive"], is_textured, REST)
+            lights.add_emissive(piece, index, material.fields["emissive"], is_textured, OTHER_LIGHT)
     geometry = GeometryPacker(memory, space, scene.shared, threads).pack(
         [shrunk(piece, space) if each.is_glass else piece for piece, each in zip(pieces, packed, strict=True)],
         emissive=[material.is_emissive for material in packed],
@@ -126,10 +132,10 @@ def _prepare(scene: Scene, threads: int, centre: np.ndarray | None) -> Prepared:
         colours=[materials.vertex_colours(piece) for piece in pieces],
     )
     stage = memory.new(
-        Stage,
+        PackedScene,
         geometry=geometry,
         lights=(light_fields := lights.finish()),
-        finishes=finishes,
+        bindings=bindings,
         joint_points=joint_table(),
         is_classic=description.is_classic,
         meter_tolerance=METER_TOLERANCE * min(space.scale / description.metres, 1),

@@ -5,7 +5,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from brdf.jit.memory import records
+from rayjit.memory import records
 from raytracer.rendering.kernel import Probe
 from raytracer.rendering.order import block_for
 from raytracer.rendering.preparation import prepare
@@ -34,7 +34,8 @@ def estimate(
     matte surface would reflect where it lands, without ambient light. Other keywords override the scene's `render`
     block.
     """
-    settings, threads = scene.settings(**{"samples": 1} | overrides), thread_count(threads)
+    settings = scene.settings(**{"samples": 1} | overrides)
+    threads = thread_count(threads)
     points = np.reshape(positions, (-1, 3)).astype(float)
     towards = np.broadcast_to(np.reshape(directions, (-1, 3)), points.shape)
     if not len(points):
@@ -44,7 +45,8 @@ def estimate(
     probes["position"][:, :3] = prepared.space.points(points)
     probes["direction"][:, :3] = towards / np.linalg.norm(towards, axis=1, keepdims=True)
     samples = settings.samples or 1
-    pixels["goal"], pixels["light_samples"] = samples, settings.light_samples or 1
+    pixels["goal"] = samples
+    pixels["light_samples"] = settings.light_samples or 1
     fields = prepared.job_fields(settings, samples) | {
         "probes": probes,
         "probe_kind": _KINDS[kind],
@@ -53,7 +55,8 @@ def estimate(
         "order": None,
     }
     workers = Threads(fields, threads)
-    layers, count = np.zeros((len(pixels), 0, 3)), workers.task_count(samples * len(pixels))
+    layers = np.zeros((len(pixels), 0, 3))
+    count = workers.task_count(samples * len(pixels))
     tasks = divide(pixels, layers, pixels["goal"], np.ones(len(pixels)), block, count)
     workers.run(tasks, lambda: False)
     return pixels["total"].reshape(-1, replicates, 3) * ((np.pi if kind == "meter" else 1) / samples)

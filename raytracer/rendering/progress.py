@@ -13,7 +13,10 @@ class Progress:
     """Shows the current stage, since a render to a noise level does not know its total."""
 
     def __init__(self, name: str, film: Film, aim: Aim, wanted: bool) -> None:
-        self.name, self.film, self.aim, self.wanted = name, film, aim, wanted
+        self.name = name
+        self.film = film
+        self.aim = aim
+        self.wanted = wanted
         self.started = time.monotonic()
         self.bar: Any = None
         self.stage = ""
@@ -21,13 +24,15 @@ class Progress:
     def update(self) -> None:
         if not self.wanted:
             return
-        film, stride = self.film, len(self.film.pixels) // 8192 | 1
+        film = self.film
+        stride = len(self.film.pixels) // 8192 | 1
         some = (film.pilots if film.is_piloting else film.pixels)[::stride]
         cost = 1 if film.is_piloting else 8.0 + some["light_samples"]
         share = (some["count"] * cost).sum() / max((some["goal"] * cost).sum(), 1)
         stage = f"{self.name}, {'pilot' if film.is_piloting else f'{film.samples:.0f} samples'}"
         if self.aim.seconds:
-            stage, share = self.name, (time.monotonic() - self.started) / self.aim.seconds
+            stage = self.name
+            share = (time.monotonic() - self.started) / self.aim.seconds
         if stage != self.stage:
             from tqdm.auto import tqdm
 

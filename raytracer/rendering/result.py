@@ -47,7 +47,8 @@ class Result:
         bits: Literal[8, 16] | None = None,
     ) -> list[Path]:
         """Write the picture in the format of the ending, and each layer beside it as NAME.LAYER.ENDING."""
-        paths, look = [Path(path)], self._look(exposure, tonemap)
+        paths = [Path(path)]
+        look = self._look(exposure, tonemap)
         save_image(paths[0], self.radiance, bits=bits, **look)
         for name, word in layers.file_words(self.layers).items():
             paths.append(paths[0].with_suffix(f".{word}{paths[0].suffix}"))

@@ -56,12 +56,14 @@ class Schedule:
     started: float = field(default_factory=time.monotonic)
 
     def run(self) -> None:
-        film, aim = self.film, Aim.of(self.settings)
+        film = self.film
+        aim = Aim.of(self.settings)
         while not film.step or self._meet_goals(aim):
             if film.step in (0, STEPS):
                 if not (samples := self._next_samples(aim)):
                     return
-                film.samples, film.step = samples, 0
+                film.samples = samples
+                film.step = 0
             with held_interrupts():
                 self._set_goals()
                 film.step += 1
@@ -86,13 +88,16 @@ class Schedule:
         return min(wanted if self.is_adaptive else 2 ** math.ceil(math.log2(wanted)), aim.samples)
 
     def _set_goals(self) -> None:
-        film, prepared, given = self.film, self.prepared, self.settings.light_samples
+        film = self.film
+        prepared = self.prepared
+        given = self.settings.light_samples
         has_bounces = bool(self.settings.bounces) and not prepared.is_classic
         # Classic lighting clamps each ray's sum, which is right only if that sum has little noise.
         usual = 1 if not prepared.has_extended_lights else 32 if prepared.is_classic else 4
         if not self.is_adaptive:
             if film.step == STEPS - 1:
-                film.pixels["goal"], film.pixels["light_samples"] = film.samples, given or usual
+                film.pixels["goal"] = film.samples
+                film.pixels["light_samples"] = given or usual
         elif not film.step:
             planning.start_pilot(film, has_bounces, is_open_ended=not self.settings.samples)
         else:
@@ -110,9 +115,9 @@ class Schedule:
         goals = records["goal"].copy()
         cost = 4 if film.is_piloting else 1 + records["light_samples"] / np.float32(8)
         halvings = max(int(np.log2(max((goals * cost).sum() / _FIRST_PASS_WORK, 1))), 0)
-        # A team shares only the samples that it takes together, so early passes keep to those that all of it needs.
-        shared = planning.by_team(goals, np.minimum) if film.has_teams else goals
-        block = block_for(len(goals), film.has_teams)
+        # A group shares only the samples that it takes together, so early passes keep to those that all of it needs.
+        shared = planning.by_group(goals, np.minimum) if film.has_groups else goals
+        block = block_for(len(goals), film.has_groups)
         while halvings >= 0:
             due = np.minimum(np.maximum(shared >> halvings, 1), goals) if halvings else goals
             work = (due - records["count"]).clip(0) * cost

@@ -2,8 +2,8 @@
 
 from typing import Annotated
 
-from brdf.jit.language import Double, Int32, Pointer, Struct, Vec, inline, precise, splat
-from brdf.jit.vectors import dot, lane_max, vec
+from rayjit.language import Double, Int32, Pointer, Struct, Vec, inline, precise, splat
+from rayjit.vectors import dot, lane_max, vec
 from raytracer.shading.deposits import accumulate, as_rgb
 from raytracer.shading.records import Path
 
@@ -61,7 +61,8 @@ def add_sample(pixel: Pixel, path: Path) -> None:
     pixel.count += 1
     if pixel.count & pixel.count - 1 == 0:
         mean = _mean(pixel)
-        pixel.earlier_change, pixel.change = pixel.change, dot(mean - pixel.last_mean, mean - pixel.last_mean)
+        pixel.earlier_change = pixel.change
+        pixel.change = dot(mean - pixel.last_mean, mean - pixel.last_mean)
         pixel.last_mean = mean
 
 
@@ -71,7 +72,8 @@ def add_pair(pilot: Pilot, first: Path, second: Path) -> None:
     value, half_difference = (one + other) * 0.5, (one - other) * 0.5
     pilot.corner = pilot.corner if pilot.count else value
     pilot.count += 1
-    step, share = value - pilot.mean, 1.0 / float(pilot.count)
+    step = value - pilot.mean
+    share = 1.0 / float(pilot.count)
     pilot.mean += step * share
     pilot.spread += dot(step, value - pilot.mean)
     pilot.light_spread += dot(half_difference, half_difference)

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from brdf.colour import SHORTEST, WAVELENGTHS, observer
-from brdf.jit.language import Pointer, Struct, Vec, outline, splat, with_lane
-from brdf.jit.vectors import ALMOST_ONE
 from brdf.lanes import basis_table, use_wavelengths
+from rayjit.language import Pointer, Struct, Vec, noinline, splat, with_lane
+from rayjit.vectors import ALMOST_ONE
 from raytracer.sampling.distribution import interval_of
 from raytracer.shading.records import Bands
 
@@ -31,7 +31,7 @@ def pack_spectrometer(emitted: Iterable[np.ndarray]) -> dict[str, Any]:
     return {"running_chances": running, "weights": np.pad(weights, ((0, 0), (0, 1))), "basis": basis_table()}
 
 
-@outline
+@noinline
 def choose_wavelengths(spectrometer: Spectrometer, bands: Bands, u: float) -> None:
     nanometres = splat(0.0)
     for lane in range(4):

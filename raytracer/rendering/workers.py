@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from brdf.jit.memory import Memory, layout, records
+from rayjit.memory import Memory, layout, records
 from raytracer.rendering.kernel import Job, Workspace, renderer
 from raytracer.rendering.sums import Pilot
 
@@ -38,15 +38,20 @@ class Executor:
     """Runs tasks of one render in this process."""
 
     def __init__(self, job_fields: dict[str, Any]) -> None:
-        self.memory, self.stop = Memory(), np.zeros(1, np.int32)
+        self.memory = Memory()
+        self.stop = np.zeros(1, np.int32)
         self.template = self.memory.new(Job, stop=self.stop, **job_fields)
 
     def __call__(self, task: Task) -> int:
-        job, is_pilot = self.template.copy(), task.records.dtype == layout(Pilot)
-        job["first"], job["count"], job["goals"] = task.first, len(task.records), task.goals.ctypes.data
+        job = self.template.copy()
+        is_pilot = task.records.dtype == layout(Pilot)
+        job["first"] = task.first
+        job["count"] = len(task.records)
+        job["goals"] = task.goals.ctypes.data
         job["pilots" if is_pilot else "pixels"] = task.records.ctypes.data
         if task.layers.size and not is_pilot:
-            job["layers"], job["layer_count"] = task.layers.ctypes.data, task.layers.shape[1]
+            job["layers"] = task.layers.ctypes.data
+            job["layer_count"] = task.layers.shape[1]
         try:
             space = _idle_spaces.pop()
         except IndexError:
@@ -58,7 +63,8 @@ class Executor:
 
 class Threads:
     def __init__(self, job_fields: dict[str, Any], count: int) -> None:
-        self.execute, self.count = Executor(job_fields), count
+        self.execute = Executor(job_fields)
+        self.count = count
 
     def task_count(self, work: float) -> int:
         return int(self.count * np.clip(work / 2**20, _TASKS_PER_WORKER, 8 * _TASKS_PER_WORKER))

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from brdf.jit.language import Int32, Pointer, Struct, inline, outline
-from brdf.jit.memory import Memory
-from brdf.jit.vectors import ALMOST_ONE
+from rayjit.language import Int32, Pointer, Struct, inline, noinline
+from rayjit.memory import Memory
+from rayjit.vectors import ALMOST_ONE
 
 
 class Distribution(Struct):
@@ -39,11 +39,12 @@ def interval_of(ascending: Pointer[float], count: int, value: float) -> tuple[in
     low = 0
     while count > 1:
         half = count >> 1
-        low, count = low + half if ascending[low + half] <= value else low, count - half
+        low = low + half if ascending[low + half] <= value else low
+        count = count - half
     return low, min(max((value - ascending[low]) / (ascending[low + 1] - ascending[low]), 0.0), ALMOST_ONE)
 
 
-@outline
+@noinline
 def choose_cell(table: Distribution, u: float, v: float) -> Cell:
     row, v = interval_of(table.by_row, table.rows, v)
     column, u = interval_of(table.within_rows + row * (table.columns + 1), table.columns, u)

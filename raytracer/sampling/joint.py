@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from brdf.jit.language import inline
+from rayjit.language import inline
 
 # Degree, coefficients and first direction numbers of dimensions 2 to 8 (Joe and Kuo 2008).
 _RECURRENCES = (
@@ -19,7 +19,7 @@ _RECURRENCES = (
 JOINT_BOUNCES = 4
 INDEX_BITS = 12  # after this many doublings the sequence starts again, with another scramble
 POINTS = 1 << INDEX_BITS
-TEAM = 32  # 2 to the degree of the polynomial in `team_index`
+GROUP_SIZE = 32  # 2 to the degree of the polynomial in `index_in_group`
 
 
 @cache
@@ -40,8 +40,8 @@ def joint_table() -> np.ndarray:
 
 
 @inline
-def team_index(sample: int, member: int) -> int:
-    """Shares one sequence among a team, so that each round's points are well spread, and each member's too.
+def index_in_group(sample: int, member: int) -> int:
+    """Shares one sequence among a group, so that each round's points are well spread, and each member's too.
 
     The sample is multiplied, without carries, by x⁵ + x⁴ + x³ + x² + 1, which is prime to all the polynomials above.
     """

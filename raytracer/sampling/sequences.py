@@ -6,14 +6,14 @@ one dimension takes a block of them, so the light samples of a pixel continue on
 
 from typing import NamedTuple
 
-from brdf.jit.language import (
+from rayjit.language import (
     Int32,
     Struct,
     Vec,
     Words,
     inline,
     lowest_bit,
-    outline,
+    noinline,
     power,
     reverse_bits,
     splat,
@@ -21,7 +21,7 @@ from brdf.jit.language import (
     with_lane,
     words,
 )
-from brdf.jit.vectors import ALMOST_ONE
+from rayjit.vectors import ALMOST_ONE
 
 SOBOL, STRATIFIED, RANDOM = range(3)
 SAMPLERS = {"sobol": SOBOL, "stratified": STRATIFIED, "random": RANDOM}
@@ -117,9 +117,11 @@ def _second_dimensions(first: int) -> Words:
     return words(0, 1, 3, 2) ^ _second_dimension(first)  # the matrix is linear, and whole numbers leave the lanes free
 
 
-@outline
+@noinline
 def _third_dimension(index: Words) -> Words:
-    digits, column, following = words(0, 0, 0, 0), 1, 3
+    digits = words(0, 0, 0, 0)
+    column = 1
+    following = 3
     for _ in range(32):
         digits ^= (index & 1) * column
         index, column, following = index >> 1, following, (following ^ column ^ column << 2) & WORD
@@ -175,7 +177,7 @@ def _near_root(count: int, degree: int) -> int:
     return side
 
 
-@outline
+@noinline
 def in_cells(first: int, stride: int, across: int, down: int, deep: int, key: int) -> Numbers:
     """A point in each of four cells of a grid: at random, or with no key at the centres."""
     u = v = w = splat(0.0)
@@ -190,7 +192,7 @@ def in_cells(first: int, stride: int, across: int, down: int, deep: int, key: in
     return Numbers(u, v, w)
 
 
-@outline
+@noinline
 def _without_sobol(sampler: Sampler, stream: Stream, first: int, dimensions: int) -> Numbers:
     if sampler.kind == RANDOM:
         return in_cells(sampler.index * (stream.size + 3) + first, 1, 1, 1, 1, stream.key | 1)
@@ -208,7 +210,8 @@ def numbers(sampler: Sampler, stream: Stream, first: int, dimensions: int) -> Nu
     """Points `first` to `first + 3` of a block, spread well over their first `dimensions`."""
     if sampler.kind != SOBOL:
         return _without_sobol(sampler, stream, first, dimensions)
-    index, key = words(0, 1, 2, 3) + (stream.start + first), stream.key
+    index = words(0, 1, 2, 3) + (stream.start + first)
+    key = stream.key
     u = to_unit(_scrambled_lanes(index, key))
     v = to_unit(_scrambled_lanes(_second_dimensions(stream.start + first), _next_key(key)))
     w = to_unit(_scrambled_lanes(_third_dimension(index), mixed(key, 3))) if dimensions == 3 else v

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from brdf.jit.language import Byte, Int32, Pointer, Struct, Vec, floor, inline, outline
-from brdf.jit.memory import Memory
-from brdf.jit.vectors import clamp, dot, mix, vec
+from rayjit.language import Byte, Int32, Pointer, Struct, Vec, floor, inline, noinline
+from rayjit.memory import Memory
+from rayjit.vectors import clamp, dot, mix, vec
 from raytracer.assets.images import as_floats, srgb_to_linear
 from raytracer.assets.model import Map
 
@@ -35,7 +35,8 @@ class Texture(Struct):
 
 def pack_image(memory: Memory, image: Map, srgb: bool, kept: dict[Any, Any]) -> np.ndarray:
     """`kept` holds decoded pictures, so that materials which share a picture share its memory."""
-    pixels, levels = image.picture.pixels, np.arange(256) / 255
+    pixels = image.picture.pixels
+    levels = np.arange(256) / 255
     key = "texels", image.picture, srgb and pixels.dtype != np.uint8
     if key not in kept:
         kept[key] = np.ascontiguousarray(pixels if pixels.dtype == np.uint8 else as_floats(image.picture, srgb))
@@ -68,17 +69,18 @@ def _wrapped(index: int, count: int, wrap: int) -> int:
     return index if index < count else index - count if wrap == REPEAT else 2 * count - 1 - index
 
 
-@outline
+@noinline
 def _texel(texture: Texture, row: int, column: int) -> Vec:
     row, column = _wrapped(row, texture.height, texture.wrap_v), _wrapped(column, texture.width, texture.wrap_u)
     at = 3 * (row * texture.width + column)
     if texture.floats:
         return vec(texture.floats[at], texture.floats[at + 1], texture.floats[at + 2])
-    codes, decoded = texture.bytes + at, texture.decoded
+    codes = texture.bytes + at
+    decoded = texture.decoded
     return vec(decoded[codes[0]], decoded[codes[1]], decoded[codes[2]])
 
 
-@outline
+@noinline
 def filtered(texture: Texture, s: float, t: float) -> Vec:
     """At the image's own coordinates, with t = 1 on its top edge."""
     if texture.kind == CHECKER:

@@ -1,7 +1,7 @@
 """Maps from the unit square, four points at a time."""
 
-from brdf.jit.language import Vec, inline, maximum, select, sqrt
-from brdf.jit.vectors import PI, Vecs, cos_turns, sin_turns
+from rayjit.language import Vec, inline, maximum, select, sqrt
+from rayjit.vectors import PI, Vecs, cos_turns, sin_turns
 
 
 @inline

@@ -97,7 +97,8 @@ class Files:
 
     def read_all(self, description: Description) -> tuple[list[Mistake], list[Mistake]]:
         """The mistakes and the notices that reading turns up."""
-        mistakes, notices = [], {}
+        mistakes = []
+        notices = {}
         for keys, section in sections_of(description):
             for key, read in self._readings(section):
                 try:

@@ -32,7 +32,8 @@ def affine(linear: ArrayLike | None = None, offset: ArrayLike = (0, 0, 0)) -> np
 
 def rotation(axis: int, degrees: float) -> np.ndarray:
     """About X, Y or Z, by the right-hand rule. Right angles are exact, so that flush surfaces stay flush."""
-    cosine, sine = np.cos(np.radians(degrees % 360)), np.sin(np.radians(degrees % 360))
+    cosine = np.cos(np.radians(degrees % 360))
+    sine = np.sin(np.radians(degrees % 360))
     if degrees % 90 == 0:
         cosine, sine = round(cosine), round(sine)
     a, b = (axis + 1) % 3, (axis + 2) % 3

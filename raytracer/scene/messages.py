@@ -36,7 +36,9 @@ def mistakes_in(error: ValidationError) -> Iterator[Mistake]:
     misspelt = {(each["loc"][:-1], suggestion(each["loc"][-1], each["input"].known)) for each in unknown}
     for fault in faults:
         keys = [key for key in fault["loc"] if not re.fullmatch(r"<\w+>|\[key\]", str(key))]
-        kind, value, context = fault["type"], fault["input"], fault.get("ctx", {})
+        kind = fault["type"]
+        value = fault["input"]
+        context = fault.get("ctx", {})
         if kind == "value_error":
             yield Mistake(str(context["error"]), *keys, *getattr(context["error"], "keys", ()))
         elif kind == "extra_forbidden":
@@ -71,7 +73,8 @@ def _hint(value: Any) -> str:
 
 def located(mistake: Mistake, data: Any, source: str) -> str:
     """Follow the mistake's keys through `data` for as long as they exist, to find its line."""
-    place, path = source, ""
+    place = source
+    path = ""
     for key in mistake.keys:
         path += f"[{key}]" if isinstance(key, int) and not isinstance(data, dict) else f".{key}"
         if isinstance(data, dict) and key not in data:

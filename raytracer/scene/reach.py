@@ -25,8 +25,10 @@ def out_of_reach(description: Description, files: Files) -> list[Mistake]:
     small = f"is too small or too thin: lengths start at {SHORTEST:g}"
     if mistakes := [Mistake(small, *keys) for keys, width in widths.items() if not width >= SHORTEST]:
         return mistakes
-    farthest, thinnest = max(reaches, key=reaches.__getitem__), min(widths, key=widths.__getitem__)
-    reach, width = reaches[farthest], widths[thinnest]
+    farthest = max(reaches, key=reaches.__getitem__)
+    thinnest = min(widths, key=widths.__getitem__)
+    reach = reaches[farthest]
+    width = widths[thinnest]
     if reach > WIDEST_RANGE * width:
         # Blame the one that lies farther from the rest.
         is_far = reach * width > np.median([*reaches.values()]) * np.median([*widths.values()])

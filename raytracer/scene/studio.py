@@ -22,8 +22,10 @@ _LIGHT_DISTANCE = 5
 
 def studio_for(file: str, model: Model, bounds: np.ndarray) -> dict[str, Any]:
     """A model's own first camera, and its own lights, take the place of the studio's."""
-    (low, high), corners = bounds, np.array(list(itertools.product(*bounds.T)))
-    centre, radius = (low + high) / 2, float(np.linalg.norm(high - low)) / 2 or 1.0
+    (low, high) = bounds
+    corners = np.array(list(itertools.product(*bounds.T)))
+    centre = (low + high) / 2
+    radius = float(np.linalg.norm(high - low)) / 2 or 1.0
     digits = 3 - int(np.floor(np.log10(radius)))
 
     def rounded(value: Any) -> Any:

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from brdf.files import replacing
+from rayjit.files import replacing
 from raytracer.errors import InputError
 from raytracer.scene import yaml_text
 from raytracer.scene.files import path_of

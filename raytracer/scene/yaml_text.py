@@ -54,7 +54,8 @@ def _why_empty(key: Any) -> str:
 
 class _Builder:
     def __init__(self, events: Iterator[Any], source: str) -> None:
-        self.events, self.source = events, source
+        self.events = events
+        self.source = source
         self.anchors: dict[str, tuple[Any, int, int]] = {}  # with the count and the depth of its values
         self.values = self.aliased = self.deepest = 0
         self.mistakes: list[str] = []
@@ -79,7 +80,9 @@ class _Builder:
             return value
         if event.tag not in (None, "!", _TEXT_TAG):
             raise SceneError(self.at(event, f"the tag {event.tag} has no meaning in a scene"))
-        before, deepest_before, self.deepest = self.values, self.deepest, 0
+        before = self.values
+        deepest_before = self.deepest
+        self.deepest = 0
         self.reach(event, depth)
         self.values += 1
         if isinstance(event, yaml.ScalarEvent):
@@ -110,7 +113,8 @@ class _Builder:
                 raise SceneError(self.at(event, "a key must be a word or a number"))
             if key in items:
                 self.mistakes.append(self.at(event, f"{key}: is given twice, on line {items.lines[key]} and here"))
-            items[key], items.lines[key] = self.build(next(self.events), depth), event.start_mark.line + 1
+            items[key] = self.build(next(self.events), depth)
+            items.lines[key] = event.start_mark.line + 1
             if items[key] is None:
                 self.mistakes.append(self.at(event, f"{key}: has no value ({_why_empty(key)})"))
         merged = items.pop("<<", None) or []
@@ -128,7 +132,8 @@ def parse(content: bytes | str, source: str) -> Any:
     if len(content) > MAX_BYTES:
         raise SceneError(f"{source}: is past the limit of {MAX_BYTES >> 20} MB; put large meshes in files of their own")
     events = yaml.parse(content, Loader=yaml.CSafeLoader)
-    builder, data = _Builder(events, source), None
+    builder = _Builder(events, source)
+    data = None
     try:
         for event in events:
             if isinstance(event, yaml.NodeEvent):

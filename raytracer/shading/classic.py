@@ -6,11 +6,11 @@ emissive + ambient·Ia + Σ falloff · spot · (ambient·La + shadow · (diffuse
 from typing import NamedTuple
 
 from brdf import dispatch as brdfs
-from brdf.jit.language import Vec, inline, maximum, minimum, outline, splat, with_lane
-from brdf.jit.vectors import PI, dot, frame_around, length, normalize, to_local, vec
 from brdf.models import blinn, phong
 from brdf.models.glossy import specular_weight
 from brdf.reflectance import BLINN, LAMBERTIAN, PHONG, Reflectance
+from rayjit.language import Vec, inline, maximum, minimum, noinline, splat, with_lane
+from rayjit.vectors import PI, dot, frame_around, length, normalize, to_local, vec
 from raytracer.geometry.records import FAR, WIDTH
 from raytracer.geometry.surface import smooth_normal
 from raytracer.lights.records import SKY, Light
@@ -22,10 +22,10 @@ from raytracer.shading.records import (
     AT_EVERY_HIT,
     DIFFUSE,
     EMISSIVE,
-    REST,
+    OTHER_LIGHT,
     SHADOW,
     SPECULAR,
-    Finish,
+    MaterialBinding,
     Vertex,
 )
 
@@ -54,14 +54,16 @@ def _response(reflectance: Reflectance, to_light: Vec, cosine: float) -> tuple[V
 @inline
 def _from_light(vertex: Vertex, light: Light, dimension: int, share: float) -> Terms:
     count = sources.face_light(vertex, light, vertex.path.light_samples)
-    stream, first = sources.stream_for(vertex, light, dimension, count), 0
+    stream = sources.stream_for(vertex, light, dimension, count)
+    first = 0
     ambient = diffuse = specular = shadow = splat(0.0)
     while first < count:
         sources.draw(vertex, light, stream, first, min(count - first, WIDTH), sources.FROM_LIGHT)
-        facing = vertex.fan.live
+        facing = vertex.packet.live
         sources.test_visibility(vertex)
-        for index in range(vertex.fan.count):
-            amount, is_lit = splat(max(vertex.amounts[index], 0.0)), vertex.fan.live >> index & 1
+        for index in range(vertex.packet.count):
+            amount = splat(max(vertex.amounts[index], 0.0))
+            is_lit = vertex.packet.live >> index & 1
             ambient += amount
             if facing >> index & 1:
                 shadow += vec(1.0, 0.0 if is_lit else 1.0, 0.0) * amount * vertex.cosines[index]
@@ -83,15 +85,18 @@ def _from_light(vertex: Vertex, light: Light, dimension: int, share: float) -> T
     )
 
 
-@outline
+@noinline
 def _add_point(vertex: Vertex, to_viewer: Vec, ambient: Vec, own: Terms, share: float, is_lit: bool) -> None:
     """Light the surface as it now stands. `own` holds the terms that need no light, with emission as its specular."""
-    stage, frame = vertex.stage, frame_around(vertex.surface.shading_normal)
+    stage = vertex.stage
+    frame = frame_around(vertex.surface.shading_normal)
     if vertex.reflectance.parameters.kind <= BLINN:
         vertex.x, vertex.y = frame.x, frame.y
         vertex.reflectance.to_viewer = to_local(frame, to_viewer)
-    vertex.outlook.normal, vertex.outlook.limit = frame.z, FAR
-    weight, total = vertex.path.throughput * share, Terms(own.ambient, own.diffuse, splat(0.0))
+    vertex.context.normal = frame.z
+    vertex.context.limit = FAR
+    weight = vertex.path.throughput * share
+    total = Terms(own.ambient, own.diffuse, splat(0.0))
     for index in range(stage.lights.direct_count if is_lit else 0):
         light = stage.lights.items[index]
         terms = _from_light(vertex, light, vertex.dimension + 4 * index + 4, share)
@@ -108,11 +113,13 @@ def _add_point(vertex: Vertex, to_viewer: Vec, ambient: Vec, own: Terms, share: 
     add_to_layer(vertex, vertex.path, DIFFUSE, total.diffuse * weight)
     add_to_layer(vertex, vertex.path, SPECULAR, total.specular * weight)
     add_to_layer(vertex, vertex.path, EMISSIVE, own.specular * weight)
-    add_to_layer(vertex, vertex.path, REST, (own.ambient + own.diffuse + own.specular) * weight)
+    add_to_layer(vertex, vertex.path, OTHER_LIGHT, (own.ambient + own.diffuse + own.specular) * weight)
 
 
-@outline
-def add_classic_light(vertex: Vertex, finish: Finish, to_viewer: Vec, ambient: Vec, own: Terms, is_lit: bool) -> None:
+@noinline
+def add_classic_light(
+    vertex: Vertex, finish: MaterialBinding, to_viewer: Vec, ambient: Vec, own: Terms, is_lit: bool
+) -> None:
     """`ambient` is the material's."""
     surface = vertex.surface
     if finish.lit_where == AT_EVERY_HIT or not is_lit:
@@ -121,15 +128,17 @@ def add_classic_light(vertex: Vertex, finish: Finish, to_viewer: Vec, ambient: V
     hit_point, weights = surface.position, surface.weights
     centroid = (surface.a + surface.b + surface.c) * (1.0 / 3.0)
     for corner in range(1 if finish.lit_where == AT_CENTROID else 3):
-        point, share = centroid, 1.0
+        point = centroid
+        share = 1.0
         if finish.lit_where != AT_CENTROID:
-            point, share = surface.a if corner == 0 else surface.b if corner == 1 else surface.c, weights[corner]
+            point = surface.a if corner == 0 else surface.b if corner == 1 else surface.c
+            share = weights[corner]
             if surface.instance.normals:
                 surface.weights = with_lane(splat(0.0), corner, 1.0)
                 smooth_normal(surface)
         surface.position = point
         # A vertex touches other faces, so its shadow rays start a little above it and inside its own.
         above = surface.shading_normal * (1e-3 * length(point - centroid) + 2.0 * surface.clearance)
-        vertex.outlook.origin = point + above + (centroid - point) * 1e-4
+        vertex.context.origin = point + above + (centroid - point) * 1e-4
         viewer = to_viewer if vertex.is_parallel else normalize(to_viewer * vertex.path.travelled + hit_point - point)
         _add_point(vertex, viewer, ambient, own, share, is_lit)

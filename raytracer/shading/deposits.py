@@ -1,7 +1,7 @@
 """Add the light that a path finds to its radiance, and to its pixel's layers."""
 
-from brdf.jit.language import Double, Pointer, Vec, inline, outline, precise
-from brdf.jit.vectors import lane_sum, vec
+from rayjit.language import Double, Pointer, Vec, inline, noinline, precise
+from rayjit.vectors import lane_sum, vec
 from raytracer.geometry.records import NOTHING
 from raytracer.shading.records import Path, Vertex
 
@@ -22,30 +22,32 @@ def accumulate(sums: Pointer[Double], values: Vec) -> None:
     sums[2] += values.z
 
 
-@outline
+@noinline
 def add_to_layer(vertex: Vertex, path: Path, layer: int, values: Vec) -> None:
     if layer < vertex.layer_count and abs(values.x + values.y + values.z) < 1e37:
         accumulate(path.layers + 3 * layer, values)
 
 
-@outline
+@noinline
 def add_light_to_layer(vertex: Vertex, path: Path, part: int, layer: int, radiance: Vec) -> None:
-    """As `sharing.settle_bounces` will add it to the picture."""
-    teams = vertex.teams
+    """As `reuse.settle_bounces` will add it to the picture."""
+    groups = vertex.groups
     if not part or path.seat == NOTHING:
         add_to_layer(vertex, path, layer, as_rgb(path, radiance))
     elif not path.is_shared:
         add_to_layer(vertex, path, layer, as_rgb(path, radiance * path.first_weight))
     elif layer < vertex.layer_count:
-        for place in range(teams.sizes[path.first_seat]):
-            member, share = teams.members[path.first_seat + place], path.shares[place]
+        for place in range(groups.sizes[path.first_seat]):
+            member = groups.members[path.first_seat + place]
+            share = path.shares[place]
             add_to_layer(vertex, member, layer, as_rgb(member, radiance * member.first_weight * share))
 
 
 @inline
 def deposit(vertex: Vertex, layer: int, radiance: Vec) -> None:
     """Count light that leaves the surface at hand along its path."""
-    path, part = vertex.path, min(vertex.path.bounces, 1)
+    path = vertex.path
+    part = min(vertex.path.bounces, 1)
     path.radiance[part] += radiance * path.throughput
     if vertex.layer_count:
         add_light_to_layer(vertex, path, part, layer, radiance * path.throughput)

@@ -1,12 +1,12 @@
-"""The sample numbers of a whole wave's surfaces, drawn together."""
+"""The sample numbers of a whole wavefront's surfaces, drawn together."""
 
-from brdf.jit.language import Pointer, Vec, floor, inline, load, outline, store
-from brdf.jit.vectors import pick
+from rayjit.language import Pointer, Vec, floor, inline, load, noinline, store
+from rayjit.vectors import pick
 from raytracer.geometry.records import Ray
 from raytracer.sampling.joint import JOINT_BOUNCES, POINTS
 from raytracer.sampling.sequences import SOBOL, open_stream, pair, point_of
 from raytracer.sampling.warps import square_to_disk, square_to_sphere
-from raytracer.sampling.waves import IN_STEP, SHUFFLED, joint_pairs, line_up, line_up_jointly, sobol_pairs
+from raytracer.sampling.wavefronts import IN_STEP, SHUFFLED, joint_pairs, line_up, line_up_jointly, sobol_pairs
 from raytracer.shading.records import (
     FEW_SOURCES,
     Path,
@@ -23,7 +23,8 @@ def _fraction(value: Vec) -> Vec:
 
 @inline
 def _draw_bounces(vertex: Vertex, paths: Pointer[Path], rays: Pointer[Ray], count: int, dimension: int) -> None:
-    draws, surfaces_before = vertex.draws, paths[rays[0].owner].surfaces - 1
+    draws = vertex.draws
+    surfaces_before = paths[rays[0].owner].surfaces - 1
     if vertex.settings.sampler != SOBOL:
         for slot in range(count):
             draws.bounce_u[slot], draws.bounce_v[slot] = pair(paths[rays[slot].owner].sampler, dimension)
@@ -41,25 +42,30 @@ def _draw_bounces(vertex: Vertex, paths: Pointer[Path], rays: Pointer[Ray], coun
 
 @inline
 def _draw_lights(vertex: Vertex, paths: Pointer[Path], rays: Pointer[Ray], count: int, dimension: int) -> None:
-    draws, is_sobol = vertex.draws, vertex.settings.sampler == SOBOL
+    draws = vertex.draws
+    is_sobol = vertex.settings.sampler == SOBOL
     for slot in range(count):
-        sampler, first = paths[rays[slot].owner].sampler, draws.firsts[slot]
+        sampler = paths[rays[slot].owner].sampler
+        first = draws.firsts[slot]
         block = draws.firsts[slot + 1] - first
         for k in range(block):
             line_up(draws.samplers, first + k, sampler.seed, sampler.index * block + k)
             if not is_sobol:
                 u, v = point_of(sampler, open_stream(sampler, dimension, block), k)
-                draws.light_u[first + k], draws.light_v[first + k] = u, v
+                draws.light_u[first + k] = u
+                draws.light_v[first + k] = v
     if is_sobol:
         # The tree's lights take only the start of each block, which in step would always be the same part of a light.
         order = IN_STEP if dimension == DIMENSIONS_PER_SURFACE and not vertex.stage.lights.has_tree else SHUFFLED
         sobol_pairs(draws.samplers, draws.firsts[count], dimension, order, draws.light_u, draws.light_v)
 
 
-@outline
+@noinline
 def draw_numbers(vertex: Vertex, paths: Pointer[Path], rays: Pointer[Ray], count: int) -> None:
-    draws, dimension = vertex.draws, (paths[rays[0].owner].surfaces + 1) * DIMENSIONS_PER_SURFACE
-    may_bounce, points = vertex.settings.bounces > 0, 0
+    draws = vertex.draws
+    dimension = (paths[rays[0].owner].surfaces + 1) * DIMENSIONS_PER_SURFACE
+    may_bounce = vertex.settings.bounces > 0
+    points = 0
     for slot in range(count):
         path = paths[rays[slot].owner]
         path.surfaces += 1
@@ -70,19 +76,20 @@ def draw_numbers(vertex: Vertex, paths: Pointer[Path], rays: Pointer[Ray], count
         _draw_bounces(vertex, paths, rays, count, dimension + 1)
     if may_bounce and points == count and dimension > DIMENSIONS_PER_SURFACE:
         # A surface's direct light and its bounce are separate terms of a sum, so they may share their numbers.
-        for group in range((count + 3) >> 2):
-            store(draws.light_u + 4 * group, load(draws.bounce_u + 4 * group))
-            store(draws.light_v + 4 * group, load(draws.bounce_v + 4 * group))
+        for quad in range((count + 3) >> 2):
+            store(draws.light_u + 4 * quad, load(draws.bounce_u + 4 * quad))
+            store(draws.light_v + 4 * quad, load(draws.bounce_v + 4 * quad))
     else:
         _draw_lights(vertex, paths, rays, count, dimension)
-    for group in range((points + 3) >> 2 if vertex.stage.lights.has_disks else 0):
-        x, y = square_to_disk(load(draws.light_u + 4 * group), load(draws.light_v + 4 * group))
-        store(draws.disk_x + 4 * group, x)
-        store(draws.disk_y + 4 * group, y)
-    for group in range((count + 3) >> 2 if may_bounce else 0):
-        u, v = load(draws.bounce_u + 4 * group), load(draws.bounce_v + 4 * group)
-        directions, on_sphere = square_to_sphere(u, v), draws.on_sphere + 4 * group
+    for quad in range((points + 3) >> 2 if vertex.stage.lights.has_disks else 0):
+        x, y = square_to_disk(load(draws.light_u + 4 * quad), load(draws.light_v + 4 * quad))
+        store(draws.disk_x + 4 * quad, x)
+        store(draws.disk_y + 4 * quad, y)
+    for quad in range((count + 3) >> 2 if may_bounce else 0):
+        u, v = load(draws.bounce_u + 4 * quad), load(draws.bounce_v + 4 * quad)
+        directions = square_to_sphere(u, v)
+        on_sphere = draws.on_sphere + 4 * quad
         on_sphere[0], on_sphere[1] = pick(directions, 0), pick(directions, 1)
         on_sphere[2], on_sphere[3] = pick(directions, 2), pick(directions, 3)
         # Roulette takes the last twelve bits of each number, which are random and barely move the direction.
-        store(draws.roulette + 4 * group, (_fraction(u * 4096.0) + _fraction(v * 4096.0) * (1.0 / 4096.0)))
+        store(draws.roulette + 4 * quad, (_fraction(u * 4096.0) + _fraction(v * 4096.0) * (1.0 / 4096.0)))

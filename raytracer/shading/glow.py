@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-from brdf.jit.language import Int32, Pointer, Struct, Vec, bits, local, lowest_bit, minimum, outline, splat, sqrt
-from brdf.jit.vectors import dots, spread, to_local
 from brdf.lanes import emitted, from_rgb
+from rayjit.language import Int32, Pointer, Struct, Vec, bits, local, lowest_bit, minimum, noinline, splat, sqrt
+from rayjit.vectors import dots, spread, to_local
 from raytracer.geometry.boxes import Slopes, enter_boxes, facing_planes, octant_of, set_slopes
 from raytracer.geometry.records import FAR, NOTHING
 from raytracer.lights import dispatch as shapes
@@ -20,15 +20,16 @@ class _Nodes(Struct):
     waiting: Annotated[Pointer[Int32], WAITING]
 
 
-@outline
+@noinline
 def _add_glow(vertex: Vertex, light: Light, origin: Vec, direction: Vec, limit: float) -> None:
     is_hidden = not light.is_visible and (vertex.path.is_from_camera or vertex.stage.is_classic)
     if is_hidden or light.measure <= 0.0 or light.grid[0] or light.instance != NOTHING:
         return
-    outlook = vertex.outlook
-    outlook.normal, outlook.limit = direction, limit
-    shapes.prepare(light, outlook, origin, BY_AREA)
-    source = shapes.meet(light, outlook, spread(to_local(axes_of(light), direction)), splat(0.5))
+    context = vertex.context
+    context.normal = direction
+    context.limit = limit
+    shapes.prepare(light, context, origin, BY_AREA)
+    source = shapes.intersect(light, context, spread(to_local(axes_of(light), direction)), splat(0.5))
     if source.weight.x > 0.0 and source.solid_angle.x > 0.0:
         square = dots(source.offset, source.offset)
         radiance = (
@@ -42,12 +43,14 @@ def _add_glow(vertex: Vertex, light: Light, origin: Vec, direction: Vec, limit: 
         deposit(vertex, light.layer, colour)
 
 
-@outline
+@noinline
 def add_lights_along(vertex: Vertex, origin: Vec, direction: Vec, limit: float) -> None:
     lights = vertex.stage.lights
     for index in range(lights.distant_count if limit >= FAR else 0):
         _add_glow(vertex, lights.items[index], origin, direction, limit)
-    slopes, waiting, count = local(Slopes), local(_Nodes).waiting, 1
+    slopes = local(Slopes)
+    waiting = local(_Nodes).waiting
+    count = 1
     set_slopes(slopes, origin, direction)
     waiting[0] = 0
     while count:
@@ -56,7 +59,8 @@ def add_lights_along(vertex: Vertex, origin: Vec, direction: Vec, limit: float) 
         front, back = facing_planes(node.planes, octant_of(slopes))
         met = bits(enter_boxes(front, back, slopes, limit)[0] & (node.planes[0] <= node.planes[1]))
         while met:
-            child, met = node.children[lowest_bit(met)], met & met - 1
+            child = node.children[lowest_bit(met)]
+            met = met & met - 1
             if child < 0:
                 _add_glow(vertex, lights.items[~child], origin, direction, limit)
             else:

@@ -1,13 +1,13 @@
 """Textures on a surface: colours, normal and bump maps, and light maps. Each needs the surface's coordinates."""
 
-from brdf.jit.language import Vec, copysign, inline, outline, splat
-from brdf.jit.vectors import dot, normalize, to_world, vec
 from brdf.lanes import Wavelengths, emitted, from_rgb
 from brdf.reflectance import Reflectance
+from rayjit.language import Vec, copysign, inline, noinline, splat
+from rayjit.vectors import dot, normalize, to_world, vec
 from raytracer.geometry.records import MESH
 from raytracer.geometry.surface import Surface, at_corners, corner_pairs, tangent_frame
 from raytracer.sampling.textures import VERTEX_COLOURS, Texture, filtered, image_coordinates, look_up
-from raytracer.shading.records import Finish, Material
+from raytracer.shading.records import Material, MaterialBinding
 
 BUMP_HEIGHT = 0.01  # of white, as a share of the map's width
 FLAT = 1.01 / 255  # eight bits cannot say 0.5, so the two nearest codes both mean no tilt
@@ -19,7 +19,7 @@ def _vertex_colour(surface: Surface) -> Vec:
     return to_world(at_corners(surface, colours), surface.weights) if colours else splat(1.0)
 
 
-@outline
+@noinline
 def painted(colour: Vec, texture: Texture, surface: Surface, lanes: Wavelengths) -> Vec:
     """A colour times a texture, which may be null."""
     if not texture:
@@ -54,7 +54,8 @@ def _bump_slopes(texture: Texture, uv: Vec) -> Vec:
 
 @inline
 def _tilt_normal(material: Material, surface: Surface) -> None:
-    tilt, texture = vec(0.0, 0.0, 1.0), material.normal_map if material.normal_map else material.bump_map
+    tilt = vec(0.0, 0.0, 1.0)
+    texture = material.normal_map if material.normal_map else material.bump_map
     if material.normal_map:
         tilt = _mapped_normal(material.normal_map, surface.uv)
     if material.bump_map:
@@ -64,9 +65,10 @@ def _tilt_normal(material: Material, surface: Surface) -> None:
     surface.shading_normal = normalize(to_world(tangent_frame(surface), tilt))
 
 
-@outline
-def apply_maps(finish: Finish, surface: Surface, reflectance: Reflectance) -> None:
-    material, lanes = finish.material, reflectance.lanes
+@noinline
+def apply_maps(finish: MaterialBinding, surface: Surface, reflectance: Reflectance) -> None:
+    material = finish.material
+    lanes = reflectance.lanes
     reflectance.diffuse = painted(reflectance.diffuse, material.diffuse_map, surface, lanes)
     reflectance.specular = painted(reflectance.specular, material.specular_map, surface, lanes)
     if finish.has_vertex_colours:
@@ -79,8 +81,8 @@ def apply_maps(finish: Finish, surface: Surface, reflectance: Reflectance) -> No
         _tilt_normal(material, surface)
 
 
-@outline
-def baked_light(finish: Finish, surface: Surface, lanes: Wavelengths) -> Vec:
+@noinline
+def baked_light(finish: MaterialBinding, surface: Surface, lanes: Wavelengths) -> Vec:
     uv = surface.uv
     if finish.light_map_corners:
         first = 3 * surface.primitive

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 import brdf
-from brdf.jit.memory import Memory
 from brdf.lanes import pack_reflectivity
+from rayjit.memory import Memory
 from raytracer.assets.images import srgb_to_linear
 from raytracer.assets.model import FileMaterial, Map
 from raytracer.geometry.pieces import Piece
@@ -45,7 +45,9 @@ class Packed:
 
 class MaterialPacker:
     def __init__(self, scene: Scene, memory: Memory, palette: Palette) -> None:
-        self.scene, self.memory, self.palette = scene, memory, palette
+        self.scene = scene
+        self.memory = memory
+        self.palette = palette
         self.is_classic = scene.description.is_classic
         self.packed: dict[Any, Packed] = {}
 
@@ -53,7 +55,8 @@ class MaterialPacker:
         material = piece.material or (_PAINTED if piece.mesh and piece.mesh.colours is not None else PLAIN)
         if material not in self.packed:
             if isinstance(material, FileMaterial):
-                (model, fields), painted = self._from_file(material), True
+                (model, fields) = self._from_file(material)
+                painted = True
             else:
                 model, fields = self._described(material)
                 painted = any(value == colours.VERTEX_COLOURS for value in vars(material).values())
@@ -73,8 +76,9 @@ class MaterialPacker:
         return mesh.colours
 
     def finish(self, piece: Piece) -> dict[str, Any]:
-        """The fields of `Finish`."""
-        thing, packed = self.scene.description.objects[piece.owner], self.material(piece)
+        """The fields of `MaterialBinding`."""
+        thing = self.scene.description.objects[piece.owner]
+        packed = self.material(piece)
         light_map = thing.light_map or getattr(piece.material, "light_map", None)
         has_colours = isinstance(piece.material, FileMaterial) and self.vertex_colours(piece) is not None
         has_maps = any(packed.fields.get(name) is not None for name in _MAPS)

@@ -5,13 +5,13 @@ no body, so they need no more than a shadow ray.
 """
 
 from brdf import dispatch as brdfs
-from brdf.jit.language import Vec, count_bits, inline, load, lowest_bit, outline, select, splat, sqrt
-from brdf.jit.vectors import PI, frame_around, lane_sum, lanes_in, length, normalize, to_local, vec
 from brdf.lanes import emitted
-from raytracer.geometry.fans import sweep
+from rayjit.language import Vec, count_bits, inline, load, lowest_bit, noinline, select, splat, sqrt
+from rayjit.vectors import PI, frame_around, lane_sum, lanes_in, length, normalize, to_local, vec
+from raytracer.geometry.packets import sweep
 from raytracer.geometry.records import FAR, WIDTH, ray_at
 from raytracer.lights.records import AUTOMATIC, BY_ANGLE, OBJECT, SKY, SUN, Light
-from raytracer.lights.tree import MOST_DEALT, deal, deal_from_root
+from raytracer.lights.tree import MOST_CHOSEN, sample_from_root, sample_lights
 from raytracer.sampling.sequences import open_stream, point_of
 from raytracer.shading import plain, sources
 from raytracer.shading.deposits import add_to_layer, deposit
@@ -29,14 +29,14 @@ def _second_source(vertex: Vertex, light: Light) -> int:
         return FROM_LIGHT
     if light.shape == OBJECT and not vertex.settings.has_shadows:
         return FROM_LIGHT  # a ray finds an object only where nothing hides it
-    if vertex.outlook.wants_help:
+    if vertex.context.wants_help:
         return FROM_BRDF
     if vertex.reflectance.lobe_share <= 0.0:
         return FROM_LIGHT
     if light.shape == SKY:
         return FROM_LOBE
     # The lobe helps only where it is narrower than the light, and points near it.
-    light_radius = light.bound if light.shape == SUN else light.bound / length(vertex.outlook.place)
+    light_radius = light.bound if light.shape == SUN else light.bound / length(vertex.context.place)
     lobe_radius = 1.0 / sqrt(PI * vertex.lobe_peak)
     to_light = -light.z if light.shape == SUN else normalize(light.centre - vertex.surface.position)
     apart = length(to_local(local_frame(vertex), to_light) - vertex.reflectance.to_viewer * vec(-1.0, -1.0, 1.0))
@@ -46,18 +46,19 @@ def _second_source(vertex: Vertex, light: Light) -> int:
 
 @inline
 def _irradiance(vertex: Vertex, live: int) -> float:
-    """From some of the fan's sources, per unit of strength."""
+    """From some of the packet's sources, per unit of strength."""
     total = splat(0.0)
-    for group in range((vertex.fan.count + 3) >> 2):
-        amounts = load(vertex.amounts + 4 * group) * load(vertex.cosines + 4 * group)
-        total += select(lanes_in(live >> 4 * group), amounts, 0.0)
+    for quad in range((vertex.packet.count + 3) >> 2):
+        amounts = load(vertex.amounts + 4 * quad) * load(vertex.cosines + 4 * quad)
+        total += select(lanes_in(live >> 4 * quad), amounts, 0.0)
     return lane_sum(total)
 
 
-@outline
+@noinline
 def _reflected(vertex: Vertex, light: Light, index: int, source: int, second: int) -> Vec:
-    """From one of the fan's sources, per unit of strength."""
-    reflectance, to_light = vertex.reflectance, sources.towards(vertex, light, index)
+    """From one of the packet's sources, per unit of strength."""
+    reflectance = vertex.reflectance
+    to_light = sources.towards(vertex, light, index)
     amount = vertex.amounts[index] * vertex.cosines[index]
     if second != FROM_LIGHT:
         density = brdfs.lobe_pdf(reflectance, to_light) if second == FROM_LOBE else brdfs.pdf(reflectance, to_light)
@@ -68,53 +69,62 @@ def _reflected(vertex: Vertex, light: Light, index: int, source: int, second: in
 
 
 @inline
-def _add_fan(vertex: Vertex, light: Light, colour: Vec, source: int, second: int) -> None:
-    fan, matte = vertex.fan, vertex.reflectance.diffuse * (1.0 / PI)
+def _add_packet(vertex: Vertex, light: Light, colour: Vec, source: int, second: int) -> None:
+    packet = vertex.packet
+    matte = vertex.reflectance.diffuse * (1.0 / PI)
     is_plain = second == FROM_LIGHT and brdfs.is_matte(vertex.reflectance) and not sources.is_filtered(vertex, light)
-    facing, watched, is_settled = fan.live, sources.watched(vertex, colour) if source == FROM_LIGHT else 0.0, True
+    facing = packet.live
+    watched = sources.watched(vertex, colour) if source == FROM_LIGHT else 0.0
+    is_settled = True
     if vertex.settings.has_shadows:
-        is_settled = sweep(vertex.stage.geometry.solids, fan)
-        vertex.path.light_work += fan.work
-        vertex.path.blocked += 0 if vertex.path.bounces else count_bits(facing ^ fan.live)
-        vertex.shadow_rays += count_bits(facing if is_settled else facing ^ fan.live)
+        is_settled = sweep(vertex.stage.geometry.solids, packet)
+        vertex.path.light_work += packet.work
+        vertex.path.blocked += 0 if vertex.path.bounces else count_bits(facing ^ packet.live)
+        vertex.shadow_rays += count_bits(facing if is_settled else facing ^ packet.live)
     if watched != 0.0:
-        lit, blocked = _irradiance(vertex, fan.live if is_settled else 0), _irradiance(vertex, facing ^ fan.live)
+        lit, blocked = _irradiance(vertex, packet.live if is_settled else 0), _irradiance(vertex, facing ^ packet.live)
         add_to_layer(vertex, vertex.path, SHADOW, vec(lit + blocked, blocked, 0.0) * watched)
     if is_plain and is_settled:
-        deposit(vertex, light.layer, matte * colour * _irradiance(vertex, fan.live))
+        deposit(vertex, light.layer, matte * colour * _irradiance(vertex, packet.live))
         return
-    total, waiting = splat(0.0), fan.live
+    total = splat(0.0)
+    waiting = packet.live
     vertex.path.light_work += 0 if is_plain else 8 * count_bits(waiting)
     while waiting:
-        index, waiting = lowest_bit(waiting), waiting & waiting - 1
+        index = lowest_bit(waiting)
+        waiting = waiting & waiting - 1
         irradiance = vertex.amounts[index] * vertex.cosines[index]
         radiance = (matte * irradiance if is_plain else _reflected(vertex, light, index, source, second)) * colour
         if is_settled:
             total += radiance
         else:
-            queue_shadow_ray(vertex, light, ray_at(fan, index), fan.reach, radiance, irradiance * watched, True)
+            queue_shadow_ray(vertex, light, ray_at(packet, index), packet.reach, radiance, irradiance * watched, True)
     deposit(vertex, light.layer, total)
 
 
-@outline
+@noinline
 def _add_light(vertex: Vertex, light: Light, wanted: int, factor: float, dimension: int, is_plain: bool) -> None:
     count = sources.face_light(vertex, light, wanted)
     if not count:
         return
     if not (is_plain or vertex.has_frame):
         frame = frame_around(vertex.surface.shading_normal)
-        vertex.x, vertex.y, vertex.has_frame = frame.x, frame.y, True
-    source, second = FROM_LIGHT, FROM_LIGHT if is_plain else _second_source(vertex, light)
+        vertex.x = frame.x
+        vertex.y = frame.y
+        vertex.has_frame = True
+    source = FROM_LIGHT
+    second = FROM_LIGHT if is_plain else _second_source(vertex, light)
     colour = emitted(light.colour, vertex.lanes) * (light.strength * factor / float(count))
     while True:
-        stream, first = sources.stream_for(vertex, light, dimension + source, count), 0
+        stream = sources.stream_for(vertex, light, dimension + source, count)
+        first = 0
         while first < count:
             if is_plain:
                 plain.draw(vertex, light, stream, first, min(count - first, WIDTH))
             else:
                 sources.draw(vertex, light, stream, first, min(count - first, WIDTH), source)
-            if vertex.fan.live:
-                _add_fan(vertex, light, colour, source, second)
+            if vertex.packet.live:
+                _add_packet(vertex, light, colour, source, second)
             first += WIDTH
         if source == second:
             return
@@ -126,33 +136,43 @@ def _add_share(vertex: Vertex, index: int, count: int, factor: float, may_be_pla
     """`turn` tells apart the shares that one light may get from the tree, so that they draw different points."""
     light = vertex.stage.lights.items[index]
     is_plain = may_be_plain and plain.applies(vertex, light)
-    # The wave's own points for this surface serve one round of the tree; a second would only repeat them.
-    if is_plain and ((count <= FEW_SOURCES and turn < MOST_DEALT) or not light.dimensions):
+    # The wavefront's own points for this surface serve one round of the tree; a second would only repeat them.
+    if is_plain and ((count <= FEW_SOURCES and turn < MOST_CHOSEN) or not light.dimensions):
         plain.add_sources(vertex, light, count, factor)
     else:
         _add_light(vertex, light, count, factor, vertex.dimension + 4 * index + 4 + (turn << 44), is_plain)
 
 
-@outline
+@noinline
 def _add_from_tree(vertex: Vertex, wanted: int, may_be_plain: bool) -> None:
-    lights, surface, sampler, dealt = vertex.stage.lights, vertex.surface, vertex.path.sampler, vertex.dealt
-    rounds = (wanted + MOST_DEALT - 1) // MOST_DEALT
+    lights = vertex.stage.lights
+    surface = vertex.surface
+    sampler = vertex.path.sampler
+    chosen = vertex.chosen
+    rounds = (wanted + MOST_CHOSEN - 1) // MOST_CHOSEN
     for turn in range(rounds):
         u = point_of(sampler, open_stream(sampler, vertex.dimension + 3, rounds), turn)[0]
         if vertex.path.bounces:  # bounces scatter too widely to share a survey
-            deal_from_root(lights.tree, dealt, u, surface.position, surface.shading_normal)
+            sample_from_root(lights.tree, chosen, u, surface.position, surface.shading_normal)
         else:
-            deal(lights.tree, vertex.survey, dealt, wanted // rounds, u, surface.position, surface.shading_normal)
-        vertex.path.light_work += 4 * dealt.visits + 2 * dealt.count
-        for share in range(dealt.count):
-            index, count, factor = dealt.lights[share], dealt.counts[share], dealt.factors[share]
-            _add_share(vertex, index, count, factor / float(rounds), may_be_plain, turn * MOST_DEALT + share)
+            sample_lights(
+                lights.tree, vertex.survey, chosen, wanted // rounds, u, surface.position, surface.shading_normal
+            )
+        vertex.path.light_work += 4 * chosen.visits + 2 * chosen.count
+        for share in range(chosen.count):
+            index = chosen.lights[share]
+            count = chosen.counts[share]
+            factor = chosen.factors[share]
+            _add_share(vertex, index, count, factor / float(rounds), may_be_plain, turn * MOST_CHOSEN + share)
 
 
 @inline
 def add_direct_light(vertex: Vertex) -> None:
-    lights, reflectance, path = vertex.stage.lights, vertex.reflectance, vertex.path
-    vertex.outlook.normal, vertex.outlook.limit = vertex.surface.shading_normal, FAR
+    lights = vertex.stage.lights
+    reflectance = vertex.reflectance
+    path = vertex.path
+    vertex.context.normal = vertex.surface.shading_normal
+    vertex.context.limit = FAR
     if reflectance.lobe_share > 0.0:
         vertex.lobe_peak = max(brdfs.lobe_pdf(reflectance, reflectance.to_viewer * vec(-1.0, -1.0, 1.0)), 1e-6)
     wanted = 1 if path.bounces else path.light_samples

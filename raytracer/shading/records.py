@@ -2,28 +2,28 @@
 
 from typing import Annotated
 
-from brdf.jit.language import Byte, Double, Int32, Pointer, Ref, Struct, Vec, inline
-from brdf.jit.vectors import Frame
 from brdf.lanes import Colour, Wavelengths
 from brdf.reflectance import Parameters, Reflectance
-from raytracer.geometry.records import WIDTH, Fan, Geometry, Ray
+from rayjit.language import Byte, Double, Int32, Pointer, Ref, Struct, Vec, inline
+from rayjit.vectors import Frame
+from raytracer.geometry.records import WIDTH, Geometry, Ray, ShadowPacket
 from raytracer.geometry.surface import Surface
 from raytracer.geometry.traversal import MOST_RAYS, Tracer
 from raytracer.lights.packing import Lights
-from raytracer.lights.records import Outlook
-from raytracer.lights.tree import Dealt, Survey
-from raytracer.sampling.joint import TEAM
+from raytracer.lights.records import LightSampleContext
+from raytracer.lights.tree import ChosenLights, CutWeights
+from raytracer.sampling.joint import GROUP_SIZE
 from raytracer.sampling.sequences import Sampler
 from raytracer.sampling.textures import Texture
-from raytracer.sampling.waves import MOST_SAMPLERS, Samplers
+from raytracer.sampling.wavefronts import MOST_SAMPLERS, Samplers
 
-FEW_SOURCES = 4  # up to this many from a plain light are cheaper one by one than as a fan
+FEW_SOURCES = 4  # up to this many from a plain light are cheaper one by one than as a packet
 assert FEW_SOURCES * MOST_RAYS <= MOST_SAMPLERS
-SEATS = 4 * MOST_RAYS + 4  # a team of one takes four, and joining writes four lanes
+SEATS = 4 * MOST_RAYS + 4  # a group of one takes four, and joining writes four lanes
 SCATTERING, MIRROR, GLASS, PANE = range(4)
 AT_EVERY_HIT, AT_CENTROID, AT_VERTICES = range(3)
-# Each layer sums three numbers a pixel. Lights take the layers after REST, in the scene's order.
-DEPTH, NORMAL, ALBEDO, SHADOW, AMBIENT, DIFFUSE, SPECULAR, EMISSIVE, REST = range(9)
+# Each layer sums three numbers a pixel. Lights take the layers after OTHER_LIGHT, in the scene's order.
+DEPTH, NORMAL, ALBEDO, SHADOW, AMBIENT, DIFFUSE, SPECULAR, EMISSIVE, OTHER_LIGHT = range(9)
 
 
 class Material(Struct):
@@ -44,7 +44,7 @@ class Material(Struct):
     bump_map: Ref[Texture]
 
 
-class Finish(Struct):
+class MaterialBinding(Struct):
     """How one instance is shaded."""
 
     material: Ref[Material]
@@ -60,10 +60,10 @@ class Finish(Struct):
     light_map_reach: float
 
 
-class Stage(Struct):
+class PackedScene(Struct):
     geometry: Geometry
     lights: Lights
-    finishes: Pointer[Finish]
+    bindings: Pointer[MaterialBinding]
     joint_points: Pointer[Int32]
     is_classic: bool
     meter_tolerance: float  # a meter this far under a surface lies on it
@@ -93,17 +93,17 @@ class Bands(Struct):
 
 class Path(Struct):
     radiance: Annotated[Pointer[Vec], 2]  # gathered before its first bounce, and after
-    first_weight: Vec  # a team's member sets its throughput aside here when it bounces
+    first_weight: Vec  # a group's member sets its throughput aside here when it bounces
     throughput: Vec
     meter: Vec  # where it starts, if at a meter
     sampler: Sampler
-    bouncer: Sampler  # its team's, which takes over at the first bounce
+    bouncer: Sampler  # its group's, which takes over at the first bounce
     shares: Pointer[float]  # each member's, of what it gathers after that
     is_shared: bool  # if not, it has no shares
     bounce_square: float  # about the variance of its bounced light
-    team: Int32  # tells a wave's teams apart; or NOTHING
-    seat: Int32  # in `Teams`; or NOTHING
-    first_seat: Int32  # its team's
+    group: Int32  # tells a wavefront's groups apart; or NOTHING
+    seat: Int32  # in `ReuseGroups`; or NOTHING
+    first_seat: Int32  # its group's
     camera_index: int  # the sampler's own index starts at the first surface that scatters; a pilot's pair shares this
     bands: Ref[Bands]
     layers: Pointer[Double]  # its pixel's
@@ -133,8 +133,8 @@ class Delivery(Struct):
     irradiance: float  # for the shadow layer
 
 
-class Teams(Struct):
-    """The paths of a wave that share their first bounces, by seat. Each team starts at a multiple of four."""
+class ReuseGroups(Struct):
+    """The paths of a wavefront that share their first bounces, by seat. Each group starts at a multiple of four."""
 
     x: Annotated[Pointer[float], SEATS]  # where its bounce starts
     y: Annotated[Pointer[float], SEATS]
@@ -145,10 +145,10 @@ class Teams(Struct):
     gathered: Annotated[Pointer[Vec], SEATS]
     squares: Annotated[Pointer[float], SEATS]
     members: Annotated[Pointer[Ref[Path]], SEATS]
-    sizes: Annotated[Pointer[Int32], SEATS]  # at a team's first seat
-    shares: Annotated[Pointer[float], TEAM * MOST_RAYS]
+    sizes: Annotated[Pointer[Int32], SEATS]  # at a group's first seat
+    shares: Annotated[Pointer[float], GROUP_SIZE * MOST_RAYS]
     count: int
-    start: int  # of the latest team
+    start: int  # of the latest group
     latest: int
 
 
@@ -170,7 +170,7 @@ class Draws(Struct):
 class Vertex(Struct):
     """The place where paths are shaded, one surface at a time."""
 
-    stage: Ref[Stage]
+    stage: Ref[PackedScene]
     settings: Ref[Settings]
     tracer: Ref[Tracer]
     is_parallel: bool  # the camera's rays
@@ -182,30 +182,30 @@ class Vertex(Struct):
     lanes: Ref[Wavelengths]
     dimension: int  # the first of the sampler's that are this surface's
     surface: Ref[Surface]
-    slot: int  # of its ray in the wave
+    slot: int  # of its ray in the wavefront
     reflectance: Reflectance
     x: Vec  # north and west, about the shading normal
     y: Vec
     has_frame: bool  # a matte surface seldom needs those
     lobe_peak: float
-    outlook: Outlook
-    survey: Survey
-    dealt: Dealt
+    context: LightSampleContext
+    survey: CutWeights
+    chosen: ChosenLights
 
     # The point sources at hand
-    fan: Fan
+    packet: ShadowPacket
     amounts: Annotated[Pointer[float], WIDTH]  # the irradiance that each gives head-on, per unit of strength
     cosines: Annotated[Pointer[float], WIDTH]
     solid_angles: Annotated[Pointer[float], WIDTH]
     us: Annotated[Pointer[float], WIDTH]
     vs: Annotated[Pointer[float], WIDTH]
 
-    # For each ray of the wave
+    # For each ray of the wavefront
     surfaces: Annotated[Pointer[Surface], MOST_RAYS]
     goes_on: Annotated[Pointer[bool], MOST_RAYS]
     feelers: Annotated[Pointer[Ray], MOST_RAYS]
     draws: Draws
-    teams: Teams
+    groups: ReuseGroups
 
     # Shadow rays that wait to be traced together
     queued: int

@@ -1,7 +1,7 @@
 """Shadow rays that wait until there are enough to trace together."""
 
-from brdf.jit.language import Vec, as_float, as_int, either, inline, outline
-from brdf.jit.vectors import vec
+from rayjit.language import Vec, as_float, as_int, either, inline, noinline
+from rayjit.vectors import vec
 from raytracer.geometry.traversal import BLOCKED, MOST_RAYS, any_hits, set_ray
 from raytracer.lights.records import Light
 from raytracer.shading.deposits import add_light_to_layer, add_to_layer
@@ -14,24 +14,30 @@ def queue_shadow_ray(
 ) -> None:
     """Deposit `radiance` later, if nothing lies on the ray. `is_wanted` saves the caller a branch."""
     slot, path = vertex.queued, vertex.path
-    set_ray(vertex.queue[slot], vertex.outlook.origin, ray, reach, light.instance)
+    set_ray(vertex.queue[slot], vertex.context.origin, ray, reach, light.instance)
     delivery = vertex.deliveries[slot]
-    delivery.radiance, delivery.path = radiance * path.throughput, path
-    delivery.layer, delivery.irradiance, delivery.part = light.layer, irradiance, min(path.bounces, 1)
+    delivery.radiance = radiance * path.throughput
+    delivery.path = path
+    delivery.layer = light.layer
+    delivery.irradiance = irradiance
+    delivery.part = min(path.bounces, 1)
     vertex.queued = either(is_wanted, slot + 1, slot)
     if slot == MOST_RAYS - 1:
         deliver(vertex)
 
 
-@outline
+@noinline
 def deliver(vertex: Vertex) -> None:
-    count, vertex.queued = vertex.queued, 0
+    count = vertex.queued
+    vertex.queued = 0
     if count and vertex.settings.has_shadows:
         any_hits(vertex.stage.geometry.solids, vertex.queue, count, vertex.tracer)
         vertex.shadow_rays += count
     for slot in range(count):
-        ray, delivery = vertex.queue[slot], vertex.deliveries[slot]
-        path, blocked = delivery.path, either(as_int(ray.distance) == as_int(BLOCKED), 1, 0)
+        ray = vertex.queue[slot]
+        delivery = vertex.deliveries[slot]
+        path = delivery.path
+        blocked = either(as_int(ray.distance) == as_int(BLOCKED), 1, 0)
         passes = as_float(either(blocked == 1, 0, as_int(1.0)))
         path.radiance[delivery.part] += delivery.radiance * passes
         path.light_work += 0 if delivery.part else ray.work + 4

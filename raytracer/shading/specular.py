@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from brdf import dispatch
-from brdf.jit.language import Vec, inline, local, outline, splat, sqrt
-from brdf.jit.vectors import dot, lane_max, normalize, reflect
 from brdf.reflectance import Reflectance
+from rayjit.language import Vec, inline, local, noinline, splat, sqrt
+from rayjit.vectors import dot, lane_max, normalize, reflect
 from raytracer.geometry.records import NOTHING
 from raytracer.geometry.surface import Surface, add_coordinates, describe
 from raytracer.geometry.traversal import closest_hit
@@ -40,12 +40,13 @@ def _pane_reflectance(cosine: float, ior: float) -> float:
     return 2.0 * once / (1.0 + once)
 
 
-@outline
+@noinline
 def scatter(material: Material, surface: Surface, reflectance: Reflectance, to_viewer: Vec, u: float) -> Scattered:
     normal = surface.shading_normal
     if dot(reflect(to_viewer, normal), surface.normal) <= 0.0 or dot(to_viewer, normal) <= 0.0:
         normal = surface.normal
-    mirrored, cosine = reflect(to_viewer, normal), min(dot(to_viewer, normal), 1.0)
+    mirrored = reflect(to_viewer, normal)
+    cosine = min(dot(to_viewer, normal), 1.0)
     if material.kind == MIRROR:
         return Scattered(mirrored, reflectance.specular, False)
     if material.kind == PANE:
@@ -60,21 +61,26 @@ def scatter(material: Material, surface: Surface, reflectance: Reflectance, to_v
     return Scattered(bent, reflectance.diffuse / (ior * ior), False)
 
 
-@outline
+@noinline
 def through_panes(vertex: Vertex, ray: Vec) -> Vec:
-    """The share of light that passes the panes on one of the fan's rays."""
-    stage, surface, pane = vertex.stage, local(Surface), local(Reflectance)
-    origin, reach, passed = vertex.fan.origin, vertex.fan.reach, splat(1.0)
+    """The share of light that passes the panes on one of the packet's rays."""
+    stage = vertex.stage
+    surface = local(Surface)
+    pane = local(Reflectance)
+    origin = vertex.packet.origin
+    reach = vertex.packet.reach
+    passed = splat(1.0)
     for _ in range(MOST_SURFACES):
         hit = closest_hit(stage.geometry.panes, origin, ray, reach, vertex.tracer)
         if hit.instance == NOTHING or lane_max(passed) <= 0.0:
             return passed
         describe(surface, stage.geometry.panes.instances, hit)
-        material = stage.finishes[hit.instance].material
+        material = stage.bindings[hit.instance].material
         dispatch.begin(pane, material.reflectance, vertex.lanes)
         if material.diffuse_map:
             add_coordinates(surface)
         tint = painted(pane.diffuse, material.diffuse_map, surface, vertex.lanes)
         passed *= tint * (1.0 - _pane_reflectance(-dot(normalize(ray), surface.normal), material.ior))
-        origin, reach = surface.position - surface.normal * surface.clearance, reach - hit.distance
+        origin = surface.position - surface.normal * surface.clearance
+        reach = reach - hit.distance
     return splat(0.0)

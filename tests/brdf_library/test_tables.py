@@ -10,7 +10,7 @@ from brdf_library import formulas, harness, specimens
 
 import brdf
 from brdf.colour import WAVELENGTHS, reflectance_to_rgb
-from brdf.jit.memory import Memory
+from rayjit.memory import Memory
 
 AXES = [2, 2.001, 2.05, 30, 77], [-20, 15, 200], [0, 10, 55, 90], [5, 100, 130, 300]
 BANDS = [400, 433, 590, 700]

@@ -108,8 +108,8 @@ def test_depths(tmp_path, is_instanced):
 
 @pytest.mark.parametrize("is_instanced", [False, True])
 @pytest.mark.parametrize(("size", "counts"), [(0.05, (8, 8)), (1, (5, 3)), (6, (9, 8)), (2, (2, 1))], ids=str)
-def test_fans_of_shadow_rays_agree_with_single_rays(tmp_path, size, counts, is_instanced):
-    """A grid of points goes as one fan, and a point light as one ray."""
+def test_packets_of_shadow_rays_agree_with_single_rays(tmp_path, size, counts, is_instanced):
+    """A grid of points goes as one packet, and a point light as one ray."""
     clutter, random = Clutter(tmp_path, 4, is_instanced), np.random.default_rng(counts)
     places = random.uniform((-2, -2.5, -2), (2, 0.5, 2), (2500 // np.prod(counts), 3))
     x, z = np.meshgrid(*(((np.arange(count) + 0.5) / count - 0.5) * size for count in counts))
@@ -120,13 +120,13 @@ def test_fans_of_shadow_rays_agree_with_single_rays(tmp_path, size, counts, is_i
     assert 0.1 < is_clear.mean() < 0.9
 
     panel = {"type": "rectangle", "position": [0, 1, 0], "size": [size, size], "points": list(counts)}
-    fans = scene_of([panel | {"emission": "uniform", "falloff": "none"}], clutter.objects)
-    assert readings(fans, places)[:, 0] == pytest.approx(exact.mean(axis=1), abs=1e-5)
-    single = fans.changed({"lights": [{"type": "point", "position": points[0].tolist(), "falloff": "none"}]})
+    packets = scene_of([panel | {"emission": "uniform", "falloff": "none"}], clutter.objects)
+    assert readings(packets, places)[:, 0] == pytest.approx(exact.mean(axis=1), abs=1e-5)
+    single = packets.changed({"lights": [{"type": "point", "position": points[0].tolist(), "falloff": "none"}]})
     assert readings(single, places)[:, 0] == pytest.approx(exact[:, 0], abs=1e-5)
 
 
-def test_a_fan_through_more_instances_than_it_can_list():
+def test_a_packet_through_more_instances_than_it_can_list():
     beads = [{"type": "sphere", "position": [x, 1, z], "radius": 0.2} for x in range(8) for z in range(8) if x != z]
     panel = {"type": "rectangle", "position": [7, 2, 7], "size": [16, 16], "points": 8, "emission": "uniform"}
     exact = sum(unit((x, 1, x))[1] for x in range(8)) / 64
@@ -149,7 +149,7 @@ def closed_mesh(folder, is_instanced):
 @pytest.mark.parametrize("origin", [(0, 0, 0), (0.1, -0.3, 0.2)])
 @pytest.mark.parametrize("samples", [1, MOST_RAYS])
 def test_rays_at_every_vertex_and_edge_hit(tmp_path, origin, is_instanced, samples):
-    """A wave of one ray repeated goes down the tree as a shaft of no width."""
+    """A wavefront of one ray repeated goes down the BVH as a frustum of no width."""
     objects, targets = closed_mesh(tmp_path, is_instanced)
     scene = scene_of([], objects, ambient=1)
     assert seen(scene, np.tile(origin, (len(targets), 1)), targets - origin, samples=samples).min() == 1

@@ -8,7 +8,7 @@ import sys
 import numpy as np
 import pytest
 
-from brdf.jit.entry import entry, fingerprint
+from rayjit.entry import entry, fingerprint
 from raytracer.rendering.kernel import renderer
 
 SOURCES = {
@@ -22,14 +22,14 @@ PAIR = (7, 11)
 NARROW = numpy.float32(13)
 """,
     "kernels_under_test/helpers.py": """
-from brdf.jit.language import Int32, Struct, inline, outline
+from rayjit.language import Int32, Struct, inline, noinline
 from kernels_under_test.constants import NAMED
 
 class Record(Struct):
     first: Int32
     second: Int32
 
-@outline
+@noinline
 def inner(x: int) -> int:
     return x * NAMED + 100
 
@@ -76,7 +76,7 @@ class Program:
     def run(self):
         """The result, and whether it compiled."""
         self.caplog.clear()
-        with self.caplog.at_level(logging.WARNING, "brdf.jit"):
+        with self.caplog.at_level(logging.WARNING, "rayjit"):
             return entry(self.function())(np.array([1, 50], np.int32)), "Compiling" in self.caplog.text
 
 
@@ -116,7 +116,7 @@ def test_an_edit_in_another_module_changes_the_next_run(program, old, new, chang
 
 def test_a_comment_is_no_edit(program):
     before = fingerprint(program.function())
-    program.edit("@outline", "# A remark.\n@outline")
+    program.edit("@noinline", "# A remark.\n@noinline")
     assert fingerprint(program.function()) == before
 
 
@@ -141,7 +141,7 @@ def test_it_runs_with_nowhere_to_keep_the_code(program):
 
 def test_the_renderers_fingerprint_is_the_same_in_another_process():
     code = (
-        "from brdf.jit.entry import *; from raytracer.rendering.kernel import *; print(fingerprint(renderer._function))"
+        "from rayjit.entry import *; from raytracer.rendering.kernel import *; print(fingerprint(renderer._function))"
     )
     printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert printed.strip() == fingerprint(renderer._function)

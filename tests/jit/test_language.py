@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from support import blank_vecs
 
-from brdf.jit import language as kernel
-from brdf.jit import vectors
-from brdf.jit.entry import entry
-from brdf.jit.language import Byte, Double, Int32, Pointer, Ref, Struct, Vec, precise
-from brdf.jit.memory import Memory
+from rayjit import language as kernel
+from rayjit import vectors
+from rayjit.entry import entry
+from rayjit.language import Byte, Double, Int32, Pointer, Ref, Struct, Vec, precise
+from rayjit.memory import Memory
 
 POSITIVE, ANY, UNIT = (1e-6, 1e3), (-20, 20), (-1, 1)
 FUNCTIONS = {

@@ -100,7 +100,7 @@ def test_the_same_bits_for_any_thread_count(settings):
     assert not np.array_equal(first, raytracer.render(crowded(12), seed=1, **settings).radiance)
 
 
-def test_a_large_tree_is_the_same_for_any_thread_count():
+def test_a_large_bvh_is_the_same_for_any_thread_count():
     ball = {"type": "sphere", "tessellation": [200, 100], "radius": 0.5}
     assert np.array_equal(*(picture(still_life(objects=[ball]), threads=threads) for threads in (1, 5)))
 

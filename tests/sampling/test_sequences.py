@@ -5,9 +5,9 @@ import pytest
 from scipy import stats
 from support import UP, blank_vecs, level_square, polygon_irradiance, scene_of
 
-from brdf.jit.entry import entry
-from brdf.jit.language import Pointer, Vec, load, local
-from brdf.jit.memory import Memory
+from rayjit.entry import entry
+from rayjit.language import Pointer, Vec, load, local
+from rayjit.memory import Memory
 from raytracer.rendering.probes import estimate
 from raytracer.sampling import warps
 from raytracer.sampling.distribution import Distribution, chance_of, choose_cell, pack_distribution

@@ -7,13 +7,13 @@ import pytest
 from support import floor, from_above, matte, scene_of
 
 import raytracer
-from brdf.jit.entry import entry
-from brdf.jit.language import Pointer
-from brdf.jit.memory import records
+from rayjit.entry import entry
+from rayjit.language import Pointer
+from rayjit.memory import records
 from raytracer.analysis.validation.lights import LIGHTS
-from raytracer.sampling.joint import TEAM, joint_table, team_index
+from raytracer.sampling.joint import GROUP_SIZE, index_in_group, joint_table
 from raytracer.sampling.sequences import mixed
-from raytracer.sampling.waves import IN_STEP, PARTNERED, Samplers, line_up, sobol_pairs
+from raytracer.sampling.wavefronts import IN_STEP, PARTNERED, Samplers, line_up, sobol_pairs
 
 
 @entry
@@ -25,8 +25,8 @@ def place_and_light(samplers: Samplers, seed: int, count: int, out: Pointer[floa
 
 
 @entry
-def index_in_team(sample: int, member: int) -> int:
-    return team_index(sample, member)
+def member_index(sample: int, member: int) -> int:
+    return index_in_group(sample, member)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -38,9 +38,9 @@ def test_a_pixels_places_and_light_samples_fill_every_four_dimensional_cell(seed
             assert (np.histogramdd(points.T, [4**each for each in digits], [(0, 1)] * 4)[0] == 1).all(), digits
 
 
-def test_a_team_covers_the_sequence_and_each_member_is_stratified_alone():
-    indices = np.array([[index_in_team(sample, member) for member in range(TEAM)] for sample in range(128)])
-    assert np.array_equal(np.sort(indices.ravel()), np.arange(128 * TEAM))
+def test_a_group_covers_the_sequence_and_each_member_is_stratified_alone():
+    indices = np.array([[member_index(sample, member) for member in range(GROUP_SIZE)] for sample in range(128)])
+    assert np.array_equal(np.sort(indices.ravel()), np.arange(128 * GROUP_SIZE))
     strata = np.sort(joint_table()[:, indices] & 7, axis=1)  # bounce, sample, member, u or v
     assert (strata == np.arange(128)[:, None, None] // 16).all()
 

@@ -51,7 +51,7 @@ CASES = {
 
 @pytest.mark.parametrize("name", CASES)
 def test_sharing_changes_no_part_of_the_picture(name):
-    """In patches smaller than a team, which would hide light that went to the wrong member."""
+    """In patches smaller than a group, which would hide light that went to the wrong member."""
     objects, settings = CASES[name]
 
     def patches(seeds, samples, **more):

@@ -108,7 +108,9 @@ class Convergence(Report):
         return [section for section in sections if section.table or section.remarks]
 
     def _describe(self, limit: Limit) -> str:
-        name, unit, ratio = f"`{limit.light}`", self.scene.description.unit, limit.largest_ratio
+        name = f"`{limit.light}`"
+        unit = self.scene.description.unit
+        ratio = limit.largest_ratio
         if limit.is_exact:
             return (
                 f"{name} equals its point source at every size, at these probes, while all of it is above the horizon: "
@@ -202,7 +204,8 @@ def converge(
     sampling.require_physical(scene, "a convergence test")
     if not (64 <= max_samples <= MAX_LIGHT_SAMPLES and 8 <= replicates <= 4096):
         raise InputError(f"samples must go up to between 64 and {MAX_LIGHT_SAMPLES}, and replicates lie in 8 to 4096")
-    seed, notes = scene.settings(seed=seed).seed, []
+    seed = scene.settings(seed=seed).seed
+    notes = []
     if any(getattr(each, "points", None) for each in scene.description.lights):
         notes.append("Lights are taken as continuous; their `points` become the regular grid's curve.")
     only = None if light is None else sampling.find_light(scene, light)

@@ -78,7 +78,8 @@ def point_source_limit(
 ) -> Limit:
     """Of one light alone, without shadows. Raises `NoReference` if no probe can show it."""
     light = scene.description.lights[index]
-    size, is_distant = size_of(light), light.type == "directional"
+    size = size_of(light)
+    is_distant = light.type == "directional"
     if sampling.has_glowing_objects(scene):
         raise NoReference("glowing objects add light of their own")
     alone = sampling.with_lights(scene, index).changed({"render.bounces": 0, "render.shadows": False})
@@ -101,10 +102,12 @@ def point_source_limit(
     usable.sort(key=lambda each: -each[1].max())
     usable = [each for each in usable if each[1].max() >= 0.05 * usable[0][1].max()]
     usable = [usable[i] for i in np.unique(np.linspace(0, len(usable) - 1, MAX_PROBES).round().astype(int))]
-    probes, distances = [each[0] for each in usable], np.array([each[2] for each in usable])
+    probes = [each[0] for each in usable]
+    distances = np.array([each[2] for each in usable])
     points = np.array([each[1].sum() for each in usable])
     factors = RATIOS * distances.min() / size
-    runs, exact = [], np.full((len(probes), len(factors)), np.nan)
+    runs = []
+    exact = np.full((len(probes), len(factors)), np.nan)
     settings = {"sampler": "sobol", "light_sampling": "auto", "threads": threads}
     for step, factor in enumerate(factors):
         smaller = scaled(factor)
@@ -116,7 +119,8 @@ def point_source_limit(
             except NoReference:
                 continue
     mean, error = mean_and_error(np.stack(runs, axis=2).sum(axis=3) / points[:, None, None])
-    name, ratios = scene.description.names("lights")[index], np.outer(1 / distances, factors * size)
+    name = scene.description.names("lights")[index]
+    ratios = np.outer(1 / distances, factors * size)
     is_lopsided = (light.type == "tube" and light.radius > 0) or bool(getattr(light, "texture", None))
     return Limit(
         name,

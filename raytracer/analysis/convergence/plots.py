@@ -45,7 +45,8 @@ def limits_figure(limits: list[Limit]) -> Any:
     for number, limit in enumerate(limits):
         axes = figure.add_subplot(rows, columns, number + 1, xscale="log")
         for row, (name, colour) in enumerate(zip(limit.probes, (BLUE, VERMILION, GREEN), strict=False)):
-            ratios, label = limit.ratios[row], " " + literal(name, 28)
+            ratios = limit.ratios[row]
+            label = " " + literal(name, 28)
             if limit.is_exact:
                 axes.plot(ratios, 100 * limit.exact[row], color=colour)
                 bars = 200 * limit.standard_error[row]

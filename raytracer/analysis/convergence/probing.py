@@ -17,7 +17,8 @@ LONG_RUN = "long run"
 MAX_PIXELS = 64
 _EACH_KIND = 6
 _MAX_CANDIDATES = 400
-BOUNCED_PATHS, LONG_REPLICATES = 1 << 13, 16  # of a long run
+BOUNCED_PATHS = 1 << 13  # of a long run
+LONG_REPLICATES = 16
 
 
 class Site(NamedTuple):
@@ -50,7 +51,8 @@ def _spread(items: Sequence[int] | np.ndarray, most: int) -> list[int]:
 
 def _lattice(scene: Scene) -> list[Probe]:
     """Pixels all over the image, on a Fibonacci lattice so that no edge lines up with them."""
-    image, steps = scene.description.image, np.arange(_MAX_CANDIDATES) + 0.5
+    image = scene.description.image
+    steps = np.arange(_MAX_CANDIDATES) + 0.5
     places = np.column_stack([steps * 0.6180339887 % 1 * image.width, steps / _MAX_CANDIDATES * image.height])
     pixels = dict.fromkeys(map(tuple, places.astype(int).tolist()))
     return [pixel_probes(scene, [pixel])[0] for pixel in pixels]
@@ -110,7 +112,8 @@ def choose_sites(
         chosen = list(dict.fromkeys([int(levels.argmax()), *chosen]))  # the brightest may be a highlight
     sites = []
     for index in chosen:
-        probe, level = probes[index], open_levels[index]
+        probe = probes[index]
+        level = open_levels[index]
         if is_automatic and (probe := _with_exact_answer(probe, reference)).kind == "meter":
             level = _classify(scene, [probe], seed, threads)[1][0]
         sites.append(_site(scene, reference, probe, str(groups[index]), float(level), [seed, 3, index], threads))

@@ -65,14 +65,17 @@ def measure_rates(
     scene: Scene, sites: list[Site], dimensions: int, most: int, replicates: int, seed: int, threads: int | None
 ) -> tuple[list[Rate], dict[Method, Comparison]]:
     """The rates, and for each sampler its largest run compared with the truth."""
-    probes, truth = [site.probe for site in sites], np.array([site.value for site in sites])
-    levels, per_path = np.abs(truth).max(axis=1), sampling.points_per_path(scene)
+    probes = [site.probe for site in sites]
+    truth = np.array([site.value for site in sites])
+    levels = np.abs(truth).max(axis=1)
+    per_path = sampling.points_per_path(scene)
     uncertainty, open_levels = np.array([(site.uncertainty, site.open_level) for site in sites]).T
     # The grid's sum has no randomness to spare for anything but itself.
     lights = scene.description.lights
     has_grid = per_path > 1 and 0 < len(lights) <= 8 and all(isinstance(light, LocalLight) for light in lights)
     has_grid = has_grid and not sampling.has_glowing_objects(scene)
-    rates, comparisons = [], {}
+    rates = []
+    comparisons = {}
     for number, method in enumerate([GRID] * has_grid + SAMPLED):
         counts = _counts(method.sampler, dimensions, most)
         if method == GRID:

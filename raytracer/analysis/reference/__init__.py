@@ -131,7 +131,8 @@ class Reference:
 
     def _is_flat_at(self, body: Body, hit: Hit) -> bool:
         """Whether smooth shading leaves this triangle its own normal."""
-        world, mesh = self.world, body.part.mesh
+        world = self.world
+        mesh = body.part.mesh
         own = np.flatnonzero(world.owners == hit.body)
         if mesh.normals is not None:
             face = mesh.faces[hit.triangle - own[0]]
@@ -144,7 +145,8 @@ class Reference:
     def _give_brdf(self, receiver: Receiver, body: Body, material: Any, to_viewer: np.ndarray) -> None:
         from raytracer.scene.reflectance import brdf_of
 
-        model, axes = brdf_of(self.scene, material), frames.axes(receiver.normal)
+        model = brdf_of(self.scene, material)
+        axes = frames.axes(receiver.normal)
         if not model.is_isotropic:
             north = body.thing.north and body.thing.turning[:3, :3] @ body.thing.north
             if north is None or frames.are_parallel(north, receiver.normal):
@@ -195,8 +197,10 @@ class _Glowing:
     radiance: np.ndarray
 
     def __call__(self, receiver: Receiver) -> None:
-        offset, windows = self.body.centre - receiver.position, []
-        distance, radius = float(np.linalg.norm(offset)), self.body.radius
+        offset = self.body.centre - receiver.position
+        windows = []
+        distance = float(np.linalg.norm(offset))
+        radius = self.body.radius
         if self.body.thing.type == "sphere" and distance > radius * (1 + TOUCHING):
             # On the plane that touches its front, so that it does not hide itself.
             depth = distance - radius
@@ -215,7 +219,8 @@ class _Glowing:
             if offset @ axes[2] < -TOUCHING * distance:
                 windows.append(Window(offset, axes, circle() * radius))
         for corners in self.triangles:
-            front, middle = np.cross(*(corners[1:] - corners[0])), corners.mean(axis=0)
+            front = np.cross(*(corners[1:] - corners[0]))
+            middle = corners.mean(axis=0)
             if front @ (receiver.position - middle) > TOUCHING * distance * np.linalg.norm(front):
                 axes = frames.axes(front)
                 windows.append(Window(middle - receiver.position, axes, (corners - middle) @ axes[:2].T))

@@ -96,7 +96,8 @@ def _outlines(shape: Curved, point: np.ndarray, extent: float) -> Iterator[np.nd
         up = np.array([0, 0, 1])
         yield from (rim + up, rim - up)
         if (square := eye[:2] @ eye[:2]) > 1:
-            middle, side = eye * (1, 1, 0) / square, np.cross(up, eye) * np.sqrt(square - 1) / square
+            middle = eye * (1, 1, 0) / square
+            side = np.cross(up, eye) * np.sqrt(square - 1) / square
             yield middle + np.array([side + up, side - up, -side - up, up - side])
 
 
@@ -104,7 +105,9 @@ class Shadows:
     """What blocks one window from one point."""
 
     def __init__(self, world: World, point: np.ndarray, normal: np.ndarray | None, window: Window) -> None:
-        self.world, self.point, self.window = world, point, window
+        self.world = world
+        self.point = point
+        self.window = window
         self.corners = window.placed(_padded_box(window.outline))
         back = max(window.depth, window.back)
         self.extent = float(np.linalg.norm(self.corners, axis=1).max()) * back / window.depth
@@ -129,7 +132,8 @@ class Shadows:
         whole = np.bincount(rings)[rings] >= 3
         if not whole.any():
             return np.empty(0, object), rings[:0]
-        local, (casters, rings) = points[whole] @ window.axes.T, np.unique(rings[whole], return_inverse=True)
+        local = points[whole] @ window.axes.T
+        (casters, rings) = np.unique(rings[whole], return_inverse=True)
         flat = local[:, :2] * (window.depth / local[:, 2:]) - window.axes[:2] @ window.centre
         shadows = shapely.convex_hull(shapely.linestrings(flat, indices=rings))
         falls = shapely.area(shadows) > 1e-14 * window.region.area
@@ -154,8 +158,11 @@ class Shadows:
         return shadows
 
     def _of_curved(self, shape: Curved) -> np.ndarray:
-        body, window, reach = self.world.bodies[shape.body], self.window, self.reach
-        height, solid = shape.height(self.point), shape.kind in ("sphere", "cylinder")
+        body = self.world.bodies[shape.body]
+        window = self.window
+        reach = self.reach
+        height = shape.height(self.point)
+        solid = shape.kind in ("sphere", "cylinder")
         if solid and height <= self.touching:
             furthest = self.corners * max(1, window.back / window.depth)
             if not window.distant and all(shape.height(self.point + corner) < 0 for corner in furthest):
@@ -218,7 +225,8 @@ def lit_spans(
     shadows: bool = True,
 ) -> tuple[np.ndarray, bool]:
     """The spans of the segment centre ± half, within −1 to 1, that a point sees; and whether anything shadows it."""
-    offset, length = centre - point, float(np.linalg.norm(half))
+    offset = centre - point
+    length = float(np.linalg.norm(half))
     across = np.cross(offset, half)
     if np.linalg.norm(across) <= 1e-7 * length * np.linalg.norm(offset):
         if np.linalg.norm(offset) <= length:

@@ -82,7 +82,8 @@ class Emission:
     """Of a light at a finite distance. Distances are in the scene's unit."""
 
     def __init__(self, scene: Scene, light: Any) -> None:
-        self.metres, self.law = scene.description.metres, light.falloff or "inverse_square"
+        self.metres = scene.description.metres
+        self.law = light.falloff or "inverse_square"
         self.cut_off = np.pi  # the angle from the axis beyond which it is dark
         self.is_cosine = False
         self.pattern, flux, intensity = self._pattern(scene, light)
@@ -101,7 +102,8 @@ class Emission:
             return _photometric(luminaire, light.axes), luminaire.flux, 1
         if light.type == "spot" or getattr(light, "pattern", None):
             profile, knots = _spot_profile(light) if light.type == "spot" else _table_profile(light.pattern)
-            self.cut_off, axes = max(knots), light.axes
+            self.cut_off = max(knots)
+            axes = light.axes
 
             def by_angle(travel: np.ndarray) -> np.ndarray:
                 x, y, z = axes @ travel.T
@@ -109,7 +111,8 @@ class Emission:
 
             return by_angle, _flux(profile, knots), 1
         if getattr(light, "emission", "") == "cosine":
-            self.is_cosine, axis = True, light.axes[2]
+            self.is_cosine = True
+            axis = light.axes[2]
             return lambda travel: np.maximum(travel @ axis, 0), np.pi, 1
         if light.type == "tube" and light.start != light.end:
             axis = frames.unit(np.subtract(light.end, light.start))
@@ -121,7 +124,8 @@ class Emission:
         return self.law == "inverse_square"
 
     def falloff(self, distances: np.ndarray) -> np.ndarray:
-        law, d = self.law, distances * self.metres
+        law = self.law
+        d = distances * self.metres
         if isinstance(law, str):
             return 1 / d**2 if self.is_inverse_square else np.ones_like(d)
         if law.range:

@@ -62,7 +62,8 @@ def over_triangles(
 ) -> tuple[np.ndarray, float]:
     """∫ function(triangle, point) dA. `edges` is (n, 2, 3), from each apex to the other two corners."""
     doubled_areas = np.linalg.norm(np.cross(edges[:, 0], edges[:, 1]), axis=1)
-    first, across = edges[:, 0], edges[:, 1] - edges[:, 0]
+    first = edges[:, 0]
+    across = edges[:, 1] - edges[:, 0]
 
     def collapsed(patch: np.ndarray, u: np.ndarray, v: np.ndarray) -> np.ndarray:
         points = apexes[patch] + u[:, None] * (first[patch] + v[:, None] * across[patch])

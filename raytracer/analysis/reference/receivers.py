@@ -84,7 +84,8 @@ class Receiver:
     def _projected_solid_angle(self, window: Window) -> Any:
         """Lambert's formula (1760): half the sum over the edges of the angle spanned × the tilt of its plane."""
         starts, steps = boundary(window.region)
-        corners, edges = window.placed(starts), steps @ window.axes[:2]
+        corners = window.placed(starts)
+        edges = steps @ window.axes[:2]
         planes = np.cross(corners, edges)
         sines = np.maximum(np.linalg.norm(planes, axis=1), 1e-300)
         angles = np.arctan2(sines, np.einsum("ij,ij->i", corners, corners + edges))

@@ -43,7 +43,8 @@ def _cube(half: float, **options: Any) -> list[Window]:
 
 
 def _sun(receiver: Receiver, light: Any, irradiance: np.ndarray) -> None:
-    to_light, half_angle = -frames.unit(light.direction), size_of(light) / 2
+    to_light = -frames.unit(light.direction)
+    half_angle = size_of(light) / 2
     if half_angle < POINTLIKE:
         return receiver.add_rays(to_light[None], np.array([np.inf]), irradiance)
     if half_angle > np.radians(89):
@@ -56,9 +57,12 @@ class LocalSource:
     """A light at a finite distance."""
 
     def __init__(self, scene: Scene, light: Any) -> None:
-        self.light, self.emission = light, Emission(scene, light)
+        self.light = light
+        self.emission = Emission(scene, light)
         self.shape = getattr(light, "shape", light.type)
-        self.centre, self.size, self.extents = centre_of(light), size_of(light), half_extents(light) * light.scale
+        self.centre = centre_of(light)
+        self.size = size_of(light)
+        self.extents = half_extents(light) * light.scale
         self.halves = np.linalg.norm(self.extents, axis=1)
         self.image = None
         if getattr(light, "texture", None):
@@ -93,12 +97,14 @@ class LocalSource:
         distances = np.linalg.norm(offsets, axis=1)
         if not distances.all():
             raise NoReference("the point lies on a point source")
-        to_light, emission = offsets / distances[:, None], self.emission
+        to_light = offsets / distances[:, None]
+        emission = self.emission
         shares = emission.pattern(-to_light) * emission.falloff(distances) / len(offsets)
         receiver.add_rays(to_light, distances, shares[:, None] * emission.strength * tint)
 
     def _line(self, receiver: Receiver, offset: np.ndarray) -> None:
-        half, emission = self.extents[2], self.emission
+        half = self.extents[2]
+        emission = self.emission
         spans, shadowed = lit_spans(
             receiver.world, receiver.position, receiver.normal, self.centre, half, receiver.shadows
         )
@@ -129,7 +135,9 @@ class LocalSource:
         receiver.add_integral(emission.strength, *integral)
 
     def _flat(self, receiver: Receiver, offset: np.ndarray) -> None:
-        light, emission, axes = self.light, self.emission, self.light.axes
+        light = self.light
+        emission = self.emission
+        axes = self.light.axes
         height = -offset @ axes[2]
         if height <= TOUCHING * np.linalg.norm(offset) and (emission.is_cosine or emission.cut_off < np.pi / 2):
             return
@@ -171,7 +179,8 @@ class LocalSource:
         return radiance
 
     def _silhouette(self, offset: np.ndarray) -> Window:
-        radius, distance = self.halves[0], float(np.linalg.norm(offset))
+        radius = self.halves[0]
+        distance = float(np.linalg.norm(offset))
         shrink = 1 - (radius / distance) ** 2
         return Window(offset * shrink, frames.axes(offset), circle() * radius * shrink**0.5, front=distance - radius)
 
@@ -183,9 +192,12 @@ class LocalSource:
             receiver.add_windows(receiver.trim([self._silhouette(offset)]), strength, varying)
 
     def _ball(self, receiver: Receiver, offset: np.ndarray) -> None:
-        radius, distance, emission = self.halves[0], np.linalg.norm(offset), self.emission
+        radius = self.halves[0]
+        distance = np.linalg.norm(offset)
+        emission = self.emission
         windows = [self._silhouette(offset)] if distance > radius else _cube(distance + radius, front=0)
-        windows[0].back, whole = float(distance + radius), windows[0].region.area
+        windows[0].back = float(distance + radius)
+        whole = windows[0].region.area
         windows = receiver.trim(windows)
         is_whole = distance > radius and windows and windows[0].region.area == whole
         if is_whole and emission.is_inverse_square and receiver.matte is not None:
@@ -203,7 +215,8 @@ class LocalSource:
 
     def _unshadowed_ball(self, receiver: Receiver, offset: np.ndarray, radiance: Radiance) -> None:
         """By the angle of entry, which smooths the square root at the limb."""
-        axes, sine = frames.axes(offset), self.halves[0] / np.linalg.norm(offset)
+        axes = frames.axes(offset)
+        sine = self.halves[0] / np.linalg.norm(offset)
 
         def integrand(_: np.ndarray, u: np.ndarray, v: np.ndarray) -> np.ndarray:
             off_axis = sine * np.sin(u * np.pi / 2)
@@ -223,7 +236,8 @@ class LocalSource:
         foot = offset - along * (shift := offset @ along)
         if (distance := float(np.linalg.norm(foot))) <= radius:
             return
-        depth, widest = distance - radius**2 / distance, np.arccos(radius / distance)
+        depth = distance - radius**2 / distance
+        widest = np.arccos(radius / distance)
         angles = np.linspace(-widest, widest, RIM // 2 + 1)
         outer = radius * (1 + np.diff(angles)[0] ** 2 / 12 * (np.abs(angles) < widest))  # keeps each arc's area
         stretch = depth / (distance - outer * np.cos(angles))
@@ -272,16 +286,19 @@ class LocalSource:
         )
 
     def _refuse_intruders(self, receiver: Receiver, faces: list[tuple[np.ndarray, np.ndarray]]) -> None:
-        world, margin = receiver.world, TOUCHING * self.size
+        world = receiver.world
+        margin = TOUCHING * self.size
         near = np.linalg.norm(world.centres - self.centre, axis=1) < world.radii + self.size / 2
         near &= np.abs(np.einsum("ij,ij->i", world.centres - receiver.position, world.normals)) > margin
-        points, rings = (world.triangles[near] - self.centre).reshape(-1, 3), np.repeat(np.flatnonzero(near), 3)
+        points = (world.triangles[near] - self.centre).reshape(-1, 3)
+        rings = np.repeat(np.flatnonzero(near), 3)
         for middle, outwards in faces:
             points, rings = clip(points, rings, (middle - points) @ outwards - margin)
         intrudes = len(points) > 0
         for shape in world.curved:
             if abs(shape.height(receiver.position)) > margin:
-                body, height = world.bodies[shape.body], abs(shape.height(self.centre))
+                body = world.bodies[shape.body]
+                height = abs(shape.height(self.centre))
                 reach = np.abs(self.extents @ shape.normal(self.centre)).sum() if height < np.inf else np.inf
                 is_near = np.linalg.norm(body.centre - self.centre) < body.radius + self.size / 2
                 intrudes |= bool(is_near and height < reach - margin)

@@ -46,7 +46,8 @@ class Curved(NamedTuple):
 
     def distances(self, origin: np.ndarray, directions: np.ndarray, nearest: float) -> np.ndarray:
         """The first crossing of each ray beyond `nearest`, or infinity."""
-        start, along = self.local(origin), directions @ self.inverse[:3, :3].T
+        start = self.local(origin)
+        along = directions @ self.inverse[:3, :3].T
         crossings = []
         with np.errstate(divide="ignore", invalid="ignore"):
             for height in {"plane": [0], "disk": [0], "cylinder": [-1, 1], "sphere": []}[self.kind]:
@@ -109,7 +110,8 @@ class World:
         self._pieces.clear()
 
     def _add(self, scene: Scene, name: str, thing: Any) -> None:
-        material, matrix = scene.description.material_of(thing), thing.matrix
+        material = scene.description.material_of(thing)
+        matrix = thing.matrix
         pane = f"light passes through the pane `{name}`"
         doubt = pane if isinstance(material, materials.Glass) and material.thin else ""
         if isinstance(thing, objects.Mesh):
@@ -149,7 +151,8 @@ class World:
         self, origin: np.ndarray, directions: np.ndarray, nearest: float, near: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """For each unit direction, the distance to the first of the `near` triangles, and which it is."""
-        offsets, axis = self.centres[near] - origin, directions.mean(axis=0)
+        offsets = self.centres[near] - origin
+        axis = directions.mean(axis=0)
         spread = np.linalg.norm(directions - axis, axis=1).max()
         lengths = np.linalg.norm(offsets, axis=1)
         apart = np.linalg.norm(offsets - lengths[:, None] * axis, axis=1)
@@ -167,7 +170,8 @@ class World:
             with np.errstate(divide="ignore", invalid="ignore"):
                 t = heights[:, None] / (self.normals[near] @ directions.T)
             t = np.where(inside & (t > 0) & (np.abs(heights) > nearest)[:, None], t, np.inf)
-            distances, which = t.min(axis=0), near[t.argmin(axis=0)]
+            distances = t.min(axis=0)
+            which = near[t.argmin(axis=0)]
         return distances, which
 
     def blocked(self, origin: np.ndarray, directions: np.ndarray, distances: np.ndarray) -> np.ndarray:
@@ -191,7 +195,8 @@ class World:
         winner = None
         for shape in self.curved:
             if shape.body not in ignored and (t := shape.distances(origin, direction[None], 0)[0]) < distance:
-                distance, winner = t, shape
+                distance = t
+                winner = shape
         if distance == np.inf:
             return None
         position = origin + distance * direction

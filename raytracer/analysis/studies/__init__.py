@@ -117,7 +117,8 @@ class Study(Report):
 
     def displays(self) -> list[np.ndarray]:
         """The pictures as shown. `exposure: auto` is set once, by the first, so that they can be compared."""
-        automatic, shown = auto_exposure(self.variants[0].radiance), []
+        automatic = auto_exposure(self.variants[0].radiance)
+        shown = []
         for variant in self.variants:
             image, is_classic = variant.scene.description.image, variant.scene.description.is_classic
             exposure = automatic if image.exposure == "auto" else image.exposure

@@ -90,7 +90,8 @@ def profiles_figure(
 
 def widths_figure(key: str, values: Sequence[float], profiles: Sequence[Profile], unit: str) -> Any:
     figure = new_figure(6, 3.4)
-    axes, order = figure.subplots(), np.argsort(values)
+    axes = figure.subplots()
+    order = np.argsort(values)
     for name, colour in (("penumbra", BLUE), ("umbra", VERMILION)):
         for source, look in (("geometric", "-"), ("measured", "o")):
             widths = np.array([getattr(getattr(profile, source), name, None) for profile in profiles], float)

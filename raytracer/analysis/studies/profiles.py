@@ -104,7 +104,8 @@ def line_across_shadow(scene: Scene, world: World, light: Any) -> Line:
         if hit is None or (behind := float(np.linalg.norm(hit.position - centre))) < 1e-6 * radius:
             continue
         cosine = hit.normal @ frames.unit(travel)
-        normal, before = -hit.normal * np.sign(cosine), np.inf if is_sun else float(np.linalg.norm(travel))
+        normal = -hit.normal * np.sign(cosine)
+        before = np.inf if is_sun else float(np.linalg.norm(travel))
         gap = max(before - radius, before / 2)
         blur = size_of(light) * (behind + radius) / (1 if is_sun else gap)
         half = 1.2 * (radius * (1 + (behind + radius) / gap) + blur / 2) / max(abs(cosine), 0.3)
@@ -124,7 +125,8 @@ def _zones(
             break
         between = np.linspace(places[changes], places[changes + 1], cuts + 1)[1:-1].ravel()
         order = np.argsort(places := np.concatenate([places, between]))
-        places, states = places[order], np.concatenate([states, states_at(between)])[order]
+        places = places[order]
+        states = np.concatenate([states, states_at(between)])[order]
     changes = np.flatnonzero(np.diff(states))
     edges = np.concatenate([places[:1], (places[changes] + places[changes + 1]) / 2, places[-1:]])
     states = states[np.append(0, changes + 1)]
@@ -144,15 +146,14 @@ def _rays_to_outline(scene: Scene, light: Any, point: np.ndarray) -> tuple[np.nd
     """Directions and distances to points around a light's edge, with a few inside for blockers smaller than it."""
     disk = np.concatenate([_RIM, _RIM[::8] / 2, [[0, 0]]])
     if light.type == "directional":
-        axes, sideways = frames.axes(np.negative(light.direction)), disk * np.sin(size_of(light) / 2)
+        axes = frames.axes(np.negative(light.direction))
+        sideways = disk * np.sin(size_of(light) / 2)
         return np.column_stack([sideways, np.sqrt(1 - (sideways**2).sum(axis=1).clip(0, 1))]) @ axes, np.full(
             len(disk), np.inf
         )
-    shape, extents, offset = (
-        getattr(light, "shape", light.type),
-        half_extents(light) * light.scale,
-        centre_of(light) - point,
-    )
+    shape = getattr(light, "shape", light.type)
+    extents = half_extents(light) * light.scale
+    offset = centre_of(light) - point
     if light.points and shape != "point":
         offsets = LocalSource(scene, light).cell_centres() - point
     elif shape == "sphere":
@@ -190,7 +191,8 @@ def _geometric(scene: Scene, world: World, line: Line, measured: Zones) -> Zones
 
 def _exact_shares(scene: Scene, world: World, line: Line, places: np.ndarray) -> np.ndarray:
     shadowed, unblocked = Reference(scene, world=world), Reference(scene, world=world, shadows=False)
-    rows, deadline = [], time.monotonic() + _EXACT_SECONDS
+    rows = []
+    deadline = time.monotonic() + _EXACT_SECONDS
     for place in np.random.default_rng(0).permutation(places):
         try:
             part, whole = (each.irradiance(line.at(place), line.normal).value.sum() for each in (shadowed, unblocked))

@@ -95,7 +95,8 @@ class Validation(Report):
         from raytracer.analysis import plotting
 
         figure = plotting.new_figure(7.5, 4.6)
-        axes, least = figure.subplots(), 1e-8
+        axes = figure.subplots()
+        least = 1e-8
         colours = plotting.SKY, plotting.BLUE, plotting.GREEN, plotting.PURPLE, plotting.ORANGE, "black"
         for (group, checks), colour, marker in zip(self.groups.items(), colours, "o.s^Dv", strict=False):
             errors, allowed = np.transpose([check.comparison.worst for check in checks])

@@ -96,10 +96,8 @@ def closed_room(bench: Bench) -> Iterator[Check]:
     """5.8: 10,000 lm in the middle of a 4 m cube. The mean illuminance is Φ/(A(1 − ρ)), of which Φ/A is direct."""
     # By symmetry a quarter of the floor stands for every wall, and Gauss's rule gives its mean.
     nodes, weights = np.polynomial.legendre.leggauss(8)
-    probes, shares = (
-        meters([[x + 1, y + 1, 0] for x in nodes for y in nodes], _Z),
-        np.outer(weights, weights).ravel() / 4,
-    )
+    probes = meters([[x + 1, y + 1, 0] for x in nodes for y in nodes], _Z)
+    shares = np.outer(weights, weights).ravel() / 4
     for reflectance in REFLECTANCES:
         room = {
             "type": "box",

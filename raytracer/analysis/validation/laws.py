@@ -16,7 +16,8 @@ _UP = [0, 1, 0]
 
 
 def photometry(bench: Bench) -> Iterator[Check]:
-    distances, angles = np.geomspace(0.1, 1000, 9), np.radians(np.arange(0, 90, 10))
+    distances = np.geomspace(0.1, 1000, 9)
+    angles = np.radians(np.arange(0, 90, 10))
     tilted = np.column_stack([np.sin(angles), np.cos(angles), 0 * angles])
     for name, light in (("point", {"type": "point"}), ("sphere", {"type": "sphere", "radius": 0.05})):
         scene = scene_from_dict({"lights": [light | {"intensity": 100}]})
@@ -43,9 +44,12 @@ def _highlights(bench: Bench) -> Iterator[Check]:
     incidence, views = np.radians(30), np.radians([10, 25, 30, 40, 60])
     sun = {"type": "directional", "direction": [np.sin(incidence), -np.cos(incidence), 0]}
     rays = [Probe("", "ray", at, -at) for at in np.column_stack([np.sin(views), np.cos(views), 0 * views])]
-    off_mirror, cos_light, cos_view = views - incidence, np.cos(incidence), np.cos(views)
+    off_mirror = views - incidence
+    cos_light = np.cos(incidence)
+    cos_view = np.cos(views)
     for name, material in MATERIALS.items():
-        n, lobe = material.get("exponent", 0), 0 * views
+        n = material.get("exponent", 0)
+        lobe = 0 * views
         diffuse = np.array(material["diffuse"]) / np.pi
         if name == "Phong":
             lobe = material["specular"] * (n + 2) / (2 * np.pi) * np.cos(off_mirror) ** n
@@ -64,7 +68,8 @@ def _highlights(bench: Bench) -> Iterator[Check]:
                 a * np.sqrt(alpha2 + (1 - alpha2) * b**2) for a, b in ((cos_light, cos_view), (cos_view, cos_light))
             )
             fresnel = material["specular"] + (1 - material["specular"]) * (1 - np.cos((views + incidence) / 2)) ** 5
-            lobe, diffuse = fresnel * facets / (2 * masking), diffuse * (1 - fresnel[:, None])
+            lobe = fresnel * facets / (2 * masking)
+            diffuse = diffuse * (1 - fresnel[:, None])
         scene = scene_from_dict({"lights": [sun], "objects": [{"type": "plane", "material": material}]})
         yield from bench.against("laws", f"{name} formula", scene, rays, (diffuse + lobe[:, None]) * cos_light)
 

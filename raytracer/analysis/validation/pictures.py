@@ -41,7 +41,8 @@ def _rendered_quarters(bench: Bench, scene: Scene, samples: int | None, replicat
 
 def exact_picture(scene: Scene, order: int = 2) -> np.ndarray:
     """Each pixel by Gauss's rule, which suits a picture without hard edges."""
-    reference, image = Reference(scene), scene.description.image
+    reference = Reference(scene)
+    image = scene.description.image
     nodes, weights = gauss_square(order)
     return np.array(
         [

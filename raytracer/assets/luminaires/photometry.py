@@ -34,10 +34,12 @@ def from_type_c(gammas: np.ndarray, c_planes: np.ndarray, candela: np.ndarray) -
     gammas, candela = _ascending(gammas, candela.T, "vertical", 0, 180)
     if gammas[0] > 0:
         below = np.unique([0, max(0, gammas[0] - CUT_WIDTH)])
-        gammas, candela = np.concatenate([below, gammas]), np.pad(candela, ((len(below), 0), (0, 0)))
+        gammas = np.concatenate([below, gammas])
+        candela = np.pad(candela, ((len(below), 0), (0, 0)))
     if gammas[-1] < 180:
         above = np.unique([min(180, gammas[-1] + CUT_WIDTH), 180])
-        gammas, candela = np.concatenate([gammas, above]), np.pad(candela, ((0, len(above)), (0, 0)))
+        gammas = np.concatenate([gammas, above])
+        candela = np.pad(candela, ((0, len(above)), (0, 0)))
     c_planes, candela = _whole_circle(c_planes, candela.T)
     return Luminaire(gammas, c_planes, np.ascontiguousarray(candela))
 
@@ -53,8 +55,11 @@ def from_type_a_or_b(kind: str, vertical: np.ndarray, horizontal: np.ndarray, ca
     gammas = np.unique(np.concatenate([np.round(listed * 50), np.arange(0, 9001, 25)])) / 50
     gammas = np.union1d(gammas, [90 - CUT_WIDTH, 90 + CUT_WIDTH])
     c_planes = np.arange(361.0)
-    gamma, c = np.radians(gammas), np.radians(c_planes % 360)[:, None]
-    forward, up, right = np.cos(gamma), -np.sin(gamma) * np.sin(c), -np.sin(gamma) * np.cos(c)
+    gamma = np.radians(gammas)
+    c = np.radians(c_planes % 360)[:, None]
+    forward = np.cos(gamma)
+    up = -np.sin(gamma) * np.sin(c)
+    right = -np.sin(gamma) * np.cos(c)
     if kind == "B":
         v, h = np.arctan2(up, forward), np.arcsin(right)
     else:
@@ -97,7 +102,8 @@ def _whole_circle(angles: np.ndarray, planes: np.ndarray) -> tuple[np.ndarray, n
     if not -_SAME_ANGLE < gap <= 2 * np.diff(angles).max():
         raise BadFile(f"horizontal angles from {angles[0]:g} to {angles[-1]:g} are not a quarter, half or whole circle")
     if gap < _SAME_ANGLE:
-        angles, planes = angles[:-1], planes[:-1]
+        angles = angles[:-1]
+        planes = planes[:-1]
     turned = angles % 360
     inner = np.unique(turned[(turned > _SAME_ANGLE) & (turned < 360 - _SAME_ANGLE)])
     circle = np.concatenate([[0], inner, [360]])

@@ -90,7 +90,8 @@ class MaterialLibraries:
         statements = _Statements()
         for number, line in enumerate(lines, 1):
             keyword, _, arguments = line.strip().partition(" ")
-            key, arguments = keyword.lower(), arguments.strip()
+            key = keyword.lower()
+            arguments = arguments.strip()
             if key == "newmtl":
                 statements = self._statements[_without_remark(arguments)] = _Statements()
             elif key in _MAP_KEYS and arguments:
@@ -104,9 +105,11 @@ class MaterialLibraries:
                     self._warn(f"{library}:{number}: ignoring {quoted(line.strip())}, which needs numbers")
 
     def _map(self, arguments: str, library: Path, line: int) -> Map | None:
-        options, position = {}, 0
+        options = {}
+        position = 0
         while option := _MAP_OPTION.match(arguments, position):
-            options[option[1] or option[3]], position = option[2] or option[4], option.end()
+            options[option[1] or option[3]] = option[2] or option[4]
+            position = option.end()
         path = _locate(library.parent, arguments[position:])
         if path not in self._pictures:
             try:
@@ -160,7 +163,8 @@ def _material(name: str, statements: _Statements, maps: dict[str, Map]) -> FileM
         red, green, blue = (min(each / matte, 1.0) if matte > 0.05 else 1.0 for each in material.diffuse.colour)
         return replace(material, kind="glass", thin=True, diffuse=Paint((red, green, blue), material.diffuse.map))
     if "pr" in statements.numbers or "pm" in statements.numbers:
-        metallic, roughness = statements.colour("pm", 0)[0], statements.colour("pr", 1)[0]
+        metallic = statements.colour("pm", 0)[0]
+        roughness = statements.colour("pr", 1)[0]
         return replace(material, kind="metallic_roughness", metallic=metallic, roughness=roughness)
     if model in (3, 5, 8) and max(material.specular.colour) > matte:
         return replace(material, kind="mirror")

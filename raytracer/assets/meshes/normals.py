@@ -93,7 +93,8 @@ class _Surface:
             has_area = (doubled_areas > THINNEST_FACE * longest_squared) & np.isfinite(doubled_areas)
             has_area &= (points[0] != points[1]) & (points[1] != points[2]) & (points[2] != points[0])
             normals = np.where(has_area, normals / doubled_areas, 0)
-            self.face_normals[:, chunk], self.has_area[chunk] = normals, has_area
+            self.face_normals[:, chunk] = normals
+            self.has_area[chunk] = has_area
             for corner in range(3):
                 angles = np.where(has_area, np.arctan2(doubled_areas, -_dot(edges[corner], edges[corner - 1])), 0)
                 for axis in range(3):
@@ -137,7 +138,8 @@ class _Surface:
         origins = self.points[here] * np.int64(self.point_count)
         edges = np.concatenate([origins + self.points[after], origins + self.points[before]])
         order = np.argsort(edges, kind="stable")
-        edges, owners = edges[order], order % len(corners)
+        edges = edges[order]
+        owners = order % len(corners)
         least_cosine = np.cos(np.radians(crease_degrees)) - 1e-6
         links = []
         for gap in range(1, MOST_FACES_ON_AN_EDGE):

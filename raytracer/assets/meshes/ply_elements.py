@@ -64,7 +64,8 @@ def read_elements(file: BinaryIO, size: int) -> tuple[dict[str, Element], bool]:
     if is_text:
         text = plain_lines(file.read())
         numbers = parse_numbers(text, float, range(header_lines + 1, header_lines + len(text) + 2))
-        file, size = io.BytesIO(numbers.tobytes()), numbers.nbytes
+        file = io.BytesIO(numbers.tobytes())
+        size = numbers.nbytes
         del text, numbers
     for element in elements:
         if element.count and element.properties:

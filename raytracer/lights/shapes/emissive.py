@@ -3,8 +3,8 @@
 Its axes are the world's, its strength a radiance.
 """
 
-from brdf.jit.language import Vec, inline, local, outline, splat, sqrt, with_lane
-from brdf.jit.vectors import (
+from rayjit.language import Vec, inline, local, noinline, splat, sqrt, with_lane
+from rayjit.vectors import (
     PI,
     TWO_PI,
     Vecs,
@@ -22,23 +22,23 @@ from brdf.jit.vectors import (
     with_vector,
 )
 from raytracer.geometry import records as shapes
-from raytracer.geometry.building import LIFT
+from raytracer.geometry.bvh_builder import LIFT
 from raytracer.geometry.records import Instance, columns
 from raytracer.geometry.surface import Surface, describe, world_normal
 from raytracer.geometry.traversal import closest_in, set_ray
-from raytracer.lights.records import Light, Outlook, Sources, plain_sources
+from raytracer.lights.records import Light, LightSampleContext, LightSamples, untextured_samples
 from raytracer.lights.triangles import point_on_triangles
 from raytracer.sampling.sequences import Numbers
 
 
 @inline
-def _shape_of(light: Light, outlook: Outlook) -> Instance:
-    return outlook.geometry.solids.instances[light.instance]
+def _shape_of(light: Light, context: LightSampleContext) -> Instance:
+    return context.geometry.solids.instances[light.instance]
 
 
 @inline
-def prepare(light: Light, outlook: Outlook) -> None:
-    outlook.wants_help = dot(outlook.place, outlook.place) < 4.0 * light.bound * light.bound
+def prepare(light: Light, context: LightSampleContext) -> None:
+    context.wants_help = dot(context.place, context.place) < 4.0 * light.bound * light.bound
 
 
 @inline
@@ -65,7 +65,8 @@ def _on_unit_shape(shape: Instance, u: float, v: float) -> tuple[Vec, Vec]:
     rim = polar(0.0, v)
     if shape.kind == shapes.DISK:
         return rim * sqrt(u), vec(0.0, 0.0, 1.0)
-    along, wall = 2.0 * u - 1.0, _wall_share(shape)
+    along = 2.0 * u - 1.0
+    wall = _wall_share(shape)
     if abs(along) < wall:
         return rim + vec(0.0, 0.0, along / wall), rim
     cap = vec(0.0, 0.0, 1.0 if along > 0.0 else -1.0)
@@ -73,8 +74,8 @@ def _on_unit_shape(shape: Instance, u: float, v: float) -> tuple[Vec, Vec]:
 
 
 @inline
-def _with_source(sources: Sources, lane: int, offset: Vec, solid_angle: float) -> Sources:
-    return plain_sources(
+def _with_source(sources: LightSamples, lane: int, offset: Vec, solid_angle: float) -> LightSamples:
+    return untextured_samples(
         with_vector(sources.offset, lane, offset),
         with_lane(sources.weight, lane, solid_angle * dot(offset, offset)),
         with_lane(sources.solid_angle, lane, solid_angle),
@@ -87,20 +88,21 @@ def _subtended(area: float, offset: Vec, normal: Vec) -> float:
 
 
 @inline
-def _short_of(light: Light, outlook: Outlook, offset: Vec, normal: Vec) -> Vec:
+def _short_of(light: Light, context: LightSampleContext, offset: Vec, normal: Vec) -> Vec:
     """Just in front of the surface, so that the object does not shadow its own sample."""
-    return offset + normal * (2.0 * LIFT * (lane_max(abs(light.centre)) + lane_max(abs(outlook.origin)) + light.half.w))
+    return offset + normal * (2.0 * LIFT * (lane_max(abs(light.centre)) + lane_max(abs(context.origin)) + light.half.w))
 
 
-@outline
-def sample(light: Light, outlook: Outlook, numbers: Numbers) -> Sources:
-    shape = _shape_of(light, outlook)
-    sources = plain_sources(Vecs(splat(1.0), splat(1.0), splat(1.0)), splat(0.0), splat(0.0))
+@noinline
+def sample(light: Light, context: LightSampleContext, numbers: Numbers) -> LightSamples:
+    shape = _shape_of(light, context)
+    sources = untextured_samples(Vecs(splat(1.0), splat(1.0), splat(1.0)), splat(0.0), splat(0.0))
     for lane in range(4):
         u, v = numbers.u[lane], numbers.v[lane]
         if shape.kind == shapes.PLANE:
             normal = world_normal(shape, vec(0.0, 0.0, 1.0))
-            height, cosine = dot(outlook.place, normal), max(u, 1e-6)
+            height = dot(context.place, normal)
+            cosine = max(u, 1e-6)
             offset = to_world(frame_around(-normal), polar(cosine, v)) * (height / cosine)
             solid_angle = TWO_PI if height > 0.0 else 0.0
         else:
@@ -110,28 +112,33 @@ def sample(light: Light, outlook: Outlook, numbers: Numbers) -> Sources:
             else:
                 point, normal = _on_unit_shape(shape, u, v)
                 area = _area_at(shape, normal)
-                point, normal = to_world(columns(shape.to_world), point), world_normal(shape, normal)
-            offset = point - outlook.place
+                point = to_world(columns(shape.to_world), point)
+                normal = world_normal(shape, normal)
+            offset = point - context.place
             solid_angle = _subtended(area, offset, normal)
-        sources = _with_source(sources, lane, _short_of(light, outlook, offset, normal), solid_angle)
+        sources = _with_source(sources, lane, _short_of(light, context, offset, normal), solid_angle)
     return sources
 
 
 @inline
-def meet(light: Light, outlook: Outlook, directions: Vecs) -> Sources:
-    shape, surface, group, rays = _shape_of(light, outlook), local(Surface), outlook.geometry.solids, outlook.tracer.few
-    sources = plain_sources(directions, splat(0.0), splat(0.0))
+def intersect(light: Light, context: LightSampleContext, directions: Vecs) -> LightSamples:
+    shape = _shape_of(light, context)
+    surface = local(Surface)
+    solids = context.geometry.solids
+    rays = context.tracer.few
+    sources = untextured_samples(directions, splat(0.0), splat(0.0))
     for lane in range(4):
-        set_ray(rays[lane], outlook.origin, pick(directions, lane), shapes.FAR, shapes.NOTHING)
-    closest_in(group, rays, 4, outlook.tracer)
+        set_ray(rays[lane], context.origin, pick(directions, lane), shapes.FAR, shapes.NOTHING)
+    closest_in(solids, rays, 4, context.tracer)
     for lane in range(4):
         if rays[lane].instance != light.instance:
             continue
-        describe(surface, group.instances, rays[lane])
-        offset, area = surface.position - light.centre - outlook.place, light.measure
+        describe(surface, solids.instances, rays[lane])
+        offset = surface.position - light.centre - context.place
+        area = light.measure
         if shape.kind != shapes.MESH:
             area = _area_at(shape, normalize(to_local(columns(shape.to_world), surface.normal)))
         solid_angle = TWO_PI if shape.kind == shapes.PLANE else _subtended(area, offset, surface.normal)
         if surface.is_front:
-            sources = _with_source(sources, lane, _short_of(light, outlook, offset, surface.normal), solid_angle)
+            sources = _with_source(sources, lane, _short_of(light, context, offset, surface.normal), solid_angle)
     return sources

@@ -1,20 +1,20 @@
 """What flat lights share. They lie in z = 0 and face +z."""
 
-from brdf.jit.language import Double, Vec, inline, maximum, precise, select, splat, sqrt
-from brdf.jit.vectors import Vecs, dots, length
-from raytracer.lights.records import Light, Outlook, Sources, seen_from, settle
+from rayjit.language import Double, Vec, inline, maximum, precise, select, splat, sqrt
+from rayjit.vectors import Vecs, dots, length
+from raytracer.lights.records import Light, LightSampleContext, LightSamples, seen_from, settle
 
 NEAR = 0.8  # the radius of a light, over its distance, from which sampling it by angle pays
 RESOLVABLE = 1e-3
 
 
 @inline
-def choose_method(light: Light, outlook: Outlook, allowed: bool) -> bool:
-    gap = length(maximum(abs(outlook.place) - light.half, 0.0))
+def choose_method(light: Light, context: LightSampleContext, allowed: bool) -> bool:
+    gap = length(maximum(abs(context.place) - light.half, 0.0))
     is_near = light.bound > NEAR * gap
-    is_resolvable = light.bound > RESOLVABLE * gap and abs(outlook.place.z) > 1e-9 * light.bound
-    by_angle = settle(outlook, is_near, allowed and is_resolvable and light.measure > 0.0)
-    outlook.wants_help = is_near and not by_angle
+    is_resolvable = light.bound > RESOLVABLE * gap and abs(context.place.z) > 1e-9 * light.bound
+    by_angle = settle(context, is_near, allowed and is_resolvable and light.measure > 0.0)
+    context.wants_help = is_near and not by_angle
     return by_angle
 
 
@@ -26,25 +26,25 @@ def _subtended(light: Light, offset: Vecs) -> Vec:
 
 
 @inline
-def by_area(light: Light, outlook: Outlook, x: Vec, y: Vec, weight: Vec, u: Vec, v: Vec) -> Sources:
-    offset = seen_from(outlook, x, y, splat(0.0))
-    return Sources(offset, weight, weight * _subtended(light, offset), u, v)
+def by_area(light: Light, context: LightSampleContext, x: Vec, y: Vec, weight: Vec, u: Vec, v: Vec) -> LightSamples:
+    offset = seen_from(context, x, y, splat(0.0))
+    return LightSamples(offset, weight, weight * _subtended(light, offset), u, v)
 
 
 @inline
-def by_angle(light: Light, offset: Vecs, solid_angle: Vec, u: Vec, v: Vec) -> Sources:
-    return Sources(offset, solid_angle / _subtended(light, offset), solid_angle, u, v)
+def by_angle(light: Light, offset: Vecs, solid_angle: Vec, u: Vec, v: Vec) -> LightSamples:
+    return LightSamples(offset, solid_angle / _subtended(light, offset), solid_angle, u, v)
 
 
 @inline
-def crossing(outlook: Outlook, directions: Vecs) -> tuple[Vec, Vec, Vec]:
+def crossing(context: LightSampleContext, directions: Vecs) -> tuple[Vec, Vec, Vec]:
     """Where rays cross the plane, and 1 for those that do."""
-    distance = -outlook.place.z / directions.z
-    crosses = (distance > 0.0) & (distance < outlook.limit)
+    distance = -context.place.z / directions.z
+    crosses = (distance > 0.0) & (distance < context.limit)
     distance = select(crosses, distance, 0.0)
     return (
-        outlook.place.x + distance * directions.x,
-        outlook.place.y + distance * directions.y,
+        context.place.x + distance * directions.x,
+        context.place.y + distance * directions.y,
         select(crosses, 1.0, 0.0),
     )
 

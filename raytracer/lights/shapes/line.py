@@ -1,8 +1,8 @@
 """A line along z: evenly by length, or from nearby evenly by the angle that it subtends. No ray ever meets it."""
 
-from brdf.jit.language import Vec, atan2, inline, maximum, minimum, outline, splat, sqrt
-from brdf.jit.vectors import TWO_PI, Vecs, cos_turns, length, sin_turns
-from raytracer.lights.records import BY_ANGLE, Light, Outlook, Sources, plain_sources, settle
+from rayjit.language import Vec, atan2, inline, maximum, minimum, noinline, splat, sqrt
+from rayjit.vectors import TWO_PI, Vecs, cos_turns, length, sin_turns
+from raytracer.lights.records import BY_ANGLE, Light, LightSampleContext, LightSamples, settle, untextured_samples
 from raytracer.sampling.sequences import Numbers
 
 NEAR = 0.25
@@ -10,9 +10,9 @@ RESOLVABLE = 0.02  # below this half-length over distance, differences of angles
 
 
 @inline
-def prepare(light: Light, outlook: Outlook) -> None:
-    gap = length(maximum(abs(outlook.place) - light.half, 0.0))
-    settle(outlook, light.half.z > NEAR * gap, light.half.z > RESOLVABLE * gap)
+def prepare(light: Light, context: LightSampleContext) -> None:
+    gap = length(maximum(abs(context.place) - light.half, 0.0))
+    settle(context, light.half.z > NEAR * gap, light.half.z > RESOLVABLE * gap)
 
 
 @inline
@@ -21,7 +21,7 @@ def widened(apart: Vec, place: float, half: float) -> Vec:
     return maximum(apart, max(0.5 * (abs(place) - half), 1e-5 * half))
 
 
-@outline
+@noinline
 def angles(apart: Vec, place: float, half: float) -> tuple[Vec, Vec]:
     """Towards the line's start, and across its length."""
     start = atan2(splat(-half - place), apart)
@@ -33,7 +33,7 @@ def weight_by_angle(apart: Vec, along: Vec, half: float, span: Vec) -> Vec:
     return span * (apart * apart + along * along) / (2.0 * half * apart)
 
 
-@outline
+@noinline
 def by_angle(apart: Vec, place: float, half: float, u: Vec) -> tuple[Vec, Vec]:
     """Offsets along the line from a receiver at `place`, and their weights."""
     apart = widened(apart, place, half)
@@ -44,9 +44,10 @@ def by_angle(apart: Vec, place: float, half: float, u: Vec) -> tuple[Vec, Vec]:
 
 
 @inline
-def sample(light: Light, outlook: Outlook, numbers: Numbers) -> Sources:
-    place = outlook.place
-    along, weight = (2.0 * numbers.u - 1.0) * light.half.z - place.z, splat(1.0)
-    if outlook.method == BY_ANGLE:
+def sample(light: Light, context: LightSampleContext, numbers: Numbers) -> LightSamples:
+    place = context.place
+    along = (2.0 * numbers.u - 1.0) * light.half.z - place.z
+    weight = splat(1.0)
+    if context.method == BY_ANGLE:
         along, weight = by_angle(splat(sqrt(place.x * place.x + place.y * place.y)), place.z, light.half.z, numbers.u)
-    return plain_sources(Vecs(splat(-place.x), splat(-place.y), along), weight, splat(0.0))
+    return untextured_samples(Vecs(splat(-place.x), splat(-place.y), along), weight, splat(0.0))

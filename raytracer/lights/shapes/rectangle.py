@@ -2,7 +2,7 @@
 Fajardo and King 2013).
 """
 
-from brdf.jit.language import (
+from rayjit.language import (
     Double,
     Vec,
     atan2,
@@ -10,7 +10,7 @@ from brdf.jit.language import (
     cos,
     double,
     inline,
-    outline,
+    noinline,
     precise,
     select,
     sin,
@@ -18,8 +18,8 @@ from brdf.jit.language import (
     sqrt,
     with_lane,
 )
-from brdf.jit.vectors import Vecs
-from raytracer.lights.records import AUTOMATIC, BY_ANGLE, Light, Outlook, Sources, seen_from
+from rayjit.vectors import Vecs
+from raytracer.lights.records import AUTOMATIC, BY_ANGLE, Light, LightSampleContext, LightSamples, seen_from
 from raytracer.lights.shapes import flat
 from raytracer.sampling.distribution import choose_cell, density_at
 from raytracer.sampling.sequences import Numbers
@@ -29,9 +29,11 @@ SOLID_ANGLE, START, BOTTOM, TOP = range(4)
 
 @inline
 @precise
-def _edges(light: Light, outlook: Outlook) -> tuple[Double, Double, Double, Double, Double]:
-    x, y, half = double(outlook.place.x), double(outlook.place.y), light.half
-    return -half.x - x, half.x - x, -half.y - y, half.y - y, abs(double(outlook.place.z))
+def _edges(light: Light, context: LightSampleContext) -> tuple[Double, Double, Double, Double, Double]:
+    x = double(context.place.x)
+    y = double(context.place.y)
+    half = light.half
+    return -half.x - x, half.x - x, -half.y - y, half.y - y, abs(double(context.place.z))
 
 
 @inline
@@ -41,21 +43,21 @@ def _corner_angle(x: Double, y: Double, height: Double) -> Double:
     return atan2(x * y, height * sqrt(x * x + y * y + height * height))
 
 
-@outline
+@noinline
 @precise
-def _project(light: Light, outlook: Outlook) -> None:
-    left, right, bottom, top, height = _edges(light, outlook)
+def _project(light: Light, context: LightSampleContext) -> None:
+    left, right, bottom, top, height = _edges(light, context)
     start = _corner_angle(left, top, height) - _corner_angle(left, bottom, height)
-    outlook.notes[START] = start
-    outlook.notes[SOLID_ANGLE] = _corner_angle(right, top, height) - _corner_angle(right, bottom, height) - start
-    outlook.notes[BOTTOM] = bottom / sqrt(bottom * bottom + height * height)
-    outlook.notes[TOP] = top / sqrt(top * top + height * height)
+    context.notes[START] = start
+    context.notes[SOLID_ANGLE] = _corner_angle(right, top, height) - _corner_angle(right, bottom, height) - start
+    context.notes[BOTTOM] = bottom / sqrt(bottom * bottom + height * height)
+    context.notes[TOP] = top / sqrt(top * top + height * height)
 
 
 @inline
-def prepare(light: Light, outlook: Outlook) -> None:
-    if flat.choose_method(light, outlook, not light.choices or outlook.method != AUTOMATIC):
-        _project(light, outlook)
+def prepare(light: Light, context: LightSampleContext) -> None:
+    if flat.choose_method(light, context, not light.choices or context.method != AUTOMATIC):
+        _project(light, context)
 
 
 @inline
@@ -63,16 +65,17 @@ def _texture_coordinates(light: Light, x: Vec, y: Vec) -> tuple[Vec, Vec]:
     return 0.5 + 0.5 * x / light.half.x, 0.5 + 0.5 * y / light.half.y
 
 
-@outline
+@noinline
 @precise
-def _sample_by_angle(light: Light, outlook: Outlook, numbers: Numbers) -> Sources:
-    left, right, bottom, top, height = _edges(light, outlook)
-    notes = outlook.notes
+def _sample_by_angle(light: Light, context: LightSampleContext, numbers: Numbers) -> LightSamples:
+    left, right, bottom, top, height = _edges(light, context)
+    notes = context.notes
     xs = ys = splat(0.0)
     for lane in range(4):
         # The strip up to x subtends asin(s · TOP) − asin(s · BOTTOM), where s is the sine of x's own angle.
         swept = notes[START] + numbers.u[lane] * notes[SOLID_ANGLE]
-        sine, slant = sin(swept), notes[TOP] - notes[BOTTOM] * cos(swept)
+        sine = sin(swept)
+        slant = notes[TOP] - notes[BOTTOM] * cos(swept)
         square = slant * slant + (notes[BOTTOM] * notes[BOTTOM] - 1.0) * sine * sine
         x = min(max(height * copysign(sine, swept) / sqrt(max(square, 1e-300)), left), right)
         reach = x * x + height * height
@@ -80,11 +83,11 @@ def _sample_by_angle(light: Light, outlook: Outlook, numbers: Numbers) -> Source
         rise = low + numbers.v[lane] * (high - low)
         y = min(max(rise * sqrt(reach / max(1.0 - rise * rise, 1e-300)), bottom), top)
         xs, ys = with_lane(xs, lane, x), with_lane(ys, lane, y)
-    u, v = _texture_coordinates(light, xs + outlook.place.x, ys + outlook.place.y)
-    return flat.by_angle(light, Vecs(xs, ys, splat(-outlook.place.z)), splat(notes[SOLID_ANGLE]), u, v)
+    u, v = _texture_coordinates(light, xs + context.place.x, ys + context.place.y)
+    return flat.by_angle(light, Vecs(xs, ys, splat(-context.place.z)), splat(notes[SOLID_ANGLE]), u, v)
 
 
-@outline
+@noinline
 def _picture_weights(light: Light, u: Vec, v: Vec) -> Vec:
     weights = splat(0.0)
     for lane in range(4):
@@ -93,7 +96,7 @@ def _picture_weights(light: Light, u: Vec, v: Vec) -> Vec:
     return weights
 
 
-@outline
+@noinline
 def _sample_picture(light: Light, u: Vec, v: Vec) -> tuple[Vec, Vec]:
     for lane in range(4):
         cell = choose_cell(light.choices, u[lane], v[lane])
@@ -104,22 +107,24 @@ def _sample_picture(light: Light, u: Vec, v: Vec) -> tuple[Vec, Vec]:
 
 
 @inline
-def sample(light: Light, outlook: Outlook, numbers: Numbers) -> Sources:
-    if outlook.method == BY_ANGLE:
-        return _sample_by_angle(light, outlook, numbers)
-    u, v, weight = numbers.u, numbers.v, splat(1.0)
+def sample(light: Light, context: LightSampleContext, numbers: Numbers) -> LightSamples:
+    if context.method == BY_ANGLE:
+        return _sample_by_angle(light, context, numbers)
+    u = numbers.u
+    v = numbers.v
+    weight = splat(1.0)
     if light.choices:
         u, v = _sample_picture(light, u, v)
         weight = _picture_weights(light, u, v)
-    return flat.by_area(light, outlook, (2.0 * u - 1.0) * light.half.x, (2.0 * v - 1.0) * light.half.y, weight, u, v)
+    return flat.by_area(light, context, (2.0 * u - 1.0) * light.half.x, (2.0 * v - 1.0) * light.half.y, weight, u, v)
 
 
 @inline
 @precise
-def meet(light: Light, outlook: Outlook, directions: Vecs) -> Sources:
-    x, y, found = flat.crossing(outlook, directions)
+def intersect(light: Light, context: LightSampleContext, directions: Vecs) -> LightSamples:
+    x, y, found = flat.crossing(context, directions)
     found = select((abs(x) <= light.half.x) & (abs(y) <= light.half.y), found, 0.0)
     u, v = _texture_coordinates(light, x, y)
-    if outlook.method == BY_ANGLE:
-        return flat.by_angle(light, seen_from(outlook, x, y, splat(0.0)), found * outlook.notes[SOLID_ANGLE], u, v)
-    return flat.by_area(light, outlook, x, y, found * _picture_weights(light, u, v) if light.choices else found, u, v)
+    if context.method == BY_ANGLE:
+        return flat.by_angle(light, seen_from(context, x, y, splat(0.0)), found * context.notes[SOLID_ANGLE], u, v)
+    return flat.by_area(light, context, x, y, found * _picture_weights(light, u, v) if light.choices else found, u, v)

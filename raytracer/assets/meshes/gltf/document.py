@@ -67,7 +67,8 @@ class Document:
 
     def view_bytes(self, view: Entry) -> memoryview:
         buffer = self._buffer(view.follow("buffer", "buffers"))
-        start, length = view.whole("byteOffset", 0), view.whole("byteLength")
+        start = view.whole("byteOffset", 0)
+        length = view.whole("byteLength")
         if start + length > len(buffer):
             raise view.error("byteLength", "reaches past the end of its buffer, which may be cut off")
         return buffer[start : start + length]
@@ -91,7 +92,8 @@ class Document:
         return self._buffers[buffer.place]
 
     def _decode(self, accessor: Entry, width: int) -> np.ndarray:
-        kind, count = _component(accessor), accessor.whole("count")
+        kind = _component(accessor)
+        count = accessor.whole("count")
         if "bufferView" in accessor:
             rows = self._rows(accessor, kind, count, width)
         else:
@@ -112,7 +114,8 @@ class Document:
 
     def _rows(self, owner: Entry, kind: np.dtype, count: int, width: int) -> np.ndarray:
         view = owner.follow("bufferView", "bufferViews")
-        data, start = self.view_bytes(view), owner.whole("byteOffset", 0)
+        data = self.view_bytes(view)
+        start = owner.whole("byteOffset", 0)
         row_bytes = width * kind.itemsize
         stride = view.whole("byteStride", 0) or row_bytes
         if stride < row_bytes:

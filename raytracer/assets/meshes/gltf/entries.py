@@ -13,7 +13,9 @@ class Entry:
     def __init__(self, content: Any, place: str = "", root: "Entry | None" = None) -> None:
         if not isinstance(content, dict):
             raise BadFile(f"{place or 'the top level'}: must be a JSON object")
-        self.content, self.place, self.root = content, place, root or self
+        self.content = content
+        self.place = place
+        self.root = root or self
 
     def __contains__(self, key: str) -> bool:
         return key in self.content

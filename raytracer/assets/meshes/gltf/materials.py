@@ -107,7 +107,8 @@ class Materials:
             self._pictures[image.place] = None
             try:
                 if "uri" in image:
-                    data, name = self._document.fetch(image), image.text("uri")
+                    data = self._document.fetch(image)
+                    name = image.text("uri")
                 else:
                     data, name = bytes(self._document.view_bytes(image.follow("bufferView", "bufferViews"))), "data:"
                 self._pictures[image.place] = picture_from_bytes(data, image.place if name[:5] == "data:" else name)
@@ -124,7 +125,8 @@ def _uv_transform(transform: Entry) -> np.ndarray:
     """glTF states it for v growing downwards, so it goes between two flips."""
     (shift_u, shift_v), (scale_u, scale_v) = transform.numbers("offset", (0, 0)), transform.numbers("scale", (1, 1))
     angle = transform.number("rotation", 0)
-    cosine, sine = np.cos(angle), np.sin(angle)
+    cosine = np.cos(angle)
+    sine = np.sin(angle)
     matrix = [[cosine * scale_u, sine * scale_v, shift_u], [-sine * scale_u, cosine * scale_v, shift_v], [0, 0, 1]]
     return _FLIP_V @ np.array(matrix) @ _FLIP_V
 

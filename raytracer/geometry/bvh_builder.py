@@ -1,9 +1,9 @@
-"""Kernels that build a 4-wide tree from the top down, by the binned surface-area heuristic."""
+"""Kernels that build a 4-wide BVH from the top down, by the binned surface-area heuristic."""
 
 from typing import Annotated
 
-from brdf.jit.entry import entry
-from brdf.jit.language import (
+from rayjit.entry import entry
+from rayjit.language import (
     Int32,
     Pointer,
     Struct,
@@ -15,7 +15,7 @@ from brdf.jit.language import (
     local,
     maximum,
     minimum,
-    outline,
+    noinline,
     precise,
     splat,
     sqrt,
@@ -23,15 +23,15 @@ from brdf.jit.language import (
     view,
     with_lane,
 )
-from brdf.jit.vectors import dot, lane_max, vec
-from raytracer.geometry.records import FAR, INSTANCE, PACK, Instance, Node, Pack
+from rayjit.vectors import dot, lane_max, vec
+from raytracer.geometry.records import FAR, INSTANCE, TRIANGLES, Instance, Node, Triangle4
 
 NODE_BYTES, PACK_BYTES = 128, 448
 BINS = 16
 DEEPEST_SAH = 24  # below this, halving keeps the depth within what the traversal's stack holds
 LIFT = 2e-6  # of an emissive triangle's plane, as a share of its coordinates
 DOUBT = 6e-7  # bounds the rounding in `triangles.nearest_triangle`, as a share of the coordinates
-LARGE = 1 / 16  # of the whole tree's area: a box that many rays meet
+LARGE = 1 / 16  # of the whole BVH's area: a box that many rays meet
 BOUND, START, GROW_ONE_NODE, GROW = range(4)
 
 
@@ -59,8 +59,8 @@ class Source(Struct):
     large_area: float
     vertices: Pointer[float]
     faces: Pointer[Int32]
-    primitives: Pointer[Int32]  # null for a mesh's own tree
-    owners: Pointer[Int32]  # the instance of each item; null for a mesh's own tree
+    primitives: Pointer[Int32]  # null for a mesh's own BVH
+    owners: Pointer[Int32]  # the instance of each item; null for a mesh's own BVH
     instances: Pointer[Instance]
 
 
@@ -108,9 +108,12 @@ def _measure(source: Source, span: Span) -> None:
         item = source.items[i]
         low, high = minimum(low, item.low), maximum(high, item.high)
         centre = item.low + item.high
-        centre_low, centre_high = minimum(centre_low, centre), maximum(centre_high, centre)
-    span.bounds.low, span.bounds.high = low, high
-    span.centres.low, span.centres.high = centre_low, centre_high
+        centre_low = minimum(centre_low, centre)
+        centre_high = maximum(centre_high, centre)
+    span.bounds.low = low
+    span.bounds.high = high
+    span.centres.low = centre_low
+    span.centres.high = centre_high
 
 
 @inline
@@ -128,7 +131,7 @@ def _pack_bits(source: Source, span: Span) -> int:
 
 @inline
 def _cost(low: Vec, high: Vec, count: int, pack_bits: int) -> float:
-    """Triangles are tested a pack at a time, so one more than a pack costs as much as two."""
+    """Triangles are tested a pack at a time, so one more than a leaf costs as much as two."""
     return _half_area(low, high) * float(((count - 1) >> pack_bits) + 1) if count else FAR
 
 
@@ -140,19 +143,24 @@ def _bin_of(item: Box, start: Vec, scale: Vec, last: float) -> Vec:
 @inline
 def _add_to_bin(bins: _Bins, index: int, low: Vec, high: Vec) -> None:
     box = bins.boxes[index]
-    box.low, box.high = minimum(box.low, low), maximum(box.high, high)
+    box.low = minimum(box.low, low)
+    box.high = maximum(box.high, high)
     bins.counts[index] += 1
 
 
 @inline
 def _partition(source: Source, span: Span) -> int:
     """Reorder the span about its cheapest plane, and return where the second side starts."""
-    bins, items, begin, end = local(_Bins), source.items, span.begin, span.end
+    bins = local(_Bins)
+    items = source.items
+    begin = span.begin
+    end = span.end
     used = min(BINS, 4 + ((end - begin) >> 2))
     for i in range(3 * used):
         bins.boxes[i].low, bins.boxes[i].high = splat(FAR), splat(-FAR)
         bins.counts[i] = 0
-    start, last = span.centres.low, float(used - 1)
+    start = span.centres.low
+    last = float(used - 1)
     scale = float(used) / maximum(span.centres.high - start, 1e-30)
     for i in range(begin, end):
         low, high = items[i].low, items[i].high
@@ -161,22 +169,31 @@ def _partition(source: Source, span: Span) -> int:
         _add_to_bin(bins, 3 * place[1] + 1, low, high)
         _add_to_bin(bins, 3 * place[2] + 2, low, high)
 
-    best_cost, best_axis, best_bin, pack_bits = FAR, -1, 0, _pack_bits(source, span)
+    best_cost = FAR
+    best_axis = -1
+    best_bin = 0
+    pack_bits = _pack_bits(source, span)
     for axis in range(3):
-        low, high, count = splat(FAR), splat(-FAR), 0
+        low = splat(FAR)
+        high = splat(-FAR)
+        count = 0
         for i in range(1, used):
             at = 3 * (used - i) + axis
             low, high = minimum(low, bins.boxes[at].low), maximum(high, bins.boxes[at].high)
             count += bins.counts[at]
             bins.costs[used - i] = _cost(low, high, count, pack_bits)
-        low, high, count = splat(FAR), splat(-FAR), 0
+        low = splat(FAR)
+        high = splat(-FAR)
+        count = 0
         for i in range(1, used):
             at = 3 * (i - 1) + axis
             low, high = minimum(low, bins.boxes[at].low), maximum(high, bins.boxes[at].high)
             count += bins.counts[at]
             cost = _cost(low, high, count, pack_bits) + bins.costs[i]
             if cost < best_cost:
-                best_cost, best_axis, best_bin = cost, axis, i
+                best_cost = cost
+                best_axis = axis
+                best_bin = i
     if best_axis < 0:
         return (begin + end) >> 1
 
@@ -186,15 +203,18 @@ def _partition(source: Source, span: Span) -> int:
         low, high = items[i].low, items[i].high
         goes_first = _bin_of(items[i], start, scale, last)[best_axis] < float(best_bin)
         copy(items[middle], items[i])
-        items[middle].low, items[middle].high = low, high
+        items[middle].low = low
+        items[middle].high = high
         middle += 1 if goes_first else 0
     return middle
 
 
-@outline
+@noinline
 def _split(source: Source, span: Span, second: Span) -> None:
     middle = _partition(source, span) if span.depth < DEEPEST_SAH else (span.begin + span.end) >> 1
-    second.begin, second.end, second.depth = middle, span.end, span.depth
+    second.begin = middle
+    second.end = span.end
+    second.depth = span.depth
     span.end = middle
     _measure(source, span)
     _measure(source, second)
@@ -245,28 +265,31 @@ def _put_weight(plane: Pointer[Vec], lane: int, corner: Vec, start: Vec, end: Ve
 
 
 @inline
-def _fill_pack(source: Source, span: Span, pack: Pack) -> None:
+def _fill_leaf(source: Source, span: Span, triangles: Triangle4) -> None:
     for lane in range(span.end - span.begin):
         number = _number(source.items[span.begin + lane])
         a, b, c = _corner(source, number, 0), _corner(source, number, 1), _corner(source, number, 2)
-        normal, lift = _unit_normal(a, b, c), 0.0
-        pack.primitives[lane] = source.primitives[number] if source.primitives else number
+        normal = _unit_normal(a, b, c)
+        lift = 0.0
+        triangles.primitives[lane] = source.primitives[number] if source.primitives else number
         if source.owners:
             owner = source.instances[source.owners[number]]
-            pack.instances[lane] = owner.index
+            triangles.instances[lane] = owner.index
             normal = -normal if owner.is_mirrored else normal
             lift = owner.lift * lane_max(maximum(maximum(abs(a), abs(b)), abs(c)))
-        _put(pack.normal, lane, normal)
-        pack.height = with_lane(pack.height, lane, dot(normal, a) + lift)
+        _put(triangles.normal, lane, normal)
+        triangles.height = with_lane(triangles.height, lane, dot(normal, a) + lift)
         size = maximum(maximum(abs(a), abs(b)), abs(c))
-        pack.magnitude = with_lane(pack.magnitude, lane, dot(abs(normal), size))
-        steepness = _put_weight(pack.first_weight, lane, a, b, c) + _put_weight(pack.second_weight, lane, b, c, a)
-        pack.doubt = with_lane(
-            pack.doubt, lane, steepness * max(lane_max(size), 1.0) * (DOUBT + (LIFT if lift else 0.0))
+        triangles.magnitude = with_lane(triangles.magnitude, lane, dot(abs(normal), size))
+        steepness = _put_weight(triangles.first_weight, lane, a, b, c) + _put_weight(
+            triangles.second_weight, lane, b, c, a
         )
-        _put(pack.corners, lane, a)
-        _put(pack.corners + 3, lane, b)
-        _put(pack.corners + 6, lane, c)
+        triangles.doubt = with_lane(
+            triangles.doubt, lane, steepness * max(lane_max(size), 1.0) * (DOUBT + (LIFT if lift else 0.0))
+        )
+        _put(triangles.corners, lane, a)
+        _put(triangles.corners + 3, lane, b)
+        _put(triangles.corners + 6, lane, c)
 
 
 @inline
@@ -275,13 +298,15 @@ def _fill_node(source: Source, node: Node, spans: Pointer[Span]) -> int:
     count = 1
     spans[0].depth += 1
     while count < 4:
-        widest, widest_size = -1, -1.0
+        widest = -1
+        widest_size = -1.0
         for i in range(count):
             span = spans[i]
             by_area = span.depth < DEEPEST_SAH
             size = _half_area(span.bounds.low, span.bounds.high) if by_area else float(span.end - span.begin)
             if size > widest_size and not _is_leaf(source, span):
-                widest, widest_size = i, size
+                widest = i
+                widest_size = size
         if widest < 0:
             break
         _split(source, spans[widest], spans[count])
@@ -290,14 +315,15 @@ def _fill_node(source: Source, node: Node, spans: Pointer[Span]) -> int:
         low, high = splat(FAR), splat(-FAR)
         for i in range(count):
             low, high = with_lane(low, i, spans[i].bounds.low[axis]), with_lane(high, i, spans[i].bounds.high[axis])
-        node.planes[2 * axis], node.planes[2 * axis + 1] = low, high
+        node.planes[2 * axis] = low
+        node.planes[2 * axis + 1] = high
     for i in range(count):
         spans[i].slot = node.children + i
     return count
 
 
 @entry
-def tree_builder(source: Source, task: int, spans: Pointer[Span], free: int) -> int:
+def build_nodes(source: Source, task: int, spans: Pointer[Span], free: int) -> int:
     """Do one task on the first of `spans`, putting what it makes in zeroed memory at `free`.
 
     Returns how many spans `GROW_ONE_NODE` left in `spans`.
@@ -310,7 +336,8 @@ def tree_builder(source: Source, task: int, spans: Pointer[Span], free: int) -> 
         _measure(source, spans[0])
         source.large_area = LARGE * _half_area(spans[0].bounds.low, spans[0].bounds.high)
         return 0
-    pending, waiting = local(_Pending).spans, 1
+    pending = local(_Pending).spans
+    waiting = 1
     copy(spans[0], pending[0])
     while waiting:
         waiting -= 1
@@ -322,8 +349,8 @@ def tree_builder(source: Source, task: int, spans: Pointer[Span], free: int) -> 
         elif span.end > span.begin and _number(source.items[span.begin]) >= source.triangle_count:
             span.slot[0] = address(source.instances[source.owners[_number(source.items[span.begin])]]) | INSTANCE
         else:
-            span.slot[0] = free | PACK
-            _fill_pack(source, span, view(Pack, free))
+            span.slot[0] = free | TRIANGLES
+            _fill_leaf(source, span, view(Triangle4, free))
             free += PACK_BYTES
         if task == GROW_ONE_NODE:
             break

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from brdf.jit.language import (
+from rayjit.language import (
     Mask,
     Vec,
     copysign,

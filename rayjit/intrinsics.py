@@ -8,9 +8,9 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from brdf.jit.language import Int32
-from brdf.jit.memory import layout
-from brdf.jit.numba_types import BYTES, MASK, VEC, WORDS, Address, Emit, numba_type
+from rayjit.language import Int32
+from rayjit.memory import layout
+from rayjit.numba_types import BYTES, MASK, VEC, WORDS, Address, Emit, numba_type
 
 I1, I32, I64 = ir.IntType(1), ir.IntType(32), ir.IntType(64)
 FLOAT, INT = types.float32, types.int64

@@ -8,8 +8,8 @@ from llvmlite import ir
 from numba import types
 from numba.extending import models, register_model
 
-from brdf.jit import language
-from brdf.jit.memory import fields_of
+from rayjit import language
+from rayjit.memory import fields_of
 
 BYTES = ir.IntType(8).as_pointer()
 Emit = Callable[..., Any]  # (context, builder, *values) -> value
@@ -27,7 +27,8 @@ class Address(Register):
     """A reference to one struct, or a pointer to an array of anything."""
 
     def __init__(self, target: Any, is_array: bool) -> None:
-        self.target, self.is_array = target, is_array
+        self.target = target
+        self.is_array = is_array
         # Numba tells types apart by name, and a reloaded module makes a new struct with the old one's.
         identity = id(target) if isinstance(target, type) else 0
         super().__init__(f"{'Pointer' if is_array else 'Ref'}[{target} at {identity:x}]", BYTES)
@@ -37,7 +38,8 @@ class Builtin(types.Callable, types.Opaque):
     """Something callable whose `resolve` maps argument types to a signature and the code to emit."""
 
     def __init__(self, name: str, resolve: Callable[..., tuple[Any, Emit] | None], meaning: Any = None) -> None:
-        self.resolve, self.meaning = resolve, meaning
+        self.resolve = resolve
+        self.meaning = meaning
         super().__init__(name)
 
     def get_call_type(self, context: Any, args: Any, kws: Any) -> Any:
@@ -90,7 +92,8 @@ _PLAIN: dict[Any, Any] = {
 def numba_type(annotation: Any) -> Any:
     if annotation in _PLAIN:
         return _PLAIN[annotation]
-    origin, arguments = get_origin(annotation), get_args(annotation)
+    origin = get_origin(annotation)
+    arguments = get_args(annotation)
     if origin is Annotated:
         return numba_type(arguments[0])
     if origin is language.Pointer:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, get_args, get_origin
 
 import numpy as np
 
-from brdf.jit.language import Pointer, Struct, Vec
+from rayjit.language import Pointer, Struct, Vec
 
 _PLAIN: dict[Any, Any] = {float: "f4", int: "i8", bool: "?", Vec: ("f4", 4)}
 _CACHE_LINE = 64

@@ -10,10 +10,10 @@ from numba import types
 from numba.core.imputils import lower_builtin, lower_cast, lower_getattr_generic, lower_setattr_generic
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr, infer_global
 
-from brdf.jit.intrinsics import FAST, FLOAT, I32, I64, INT, Resolved, spread
-from brdf.jit.language import Struct
-from brdf.jit.memory import fields_of, layout
-from brdf.jit.numba_types import BYTES, MASK, VEC, WORDS, Address, Register, numba_type
+from rayjit.intrinsics import FAST, FLOAT, I32, I64, INT, Resolved, spread
+from rayjit.language import Struct
+from rayjit.memory import fields_of, layout
+from rayjit.numba_types import BYTES, MASK, VEC, WORDS, Address, Register, numba_type
 
 _STORED = {"f4": ir.FloatType(), "f8": ir.DoubleType(), "i8": I64, "i4": I32, "u1": ir.IntType(8), "b1": ir.IntType(8)}
 _LANES = "xyzw"

@@ -13,8 +13,8 @@ from typing import Any, get_args
 
 import numpy as np
 
-from brdf.files import replacing
-from brdf.jit.memory import fields_of
+from rayjit.files import replacing
+from rayjit.memory import fields_of
 
 _VERSIONS_KEPT = 8
 _lock = threading.Lock()
@@ -74,9 +74,9 @@ def _machine_code(function: Callable[..., Any]) -> bytes:
         if stored[:32] == hashlib.sha256(stored[32:]).digest():
             return stored[32:]
 
-    log = logging.getLogger("brdf.jit")
+    log = logging.getLogger("rayjit")
     log.warning("Compiling `%s` for this machine. This happens once and takes up to half a minute.", function.__name__)
-    from brdf.jit.compiler import compile_entry
+    from rayjit.compiler import compile_entry
 
     code = compile_entry(function, target_machine())
     try:

@@ -21,10 +21,10 @@ from numba.core.compiler_machinery import FunctionPass, PassManager, register_pa
 from numba.core.cpu_options import FastMathOptions
 from numba.core.registry import cpu_target
 
-import brdf.jit.operators  # noqa: F401  (registers them with numba)
-from brdf.jit import language
-from brdf.jit.intrinsics import FAST, I64, INTRINSICS
-from brdf.jit.numba_types import Builtin, numba_type
+import rayjit.operators  # noqa: F401  (registers them with numba)
+from rayjit import language
+from rayjit.intrinsics import FAST, I64, INTRINSICS
+from rayjit.numba_types import Builtin, numba_type
 
 
 class _Unoptimised(JITCodeLibrary):
@@ -49,7 +49,8 @@ def _signature(function: Callable[..., Any]) -> Any:
 
 
 def _call(context: Any, builder: Any, function: Callable[..., Any], values: Any) -> Any:
-    description, signature = _lowered(function)[0], _signature(function)
+    description = _lowered(function)[0]
+    signature = _signature(function)
     callee = context.declare_function(builder.module, description)
     return context.call_conv.call_function(builder, callee, signature.return_type, signature.args, values)[1]
 
@@ -152,20 +153,24 @@ class _Pipeline(compiler.CompilerBase):
 def _lowered(function: Callable[..., Any]) -> tuple[Any, _Unoptimised]:
     flags = compiler.Flags()
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
-    flags.nrt, flags.error_model, flags.fastmath = False, "numpy", FastMathOptions(set(FAST))
-    library, signature = _Unoptimised(function.__name__), _signature(function)
+    flags.nrt = False
+    flags.error_model = "numpy"
+    flags.fastmath = FastMathOptions(set(FAST))
+    library = _Unoptimised(function.__name__)
+    signature = _signature(function)
     contexts = cpu_target.typing_context, cpu_target.target_context
     result = compiler.compile_extra(
         *contexts, function, signature.args, signature.return_type, flags, {}, library, _Pipeline
     )
-    attribute = "noinline" if getattr(function, "kernel", "") == "outline" else "alwaysinline"
+    attribute = "noinline" if getattr(function, "kernel", "") == "noinline" else "alwaysinline"
     library.modules[0].get_global(result.fndesc.mangled_name).attributes.add(attribute)
     return result.fndesc, library
 
 
 def _c_wrapper(function: Callable[..., Any]) -> Any:
     """`int64 entry(int64, ...)`"""
-    context, signature = cpu_target.target_context, _signature(function)
+    context = cpu_target.target_context
+    signature = _signature(function)
     module = context.create_module("entry")
     wrapper = llvm_ir.Function(module, llvm_ir.FunctionType(I64, [I64] * len(signature.args)), "entry")
     builder = llvm_ir.IRBuilder(wrapper.append_basic_block())
@@ -182,7 +187,8 @@ def link_entry(function: Callable[..., Any]) -> Any:
     """The whole program as one unoptimised LLVM module."""
     cpu_target.target_context.refresh()
     program = llvm.parse_assembly(str(_c_wrapper(function)))
-    kernels, helpers = [function], {}
+    kernels = [function]
+    helpers = {}
     for kernel in kernels:
         library = _lowered(kernel)[1]
         kernels += [each for each in dict.fromkeys(library.callees) if each not in kernels]

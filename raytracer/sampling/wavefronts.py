@@ -1,15 +1,15 @@
-"""Sobol points for a whole wave of paths, four paths at a time."""
+"""Sobol points for a whole wavefront of paths, four paths at a time."""
 
 from typing import Annotated
 
-from brdf.jit.language import (
+from rayjit.language import (
     Int32,
     Pointer,
     Struct,
     Words,
     inline,
     load_words,
-    outline,
+    noinline,
     reverse_bits,
     store,
 )
@@ -21,7 +21,7 @@ SHUFFLED, IN_STEP, PARTNERED = range(3)  # the last two are stratified together:
 
 
 class Samplers(Struct):
-    """The samplers of a wave's paths, side by side."""
+    """The samplers of a wavefront's paths, side by side."""
 
     low_seeds: Annotated[Pointer[Int32], MOST_SAMPLERS]
     high_seeds: Annotated[Pointer[Int32], MOST_SAMPLERS]
@@ -32,7 +32,9 @@ class Samplers(Struct):
 
 @inline
 def line_up(samplers: Samplers, slot: int, seed: int, index: int) -> None:
-    samplers.low_seeds[slot], samplers.high_seeds[slot], samplers.indices[slot] = seed, seed >> 32, index
+    samplers.low_seeds[slot] = seed
+    samplers.high_seeds[slot] = seed >> 32
+    samplers.indices[slot] = index
 
 
 @inline
@@ -62,41 +64,40 @@ def _partner(index: Words) -> Words:
     return index ^ _times_omega(_times_omega(index >> 16))
 
 
-@outline
+@noinline
 def sobol_pairs(
     samplers: Samplers, count: int, dimension: int, order: int, us: Pointer[float], vs: Pointer[float]
 ) -> None:
     """A point of one dimension for each path, four at a time."""
     salt = mixed(0, dimension + 1)
-    for group in range((count + 3) >> 2):
-        low, high, first, second = _keys(samplers, 4 * group, salt)
-        index = load_words(samplers.indices + 4 * group)
+    for quad in range((count + 3) >> 2):
+        low, high, first, second = _keys(samplers, 4 * quad, salt)
+        index = load_words(samplers.indices + 4 * quad)
         if order == SHUFFLED:
             index = reverse_bits(scrambled_each(reverse_bits(index), first, second))
         elif order == PARTNERED:
             index = _partner(index)
-        store(us + 4 * group, to_unit(scrambled_each(index, second + low, first >> 7 ^ high)))
-        store(vs + 4 * group, to_unit(scrambled_each(second_dimension(index), first + high, second >> 7 ^ low)))
+        store(us + 4 * quad, to_unit(scrambled_each(index, second + low, first >> 7 ^ high)))
+        store(vs + 4 * quad, to_unit(scrambled_each(second_dimension(index), first + high, second >> 7 ^ low)))
 
 
 @inline
 def line_up_jointly(samplers: Samplers, slot: int, sampler: Sampler, points: Pointer[Int32]) -> None:
     """For `joint_pairs`; `points` is one bounce's part of `joint.joint_table`."""
-    seed, point = (
-        sampler.seed ^ (sampler.index >> INDEX_BITS) * 0x2545F4914F6CDD1D,
-        points + 2 * (sampler.index & POINTS - 1),
-    )
-    samplers.low_seeds[slot], samplers.high_seeds[slot] = seed, seed >> 32
+    seed = sampler.seed ^ (sampler.index >> INDEX_BITS) * 0x2545F4914F6CDD1D
+    point = points + 2 * (sampler.index & POINTS - 1)
+    samplers.low_seeds[slot] = seed
+    samplers.high_seeds[slot] = seed >> 32
     samplers.firsts[slot], samplers.seconds[slot] = point[0], point[1]
 
 
-@outline
+@noinline
 def joint_pairs(samplers: Samplers, count: int, dimension: int, us: Pointer[float], vs: Pointer[float]) -> None:
     salt = mixed(0, dimension + 1)
-    for group in range((count + 3) >> 2):
-        low, high, first, second = _keys(samplers, 4 * group, salt)
-        store(us + 4 * group, to_unit(scrambled_each(load_words(samplers.firsts + 4 * group), first, second)))
+    for quad in range((count + 3) >> 2):
+        low, high, first, second = _keys(samplers, 4 * quad, salt)
+        store(us + 4 * quad, to_unit(scrambled_each(load_words(samplers.firsts + 4 * quad), first, second)))
         store(
-            vs + 4 * group,
-            to_unit(scrambled_each(load_words(samplers.seconds + 4 * group), second + low, first >> 7 ^ high)),
+            vs + 4 * quad,
+            to_unit(scrambled_each(load_words(samplers.seconds + 4 * quad), second + low, first >> 7 ^ high)),
         )

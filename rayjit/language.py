@@ -30,9 +30,9 @@ def inline(function: Function) -> Function:
     return _marker(kernel="inline")(function)
 
 
-def outline(function: Function) -> Function:
+def noinline(function: Function) -> Function:
     """A kernel that stays a function: for large ones with several callers, and for rare paths."""
-    return _marker(kernel="outline")(function)
+    return _marker(kernel="noinline")(function)
 
 
 def precise(function: Function) -> Function:
