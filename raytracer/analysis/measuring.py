@@ -13,7 +13,9 @@ import numpy as np
 
 from brdf.colour import LUMINANCE
 from raytracer.analysis import sampling
-from raytracer.analysis.reference import NoReference, Reference, is_spectral
+from raytracer.analysis.reference import NoReference, Reference
+from raytracer.analysis.reference.light import dimensions_of
+from raytracer.analysis.reference.materials import is_spectral
 from raytracer.analysis.report import MAX_ROWS_SHOWN, Report, Section, Table, percent
 from raytracer.analysis.sampling import Probe, SceneLike
 from raytracer.analysis.statistics import mean_and_error, student_quantile
@@ -261,7 +263,7 @@ def _sample_until(
     bounces = scene.description.render.bounces
     spectral = is_spectral(scene)
     cost = min(len(lights) + 1, 8) * (16 if bounces else 4 if spectral else 1) * REPLICATES
-    is_sampled = any(sampling.dimensions_of(light) and not getattr(light, "points", None) for light in lights)
+    is_sampled = any(dimensions_of(scene, light) and not getattr(light, "points", None) for light in lights)
     is_random = is_sampled or bounces or spectral or len(lights) > 8 or sampling.has_glowing_objects(scene)
     least = LEAST_SAMPLES // (4 if bounces else 1) if is_random else 1
     run = partial(sampling.sample, scene, per_path=1 if spectral or bounces else 64, threads=threads)

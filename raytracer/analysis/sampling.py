@@ -6,8 +6,8 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from raytracer.analysis.reference import Exact, Reference, is_spectral
-from raytracer.analysis.reference.emission import size_of
+from raytracer.analysis.reference import Exact, Reference
+from raytracer.analysis.reference.materials import is_spectral
 from raytracer.errors import InputError
 from raytracer.scene.loading import Scene
 from raytracer.scene.settings import MAX_LIGHT_SAMPLES
@@ -46,7 +46,8 @@ def meters_of(scene: Scene) -> list[Probe]:
 
 def camera_ray(scene: Scene, x: float, y: float) -> tuple[np.ndarray, np.ndarray]:
     """Through the lens's centre and a place in the image, in pixels from its top left corner."""
-    camera, image = scene.description.camera, scene.description.image
+    camera = scene.description.camera
+    image = scene.description.image
     right, up, forward = camera.axes
     offset = (right * (x - image.width / 2) + up * (image.height / 2 - y)) / image.height
     if camera.height:
@@ -67,11 +68,6 @@ def find_light(scene: Scene, name: str) -> int:
     if name not in names:
         raise InputError(f"{scene.source}: no light is named `{name}`; {suggestion(name, names, 'there are')}")
     return names.index(name)
-
-
-def dimensions_of(light: Any) -> int:
-    """How many numbers choose a point of a light."""
-    return getattr(light, "dimensions", 2) if size_of(light) > 0 else 0
 
 
 def has_glowing_objects(scene: Scene) -> bool:

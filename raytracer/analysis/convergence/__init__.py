@@ -11,7 +11,9 @@ from raytracer.analysis import sampling
 from raytracer.analysis.convergence.limit import Limit, point_source_limit
 from raytracer.analysis.convergence.probing import DARK, LONG_RUN, UNSHADOWED, Site, choose_sites
 from raytracer.analysis.convergence.rates import Method, Rate, measure_rates
-from raytracer.analysis.reference import NoReference, Reference, is_spectral
+from raytracer.analysis.reference import NoReference, Reference
+from raytracer.analysis.reference.light import LIGHT_REFERENCES, dimensions_of, is_compact
+from raytracer.analysis.reference.materials import is_spectral
 from raytracer.analysis.report import Report, Section, Table, percent
 from raytracer.analysis.statistics import Comparison
 from raytracer.errors import InputError
@@ -214,7 +216,7 @@ def converge(
     scene = sampling.with_lights(scene, only, points=None, visible=False, **named)
     scene = scene.changed({"ambient": None, "image.background": None})
     lights = scene.description.lights
-    dimensions = max([*map(sampling.dimensions_of, lights), 2 * sampling.has_glowing_objects(scene)])
+    dimensions = max([*(dimensions_of(scene, each) for each in lights), 2 * sampling.has_glowing_objects(scene)])
     if not dimensions:
         cause = "every light is a point or a direction, which one sample gets exactly" if lights else "it has no lights"
         raise InputError(f"{scene.source}: nothing to converge: {cause}. Give a light a size, such as a `rectangle`")
@@ -224,7 +226,7 @@ def converge(
     if not rates:
         raise InputError(f"{scene.source}: nothing to converge: no probe receives any light")
     limits = []
-    shrinkable = [i for i, each in enumerate(lights) if sampling.dimensions_of(each) and each.type != "environment"]
+    shrinkable = [index for index, each in enumerate(lights) if _may_shrink(scene, each)]
     for index in shrinkable[:MAX_LIMITS]:
         try:
             limits.append(point_source_limit(scene, reference, index, [site.probe for site in sites], seed, threads))
@@ -233,6 +235,11 @@ def converge(
     if len(shrinkable) > MAX_LIMITS:
         notes.append(f"Only the first {MAX_LIMITS} lights were shrunk; `--light NAME` chooses another.")
     return Convergence(scene, dimensions, sites, rates, limits, comparisons, notes + _caveats(scene, sites))
+
+
+def _may_shrink(scene: Scene, light: Any) -> bool:
+    """A light with no reference is tried too, so that the notes say why it has no limit."""
+    return dimensions_of(scene, light) > 0 and (is_compact(light) or light.type not in LIGHT_REFERENCES)
 
 
 def _caveats(scene: Scene, sites: list[Site]) -> list[str]:

@@ -6,9 +6,10 @@ import numpy as np
 
 from raytracer.analysis import sampling
 from raytracer.analysis.reference import NoReference, Reference
-from raytracer.analysis.reference.emission import centre_of, size_of
+from raytracer.analysis.reference.light import compact_reference
 from raytracer.analysis.sampling import Probe
 from raytracer.analysis.statistics import Slope, fit_slope, mean_and_error
+from raytracer.scene.lights import LocalLight
 from raytracer.scene.loading import Scene
 
 POINT_TOLERANCE = 0.01
@@ -78,8 +79,8 @@ def point_source_limit(
 ) -> Limit:
     """Of one light alone, without shadows. Raises `NoReference` if no probe can show it."""
     light = scene.description.lights[index]
-    size = size_of(light)
-    is_distant = light.type == "directional"
+    source = compact_reference(scene, light)
+    is_distant = not isinstance(light, LocalLight)
     if sampling.has_glowing_objects(scene):
         raise NoReference("glowing objects add light of their own")
     alone = sampling.with_lights(scene, index).changed({"render.bounces": 0, "render.shadows": False})
@@ -87,13 +88,15 @@ def point_source_limit(
     def scaled(factor: float) -> Reference:
         return Reference(sampling.with_lights(alone, scale=light.scale * factor), world=reference.world)
 
-    point, usable, reason = scaled(0), [], "its point source lights no probe"
+    point = scaled(0)
+    usable = []
+    reason = "its point source lights no probe"
     for probe in probes:
         try:
             if (value := probe.exact(point).value).max() > 0:
                 hit = reference.world.cast(probe.position, probe.direction) if probe.kind == "ray" else None
                 place = hit.position if hit else probe.position
-                distance = 1.0 if is_distant else float(np.linalg.norm(centre_of(light) - place))
+                distance = 1.0 if is_distant else source.arrival_at(place)[1]
                 usable.append((probe, value, distance))
         except NoReference as why:
             reason = str(why)
@@ -105,7 +108,7 @@ def point_source_limit(
     probes = [each[0] for each in usable]
     distances = np.array([each[2] for each in usable])
     points = np.array([each[1].sum() for each in usable])
-    factors = RATIOS * distances.min() / size
+    factors = RATIOS * distances.min() / source.size
     runs = []
     exact = np.full((len(probes), len(factors)), np.nan)
     settings = {"sampler": "sobol", "light_sampling": "auto", "threads": threads}
@@ -120,13 +123,12 @@ def point_source_limit(
                 continue
     mean, error = mean_and_error(np.stack(runs, axis=2).sum(axis=3) / points[:, None, None])
     name = scene.description.names("lights")[index]
-    ratios = np.outer(1 / distances, factors * size)
-    is_lopsided = (light.type == "tube" and light.radius > 0) or bool(getattr(light, "texture", None))
+    ratios = np.outer(1 / distances, factors * source.size)
     return Limit(
         name,
-        size,
+        source.size,
         is_distant,
-        1 if is_lopsided else 2,
+        source.point_source_order,
         [probe.name for probe in probes],
         ratios,
         mean - 1,

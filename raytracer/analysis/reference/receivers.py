@@ -6,12 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from raytracer.analysis.reference import quadrature
-from raytracer.analysis.reference.clipping import Shadows, Window, boundary, triangles_of
+from raytracer.analysis.reference.clipping import Shadows
+from raytracer.analysis.reference.emission import Radiance
+from raytracer.analysis.reference.quadrature import over_triangles
+from raytracer.analysis.reference.windows import Window, boundary, triangles_of
 from raytracer.analysis.reference.world import World
 
-CLOSED_FORM, CLIPPING, QUADRATURE = "closed form", "exact clipping", "quadrature"
-Radiance = Callable[[np.ndarray, np.ndarray], np.ndarray]  # unit directions to the light, distances → (n, 1 or 3)
+CLOSED_FORM = "closed form"
+CLIPPING = "exact clipping"
+QUADRATURE = "quadrature"
 
 
 @dataclass
@@ -79,7 +82,7 @@ class Receiver:
             return self.response(to_light) * (per_area * radiance(to_light, distances) if radiance else per_area)
 
         least_cells = 256 if self.glossy else 32
-        self.add_integral(strength, *quadrature.over_triangles(integrand, apexes, edges, self.tolerance, least_cells))
+        self.add_integral(strength, *over_triangles(integrand, apexes, edges, self.tolerance, least_cells))
 
     def _projected_solid_angle(self, window: Window) -> Any:
         """Lambert's formula (1760): half the sum over the edges of the angle spanned × the tilt of its plane."""

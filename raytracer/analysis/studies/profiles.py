@@ -1,18 +1,16 @@
 """The profile across a shadow: as the renderer samples it, and as rays from the light's edges construct it."""
 
-import itertools
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from brdf.colour import LUMINANCE
 from raytracer.analysis import sampling
 from raytracer.analysis.reference import NoReference, Reference
-from raytracer.analysis.reference.emission import centre_of, half_extents, size_of
-from raytracer.analysis.reference.sources import LocalSource
+from raytracer.analysis.reference.light import CompactLightReference, compact_reference, is_compact, light_reference
 from raytracer.analysis.reference.world import World
 from raytracer.analysis.sampling import Probe
 from raytracer.scene import frames
@@ -21,12 +19,8 @@ from raytracer.scene.loading import Scene
 UNLIT, UMBRA, PENUMBRA, LIT = range(4)
 STEPS = 193
 SAMPLES = 8192
-_EXACT_POINTS, _EXACT_SECONDS = 25, 1.5
-_TURN = np.linspace(0, 2 * np.pi, 128, endpoint=False)
-_RIM = np.column_stack([np.cos(_TURN), np.sin(_TURN)])
-_EDGES = np.array(list(itertools.product(np.linspace(-1, 1, 129), (-1, 1), (-1, 1))))
-_INNER = np.array(list(itertools.product((-0.5, 0, 0.5), repeat=3)))
-_CAGE = np.concatenate([_INNER, *(np.roll(_EDGES, axis, axis=1) for axis in range(3))])  # in and around a cube
+_EXACT_POINTS = 25
+_EXACT_SECONDS = 1.5
 
 
 class Line(NamedTuple):
@@ -60,7 +54,8 @@ class Zones(NamedTuple):
     @property
     def penumbra(self) -> float | None:
         """The widest; without an umbra, two meet in the middle. None if the line ends before that is known."""
-        before, after = np.append(UNLIT, self.states[:-1]), np.append(self.states[1:], UNLIT)
+        before = np.append(UNLIT, self.states[:-1])
+        after = np.append(self.states[1:], UNLIT)
         widths = np.diff(self.edges) * (self.states == PENUMBRA) / (1 + ((before == LIT) & (after == LIT)))
         widest = widths.argmax()
         return None if widths[widest] and UNLIT in (before[widest], after[widest]) else float(widths[widest])
@@ -79,14 +74,17 @@ class Profile:
 
 
 def main_light(scene: Scene) -> int:
-    """The largest that has a place or a direction."""
-    sizes = [size_of(light) if light.type != "environment" else -1 for light in scene.description.lights]
-    if max(sizes, default=-1) < 0:
+    """The largest of those known to have a place or a direction."""
+    lights = scene.description.lights
+    sizes = {index: compact_reference(scene, light).size for index, light in enumerate(lights) if is_compact(light)}
+    if not sizes:
+        for light in lights:
+            light_reference(scene, light)  # the lack of one is the truer reason
         raise NoReference("the scene has no light that casts a shadow from one side")
-    return int(np.argmax(sizes))
+    return max(sizes, key=sizes.__getitem__)
 
 
-def line_across_shadow(scene: Scene, world: World, light: Any) -> Line:
+def line_across_shadow(scene: Scene, world: World, light: CompactLightReference) -> Line:
     """Through the middle of the largest object's shadow, from left to right in the picture."""
     things: dict[int, list[int]] = {}
     for index, body in enumerate(world.bodies):
@@ -98,16 +96,14 @@ def line_across_shadow(scene: Scene, world: World, light: Any) -> Line:
         reaches = [np.linalg.norm(world.bodies[part].centre - centre) + world.bodies[part].radius for part in parts]
         blockers.append((float(max(reaches)), centre, parts))
     for radius, centre, parts in sorted(blockers, key=lambda blocker: -blocker[0])[:50]:
-        is_sun = light.type == "directional"
-        travel = np.array(light.direction) if is_sun else centre - centre_of(light)
+        travel, before = light.arrival_at(centre)
         hit = world.cast(centre, frames.unit(travel), parts) if travel.any() else None
         if hit is None or (behind := float(np.linalg.norm(hit.position - centre))) < 1e-6 * radius:
             continue
         cosine = hit.normal @ frames.unit(travel)
         normal = -hit.normal * np.sign(cosine)
-        before = np.inf if is_sun else float(np.linalg.norm(travel))
         gap = max(before - radius, before / 2)
-        blur = size_of(light) * (behind + radius) / (1 if is_sun else gap)
+        blur = light.size * (behind + radius) / (gap if gap < np.inf else 1)
         half = 1.2 * (radius * (1 + (behind + radius) / gap) + blur / 2) / max(abs(cosine), 0.3)
         right, up, _ = scene.description.camera.axes
         along = up if frames.are_parallel(right, normal) else right
@@ -124,7 +120,8 @@ def _zones(
         if not len(changes := np.flatnonzero(np.diff(states))):
             break
         between = np.linspace(places[changes], places[changes + 1], cuts + 1)[1:-1].ravel()
-        order = np.argsort(places := np.concatenate([places, between]))
+        places = np.concatenate([places, between])
+        order = np.argsort(places)
         places = places[order]
         states = np.concatenate([states, states_at(between)])[order]
     changes = np.flatnonzero(np.diff(states))
@@ -142,38 +139,9 @@ def _states(shares: np.ndarray) -> np.ndarray:
     return np.select([np.isnan(shares), shares <= 0, shares >= 1 - 2e-6], [UNLIT, UMBRA, LIT], PENUMBRA)
 
 
-def _rays_to_outline(scene: Scene, light: Any, point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Directions and distances to points around a light's edge, with a few inside for blockers smaller than it."""
-    disk = np.concatenate([_RIM, _RIM[::8] / 2, [[0, 0]]])
-    if light.type == "directional":
-        axes = frames.axes(np.negative(light.direction))
-        sideways = disk * np.sin(size_of(light) / 2)
-        return np.column_stack([sideways, np.sqrt(1 - (sideways**2).sum(axis=1).clip(0, 1))]) @ axes, np.full(
-            len(disk), np.inf
-        )
-    shape = getattr(light, "shape", light.type)
-    extents = half_extents(light) * light.scale
-    offset = centre_of(light) - point
-    if light.points and shape != "point":
-        offsets = LocalSource(scene, light).cell_centres() - point
-    elif shape == "sphere":
-        shrink = max(0.0, 1 - (extents[0, 0] / np.linalg.norm(offset)) ** 2)
-        offsets = offset * shrink + disk @ frames.axes(offset)[:2] * extents[0, 0] * shrink**0.5
-    elif shape == "polygon":
-        corners = np.subtract(light.vertices, light.position) * light.scale
-        offsets = offset + np.linspace(corners, np.roll(corners, 1, axis=0), max(2, 512 // len(corners))).reshape(-1, 3)
-    elif shape in ("rectangle", "box"):
-        offsets = offset + np.unique(_CAGE @ extents, axis=0)
-    else:
-        along = np.linspace(-1, 1, 129)[:, None] * extents[2]
-        offsets = offset + np.concatenate([along, along[0] + disk @ extents[:2], along[-1] + disk @ extents[:2]])
-    distances = np.maximum(np.linalg.norm(offsets, axis=1), 1e-300)
-    return offsets / distances[:, None], distances
-
-
-def _geometric(scene: Scene, world: World, line: Line, measured: Zones) -> Zones | None:
+def _geometric(light: CompactLightReference, world: World, line: Line, measured: Zones) -> Zones | None:
     def state(place: float) -> int:
-        directions, distances = _rays_to_outline(scene, scene.description.lights[0], line.at(place))
+        directions, distances = light.rays_to_outline(line.at(place))
         if not (above := directions @ line.normal > 0).any() or any(a <= place <= b for a, b in measured.spans(UNLIT)):
             return UNLIT
         hidden = world.blocked(line.at(place), directions[above], distances[above])
@@ -190,7 +158,8 @@ def _geometric(scene: Scene, world: World, line: Line, measured: Zones) -> Zones
 
 
 def _exact_shares(scene: Scene, world: World, line: Line, places: np.ndarray) -> np.ndarray:
-    shadowed, unblocked = Reference(scene, world=world), Reference(scene, world=world, shadows=False)
+    shadowed = Reference(scene, world=world)
+    unblocked = Reference(scene, world=world, shadows=False)
     rows = []
     deadline = time.monotonic() + _EXACT_SECONDS
     for place in np.random.default_rng(0).permutation(places):
@@ -213,13 +182,12 @@ def profile_of(scene: Scene, light: str | None, line: Line | None, seed: int, th
     index = main_light(scene) if light is None else sampling.find_light(scene, light)
     name = scene.description.names("lights")[index]
     scene = sampling.with_lights(scene, index).changed({"ambient": None, "render.bounces": 0, "render.spectral": False})
-    if scene.description.lights[0].type == "environment":
-        raise NoReference("an environment shines from every side")
+    source = compact_reference(scene, scene.description.lights[0])
     world = World(scene)
     for sensor in scene.description.sensors:
         if line is None and sensor.type == "line" and sensor.start != sensor.end:
             line = Line(np.array(sensor.start, float), np.array(sensor.end, float), frames.unit(sensor.normal))
-    across = line or line_across_shadow(scene, world, scene.description.lights[0])
+    across = line or line_across_shadow(scene, world, source)
 
     def read(places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         meters = [Probe("", "meter", across.at(place), across.normal) for place in places]
@@ -240,4 +208,4 @@ def profile_of(scene: Scene, light: str | None, line: Line | None, seed: int, th
     places, order = np.unique(np.append(places, closer), return_index=True)
     lux, shares = np.hstack([(lux, shares), read(closer)])[:, order]
     exact = _exact_shares(scene, world, across, np.linspace(shaded.min(), shaded.max(), _EXACT_POINTS + 2)[1:-1])
-    return Profile(name, across, places, lux, shares, measured, _geometric(scene, world, across, measured), exact)
+    return Profile(name, across, places, lux, shares, measured, _geometric(source, world, across, measured), exact)
