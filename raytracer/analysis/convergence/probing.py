@@ -12,7 +12,9 @@ from raytracer.analysis.statistics import mean_and_error
 from raytracer.errors import InputError
 from raytracer.scene.loading import Scene
 
-UNSHADOWED, PENUMBRA, DARK = "unshadowed", "penumbra", "no light"
+UNSHADOWED = "unshadowed"
+PENUMBRA = "penumbra"
+DARK = "no light"
 LONG_RUN = "long run"
 MAX_PIXELS = 64
 _EACH_KIND = 6
@@ -94,7 +96,8 @@ def choose_sites(
     if scene.description.render.bounces:
         bounced = sampling.sample(scene, probes, 64, 1, [seed, 2], per_path=1, threads=threads).max(axis=(1, 2))
         depths = np.where((levels == 0) & (bounced > 0), 0.5, depths)
-        levels, open_levels = np.maximum(levels, bounced), np.maximum(open_levels, bounced)
+        levels = np.maximum(levels, bounced)
+        open_levels = np.maximum(open_levels, bounced)
     groups = np.where(levels <= 0, DARK, np.where(depths > 1e-5, PENUMBRA, UNSHADOWED))
     if not levels.max() > 0:
         names = ", ".join(probe.name for probe in probes[:4]) + ", …" * (len(probes) > 4)

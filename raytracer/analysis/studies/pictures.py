@@ -14,7 +14,9 @@ from raytracer.analysis.plotting import BLUE, VERMILION, literal, new_figure
 from raytracer.analysis.studies.profiles import PENUMBRA, UMBRA, Profile
 from raytracer.assets.reading import printable
 
-_GAP, _LINE, _FRAME_MILLISECONDS = 8, 20, 800
+_GAP = 8
+_LINE = 20
+_FRAME_MILLISECONDS = 800
 _SHADES = {UMBRA: ("umbra", "#9a9a9a"), PENUMBRA: ("penumbra", "#e2e2e2")}
 
 
@@ -40,7 +42,8 @@ def sheet_and_animation(
 ) -> tuple[bytes, bytes]:
     """A PNG and a GIF, from pictures of display values."""
     tiles = _captioned(pictures, captions)
-    width, height = tiles[0].width + _GAP, tiles[0].height + _GAP
+    width = tiles[0].width + _GAP
+    height = tiles[0].height + _GAP
     sheet = Image.new("RGB", (columns * width + _GAP, -(-len(tiles) // columns) * height + _GAP), "white")
     for index, tile in enumerate(tiles):
         sheet.paste(tile, (_GAP + index % columns * width, _GAP + index // columns * height))

@@ -1,0 +1,177 @@
+"""What `converge` returns, and how it prints."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from brdf.colour import LUMINANCE
+from raytracer.analysis.convergence.limit import Limit
+from raytracer.analysis.convergence.probing import LONG_RUN, UNSHADOWED, Site
+from raytracer.analysis.convergence.rates import Method, Rate
+from raytracer.analysis.report import Report, Section, Table, percent
+from raytracer.analysis.statistics import Comparison
+from raytracer.scene.loading import Scene
+
+_UNITS = {"meter": "lux", "ray": "cd/m²"}
+
+
+@dataclass(eq=False, repr=False)
+class Convergence(Report):
+    scene: Scene
+    dimensions: int
+    sites: list[Site]
+    rates: list[Rate]
+    limits: list[Limit]
+    comparisons: dict[Method, Comparison]
+    notes: list[str]
+
+    def __post_init__(self) -> None:
+        self.title = f"Convergence of {self.scene.name}"
+        self.passed = all(comparison.holds for comparison in self.comparisons.values())
+
+    def rate(self, sampler: str, light_sampling: str = "area", group: str = UNSHADOWED) -> Rate:
+        """One curve; `group` is "unshadowed" or "penumbra"."""
+        return {(*rate.method, rate.group): rate for rate in self.rates}[sampler, light_sampling, group]
+
+    def headline(self) -> str:
+        long_runs = sum(site.method == LONG_RUN for site in self.sites)
+        truth = "the exact answer"
+        if long_runs:
+            truth = "a long run" if long_runs == len(self.sites) else f"the exact answer (a long run at {long_runs})"
+        where = f"{len(self.sites)} probe{'s' * (len(self.sites) > 1)}"
+        if failed := [(method, each) for method, each in self.comparisons.items() if not each.holds]:
+            method, comparison = min(failed, key=lambda pair: pair[1].worst[1] / abs(pair[1].worst[0]))
+            error, allowed = comparison.worst
+            return f"BIASED: {method} is {percent(error, True)} from {truth}, where chance allows {percent(allowed)}."
+        lit = [site.open_level > 0 for site in self.sites]
+        finest = min(each.allowed[lit].max() for each in self.comparisons.values())
+        return f"No bias found: at {where} every sampler agrees with {truth}, the best to within {percent(finest)}."
+
+    def sections(self) -> list[Section]:
+        rates = [
+            [
+                rate.group,
+                str(rate.method),
+                _slope(rate),
+                f"{rate.theory:+.2f}".replace("-", "−"),
+                percent(rate.errors[-1]),
+                rate.counts[-1],
+            ]
+            for rate in sorted(self.rates, key=lambda rate: rate.group != UNSHADOWED)
+        ]
+        bias = [
+            [str(method), percent(each.worst[0], True), percent(each.worst[1]), "ok" if each.holds else "BIASED"]
+            for method, each in self.comparisons.items()
+        ]
+        probes = [
+            [site.probe.name, site.group, site.method, float(site.value @ LUMINANCE), _UNITS[site.probe.kind]]
+            for site in self.sites
+        ]
+        sections = [
+            Section(
+                f"Error against sample count ({self.dimensions}-D light)",
+                table=Table(["probes", "sampler", "slope ± 95%", "theory", "error", "at N"], rates, 2),
+                pictures=["samples.png"],
+                explanation="The error falls as N to the power of the slope. Theory is for large N, and for a smooth "
+                "integrand or one slanting edge. The horizon, a spot's rim and sharp highlights act as edges too, and "
+                "logarithmic factors keep smooth Sobol a little short of −1.5.",
+            ),
+            Section(
+                "The point-source limit",
+                [self._describe(limit) for limit in self.limits],
+                pictures=["point-source.png"],
+                explanation="Each light shrinks at a fixed intensity, alone and without shadows, and is compared with "
+                "the analytic point source that it tends to. Its size is the greatest distance across it. "
+                "The first-order term cancels about a light's centre, except for a tube, which shines from its near "
+                "wall, and a screen, whose picture may be brighter on one side.",
+            ),
+            Section(
+                "Bias",
+                table=Table(["sampler", "worst error", "allowed", "verdict"], bias),
+                explanation="The mean of the largest runs against the reference, as a share of the unshadowed value. "
+                "An unbiased renderer fails this whole table once in a thousand tries.",
+                printed=not self.passed,
+            ),
+            Section(
+                "Probes", table=Table(["probe", "lies in", "reference", "value", "unit"], probes, 3), printed=False
+            ),
+            Section("Notes", self.notes),
+        ]
+        return [section for section in sections if section.table or section.remarks]
+
+    def _describe(self, limit: Limit) -> str:
+        name = f"`{limit.light}`"
+        unit = self.scene.description.unit
+        ratio = limit.largest_ratio
+        if limit.is_exact:
+            return (
+                f"{name} equals its point source at every size, at these probes, while all of it is above the horizon: "
+                "a round light over a matte surface has no size error to converge."
+            )
+        order = (
+            f"its error has slope {limit.slope} in size/distance (theory +{limit.theory})"
+            if limit.slope
+            else "no slope fits"
+        )
+        if ratio is None:
+            reach = "even the smallest size tried is more than 1% from the point source"
+        elif ratio == np.inf:
+            reach = "it is a point to within 1% at every size tried"
+        elif limit.is_distant:
+            reach = f"it is a single direction to within 1% below {np.degrees(ratio):.3g}° across"
+        else:
+            reach = f"it is a point to within 1% beyond {limit.distance:.3g} {unit}, {1 / ratio:.3g} times its size"
+        return f"{name}: {order}; {reach}."
+
+    def tables(self) -> dict[str, Table]:
+        errors = [
+            [rate.group, *rate.method, count, error]
+            for rate in self.rates
+            for count, error in zip(rate.counts.tolist(), rate.errors.tolist(), strict=True)
+        ]
+        slopes = [[rate.group, *rate.method, *(rate.slope or (None, None)), rate.theory] for rate in self.rates]
+        limits = [
+            [limit.light, probe, *(None if np.isnan(x) else x for x in row)]
+            for limit in self.limits
+            for probe, rows in zip(
+                limit.probes,
+                np.dstack([limit.ratios, limit.sampled, limit.standard_error, limit.exact]).tolist(),
+                strict=True,
+            )
+            for row in rows
+        ]
+        bias = [
+            [
+                *method,
+                site.probe.name,
+                site.method,
+                channel,
+                *map(float, (site.value[c], each.error[row, c], each.allowed[row, c])),
+            ]
+            for method, each in self.comparisons.items()
+            for row, site in enumerate(self.sites)
+            for c, channel in enumerate("rgb")
+        ]
+        method = ["sampler", "light_sampling"]
+        return {
+            "samples": Table(["probes", *method, "samples", "relative_rms_error"], errors),
+            "slopes": Table(["probes", *method, "slope", "margin_95", "theory"], slopes),
+            "point-source": Table(
+                ["light", "probe", "size_over_distance", "sampled_error", "standard_error", "exact_error"], limits
+            ),
+            "bias": Table([*method, "probe", "reference", "channel", "value", "relative_error", "allowed"], bias),
+        }
+
+    def plots(self) -> dict[str, Callable[[], Any]]:
+        from raytracer.analysis.convergence.plots import limits_figure, rates_figure
+
+        plots = {"samples": lambda: rates_figure(self.rates), "point-source": lambda: limits_figure(self.limits)}
+        return plots if self.limits else {"samples": plots["samples"]}
+
+
+def _slope(rate: Rate) -> str:
+    if rate.slope:
+        return str(rate.slope)
+    return "below resolution" if rate.errors[-1] <= rate.floor else "too few points"

@@ -1,0 +1,40 @@
+"""The suites of checks, and running them."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from raytracer.analysis.validation.checks import Bench, Check
+from raytracer.analysis.validation.cie import closed_room, direct_light
+from raytracer.analysis.validation.laws import furnaces, photometry
+from raytracer.analysis.validation.lights import lights_on_brdfs, soft_shadows
+from raytracer.analysis.validation.pictures import whole_renders
+from raytracer.analysis.validation.report import Validation
+from raytracer.errors import InputError
+from raytracer.scene.values import suggestion
+
+SUITES: dict[str, Callable[[Bench], Iterator[Check]]] = {
+    "laws": photometry,
+    "lights": lights_on_brdfs,
+    "shadows": soft_shadows,
+    "pictures": whole_renders,
+    "cie": direct_light,
+    "furnace": furnaces,
+    "cie-bounces": closed_room,
+}
+
+
+def validate(
+    only: Sequence[str] | None = None, *, seed: int = 0, threads: int | None = None, progress: bool = False
+) -> Validation:
+    """Run every suite of `SUITES`, or `only` those named."""
+    from tqdm import tqdm
+
+    names = list(dict.fromkeys([only] if isinstance(only, str) else only or SUITES))
+    for name in names:
+        if name not in SUITES:
+            raise InputError(f"no suite of checks is named `{name}`; {suggestion(name, SUITES, 'there are')}")
+    if seed < 0:
+        raise InputError("the seed must not be negative")
+    checks = (
+        check for name in names for check in SUITES[name](Bench(seed * len(SUITES) + [*SUITES].index(name), threads))
+    )
+    return Validation(list(tqdm(checks, unit=" checks", leave=False, disable=None if progress else True)))
