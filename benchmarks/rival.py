@@ -9,7 +9,7 @@ from typing import Any
 import mitsuba as mi
 import numpy as np
 
-from raytracer.scene import frames, lights, objects
+from raytracer.scene import frames, objects
 from raytracer.scene.description import Description
 
 mi.set_variant("llvm_ad_rgb")
@@ -33,7 +33,7 @@ def _object(thing: Any, shared: dict[Any, Any]) -> dict[str, Any]:
 
 
 def _light(light: Any) -> dict[str, Any]:
-    if isinstance(light, lights.Tube):
+    if light.type == "tube":
         shape = {"type": "cylinder", "p0": list(light.start), "p1": list(light.end), "radius": light.radius}
         outline = 2 * light.radius * np.linalg.norm(np.subtract(light.end, light.start))
     else:

@@ -6,34 +6,28 @@
 array([1.496, 1.496, 1.496])
 """
 
-from brdf.base import Brdf, direction
-from brdf.colour import Spectrum
-from brdf.errors import BrdfError
-from brdf.loading import load, load_spectrum, save
-from brdf.models.blinn import Blinn
-from brdf.models.ggx import Ggx
-from brdf.models.lambertian import Lambertian
-from brdf.models.phong import Phong
-from brdf.models.table import Table
-from brdf.tables.tabulating import tabulate
-from brdf.workbench import check, fit, info, plot
-
-__all__ = [
-    "Blinn",
-    "Brdf",
-    "BrdfError",
-    "Ggx",
-    "Lambertian",
-    "Phong",
-    "Spectrum",
-    "Table",
-    "check",
-    "direction",
-    "fit",
-    "info",
-    "load",
-    "load_spectrum",
-    "plot",
-    "save",
-    "tabulate",
-]
+from brdf.analytic import MODELS as MODELS
+from brdf.analytic import Analytic as Analytic
+from brdf.analytic import model as model
+from brdf.base import Brdf as Brdf
+from brdf.colour import Spectrum as Spectrum
+from brdf.directions import direction as direction
+from brdf.errors import BrdfError as BrdfError
+from brdf.loading import load as load
+from brdf.loading import load_spectrum as load_spectrum
+from brdf.loading import save as save
+from brdf.models.blinn import Blinn as Blinn
+from brdf.models.formula import Formula as Formula
+from brdf.models.ggx import Ggx as Ggx
+from brdf.models.lambertian import Lambertian as Lambertian
+from brdf.models.phong import Phong as Phong
+from brdf.models.table import Table as Table
+from brdf.parameters import Between as Between
+from brdf.parameters import Reflectivity as Reflectivity
+from brdf.parameters import Share as Share
+from brdf.reflectance import Reflectance as Reflectance
+from brdf.tables.tabulating import tabulate as tabulate
+from brdf.workbench import check as check
+from brdf.workbench import fit as fit
+from brdf.workbench import info as info
+from brdf.workbench import plot as plot

@@ -84,3 +84,9 @@ def reflectance_to_rgb(reflectance: np.ndarray) -> np.ndarray:
 
 def emission_to_rgb(emission: np.ndarray) -> np.ndarray:
     return emission @ observer().rgb
+
+
+def bands_to_rgb(wavelengths: np.ndarray) -> np.ndarray:
+    """The matrix (bands × 3) that gives sRGB under D65, for spectra that are linear between bands and held beyond."""
+    place = np.interp(WAVELENGTHS, wavelengths, np.arange(len(wavelengths)))
+    return reflectance_to_rgb(np.maximum(1 - np.abs(place - np.arange(len(wavelengths))[:, None]), 0))

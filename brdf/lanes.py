@@ -9,7 +9,7 @@ from brdf.colour import LONGEST, SHORTEST, Spectrum, observer, reflectance_to_rg
 from rayjit.language import Pointer, Struct, Vec, inline, splat, vec4, with_lane
 from rayjit.vectors import clamp, mix
 
-Reflectivity = float | tuple[float, float, float] | Spectrum
+ColourValue = float | tuple[float, float, float] | Spectrum
 
 
 class Wavelengths(Struct):
@@ -34,7 +34,7 @@ def basis_table() -> np.ndarray:
     return np.column_stack([observer().basis, observer().d65]).astype(np.float32)
 
 
-def pack_reflectivity(colour: Reflectivity) -> dict[str, Any]:
+def pack_reflectivity(colour: ColourValue) -> dict[str, Any]:
     """The fields of a `Colour`."""
     if isinstance(colour, Spectrum):
         return {"rgb": reflectance_to_rgb(colour.as_reflectance()), "spectrum": colour.as_reflectance()}

@@ -8,35 +8,39 @@ from typing import Annotated
 from brdf.lanes import Colour, Wavelengths
 from rayjit.language import Int32, Pointer, Ref, Struct, Vec
 
-LAMBERTIAN, PHONG, BLINN, GGX, TABLE, RGL = range(6)
-CONSTANT_WEIGHT, SCHLICK_WEIGHT, CURVE_WEIGHT = range(3)
+
+class ColourField(Struct):
+    """A colour among a kind's own fields, which a spectral render looks up at each path's wavelengths."""
+
+    slot: int  # in `own`
+    colour: Colour
 
 
-class Parameters(Struct):
+class PackedBrdf(Struct):
     """A BRDF, as its class packs it."""
 
-    kind: Int32
-    weighting: Int32
-    exponent: float
-    roughness: float
-    metallic: float  # negative unless `diffuse` is a base colour
-    curve_length: Int32
-    curve: Pointer[float]  # angles in radians, then as many factors
-    table: int  # the address of a struct that belongs to the kind
-    lobes: int  # the address of the histograms that sample a measured kind
+    kind: int
+    is_matte: bool  # f is `diffuse` / π, which callers may take as a short cut
+    has_matte_term: bool  # f is `diffuse` / π plus a lobe, so a light map can stand for that term
+    has_classic_terms: bool  # classic lighting has a formula of its own for it, which needs no `aim`
+    own_count: Int32
+    colour_count: Int32
     diffuse: Colour
-    specular: Colour
+    own: Pointer[Vec]  # with its colours in RGB
+    colours: Pointer[ColourField]
+    histograms: int  # the address of those that sample it, if it has no sampling of its own
 
 
 class Reflectance(Struct):
     """A BRDF at one point, for one viewer. `dispatch.begin` fills it, textures may scale it, `dispatch.aim` ends."""
 
-    parameters: Ref[Parameters]
+    kind: int
+    packed: Ref[PackedBrdf]
     lanes: Ref[Wavelengths]
-    diffuse: Vec
-    specular: Vec
-    roughness: float
-    metallic: float
+    is_matte: bool
     lobe_share: float  # the probability of sampling the glossy lobe
     to_viewer: Vec
-    notes: Annotated[Pointer[Vec], 16]  # for whatever a kind works out once per viewer
+    heading: Vec  # the cosine and sine of the azimuth that histograms and tables count as zero
+    histogram: int  # the viewer's
+    own: Annotated[Pointer[Vec], 32]  # the kind's fields, its methods' `self`; the first is always `diffuse`
+    scratch: Annotated[Pointer[Vec], 64]  # for whatever a kind works out once for each viewer

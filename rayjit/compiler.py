@@ -1,4 +1,4 @@
-"""Turn an entry and the kernels that it calls into one object file.
+"""Turn some kernels, and all that they call, into one object file.
 
 Numba types and lowers each kernel once, by its annotations. Left alone it would also optimise and emit every callee
 again at each level of the call tree; here LLVM runs once, on the whole program.
@@ -6,8 +6,9 @@ again at each level of the call tree; here LLVM runs once, on the whole program.
 
 import builtins
 import gc
-from collections.abc import Callable
-from functools import cache
+import re
+from collections.abc import Sequence
+from functools import cache, partial
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
@@ -15,7 +16,7 @@ import llvmlite.binding as llvm
 import numpy as np
 from llvmlite import ir as llvm_ir
 from numba import types
-from numba.core import compiler, ir, typed_passes, untyped_passes
+from numba.core import compiler, errors, ir, lowering, typed_passes, untyped_passes
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler_machinery import FunctionPass, PassManager, register_pass
 from numba.core.cpu_options import FastMathOptions
@@ -23,18 +24,28 @@ from numba.core.registry import cpu_target
 
 import rayjit.operators  # noqa: F401  (registers them with numba)
 from rayjit import language
-from rayjit.intrinsics import FAST, I64, INTRINSICS
-from rayjit.numba_types import Builtin, numba_type
+from rayjit.checks import I64, pass_on_failure, pointer_to
+from rayjit.errors import KernelError
+from rayjit.intrinsics import FAST, INTRINSICS
+from rayjit.language import Kernel, Kind, Switch, method_of
+from rayjit.memory import fields_of
+from rayjit.numba_types import BYTES, Builtin, numba_type, signature_of
+from rayjit.objects import emit_object
+from rayjit.runtime import DEBUG
+from rayjit.switching import call_switch
+from rayjit.targets import Target
 
 
-class _Unoptimised(JITCodeLibrary):
+class _Lowered(JITCodeLibrary):
     """Collects one kernel's LLVM text, and numba's own helpers for it, without running a pass."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, is_arm: bool) -> None:
         super().__init__(cpu_target.target_context.codegen(), name)
+        self.is_arm = is_arm
+        self.description: Any = None
         self.modules: list[Any] = []
         self.helpers: list[Any] = []
-        self.callees: list[Callable[..., Any]] = []
+        self.callees: list[Kernel] = []
 
     def add_ir_module(self, module: Any) -> None:
         self.modules.append(module)
@@ -42,33 +53,49 @@ class _Unoptimised(JITCodeLibrary):
     def add_linking_library(self, library: Any) -> None:
         self.helpers.append(library)
 
+    def call(self, builder: Any, kernel: Kernel, values: Any, passes_on_failure: bool = True) -> Any:
+        context, signature = cpu_target.target_context, signature_of(kernel)
+        if isinstance(kernel, Switch):
+            return call_switch(context, builder, kernel, values)
+        self.callees.append(kernel)
+        callee = context.declare_function(builder.module, _lowered(kernel, self.is_arm).description)
+        status, result = context.call_conv.call_function(builder, callee, signature.return_type, signature.args, values)
+        if passes_on_failure:
+            pass_on_failure(builder, status.code)
+        return result
 
-def _signature(function: Callable[..., Any]) -> Any:
-    kinds = {name: numba_type(annotation) for name, annotation in function.__annotations__.items()}
-    return kinds.pop("return")(*kinds.values())
+
+class _Lower(lowering.Lower):
+    """Tells the intrinsics, through the builder, what numba does not pass to them."""
+
+    def lower_inst(self, instruction: Any) -> None:
+        self.builder.place = f"{instruction.loc.filename}:{instruction.loc.line}"
+        self.builder.is_arm = self.library.is_arm
+        self.builder.call_kernel = partial(self.library.call, self.builder)
+        super().lower_inst(instruction)
 
 
-def _call(context: Any, builder: Any, function: Callable[..., Any], values: Any) -> Any:
-    description = _lowered(function)[0]
-    signature = _signature(function)
-    callee = context.declare_function(builder.module, description)
-    return context.call_conv.call_function(builder, callee, signature.return_type, signature.args, values)[1]
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _Lowering(typed_passes.NativeLowering):
+    _name = "lower_kernel"
+    lowering_class = _Lower
 
 
 @cache
 def _builtin(thing: Any) -> Builtin | None:
-    """What a global name means inside a kernel, where that is not numba's own business."""
+    """What a global name or a text means inside a kernel, where that is not numba's own business."""
 
     def call(context: Any, builder: Any, *values: Any) -> Any:
-        context.active_code_library.callees.append(thing)
-        return _call(context, builder, thing, values)
+        return builder.call_kernel(thing, values)
 
     def construct(context: Any, builder: Any, *values: Any) -> Any:
         return context.make_tuple(builder, numba_type(thing), values)
 
+    if isinstance(thing, str):
+        return Builtin(repr(thing), lambda *_: None, meaning=thing)
     name = f"{thing.__module__}.{thing.__qualname__}@{id(thing)}"
-    if hasattr(thing, "kernel"):
-        made = Builtin(name, lambda *_: (_signature(thing), call))
+    if isinstance(thing, Kernel):
+        made = Builtin(name, lambda *_: (signature_of(thing), call))
     elif isinstance(thing, type) and issubclass(thing, tuple):
         made = Builtin(name, lambda *_: (numba_type(thing)(*numba_type(thing)), construct))
     elif isinstance(thing, type) and issubclass(thing, language.Struct):
@@ -83,7 +110,7 @@ def _builtin(thing: Any) -> Builtin | None:
 
 @register_pass(mutates_CFG=False, analysis_only=False)
 class _BindNames(FunctionPass):
-    """Bind global names to their kernel meanings, and narrow float literals so that they promote nothing."""
+    """Bind globals and methods to their kernel meanings, and narrow float literals so that they promote nothing."""
 
     _name = "bind_kernel_names"
 
@@ -91,27 +118,40 @@ class _BindNames(FunctionPass):
         super().__init__()
 
     def run_pass(self, state: Any) -> bool:
-        real = float if hasattr(state.func_id.func, "precise") else np.float32
+        kernel = state.locals.kernel
+        real = float if kernel.is_precise else np.float32
+        annotations = kernel.annotations.items()
+        kinds = {name: kind for name, kind in annotations if Kind in getattr(kind, "__mro__", ())}
         modules: dict[str, ModuleType] = {}
+        receivers: dict[str, Any] = {}  # for each method that is about to be called, its `self`
         for block in state.func_ir.blocks.values():
             subscripts = {each.index.name for each in block.find_exprs("getitem")}
             for assignment in block.find_insts(ir.Assign):
-                source = assignment.value
-                if isinstance(source, ir.Global | ir.Const):
+                source, target = assignment.value, assignment.target.name
+                operation = source.op if isinstance(source, ir.Expr) else None
+                owner = source.value.name if operation == "getattr" else None
+                if isinstance(source, ir.Global | ir.FreeVar | ir.Const):
                     value = source.value
-                elif isinstance(source, ir.Expr) and source.op == "getattr" and source.value.name in modules:
-                    value = getattr(modules[source.value.name], source.attr)
+                elif owner in modules:
+                    value = getattr(modules[owner], source.attr)
+                elif (
+                    owner in kinds and hasattr(kinds[owner], source.attr) and source.attr not in fields_of(kinds[owner])
+                ):
+                    value = method_of(kinds[owner], source.attr)
+                    receivers[target] = source.value
                 else:
+                    if operation == "call" and source.func.name in receivers:
+                        source.args = [receivers[source.func.name], *source.args]
                     continue
                 if isinstance(value, ModuleType):
-                    modules[assignment.target.name] = value
+                    modules[target] = value
                 elif isinstance(value, float):
                     assignment.value = ir.Const(real(value), source.loc)
                 elif isinstance(value, int):
-                    is_literal = assignment.target.name in subscripts  # as a tuple's must be; others only cost time
+                    is_literal = target in subscripts  # as a tuple's must be; others only cost time
                     assignment.value = ir.Const(value, source.loc, is_literal)
-                elif callable(value) and (meaning := _builtin(value)):
-                    assignment.value = ir.Global(value.__name__, SimpleNamespace(_numba_type_=meaning), source.loc)
+                elif (callable(value) or isinstance(value, str)) and (meaning := _builtin(value)):
+                    assignment.value = ir.Global(target, SimpleNamespace(_numba_type_=meaning), source.loc)
         return True
 
 
@@ -123,10 +163,11 @@ class _RefuseStrayDoubles(FunctionPass):
         super().__init__()
 
     def run_pass(self, state: Any) -> bool:
-        for block in () if hasattr(state.func_id.func, "precise") else state.func_ir.blocks.values():
+        for block in () if state.locals.kernel.is_precise else state.func_ir.blocks.values():
             for assignment in block.find_insts(ir.Assign):
                 if state.typemap[assignment.target.name] == types.float64:
-                    raise TypeError(f"{assignment.loc}: a Double outside a @precise kernel; write float(i) for an int")
+                    place = f"{assignment.loc.filename}:{assignment.loc.line}"
+                    raise KernelError(f"{place}: a Double outside a @precise kernel; write float(i) for an int")
         return False
 
 
@@ -141,7 +182,7 @@ class _Pipeline(compiler.CompilerBase):
             typed_passes.NopythonTypeInference,
             _RefuseStrayDoubles,
             typed_passes.IRLegalization,
-            typed_passes.NativeLowering,
+            _Lowering,
             typed_passes.NoPythonBackend,
         ):
             manager.add_pass(step)
@@ -149,48 +190,51 @@ class _Pipeline(compiler.CompilerBase):
         return [manager]
 
 
+class _Locals(dict[str, Any]):
+    """Numba's table of declared variables, always empty here, which carries the kernel to our passes."""
+
+    kernel: Kernel
+
+
 @cache
-def _lowered(function: Callable[..., Any]) -> tuple[Any, _Unoptimised]:
+def _lowered(kernel: Kernel, is_arm: bool) -> _Lowered:
     flags = compiler.Flags()
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
     flags.nrt = False
     flags.error_model = "numpy"
     flags.fastmath = FastMathOptions(set(FAST))
-    library = _Unoptimised(function.__name__)
-    signature = _signature(function)
+    library = _Lowered(kernel.__name__, is_arm)
+    signature = signature_of(kernel)
+    declared = _Locals()
+    declared.kernel = kernel
     contexts = cpu_target.typing_context, cpu_target.target_context
-    result = compiler.compile_extra(
-        *contexts, function, signature.args, signature.return_type, flags, {}, library, _Pipeline
-    )
-    attribute = "noinline" if getattr(function, "kernel", "") == "noinline" else "alwaysinline"
-    library.modules[0].get_global(result.fndesc.mangled_name).attributes.add(attribute)
-    return result.fndesc, library
+    try:
+        library.description = compiler.compile_extra(
+            *contexts, kernel.function, signature.args, signature.return_type, flags, declared, library, _Pipeline
+        ).fndesc
+    except errors.NumbaError as error:
+        raise KernelError(_explained(error, kernel)) from None
+    if not DEBUG:
+        attribute = "alwaysinline" if kernel.is_inline else "noinline"
+        library.modules[0].get_global(library.description.mangled_name).attributes.add(attribute)
+    return library
 
 
-def _c_wrapper(function: Callable[..., Any]) -> Any:
-    """`int64 entry(int64, ...)`"""
-    context = cpu_target.target_context
-    signature = _signature(function)
-    module = context.create_module("entry")
-    wrapper = llvm_ir.Function(module, llvm_ir.FunctionType(I64, [I64] * len(signature.args)), "entry")
-    builder = llvm_ir.IRBuilder(wrapper.append_basic_block())
-    values = [
-        value if kind == types.int64 else builder.inttoptr(value, kind.llvm)
-        for value, kind in zip(wrapper.args, signature.args, strict=True)
-    ]
-    result = _call(context, builder, function, values)
-    builder.ret(result if signature.return_type == types.int64 else I64(0))
-    return module
+def _explained(error: Any, kernel: Kernel) -> str:
+    """The gist of numba's message, without its colours and its names for our types."""
+    message = re.sub(r"\x1b\[[0-9;]*m|@\d+| at [0-9a-f]+(?=\])|^Failed in .*\n", "", str(error))
+    line = re.search(r'File ".*", line (\d+)', message)
+    place = f"{kernel.function.__code__.co_filename}:{line[1]}" if line else kernel.place
+    cause = " ".join(re.split(r"\n\s*(?:During|File|There are|No type info)", message)[0].split())
+    return f"{place}: `{kernel.__qualname__}` is not in the kernel language: {cause}"
 
 
-def link_entry(function: Callable[..., Any]) -> Any:
-    """The whole program as one unoptimised LLVM module."""
-    cpu_target.target_context.refresh()
-    program = llvm.parse_assembly(str(_c_wrapper(function)))
-    kernels = [function]
-    helpers = {}
+def _link(kernels: Sequence[Kernel], is_arm: bool) -> Any:
+    """One unoptimised LLVM module."""
+    program = llvm.parse_assembly("")
+    kernels, helpers = list(kernels), {}
     for kernel in kernels:
-        library = _lowered(kernel)[1]
+        library = _lowered(kernel, is_arm)
         kernels += [each for each in dict.fromkeys(library.callees) if each not in kernels]
         helpers.update(dict.fromkeys(library.helpers))
         for module in library.modules:
@@ -199,22 +243,59 @@ def link_entry(function: Callable[..., Any]) -> Any:
             program.link_in(llvm.parse_assembly(text))
     for helper in helpers:
         program.link_in(helper._get_module_for_linking(), preserve=True)
-    for symbol in (*program.functions, *program.global_variables):
-        if not symbol.is_declaration and symbol.name != "entry":
-            symbol.linkage = "internal"
     return program
 
 
-def compile_entry(function: Callable[..., Any], machine: Any) -> bytes:
+def _compile(name: str, exports: dict[str, Kernel], export: Any, target: Target) -> bytes:
+    """`export` adds to a module the function by which the outside calls a kernel."""
     collecting = gc.isenabled()
     gc.disable()  # numba makes millions of small objects, and collecting them costs a third of the time
     try:
-        program = link_entry(function)
+        cpu_target.target_context.refresh()
+        doors, module = _Lowered(name, target.is_arm), cpu_target.target_context.create_module(name)
+        for symbol, kernel in exports.items():
+            export(doors, module, symbol, kernel)
+        program = _link(list(dict.fromkeys(doors.callees)), target.is_arm)
+        program.link_in(llvm.parse_assembly(str(module)))
     finally:
         if collecting:
             gc.enable()
-    tuning = llvm.create_pipeline_tuning_options(speed_level=3)
-    tuning.loop_vectorization = tuning.slp_vectorization = tuning.loop_unrolling = False
-    passes = llvm.create_pass_builder(machine, tuning)
-    passes.getModulePassManager().run(program, passes)
-    return bytes(machine.emit_object(program))
+    for each in (*program.functions, *program.global_variables):
+        if not each.is_declaration and each.name not in exports:
+            each.linkage = "internal"
+    return emit_object(program, target, name)
+
+
+def _export_to_c(doors: _Lowered, module: Any, symbol: str, kernel: Kernel) -> None:
+    """`int64 symbol(int64, ...)`"""
+    signature = signature_of(kernel)
+    function = llvm_ir.Function(module, llvm_ir.FunctionType(I64, [I64] * len(signature.args)), symbol)
+    builder = llvm_ir.IRBuilder(function.append_basic_block())
+    builder.call_kernel = partial(doors.call, builder, passes_on_failure=False)
+
+    def argument(value: Any, kind: Any) -> Any:
+        if kind == types.int64:
+            return value
+        at = builder.inttoptr(value, BYTES)
+        return pointer_to(builder, at) if kind.is_array else at
+
+    result = builder.call_kernel(kernel, list(map(argument, function.args, signature.args)))
+    builder.ret(result if signature.return_type == types.int64 else I64(0))
+
+
+def _export_to_kernels(doors: _Lowered, module: Any, symbol: str, kernel: Kernel) -> None:
+    """With numba's own calling convention, which `switching` uses."""
+    convention, signature = cpu_target.target_context.call_conv, signature_of(kernel)
+    function = llvm_ir.Function(module, convention.get_function_type(signature.return_type, signature.args), symbol)
+    builder = llvm_ir.IRBuilder(function.append_basic_block())
+    doors.callees.append(kernel)
+    callee = cpu_target.target_context.declare_function(module, _lowered(kernel, doors.is_arm).description)
+    builder.ret(builder.call(callee, function.args))
+
+
+def compile_entry(kernel: Kernel, target: Target) -> bytes:
+    return _compile(kernel.__name__, {"entry": kernel}, _export_to_c, target)
+
+
+def compile_methods(name: str, methods: Sequence[Kernel], target: Target) -> bytes:
+    return _compile(name, {f"method_{slot}": each for slot, each in enumerate(methods)}, _export_to_kernels, target)

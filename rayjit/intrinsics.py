@@ -1,6 +1,5 @@
 """The LLVM instructions for each function that `language` declares. All code specific to a CPU is here."""
 
-import platform
 from collections.abc import Callable
 from typing import Any
 
@@ -8,16 +7,16 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
+from rayjit.checks import I32, I64, address_in, check_lane, checked
 from rayjit.language import Int32
 from rayjit.memory import layout
 from rayjit.numba_types import BYTES, MASK, VEC, WORDS, Address, Emit, numba_type
+from rayjit.printing import resolve_print
 
-I1, I32, I64 = ir.IntType(1), ir.IntType(32), ir.IntType(64)
+I1 = ir.IntType(1)
 FLOAT, INT = types.float32, types.int64
 FAST = ("contract", "nsz", "arcp")  # never nnan or ninf, which would delete the tests for them
 _SUFFIXES = {"float": "f32", "double": "f64", "i32": "i32", "i64": "i64", "<4 x float>": "v4f32", "<4 x i32>": "v4i32"}
-
-_IS_ARM = platform.machine().lower() in ("aarch64", "arm64")
 
 Resolved = tuple[Any, Emit] | None
 INTRINSICS: dict[str, Callable[..., Resolved]] = {}
@@ -71,7 +70,7 @@ def _extreme(llvm_name: str, comparison: str) -> Callable[..., Resolved]:
                 return builder.select(builder.icmp_signed(comparison, a, b), a, b)
             b = spread(builder, b) if widest == VEC else b
             # Each is one instruction on its own kind of CPU, and both give `b` where `a` is NaN.
-            if _IS_ARM:
+            if builder.is_arm:
                 return call_llvm(builder, llvm_name, a, b)
             return builder.select(builder.fcmp_ordered(comparison, a, b), a, b)
 
@@ -80,20 +79,19 @@ def _extreme(llvm_name: str, comparison: str) -> Callable[..., Resolved]:
     return resolve
 
 
-for _name in ("sqrt", "floor", "exp", "log", "sin", "cos", "asin", "acos", "atan2", "copysign"):
+for _name in ("sqrt", "floor", "exp", "log", "sin", "cos", "tan", "asin", "acos", "atan2", "copysign"):
     INTRINSICS[_name] = _real_function(_name)
+INTRINSICS["print"] = resolve_print
 INTRINSICS["power"] = _real_function("pow")
 INTRINSICS["min"] = INTRINSICS["minimum"] = _extreme("minnum", "<")
 INTRINSICS["max"] = INTRINSICS["maximum"] = _extreme("maxnum", ">")
 
 _FLOATS = Address(float, is_array=True)
-_VEC_POINTER = VEC.llvm.as_pointer()
 _fixed("float", FLOAT, FLOAT)(lambda _, builder, value: value)
 _fixed("double", types.float64, types.float64)(lambda _, builder, value: value)
 _fixed("vec4", VEC, *[FLOAT] * 4)(lambda _, builder, *values: gather(builder, *values))
 _fixed("words", WORDS, *[INT] * 4)(lambda _, builder, *values: gather(builder, *values))
 _fixed("splat", VEC, FLOAT)(lambda _, builder, value: spread(builder, value))
-_fixed("with_lane", VEC, VEC, INT, FLOAT)(lambda _, builder, vec, lane, value: builder.insert_element(vec, value, lane))
 _fixed("to_floats", VEC, WORDS)(lambda _, builder, value: builder.sitofp(value, VEC.llvm))
 _fixed("truncate", WORDS, VEC)(lambda _, builder, value: builder.fptosi(value, WORDS.llvm))
 _fixed("as_words", WORDS, VEC)(lambda _, builder, value: builder.bitcast(value, WORDS.llvm))
@@ -103,22 +101,40 @@ _fixed("as_float", FLOAT, INT)(lambda _, builder, word: builder.bitcast(builder.
 _fixed("bits", INT, MASK)(lambda _, builder, mask: builder.zext(builder.bitcast(mask, ir.IntType(4)), I64))
 _fixed("lowest_bit", INT, INT)(lambda _, builder, value: call_llvm(builder, "cttz", value, I1(1)))
 _fixed("count_bits", INT, INT)(lambda _, builder, value: call_llvm(builder, "ctpop", value))
-_fixed("load", VEC, _FLOATS)(lambda _, builder, at: builder.load(builder.bitcast(at, _VEC_POINTER), align=4))
+
+
+def _four_at(builder: Any, pointer: Any, vector: Any) -> Any:
+    return builder.bitcast(checked(builder, pointer, 4, count=4), vector.llvm.as_pointer())
+
+
+@_fixed("with_lane", VEC, VEC, INT, FLOAT)
+def _with_lane(_: Any, builder: Any, vector: Any, lane: Any, value: Any) -> Any:
+    return builder.insert_element(vector, value, check_lane(builder, lane))
+
+
+@_fixed("load", VEC, _FLOATS)
+def _load(_: Any, builder: Any, at: Any) -> Any:
+    return builder.load(_four_at(builder, at, VEC), align=4)
 
 
 @_fixed("store", types.none, _FLOATS, VEC)
 def _store(_: Any, builder: Any, at: Any, value: Any) -> None:
-    builder.store(value, builder.bitcast(at, _VEC_POINTER), align=4)
+    builder.store(value, _four_at(builder, at, VEC), align=4)
 
 
 @_fixed("load_words", WORDS, Address(Int32, is_array=True))
 def _load_words(_: Any, builder: Any, at: Any) -> Any:
-    return builder.load(builder.bitcast(at, WORDS.llvm.as_pointer()), align=4)
+    return builder.load(_four_at(builder, at, WORDS), align=4)
 
 
 @_fixed("store_mask", types.none, Address(Int32, is_array=True), MASK)
 def _store_mask(_: Any, builder: Any, at: Any, mask: Any) -> None:
-    builder.store(builder.sext(mask, WORDS.llvm), builder.bitcast(at, WORDS.llvm.as_pointer()), align=4)
+    builder.store(builder.sext(mask, WORDS.llvm), _four_at(builder, at, WORDS), align=4)
+
+
+@_fixed("call", types.none, INT, INT, INT)
+def _call(_: Any, builder: Any, function: Any, *arguments: Any) -> None:
+    builder.call(builder.inttoptr(function, ir.FunctionType(ir.VoidType(), [I64, I64]).as_pointer()), arguments)
 
 
 @_fixed("prefetch", types.none, INT)
@@ -130,7 +146,7 @@ def _prefetch(_: Any, builder: Any, at: Any) -> None:
 
 @_fixed("greatest_lane", FLOAT, VEC)
 def _greatest_lane(_: Any, builder: Any, value: Any) -> Any:
-    if _IS_ARM:
+    if builder.is_arm:
         signature = ir.FunctionType(ir.FloatType(), [VEC.llvm])
         return builder.call(
             cgutils.get_or_insert_function(builder.module, signature, "llvm.vector.reduce.fmax.v4f32"), [value]
@@ -199,7 +215,7 @@ def _view(struct: Any, at: Any) -> Resolved:
 
 @_generic
 def _address(thing: Any) -> Resolved:
-    return INT(thing), lambda _, builder, at: builder.ptrtoint(at, I64)
+    return INT(thing), lambda _, builder, at: builder.ptrtoint(address_in(builder, at), I64)
 
 
 @_generic

@@ -6,14 +6,16 @@ from typing import Annotated, Any, get_args, get_origin
 
 import numpy as np
 
-from rayjit.language import Pointer, Struct, Vec
+from rayjit.language import Kind, Pointer, Vec
+from rayjit.runtime import address_of
 
-_PLAIN: dict[Any, Any] = {float: "f4", int: "i8", bool: "?", Vec: ("f4", 4)}
+_SCALARS_AND_VECTORS: dict[Any, Any] = {float: "f4", int: "i8", bool: "?", Vec: ("f4", 4)}
 _CACHE_LINE = 64
 
 
-def fields_of(struct: type[Struct]) -> dict[str, Any]:
-    return inspect.get_annotations(struct)
+@cache
+def fields_of(struct: type) -> dict[str, Any]:
+    return struct.kernel_fields() if issubclass(struct, Kind) else inspect.get_annotations(struct, eval_str=True)
 
 
 @cache
@@ -26,9 +28,14 @@ def layout(annotation: Any) -> np.dtype:
         return np.dtype("u8" if note == "ref" else note)
     if get_origin(annotation) is Pointer:
         return np.dtype("u8")
-    if annotation in _PLAIN:
-        return np.dtype(_PLAIN[annotation])
+    if annotation in _SCALARS_AND_VECTORS:
+        return np.dtype(_SCALARS_AND_VECTORS[annotation])
     return np.dtype([(name, layout(field)) for name, field in fields_of(annotation).items()], align=True)
+
+
+def offset_of(struct: type, field: str) -> int:
+    """In bytes."""
+    return dict(layout(struct).fields or {})[field][1]
 
 
 def records(struct: type, count: int = 1) -> np.ndarray:
@@ -50,15 +57,15 @@ class Memory:
 
     def address(self, array: np.ndarray) -> int:
         self.keep(array)
-        return array.ctypes.data
+        return address_of(array)
 
-    def new(self, struct: type[Struct], /, **values: Any) -> np.ndarray:
+    def new(self, struct: type, /, **values: Any) -> np.ndarray:
         """One struct, as an array of length one."""
         made = records(struct)
         self.fill(struct, made[0], **values)
         return made
 
-    def fill(self, struct: type[Struct], record: Any, /, **values: Any) -> None:
+    def fill(self, struct: type, record: Any, /, **values: Any) -> None:
         """Set fields. A `Vec` takes a number or up to four; a pointer an array or None; a nested struct a dict."""
         fields = fields_of(struct)
         for name, value in values.items():

@@ -10,8 +10,10 @@ from numba.extending import models, register_model
 
 from rayjit import language
 from rayjit.memory import fields_of
+from rayjit.runtime import DEBUG
 
 BYTES = ir.IntType(8).as_pointer()
+BOUNDED = ir.LiteralStructType([BYTES, ir.IntType(64), ir.IntType(64)])  # a pointer in debug mode; see `checks`
 Emit = Callable[..., Any]  # (context, builder, *values) -> value
 
 
@@ -31,7 +33,8 @@ class Address(Register):
         self.is_array = is_array
         # Numba tells types apart by name, and a reloaded module makes a new struct with the old one's.
         identity = id(target) if isinstance(target, type) else 0
-        super().__init__(f"{'Pointer' if is_array else 'Ref'}[{target} at {identity:x}]", BYTES)
+        llvm = BOUNDED if is_array and DEBUG else BYTES
+        super().__init__(f"{'Pointer' if is_array else 'Ref'}[{target} at {identity:x}]", llvm)
 
 
 class Builtin(types.Callable, types.Opaque):
@@ -76,7 +79,7 @@ register_model(Builtin)(models.OpaqueModel)
 VEC = Register("Vec", ir.VectorType(ir.FloatType(), 4))
 MASK = Register("Mask", ir.VectorType(ir.IntType(1), 4))
 WORDS = Register("Words", ir.VectorType(ir.IntType(32), 4))
-_PLAIN: dict[Any, Any] = {
+_SCALARS_AND_VECTORS: dict[Any, Any] = {
     float: types.float32,
     int: types.int64,
     bool: types.boolean,
@@ -90,8 +93,8 @@ _PLAIN: dict[Any, Any] = {
 
 @cache
 def numba_type(annotation: Any) -> Any:
-    if annotation in _PLAIN:
-        return _PLAIN[annotation]
+    if annotation in _SCALARS_AND_VECTORS:
+        return _SCALARS_AND_VECTORS[annotation]
     origin = get_origin(annotation)
     arguments = get_args(annotation)
     if origin is Annotated:
@@ -103,3 +106,9 @@ def numba_type(annotation: Any) -> Any:
     if issubclass(annotation, tuple):
         return types.BaseTuple.from_types([numba_type(each) for each in fields_of(annotation).values()], annotation)
     return Address(annotation, is_array=False)
+
+
+@cache
+def signature_of(kernel: language.Kernel) -> Any:
+    *arguments, result = map(numba_type, kernel.annotations.values())
+    return result(*arguments)

@@ -10,9 +10,11 @@ from numba import types
 from numba.core.imputils import lower_builtin, lower_cast, lower_getattr_generic, lower_setattr_generic
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr, infer_global
 
-from rayjit.intrinsics import FAST, FLOAT, I32, I64, INT, Resolved, spread
+from rayjit.checks import I32, I64, address_in, check_lane, check_not_null, checked, moved, pointer_to, pointer_to_held
+from rayjit.errors import KernelError
+from rayjit.intrinsics import FAST, FLOAT, INT, Resolved, spread
 from rayjit.language import Struct
-from rayjit.memory import fields_of, layout
+from rayjit.memory import fields_of, layout, offset_of
 from rayjit.numba_types import BYTES, MASK, VEC, WORDS, Address, Register, numba_type
 
 _STORED = {"f4": ir.FloatType(), "f8": ir.DoubleType(), "i8": I64, "i4": I32, "u1": ir.IntType(8), "b1": ir.IntType(8)}
@@ -25,35 +27,50 @@ def _is_held_in_place(annotation: Any) -> bool:
     return isinstance(annotation, type) and issubclass(annotation, Struct)
 
 
+def _is_pointer(annotation: Any) -> bool:
+    kind = numba_type(annotation)
+    return isinstance(kind, Address) and kind.is_array
+
+
 def _slot(builder: Any, at: Any, annotation: Any) -> Any:
     kind = numba_type(annotation)
+    if isinstance(kind, Address):
+        return builder.bitcast(at, BYTES.as_pointer())
     stored = kind.llvm if isinstance(kind, Register) else _STORED[layout(annotation).str[1:]]
     return builder.bitcast(at, stored.as_pointer())
 
 
 def _read(builder: Any, at: Any, annotation: Any) -> Any:
     if _is_held_in_place(annotation):
-        return at
+        return pointer_to_held(builder, at, layout(annotation).itemsize) if _is_pointer(annotation) else at
     stored = layout(annotation).base
     value = builder.load(_slot(builder, at, annotation), align=stored.itemsize)
     if stored.kind == "b":
         return builder.icmp_unsigned("!=", value, value.type(0))
     if numba_type(annotation) == INT:
         return builder.zext(value, I64) if stored.kind == "u" else builder.sext(value, I64)
-    return value
+    return pointer_to(builder, value) if _is_pointer(annotation) else value
 
 
 def _write(builder: Any, at: Any, annotation: Any, value: Any) -> None:
     if _is_held_in_place(annotation):
-        raise TypeError(f"{annotation} is held in place: use copy()")
+        raise KernelError(f"{builder.place}: {annotation} is held in place: use copy()")
     slot = _slot(builder, at, annotation)
     if isinstance(value.type, ir.IntType):
         value = (builder.zext if annotation is bool else builder.trunc)(value, slot.type.pointee)
-    builder.store(value, slot, align=layout(annotation).base.itemsize)
+    builder.store(address_in(builder, value), slot, align=layout(annotation).base.itemsize)
 
 
-def _element(builder: Any, pointer: Address, at: Any, index: Any) -> Any:
-    return builder.gep(at, [builder.mul(index, I64(layout(pointer.target).itemsize))], inbounds=True)
+def _advanced(builder: Any, kind: Address, pointer: Any, index: Any) -> Any:
+    return moved(builder, pointer, builder.mul(index, I64(layout(kind.target).itemsize)))
+
+
+def _element(builder: Any, kind: Address, pointer: Any, index: Any) -> Any:
+    return checked(builder, _advanced(builder, kind, pointer, index), layout(kind.target).itemsize)
+
+
+def _lane(builder: Any, vector: Any, lane: Any) -> Any:
+    return builder.extract_element(vector, check_lane(builder, lane))
 
 
 def _define(operations: list[Any], resolve: Callable[..., Resolved], *patterns: tuple[Any, ...]) -> None:
@@ -76,7 +93,7 @@ def _define(operations: list[Any], resolve: Callable[..., Resolved], *patterns: 
 def _binary(name: str, on_floats: str = "", on_words: str = "", comparison: str = "") -> None:
     def resolve(left: Any, right: Any) -> Resolved:
         if isinstance(left, Address) and left.is_array and name == "add":
-            return left(left, INT), lambda _, builder, at, index: _element(builder, left, at, index)
+            return left(left, INT), lambda _, builder, at, index: _advanced(builder, left, at, index)
         kind = left if isinstance(left, Register) else right
         if kind not in (VEC, WORDS, MASK) or not (on_floats or comparison if kind == VEC else on_words):
             return None
@@ -99,11 +116,9 @@ def _binary(name: str, on_floats: str = "", on_words: str = "", comparison: str 
 
 def _get_item(container: Any, index: Any) -> Resolved:
     if container == VEC:
-        return FLOAT(VEC, INT), lambda _, builder, vector, lane: builder.extract_element(vector, lane)
+        return FLOAT(VEC, INT), lambda _, builder, vector, lane: _lane(builder, vector, lane)
     if container == WORDS:
-        return INT(WORDS, INT), lambda _, builder, vector, lane: builder.zext(
-            builder.extract_element(vector, lane), I64
-        )
+        return INT(WORDS, INT), lambda _, builder, vector, lane: builder.zext(_lane(builder, vector, lane), I64)
     if not (isinstance(container, Address) and container.is_array and isinstance(index, types.Integer)):
         return None
     signature = numba_type(container.target)(container, INT)
@@ -128,7 +143,9 @@ def _invert(kind: Any) -> Resolved:
 def _against_null(comparison: str, kind: Any) -> Resolved:
     if not isinstance(kind, Address):
         return None
-    return types.boolean(kind), lambda _, builder, at: builder.icmp_unsigned(comparison, at, BYTES(None))
+    return types.boolean(kind), lambda _, builder, at: builder.icmp_unsigned(
+        comparison, address_in(builder, at), BYTES(None)
+    )
 
 
 _binary("add", "fadd", "add")
@@ -149,7 +166,7 @@ _define([operator.not_], partial(_against_null, "=="), (Address,))
 
 @lower_cast(Address, types.Boolean)
 def _truth(context: Any, builder: Any, source: Any, target: Any, at: Any) -> Any:
-    return builder.icmp_unsigned("!=", at, BYTES(None))
+    return builder.icmp_unsigned("!=", address_in(builder, at), BYTES(None))
 
 
 @infer_getattr
@@ -163,8 +180,8 @@ class _Fields(AttributeTemplate):
 
 
 def _field(builder: Any, struct: Address, at: Any, name: str) -> tuple[Any, Any]:
-    offset = dict(layout(struct.target).fields or {})[name][1]
-    return builder.gep(at, [I64(offset)], inbounds=True), fields_of(struct.target)[name]
+    check_not_null(builder, at, name)
+    return builder.gep(at, [I64(offset_of(struct.target, name))], inbounds=True), fields_of(struct.target)[name]
 
 
 @lower_getattr_generic(Register)

@@ -10,8 +10,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from raytracer.errors import InputError, SceneError
-
-__version__ = "0.2.0"
+from raytracer.version import __version__ as __version__
 
 # Imported on first use, so that `raytracer --help` loads none of them.
 _HOMES = {

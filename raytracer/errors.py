@@ -1,5 +1,11 @@
 """The errors that users can mend themselves; the command line prints them in one line and exits with 2."""
 
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+
 
 class InputError(ValueError):
     """A file, option or output path cannot be used. The message names it and says why."""
@@ -7,3 +13,40 @@ class InputError(ValueError):
 
 class SceneError(InputError):
     """A scene has mistakes: one a line, each as `FILE:LINE: key: cause`."""
+
+
+class DroppedSamplesWarning(RuntimeWarning):
+    """Some samples were NaN or infinite, and count as black. The result is too dark by an unknown amount."""
+
+    def __init__(self, count: int) -> None:
+        super().__init__(count)
+        self.count = count
+
+    def __str__(self) -> str:
+        return f"{self.count:,} samples were not finite and count as black, so the result is too dark there"
+
+
+@dataclass
+class Dropped:
+    count: int = 0
+
+
+_gathered: ContextVar[Dropped | None] = ContextVar("dropped", default=None)
+
+
+def warn_if_dropped(count: int) -> None:
+    if gathered := _gathered.get():
+        gathered.count += count
+    elif count:
+        warnings.warn(DroppedSamplesWarning(count), stacklevel=3)
+
+
+@contextmanager
+def gathering_dropped() -> Iterator[Dropped]:
+    """For work of many runs: one warning at its end, with their sum. It also serves as a decorator."""
+    token = _gathered.set(dropped := Dropped())
+    try:
+        yield dropped
+    finally:
+        _gathered.reset(token)
+    warn_if_dropped(dropped.count)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from brdf.base import direction
 from brdf.colour import observer
+from brdf.directions import direction, spherical
 from brdf.errors import BrdfError, LineError
 from brdf.formats.pbrt import words_of
 from brdf.formats.sheets import to_numbers
@@ -14,7 +14,7 @@ from brdf.models.measured import checked_axis, checked_values
 from brdf.models.table import HALF_VECTOR, Table
 from brdf.quadrature import light_cells
 from brdf.tables import energy
-from brdf.tables.layouts import half_vector_axes, held_above, nodes_of, spherical, to_directions
+from brdf.tables.layouts import half_vector_axes, held_above, nodes_of, to_directions
 
 _SETTINGS = "source", "symmetry", "spectralcontent", "scattertype"
 _AXES = {"SampleRotation": 360, "AngleOfIncidence": 90, "ScatterAzimuth": 360, "ScatterRadial": 180}

@@ -1,1 +1,1 @@
-"""One module a BRDF: its class, and its `aim`, `evaluate`, `sample` and `pdf` kernels."""
+"""The built-in BRDFs, one to a module, and what some of them share. The renderer finds them here by itself."""

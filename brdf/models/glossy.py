@@ -1,93 +1,92 @@
 """What Phong and Blinn share: a matte term, and a cosine-power lobe weighted by W(θ)."""
 
+from abc import abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from brdf.base import Analytic
-from brdf.errors import BrdfError
-from brdf.lanes import Reflectivity, from_rgb, pack_reflectivity
-from brdf.reflectance import CONSTANT_WEIGHT, CURVE_WEIGHT, SCHLICK_WEIGHT, Reflectance
-from rayjit.language import Vec, acos, inline, power, splat
+from brdf import queries
+from brdf.analytic import Analytic, with_parameters
+from brdf.lanes import Wavelengths, from_rgb
+from brdf.parameters import Between, ByIncidence, Reflectivity
+from brdf.reflectance import Reflectance
+from rayjit.language import Int32, Pointer, Struct, Vec, acos, inline, power, splat
 from rayjit.memory import Memory
 from rayjit.vectors import TWO_PI, clamp, lane_sum, polar
 
 MAX_EXPONENT = 100_000  # beyond it, single precision cannot resolve the lobe
 
 
-@dataclass(frozen=True)
-class Glossy(Analytic):
-    kind: ClassVar[int]
+class _Weighting(Struct):
+    is_schlick: bool
+    curve_length: Int32
+    curve: Pointer[float]  # angles in radians, then as many factors; or null
+
+
+@with_parameters
+class Glossy(Analytic, _Weighting):
+    has_matte_term = is_always_isotropic = True
 
     diffuse: Reflectivity = 0.5
     specular: Reflectivity = 0.2
-    exponent: float = 40
-    specular_weight: Literal["schlick"] | Mapping[float, float] | None = None
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if not 0 <= self.exponent <= MAX_EXPONENT:
-            raise BrdfError(f"exponent must lie between 0 and {MAX_EXPONENT}, not {self.exponent}")
-        curve = self.specular_weight
-        if curve not in (None, "schlick") and not (
-            isinstance(curve, Mapping) and curve and all(0 <= at <= 90 and 0 <= w < np.inf for at, w in curve.items())
-        ):
-            raise BrdfError("specular_weight must be 'schlick', or map angles from 0 to 90 to factors of 0 or more")
+    exponent: Annotated[float, Between(0, MAX_EXPONENT)] = 40
+    specular_weight: Annotated[Any, ByIncidence(), "W(θ): `schlick`, or factors by angle."] = None
 
     def weight(self, theta: ArrayLike) -> np.ndarray:
         """W(θ), which stands in place of ks, for θ in degrees; RGB on a last axis."""
-        from brdf.queries import specular_weights
+        return self._ask(queries.WEIGHT, (0, 0, 1), np.multiply.outer(np.cos(np.radians(theta)), (0, 0, 1)))
 
-        return specular_weights(self, np.cos(np.radians(theta)))
-
-    def pack(self, memory: Memory) -> dict[str, Any]:
-        fields = {
-            "kind": self.kind,
-            "diffuse": pack_reflectivity(self.diffuse),
-            "specular": pack_reflectivity(self.specular),
-            "exponent": self.exponent,
-            "weighting": SCHLICK_WEIGHT if self.specular_weight == "schlick" else CONSTANT_WEIGHT,
-        }
+    def _own_fields(self, memory: Memory) -> dict[str, Any]:
+        fields = super()._own_fields(memory) | {"is_schlick": self.specular_weight == "schlick"}
         if isinstance(self.specular_weight, Mapping):
             angles, factors = zip(*sorted(self.specular_weight.items()), strict=True)
-            fields.update(weighting=CURVE_WEIGHT, curve_length=len(angles), curve=[*np.radians(angles), *factors])
+            fields.update(curve_length=len(angles), curve=[*np.radians(angles), *factors])
         return fields
 
+    @abstractmethod
+    def highlight(self, surface: Reflectance, to_light: Vec) -> float:
+        """A kernel: the lobe, with a peak of 1."""
+
+    @inline
+    def weight_at(self, surface: Reflectance, cos_theta: float) -> Vec:
+        """W(θ)"""
+        if self.is_schlick:
+            return schlick(self.specular, cos_theta, surface.lanes)
+        if not self.curve:
+            return self.specular
+        angles = self.curve
+        factors = angles + self.curve_length
+        theta = acos(clamp(cos_theta, 0.0, 1.0))
+        above = 0
+        while above < self.curve_length - 1 and angles[above] < theta:
+            above += 1
+        below = max(above - 1, 0)
+        share = clamp((theta - angles[below]) / max(angles[above] - angles[below], 1e-9), 0.0, 1.0)
+        return self.specular * (factors[below] + (factors[above] - factors[below]) * share)
+
+    @inline
+    def prepare(self, surface: Reflectance) -> None:
+        surface.lobe_share = lobe_share(self.diffuse, self.weight_at(surface, surface.to_viewer.z))
+
+    @inline
+    def classic_terms(self, surface: Reflectance, to_light: Vec, cosine: float) -> tuple[Vec, Vec]:
+        return self.diffuse * cosine, self.weight_at(surface, cosine) * self.highlight(surface, to_light)
+
 
 @inline
-def schlick(surface: Reflectance, cos_theta: float) -> Vec:
+def schlick(head_on: Vec, cos_theta: float, lanes: Wavelengths) -> Vec:
     grazing = 1.0 - cos_theta
     fifth = grazing * grazing * (grazing * grazing) * grazing
-    return surface.specular + (from_rgb(splat(1.0), surface.lanes) - surface.specular) * fifth
+    return head_on + (from_rgb(splat(1.0), lanes) - head_on) * fifth
 
 
 @inline
-def specular_weight(surface: Reflectance, cos_theta: float) -> Vec:
-    """W(θ)"""
-    parameters = surface.parameters
-    if parameters.weighting == CONSTANT_WEIGHT:
-        return surface.specular
-    if parameters.weighting == SCHLICK_WEIGHT:
-        return schlick(surface, cos_theta)
-    angles = parameters.curve
-    factors = angles + parameters.curve_length
-    theta = acos(clamp(cos_theta, 0.0, 1.0))
-    above = 0
-    while above < parameters.curve_length - 1 and angles[above] < theta:
-        above += 1
-    below = max(above - 1, 0)
-    share = clamp((theta - angles[below]) / max(angles[above] - angles[below], 1e-9), 0.0, 1.0)
-    return surface.specular * (factors[below] + (factors[above] - factors[below]) * share)
-
-
-@inline
-def choose_lobe_share(surface: Reflectance, lobe: Vec) -> None:
+def lobe_share(diffuse: Vec, lobe: Vec) -> float:
     """Sample each term by its strength, but never starve one: W(θ) changes across the lobe."""
-    matte, glossy = lane_sum(abs(surface.diffuse)), lane_sum(abs(lobe))
-    surface.lobe_share = clamp(glossy / (matte + glossy), 0.25, 0.9) if matte > 0.0 else 1.0
+    matte, glossy = lane_sum(abs(diffuse)), lane_sum(abs(lobe))
+    return clamp(glossy / (matte + glossy), 0.25, 0.9) if matte > 0.0 else 1.0
 
 
 @inline

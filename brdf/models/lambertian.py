@@ -1,31 +1,24 @@
 """f = kd / π"""
 
-from dataclasses import dataclass
-from typing import Any
-
-from brdf.base import Analytic
-from brdf.lanes import Reflectivity, pack_reflectivity
-from brdf.reflectance import LAMBERTIAN
-from rayjit.language import Vec, inline, sqrt
-from rayjit.memory import Memory
-from rayjit.vectors import PI, polar
+from brdf.analytic import Analytic, model
+from brdf.parameters import Reflectivity
+from brdf.reflectance import Reflectance
+from rayjit.language import Vec, inline, splat
+from rayjit.vectors import PI
 
 
-@dataclass(frozen=True)
+@model("lambertian")
 class Lambertian(Analytic):
     """A matte surface, which reflects the share `diffuse` alike in all directions."""
 
+    is_matte = has_matte_term = is_always_isotropic = True
+
     diffuse: Reflectivity = 0.5
 
-    def pack(self, memory: Memory) -> dict[str, Any]:
-        return {"kind": LAMBERTIAN, "diffuse": pack_reflectivity(self.diffuse)}
+    @inline
+    def f(self, surface: Reflectance, to_light: Vec) -> Vec:
+        return self.diffuse * (1.0 / PI)
 
-
-@inline
-def square_to_cosine_hemisphere(u: float, v: float) -> Vec:
-    return polar(sqrt(1.0 - u), v)
-
-
-@inline
-def cosine_hemisphere_pdf(direction: Vec) -> float:
-    return max(direction.z, 0.0) * (1.0 / PI)
+    @inline
+    def classic_terms(self, surface: Reflectance, to_light: Vec, cosine: float) -> tuple[Vec, Vec]:
+        return self.diffuse * cosine, splat(0.0)

@@ -1,10 +1,10 @@
-"""What the kernels of all measured BRDFs share: angles, uneven axes, and blending colours. Angles are in degrees."""
+"""What the kernels of all measured BRDFs share: uneven axes, and blending colours. Angles are in degrees."""
 
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from brdf.colour import WAVELENGTHS, reflectance_to_rgb
+from brdf.colour import bands_to_rgb
 from brdf.lanes import from_rgb
 from brdf.reflectance import Reflectance
 from rayjit.language import (
@@ -13,20 +13,15 @@ from rayjit.language import (
     Struct,
     Vec,
     address,
-    copysign,
     floor,
     inline,
     load,
-    maximum,
-    minimum,
-    select,
     splat,
-    sqrt,
     vec4,
     view,
     with_lane,
 )
-from rayjit.vectors import PI, clamp, vec
+from rayjit.vectors import clamp
 
 _GUIDE_CELLS = 512
 
@@ -50,16 +45,14 @@ class Channels(Struct):
 
 
 class Notes(Struct):
-    """A measured BRDF's use of `Reflectance.notes`."""
+    """A measured BRDF's use of `Reflectance.scratch`."""
 
-    heading: Vec  # the cosine and sine of the azimuth that counts as zero
     fold: Vec  # signs that bring directions into the measured part of the circle, then the turns to add to φh
     slice_weights: Vec
     band_shares: Vec
     slices: Annotated[Pointer[int], 4]
     bands: Annotated[Pointer[int], 4]
     slice_count: int
-    lobe: int
     scale: float
 
 
@@ -91,12 +84,6 @@ def pack_axis(nodes: np.ndarray, circular: bool = False) -> dict[str, Any]:
     return {**limits, "guide_scale": scale, "nodes": closed, "guide": guide}
 
 
-def bands_to_rgb(wavelengths: np.ndarray) -> np.ndarray:
-    """The matrix (bands × 3) that gives sRGB under D65, for spectra that are linear between bands and held beyond."""
-    place = np.interp(WAVELENGTHS, wavelengths, np.arange(len(wavelengths)))
-    return reflectance_to_rgb(np.maximum(1 - np.abs(place - np.arange(len(wavelengths))[:, None]), 0))
-
-
 def pack_channels(values: np.ndarray, wavelengths: np.ndarray | None) -> dict[str, Any]:
     """`values` has grey, RGB or the bands on its last axis."""
     nodes = values.reshape(-1, values.shape[-1])
@@ -111,38 +98,7 @@ def pack_channels(values: np.ndarray, wavelengths: np.ndarray | None) -> dict[st
 
 @inline
 def notes_of(surface: Reflectance) -> Notes:
-    return view(Notes, address(surface.notes))
-
-
-@inline
-def arctangent(y: Vec, x: Vec) -> Vec:
-    """atan2 in degrees, to single precision (Abramowitz and Stegun 4.4.49); 0 at the origin."""
-    t = minimum(abs(x), abs(y)) / maximum(maximum(abs(x), abs(y)), 1e-30)
-    s = t * t
-    high = (0.0429096138 * s - 0.0752896400) + s * s * (0.0028662257 * s - 0.0161657367)
-    low = (0.1999355085 * s - 0.3333314528) + s * s * (0.1065626393 * s - 0.1420889944)
-    angle = (t + t * s * (low + (s * s) * (s * s) * high)) * (180.0 / PI)
-    angle = select(abs(y) > abs(x), 90.0 - angle, angle)
-    return copysign(select(x < 0.0, 180.0 - angle, angle), y)
-
-
-@inline
-def off_axis(direction: Vec) -> float:
-    return sqrt(direction.x * direction.x + direction.y * direction.y)
-
-
-@inline
-def heading_of(direction: Vec) -> Vec:
-    """The cosine and sine of the azimuth, which is north at the pole."""
-    size = off_axis(direction)
-    return direction * (1.0 / size) if size > 1e-18 else vec(1.0, 0.0, 0.0)
-
-
-@inline
-def relative_to(direction: Vec, heading: Vec) -> Vec:
-    """The direction, with its azimuth counted from `heading`."""
-    along = direction.x * heading.x + direction.y * heading.y
-    return vec(along, direction.y * heading.x - direction.x * heading.y, direction.z)
+    return view(Notes, address(surface.scratch))
 
 
 @inline

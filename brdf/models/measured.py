@@ -1,7 +1,7 @@
 """What every BRDF that is made of data shares."""
 
 from abc import abstractmethod
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 
 from brdf.base import Brdf
 from brdf.errors import BrdfError
-from brdf.models import lobes
+from brdf.lanes import ColourValue, pack_reflectivity
+from rayjit.language import Struct, Vec
 from rayjit.memory import Memory
 
 MAX_VALUES = 2**27  # numbers in one table: half a gigabyte
@@ -17,39 +18,76 @@ MAX_BANDS = 4096
 LARGEST_VALUE = 1e12
 
 
-class Measured(Brdf):
+class _Data(Struct):
+    color: Vec
+    data: int  # the address of a struct that belongs to the kind
+
+
+class Measured(Brdf, _Data):
     """Data, which must not change once it has been used. `facts` describes its origin, for people to read."""
 
     wavelengths: np.ndarray | None
     facts: dict[str, str]
+    notices: tuple[str, ...] = ()
     measured: np.ndarray | None = None  # θv, φv, θl and φl of each sample, where those are not the nodes
 
     @abstractmethod
-    def _pack_data(self, memory: Memory) -> dict[str, Any]:
-        """`kind` and `table` of `Parameters`."""
+    def _pack_data(self, memory: Memory) -> np.ndarray:
+        """The struct at `data`."""
 
     @property
     def is_spectral(self) -> bool:
         return self.wavelengths is not None
 
-    def pack(self, memory: Memory) -> dict[str, Any]:
-        own, fields = self._packed
+    def colour_parameters(self) -> dict[str, ColourValue]:
+        return {}
+
+    def _own_fields(self, memory: Memory) -> dict[str, Any]:
+        own, data = self._packed
         memory.keep(own)
-        return dict(fields)
+        return {"color": 1, "data": memory.address(data)}
 
     @cached_property
-    def _packed(self) -> tuple[Memory, dict[str, Any]]:
-        from brdf import queries
-
+    def _packed(self) -> tuple[Memory, np.ndarray]:
         memory = Memory()
-        fields = self._pack_data(memory)
-        histograms, albedo = lobes.survey(partial(queries.run_packed, fields, queries.EVALUATE), self.is_isotropic)
-        fields["lobes"] = memory.address(memory.new(lobes.Lobes, **histograms))
-        fields["diffuse"] = {"rgb": np.clip(albedo, 0, 1)}
-        return memory, fields
+        return memory, self._pack_data(memory)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_packed"}
+
+class Tinted(Brdf):
+    """A measured BRDF times a colour. It shares the data, and the histograms."""
+
+    def __init__(self, source: Measured, color: ColourValue) -> None:
+        self.source = source
+        self.color = color
+
+    def __repr__(self) -> str:
+        return f"{self.source!r} times {self.color!r}"
+
+    @property
+    def kind(self) -> type[Brdf]:
+        return type(self.source)
+
+    @property
+    def is_spectral(self) -> bool:
+        return self.source.is_spectral or super().is_spectral
+
+    @property
+    def is_isotropic(self) -> bool:
+        return self.source.is_isotropic
+
+    def colour_parameters(self) -> dict[str, ColourValue]:
+        return {"color": self.color}
+
+    def _own_fields(self, memory: Memory) -> dict[str, Any]:
+        return self.source._own_fields(memory)
+
+    def changed(self, color: ColourValue) -> "Tinted":
+        return Tinted(self.source, color)
+
+    @cached_property
+    def _histograms(self) -> tuple[dict[str, Any], np.ndarray]:
+        histograms, albedo = self.source._histograms
+        return histograms, albedo * pack_reflectivity(self.color)["rgb"]
 
 
 def checked_values(name: str, values: ArrayLike) -> np.ndarray:

@@ -4,30 +4,28 @@ The half vector is warped by the measured density of visible normals, and the co
 """
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
+from brdf import histograms
+from brdf.directions import arctangent, off_axis
 from brdf.errors import BrdfError
-from brdf.models import lobes
 from brdf.models.lookup import (
     Axis,
     Channels,
     Patch,
     Place,
-    arctangent,
     choose_bands,
     choose_slices,
     colour_at,
     corner_weights,
     locate,
     notes_of,
-    off_axis,
     pack_axis,
     pack_channels,
 )
 from brdf.models.measured import LARGEST_VALUE, Measured, checked_axis, checked_values, checked_wavelengths
-from brdf.reflectance import RGL, Reflectance
+from brdf.reflectance import Reflectance
 from rayjit.language import (
     Pointer,
     Struct,
@@ -38,7 +36,6 @@ from rayjit.language import (
     load,
     maximum,
     minimum,
-    noinline,
     splat,
     sqrt,
     truncate,
@@ -83,10 +80,10 @@ class Rgl(Measured):
     def __repr__(self) -> str:
         return f"<Rgl, {' × '.join(map(str, self.colours.shape))}>"
 
-    def _pack_data(self, memory: Memory) -> dict[str, Any]:
+    def _pack_data(self, memory: Memory) -> np.ndarray:
         (warp_rows, warp_columns) = self.vndf.shape[2:]
         (colour_rows, colour_columns) = self.colours.shape[2:4]
-        warped = memory.new(
+        return memory.new(
             Warped,
             repeats=self.repeats,
             theta=pack_axis(self.theta),
@@ -106,7 +103,60 @@ class Rgl(Measured):
             colour_size=colour_rows * colour_columns,
             channels=pack_channels(self.colours, self.wavelengths),
         )
-        return {"kind": RGL, "table": memory.address(warped)}
+
+    @inline
+    def prepare(self, surface: Reflectance) -> None:
+        data = view(Warped, self.data)
+        notes = notes_of(surface)
+        isotropic = data.phi.count <= 2
+        viewer = histograms.face_viewer(surface, isotropic)
+        choose_bands(surface, data.channels)
+        phi = viewer.y
+        notes.fold = vec4(1.0, 1.0, 1.0, 0.5 - phi * (1.0 / 360.0) if isotropic else 0.5)
+        if data.repeats > 1:
+            flip_y = -1.0 if phi > 0.0 else 1.0
+            flip_x = flip_y if data.repeats == 2 else -1.0 if abs(phi) < 90.0 else 1.0
+            notes.fold = vec4(flip_x, flip_y, 1.0, 0.5)
+            phi = -abs(phi) if flip_x > 0.0 else abs(phi) - 180.0
+        around = locate(data.phi, phi) if data.phi.count > 1 else Place(0, 0, 0.0)
+        choose_slices(notes, locate(data.theta, viewer.x), around, 1, data.theta.count)
+        cell, share = _cells(vec(sqrt(viewer.x * (1.0 / 90.0)), phi * (1.0 / 360.0) + 0.5, 0.0), data.sigma_spans)
+        sigma = _bilinear(data.sigma + (cell[1] * data.sigma_columns + cell[0]), data.sigma_columns, share.x, share.y)
+        notes.scale = 0.25 / max(sigma, 1e-12)
+
+    @inline
+    def f(self, surface: Reflectance, to_light: Vec) -> Vec:
+        data = view(Warped, self.data)
+        notes = notes_of(surface)
+        both = (to_light + surface.to_viewer) * notes.fold
+        half = arctangent(vec(off_axis(both), both.y, 0.0), vec(both.z, both.x, 0.0))
+        x = sqrt(half.x * (1.0 / 90.0))
+        turns = half.y * (1.0 / 360.0) + notes.fold.w
+        y = turns - floor(turns)
+        cell, share = _cells(vec4(x, y, x, y), data.spans)
+
+        columns = data.warp_columns
+        corner = data.warp + (cell[1] * columns + cell[0])
+        near, far, near_right, far_right = splat(0.0), splat(0.0), splat(0.0), splat(0.0)
+        for i in range(notes.slice_count):
+            nodes = corner + notes.slices[i] * data.warp_size
+            weight = notes.slice_weights[i]
+            near += nodes[0] * weight
+            near_right += nodes[1] * weight
+            far += nodes[columns] * weight
+            far_right += nodes[columns + 1] * weight
+        left, right = mix(near, far, share.y), mix(near_right, far_right, share.y)
+        warped_x = (left.y + share.x * (left.x + 0.5 * share.x * (right.x - left.x))) / left.z
+        warped_y = near.w + share.y * 0.5 * (near.z + left.z)
+
+        scale = 1.0 / max(to_light.z, _LOWEST_COSINE)
+        if data.ndf:
+            ndf = _bilinear(data.ndf + (cell[3] * data.ndf_columns + cell[2]), data.ndf_columns, share.z, share.w)
+            scale *= clamp(ndf * notes.scale, 0.0, LARGEST_VALUE)
+        cell, share = _cells(vec(warped_x, warped_y, 0.0), data.colour_spans)
+        row = cell[1] * data.colour_columns + cell[0]
+        patch = Patch(row, row + data.colour_columns, 0, 1, corner_weights(share.y, share.x))
+        return colour_at(surface, data.channels, data.colour_size, patch) * scale * self.color
 
 
 def _images(fields: Mapping[str, np.ndarray], name: str, leading: tuple[int, ...]) -> np.ndarray:
@@ -162,59 +212,3 @@ def _cells(point: Vec, spans: Vec) -> tuple[Words, Vec]:
 def _bilinear(corner: Pointer[float], columns: int, across: float, down: float) -> float:
     pair = mix(load(corner), load(corner + columns), down)
     return pair.x + (pair.y - pair.x) * across
-
-
-@inline
-def aim(surface: Reflectance) -> None:
-    data = view(Warped, surface.parameters.table)
-    notes = notes_of(surface)
-    isotropic = data.phi.count <= 2
-    viewer = lobes.aim(surface, isotropic)
-    choose_bands(surface, data.channels)
-    phi = viewer.y
-    notes.fold = vec4(1.0, 1.0, 1.0, 0.5 - phi * (1.0 / 360.0) if isotropic else 0.5)
-    if data.repeats > 1:
-        flip_y = -1.0 if phi > 0.0 else 1.0
-        flip_x = flip_y if data.repeats == 2 else -1.0 if abs(phi) < 90.0 else 1.0
-        notes.fold = vec4(flip_x, flip_y, 1.0, 0.5)
-        phi = -abs(phi) if flip_x > 0.0 else abs(phi) - 180.0
-    around = locate(data.phi, phi) if data.phi.count > 1 else Place(0, 0, 0.0)
-    choose_slices(notes, locate(data.theta, viewer.x), around, 1, data.theta.count)
-    cell, share = _cells(vec(sqrt(viewer.x * (1.0 / 90.0)), phi * (1.0 / 360.0) + 0.5, 0.0), data.sigma_spans)
-    sigma = _bilinear(data.sigma + (cell[1] * data.sigma_columns + cell[0]), data.sigma_columns, share.x, share.y)
-    notes.scale = 0.25 / max(sigma, 1e-12)
-
-
-@noinline
-def evaluate(surface: Reflectance, to_light: Vec) -> Vec:
-    data = view(Warped, surface.parameters.table)
-    notes = notes_of(surface)
-    both = (to_light + surface.to_viewer) * notes.fold
-    half = arctangent(vec(off_axis(both), both.y, 0.0), vec(both.z, both.x, 0.0))
-    x = sqrt(half.x * (1.0 / 90.0))
-    turns = half.y * (1.0 / 360.0) + notes.fold.w
-    y = turns - floor(turns)
-    cell, share = _cells(vec4(x, y, x, y), data.spans)
-
-    columns = data.warp_columns
-    corner = data.warp + (cell[1] * columns + cell[0])
-    near, far, near_right, far_right = splat(0.0), splat(0.0), splat(0.0), splat(0.0)
-    for i in range(notes.slice_count):
-        nodes = corner + notes.slices[i] * data.warp_size
-        weight = notes.slice_weights[i]
-        near += nodes[0] * weight
-        near_right += nodes[1] * weight
-        far += nodes[columns] * weight
-        far_right += nodes[columns + 1] * weight
-    left, right = mix(near, far, share.y), mix(near_right, far_right, share.y)
-    warped_x = (left.y + share.x * (left.x + 0.5 * share.x * (right.x - left.x))) / left.z
-    warped_y = near.w + share.y * 0.5 * (near.z + left.z)
-
-    scale = 1.0 / max(to_light.z, _LOWEST_COSINE)
-    if data.ndf:
-        ndf = _bilinear(data.ndf + (cell[3] * data.ndf_columns + cell[2]), data.ndf_columns, share.z, share.w)
-        scale *= clamp(ndf * notes.scale, 0.0, LARGEST_VALUE)
-    cell, share = _cells(vec(warped_x, warped_y, 0.0), data.colour_spans)
-    row = cell[1] * data.colour_columns + cell[0]
-    patch = Patch(row, row + data.colour_columns, 0, 1, corner_weights(share.y, share.x))
-    return colour_at(surface, data.channels, data.colour_size, patch) * scale

@@ -1,32 +1,28 @@
 """f at the nodes of four uneven axes of angles and one of colour, linear in between."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from brdf import histograms
+from brdf.directions import arctangent, heading_of, off_axis, relative_to
 from brdf.errors import BrdfError
-from brdf.models import lobes
 from brdf.models.lookup import (
     Axis,
     Channels,
     Place,
-    arctangent,
     choose_bands,
     choose_slices,
     colour_at,
-    heading_of,
     locate,
     notes_of,
-    off_axis,
     pack_axis,
     pack_channels,
     patch_at,
-    relative_to,
 )
 from brdf.models.measured import Measured, checked_axis, checked_values, checked_wavelengths
-from brdf.reflectance import TABLE, Reflectance
+from brdf.reflectance import Reflectance
 from rayjit.language import Struct, Vec, inline, noinline, vec4, view
 from rayjit.memory import Memory
 from rayjit.vectors import length
@@ -68,9 +64,9 @@ class Table(Measured):
     def __repr__(self) -> str:
         return f"<Table, {self.layout}, {' × '.join(map(str, self.values.shape))}>"
 
-    def _pack_data(self, memory: Memory) -> dict[str, Any]:
+    def _pack_data(self, memory: Memory) -> np.ndarray:
         turned = self.axes[1][0] if self.is_isotropic and self.layout == PLAIN else 0
-        grid = memory.new(
+        return memory.new(
             Grid,
             half_vector=self.layout == HALF_VECTOR,
             first_theta=pack_axis(self.axes[0]),
@@ -79,7 +75,34 @@ class Table(Measured):
             second_phi=pack_axis(self.axes[3] - turned, circular=True),
             channels=pack_channels(self.values, self.wavelengths),
         )
-        return {"kind": TABLE, "table": memory.address(grid)}
+
+    @inline
+    def prepare(self, surface: Reflectance) -> None:
+        grid = view(Grid, self.data)
+        viewer = histograms.face_viewer(surface, grid.first_phi.count == 1)
+        choose_bands(surface, grid.channels)
+        if not grid.half_vector:
+            _choose_slices(surface, grid, viewer.x, viewer.y)
+
+    @inline
+    def f(self, surface: Reflectance, to_light: Vec) -> Vec:
+        grid = view(Grid, self.data)
+        if grid.half_vector:
+            both, apart = to_light + surface.to_viewer, to_light - surface.to_viewer
+            lean = off_axis(both)
+            size = length(both)
+            across = relative_to(apart, heading_of(both))
+            rises = vec4(lean, both.y, length(apart), across.y * size)
+            runs = vec4(both.z, both.x, size, across.x * both.z - across.z * lean)
+        else:
+            light = relative_to(to_light, surface.heading)
+            rises, runs = vec4(0.0, 0.0, off_axis(light), light.y), vec4(0.0, 0.0, light.z, light.x)
+        angles = arctangent(rises, runs)
+        if grid.half_vector:
+            _choose_slices(surface, grid, angles.x, angles.y)
+        columns = grid.second_phi.count
+        patch = patch_at(locate(grid.second_theta, angles.z), locate(grid.second_phi, angles.w), columns)
+        return self.color * colour_at(surface, grid.channels, grid.second_theta.count * columns, patch)
 
 
 def checked_axes(axes: Sequence[ArrayLike], layout: str) -> tuple[np.ndarray, ...]:
@@ -112,33 +135,3 @@ class Grid(Struct):
 def _choose_slices(surface: Reflectance, grid: Grid, theta: float, phi: float) -> None:
     around = locate(grid.first_phi, phi) if grid.first_phi.count > 1 else Place(0, 0, 0.0)
     choose_slices(notes_of(surface), locate(grid.first_theta, theta), around, grid.first_phi.count, 1)
-
-
-@inline
-def aim(surface: Reflectance) -> None:
-    grid = view(Grid, surface.parameters.table)
-    viewer = lobes.aim(surface, grid.first_phi.count == 1)
-    choose_bands(surface, grid.channels)
-    if not grid.half_vector:
-        _choose_slices(surface, grid, viewer.x, viewer.y)
-
-
-@noinline
-def evaluate(surface: Reflectance, to_light: Vec) -> Vec:
-    grid = view(Grid, surface.parameters.table)
-    if grid.half_vector:
-        both, apart = to_light + surface.to_viewer, to_light - surface.to_viewer
-        lean = off_axis(both)
-        size = length(both)
-        across = relative_to(apart, heading_of(both))
-        rises = vec4(lean, both.y, length(apart), across.y * size)
-        runs = vec4(both.z, both.x, size, across.x * both.z - across.z * lean)
-    else:
-        light = relative_to(to_light, notes_of(surface).heading)
-        rises, runs = vec4(0.0, 0.0, off_axis(light), light.y), vec4(0.0, 0.0, light.z, light.x)
-    angles = arctangent(rises, runs)
-    if grid.half_vector:
-        _choose_slices(surface, grid, angles.x, angles.y)
-    columns = grid.second_phi.count
-    patch = patch_at(locate(grid.second_theta, angles.z), locate(grid.second_phi, angles.w), columns)
-    return colour_at(surface, grid.channels, grid.second_theta.count * columns, patch)

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from brdf.base import direction
 from brdf.colour import LONGEST, SHORTEST
+from brdf.directions import direction
 from brdf.errors import BrdfError
 from brdf.models.measured import checked_values, checked_wavelengths
 from brdf.models.table import PLAIN, Table

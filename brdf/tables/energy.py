@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from brdf.base import direction
+from brdf.directions import direction, spherical
 from brdf.models.table import HALF_VECTOR, Table
 from brdf.quadrature import light_cells
-from brdf.tables.layouts import half_vector_angles, spherical
+from brdf.tables.layouts import half_vector_angles
 
 TOO_BRIGHT = 1.003  # above the error of the quadrature
 _LIMIT = 0.98  # leaves room for the angles between those that are tried

@@ -5,14 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from brdf.base import direction
+from brdf.directions import direction, spherical
 from brdf.models.table import PLAIN
-
-
-def spherical(directions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Zenith angles, and azimuths from 0 to 360."""
-    x, y, z = np.moveaxis(directions, -1, 0)
-    return np.degrees(np.arctan2(np.hypot(x, y), z)), np.degrees(np.arctan2(y, x)) % 360
 
 
 def _frame(theta_h: np.ndarray, phi_h: np.ndarray) -> list[np.ndarray]:

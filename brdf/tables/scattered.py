@@ -7,8 +7,9 @@ fills what was measured one way only, without being forced on data that lack it.
 
 import numpy as np
 
+from brdf.directions import spherical
 from brdf.models.table import HALF_VECTOR, Table
-from brdf.tables.layouts import half_vector_angles, half_vector_axes, held_above, nodes_of, spherical
+from brdf.tables.layouts import half_vector_angles, half_vector_axes, held_above, nodes_of
 from brdf.tables.samples import Samples, averaged, distinct_rows
 
 _MAX_CENTRES = 2000  # solving for them takes cubic time

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from brdf.base import Brdf, direction
+from brdf.base import Brdf
+from brdf.directions import direction, spherical
 from brdf.errors import BrdfError
 from brdf.models.measured import MAX_VALUES, Measured, checked_wavelengths
 from brdf.models.table import HALF_VECTOR, PLAIN, Table, checked_axes
 from brdf.quadrature import light_cells
 from brdf.tables import energy
-from brdf.tables.layouts import half_vector_axes, held_above, nodes_of, spherical, to_directions
+from brdf.tables.layouts import half_vector_axes, held_above, nodes_of, to_directions
 
 # Nodes on each axis, by layout and isotropy.
 _COUNTS = {

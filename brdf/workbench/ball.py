@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from brdf.base import Brdf, direction
+from brdf.base import Brdf
+from brdf.directions import direction
 
 # Zenith angle from the viewer, azimuth from the right, angular radius, irradiance.
 _LAMPS = (48, 135, 7, 3.0), (65, -20, 14, 0.7), (125, 40, 10, 1.2)

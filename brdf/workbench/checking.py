@@ -4,15 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from brdf.base import Brdf, direction
+from brdf.base import Brdf
 from brdf.colour import LONGEST, SHORTEST
-from brdf.models.measured import Measured
+from brdf.directions import direction, spherical
+from brdf.flaws import MOST_ALBEDO, Flaws, find_flaws
+from brdf.models.measured import Measured, Tinted
 from brdf.models.table import PLAIN, Table
-from brdf.tables.layouts import half_vector_angles, spherical
+from brdf.tables.layouts import half_vector_angles
 
 _PAIRS = 4000
-_MOST_ALBEDO = 1.005
-_MOST_ASYMMETRY = 0.1
+_MOST_ASYMMETRY = 0.1  # of a measurement
+_ROUNDING = 2e-3  # all the asymmetry that a formula may have
 _LEAST_COVERAGE, _NEAR = 0.5, 12  # the share of all pairs of directions that must be this many degrees from a sample
 
 
@@ -33,12 +35,13 @@ def check(model: Brdf) -> list[Finding]:
     above = drawn[:, 2] > 0
     viewers, lights = np.concatenate([to_viewer, to_viewer[above]]), np.concatenate([to_light, drawn[above]])
     bands = _bands(model)
-    forward = _channels(model, viewers, lights, bands)
+    flaws = find_flaws(model, bands)
+    energy = f"the albedo is greatest, {flaws.albedo:.3f}, when lit from {flaws.lit_from}"
     return [
-        _negative_values(model, forward),
-        _reciprocity(forward, _channels(model, lights, viewers, bands)),
-        _energy(model, bands),
-        _coverage(model, to_viewer, to_light),
+        _negative_values(model, flaws),
+        _reciprocity(model, viewers, lights, bands),
+        Finding("energy", flaws.albedo <= MOST_ALBEDO, energy),
+        _coverage(model.source if isinstance(model, Tinted) else model, to_viewer, to_light),
     ]
 
 
@@ -54,28 +57,31 @@ def _channels(model: Brdf, to_viewer: np.ndarray, to_light: np.ndarray, bands: n
     return model.evaluate_directions(to_viewer[:, None], to_light[:, None], bands)
 
 
-def _negative_values(model: Brdf, tried: np.ndarray) -> Finding:
-    values = model.values if isinstance(model, Table) else tried
-    if values.min() >= 0:
-        return Finding("negative values", True, "none")
-    cause = "" if model.is_spectral else " (in RGB, a colour outside the sRGB gamut does that)"
-    return Finding("negative values", False, f"{(values < 0).mean():.2%}, down to {values.min():.3g} /sr{cause}")
+def _negative_values(model: Brdf, flaws: Flaws) -> Finding:
+    found = [text for text in (flaws.not_finite, flaws.negative) if text]
+    if isinstance(model, Table):
+        least = model.values.min()
+        found = [f"{(model.values < 0).mean():.2%}, down to {least:.3g} /sr"] if least < 0 else []
+    if found and isinstance(model, Measured) and not model.is_spectral:
+        found[-1] += " (in RGB, a colour outside the sRGB gamut does that)"
+    return Finding("negative values", not found, "; ".join(found) or "none")
 
 
-def _reciprocity(forward: np.ndarray, backward: np.ndarray) -> Finding:
-    size = (np.abs(forward) + np.abs(backward)).sum(axis=1) / 2
-    change = np.abs(forward - backward).sum(axis=1) / np.maximum(size, 1e-30)
+def _reciprocity(model: Brdf, to_viewer: np.ndarray, to_light: np.ndarray, bands: np.ndarray | None) -> Finding:
+    forward, backward = _channels(model, to_viewer, to_light, bands), _channels(model, to_light, to_viewer, bands)
+    with np.errstate(invalid="ignore"):
+        size = (np.abs(forward) + np.abs(backward)).sum(axis=1) / 2
+        change = np.nan_to_num(np.abs(forward - backward).sum(axis=1) / np.maximum(size, 1e-30))
     median, high = np.quantile(change, [0.5, 0.95])
     detail = f"swapping light and viewer changes f by {median:.1%} (median) and {high:.1%} (95th percentile)"
-    return Finding("reciprocity", bool(median <= _MOST_ASYMMETRY and high <= 5 * _MOST_ASYMMETRY), detail)
-
-
-def _energy(model: Brdf, bands: np.ndarray | None) -> Finding:
-    zeniths = np.array([0, 15, 30, 45, 60, 70, 80, 85])
-    azimuths = np.arange(0, 360, 360 if model.is_isotropic else 45)
-    albedos = np.array([model.albedo(theta, azimuths[:, None], bands).max() for theta in zeniths])
-    detail = f"the albedo is greatest, {albedos.max():.3f}, when lit from {zeniths[albedos.argmax()]}°"
-    return Finding("energy", bool(albedos.max() <= _MOST_ALBEDO), detail)
+    if isinstance(model, Measured | Tinted):
+        return Finding("reciprocity", bool(median <= _MOST_ASYMMETRY and high <= 5 * _MOST_ASYMMETRY), detail)
+    if np.quantile(change, 0.99) <= _ROUNDING:
+        return Finding("reciprocity", True, detail)
+    worst = change.argmax()
+    angles = "θl = {:.3g}°, φl = {:.3g}°, θv = {:.3g}°, φv = {:.3g}°"
+    where = angles.format(*spherical(to_light[worst]), *spherical(to_viewer[worst]))
+    return Finding("reciprocity", False, f"{detail}, and by {change[worst]:.1%} at {where}")
 
 
 def _coverage(model: Brdf, to_viewer: np.ndarray, to_light: np.ndarray) -> Finding:

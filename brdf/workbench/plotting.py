@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from brdf.base import Brdf, direction
+from brdf.base import Brdf
 from brdf.colour import LUMINANCE
+from brdf.directions import direction
 from brdf.errors import BrdfError
 from brdf.models.glossy import Glossy
 from brdf.models.measured import Measured

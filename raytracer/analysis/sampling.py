@@ -10,6 +10,7 @@ from raytracer.analysis.reference import Exact, Reference
 from raytracer.analysis.reference.materials import is_spectral
 from raytracer.errors import InputError
 from raytracer.scene.loading import Scene
+from raytracer.scene.objects import Mesh
 from raytracer.scene.settings import MAX_LIGHT_SAMPLES
 from raytracer.scene.values import fold, suggestion
 
@@ -74,7 +75,7 @@ def has_glowing_objects(scene: Scene) -> bool:
     description = scene.description
     if any(material.emissive not in (None, (0, 0, 0)) for _, material in description.used_materials()):
         return True
-    meshes = [thing for thing in description.objects if thing.type == "mesh" and thing.material is None]
+    meshes = [thing for thing in description.objects if isinstance(thing, Mesh) and thing.material is None]
     parts = [part for mesh in meshes for part in scene.files.model(mesh).parts]
     return any(part.material and any(part.material.emissive.colour) for part in parts)
 

@@ -10,14 +10,18 @@ import numpy as np
 
 from rayjit.files import replacing
 from raytracer.assets.image_output import check_writable, save_image
-from raytracer.baking.layouts import lay_out
+from raytracer.baking.layouts import charts_of, lay_out
 from raytracer.baking.survey import Survey, material_kind
 from raytracer.baking.texels import SPOTS, fill
-from raytracer.errors import InputError
-from raytracer.geometry.pieces import Piece, pieces_of
+from raytracer.errors import InputError, gathering_dropped
+from raytracer.geometry.pieces import pieces_of
+from raytracer.geometry.sections import Piece
 from raytracer.rendering.layers import file_words
 from raytracer.rendering.probes import estimate
 from raytracer.scene.loading import Scene, as_scene, load_scene
+from raytracer.scene.materials import BaseMaterial
+from raytracer.scene.palette import Palette
+from raytracer.scene.reflectance import brdf_of
 from raytracer.scene.values import fold
 from raytracer.scene.writing import write_scene
 from raytracer.threads import thread_count
@@ -41,6 +45,7 @@ class Baked:
         return f"{self.path}: {len(self.maps)} light map{'s' * (len(self.maps) != 1)}, {self.seconds:.1f} s"
 
 
+@gathering_dropped()
 def bake(
     scene: Scene | str | os.PathLike[str] | dict[str, Any],
     folder: str | os.PathLike[str] | None = None,
@@ -71,7 +76,8 @@ def bake(
         "light_samples": settings.light_samples or (2 if has_bounces else LIGHT_SAMPLES),
     }
     names = scene.description.names("objects")
-    reasons = [(piece.owner, _reason_to_stay_live(piece)) for piece in pieces_of(live)]
+    palette = live.palette()
+    reasons = [(piece.owner, _reason_to_stay_live(piece, palette)) for piece in pieces_of(live)]
     if not (owners := sorted({owner for owner, reason in reasons if not reason})):
         raise InputError(f"{scene.source}: there is nothing to bake: no object has a diffuse term for a map to hold")
 
@@ -116,11 +122,15 @@ def bake(
     return Baked(load_scene(path), path, {names[o]: maps[o] for o in owners}, left_live, time.monotonic() - started)
 
 
-def _reason_to_stay_live(piece: Piece) -> str | None:
+def _reason_to_stay_live(piece: Piece, palette: Palette) -> str | None:
     if getattr(piece.material, "light_map", None):
         return "its material has a light map already"
+    if not (piece.mesh or piece.is_endless or charts_of(piece)):
+        return "its shape has no charts; give it a `tessellation`"
     kind = material_kind(piece)
-    return f"a {kind} material has no diffuse term" if kind in ("mirror", "glass", "tabulated") else None
+    model = brdf_of(piece.material, palette) if isinstance(piece.material, BaseMaterial) else None
+    has_matte_term = model.has_matte_term if model else kind not in ("mirror", "glass")
+    return None if has_matte_term else f"a {kind} material has no diffuse term"
 
 
 def _as_lit_for_baking(scene: Scene) -> Scene:
@@ -135,4 +145,4 @@ def _as_lit_for_baking(scene: Scene) -> Scene:
         lights[index] = light.model_copy(update={key: (1 if strength is None else strength) * CLASSIC_DIMMING})
     objects = tuple(thing.model_copy(update={"light_map": None}) for thing in description.objects)
     description = description.model_copy(update={"objects": objects, "lights": tuple(lights)})
-    return replace(scene, description=description, prepared={})
+    return replace(scene, description=description)

@@ -30,7 +30,7 @@ class Finding(Struct):
 
 
 class Batch(Struct):
-    stage: Ref[PackedScene]
+    scene: Ref[PackedScene]
     rays: Pointer[Finding]
     count: int
 
@@ -42,7 +42,7 @@ class _Space(Struct):
 
 @entry
 def ray_caster(batch: Batch, space: _Space) -> None:
-    geometry = batch.stage.geometry
+    geometry = batch.scene.geometry
     surface = local(Surface)
     first = 0
     while first < batch.count:
@@ -87,7 +87,7 @@ class Caster:
         rays["origin"][:, :3] = space.points(origins)
         rays["direction"][:, :3] = directions
         runs = [rays[start : start + RAYS_AT_ONCE] for start in range(0, len(rays), RAYS_AT_ONCE)]
-        batches = [memory.new(Batch, stage=self.prepared.stage, rays=run, count=len(run)) for run in runs]
+        batches = [memory.new(Batch, scene=self.prepared.scene, rays=run, count=len(run)) for run in runs]
         with ThreadPoolExecutor(self.threads) as pool:
             list(pool.map(lambda batch: ray_caster(batch, records(_Space)), batches))
         distance = np.where(rays["piece"] == NOTHING, np.inf, rays["distance"].astype(float) / space.scale)

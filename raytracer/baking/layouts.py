@@ -10,9 +10,9 @@ from raytracer.baking.atlas import make_atlas, pack
 from raytracer.baking.raster import Raster, doubled_areas, rasterise, steps
 from raytracer.baking.survey import Survey
 from raytracer.baking.triangles import lengths, units
-from raytracer.geometry.pieces import Piece
-from raytracer.geometry.quadrics import BOTTOM, TOP, WALL
-from raytracer.geometry.records import CYLINDER, DISK, PLANE, SPHERE
+from raytracer.geometry.exact import RIM, Chart
+from raytracer.geometry.sections import Piece
+from raytracer.geometry.shapes.disk import DiskShape
 from raytracer.scene import frames
 
 PIXELS_PER_TEXEL = 1.5
@@ -20,9 +20,7 @@ SMALLEST, LARGEST = 32, 1024  # sides of the maps whose size is not given
 VAST = 6  # a floor that spans this many times `reach` is squeezed, like a plane
 FEW_FACETS = 5000  # flat-shaded meshes up to this size get a chart for every facet
 CREASE = 35
-_RIM = 0.999  # of a unit shape, so that rays land on it
 _UNIT_TRIANGLE = np.array([(0, 0), (1, 0), (0, 1)])
-Shape = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]  # u, v → points and normals of a unit shape
 
 
 @dataclass(frozen=True)
@@ -47,7 +45,8 @@ def lay_out(survey: Survey, owner: int, resolution: int | None, detail: float = 
     def side_for(length: float) -> int:
         return resolution or max(int(detail * min(length / (pixel * PIXELS_PER_TEXEL), LARGEST)), SMALLEST)
 
-    if (piece.kind in (PLANE, DISK) or piece.is_rectangle) and (layout := _squeezed(survey, piece, side_for)):
+    may_be_floor = piece.is_endless or piece.is_rectangle or piece.shape is DiskShape
+    if may_be_floor and (layout := _squeezed(survey, piece, side_for)):
         return layout
     if piece.mesh is None:
         return _of_shape(piece, survey.sides[survey.faces[owner]][0], side_for)
@@ -87,61 +86,39 @@ def _fills_the_square(uvs: np.ndarray, areas: np.ndarray) -> bool:
     return bool(uvs.min() >= -1e-6 and uvs.max() <= 1 + 1e-6 and 0.2 < shares.sum() < 1.001 and not is_starved.any())
 
 
-def _sphere(u: np.ndarray, v: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    turn = 2 * np.pi * (u - 0.5)
-    ring = np.sin(np.pi * v)
-    points = np.column_stack([np.sin(turn) * ring, -np.cos(np.pi * v), np.cos(turn) * ring])
-    return points, points
-
-
-def _wall(u: np.ndarray, v: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    normals = np.column_stack([np.cos(2 * np.pi * (u - 0.5)), np.sin(2 * np.pi * (u - 0.5)), 0 * v])
-    return normals + np.outer((2 * v - 1) * _RIM, (0, 0, 1)), normals
-
-
-def _cap(facing: int, level: int) -> Shape:
-    def shape(u: np.ndarray, v: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        x, y = (2 * u - 1) * facing, 2 * v - 1
-        shrink = np.maximum(np.hypot(x, y) / _RIM, 1)
-        return np.column_stack([x / shrink, y / shrink, 0 * x + level]), np.outer(0 * x + facing, (0, 0, 1))
-
-    return shape
+def charts_of(piece: Piece) -> list[Chart]:
+    return piece.shape.charts(lengths(piece.matrix[:3, :3].T), **piece.own) if piece.shape else []
 
 
 def _of_shape(piece: Piece, side: int, side_for: Callable[[float], int]) -> Layout:
     """Each face has a rectangle of the map; a single face has all of it, which makes its own coordinates the map's."""
-    x, y, z = lengths(piece.matrix[:3, :3].T)
-    if piece.kind == CYLINDER:
-        by_face = {WALL: (_wall, np.pi * (x + y), 2 * z), TOP: (_cap(1, 1), 2 * x, 2 * y)}
-        by_face[BOTTOM] = _cap(-1, -1), 2 * x, 2 * y
-        shapes = [by_face[i][0] for i in range(3)]
-        extents = np.array([by_face[i][1:] for i in range(3)])
+    charts = charts_of(piece)
+    extents = np.array([chart.size for chart in charts])
+    if len(charts) > 1:
         origins, spans, size = pack(extents, side_for(max(extents.max(), np.sqrt(2 * extents.prod(axis=1).sum()))))
     else:
-        shapes = [_sphere if piece.kind == SPHERE else _cap(1, 0)]
-        size = _fitted(np.array([np.pi * (x + z), np.pi * y] if piece.kind == SPHERE else [2 * x, 2 * y]), side_for)
-        origins = np.zeros((1, 2))
-        spans = np.array([size], float)
+        size = _fitted(extents[0], side_for)
+        origins, spans = np.zeros((1, 2)), np.array([size], float)
     parts = []
-    for shape, origin, span in zip(shapes, origins, spans, strict=True):
+    for (shape, _, is_round), origin, span in zip(charts, origins, spans, strict=True):
         columns, rows = np.mgrid[tuple(map(slice, origin.astype(int), np.ceil(origin + span).astype(int)))]
         u, v = ((np.column_stack([columns.ravel(), rows.ravel()]) + 0.5 - origin) / span).T
         points, normals = shape(u, v)
         du, dv = 0.5 / span
         moves = np.stack([shape(u + du, v)[0] - shape(u - du, v)[0], shape(u, v + dv)[0] - shape(u, v - dv)[0]], axis=1)
-        is_inside = np.abs(2 * v - 1) < 1 if shape in (_sphere, _wall) else np.hypot(2 * u - 1, 2 * v - 1) < _RIM
+        is_inside = np.hypot(2 * u - 1, 2 * v - 1) < RIM if is_round else np.abs(2 * v - 1) < 1
         normals = units(normals @ np.linalg.inv(piece.matrix[:3, :3])) * side
         points = frames.moved(piece.matrix, points)
         moves = moves @ piece.matrix[:3, :3].T
         parts.append(((rows * size[0] + columns).ravel(), points, normals, moves, is_inside))
     texels, points, normals, moves, is_inside = map(np.concatenate, zip(*parts, strict=True))
-    coordinates = (origins[:, None] + _UNIT_TRIANGLE * spans[:, None]) / size if len(shapes) > 1 else None
+    coordinates = (origins[:, None] + _UNIT_TRIANGLE * spans[:, None]) / size if len(charts) > 1 else None
     return Layout(size, texels, points, normals, moves, is_inside, coordinates)
 
 
 def _squeezed(survey: Survey, piece: Piece, side_for: Callable[[float], int]) -> Layout | None:
     """A plane or a vast floor, with the finest texels around what the camera sees; None for a floor of modest size."""
-    is_endless = piece.kind == PLANE
+    is_endless = piece.is_endless
     seen = survey.seen(piece.owner)
     sizes = lengths(piece.matrix[:3, :2].T)
     inverse = np.linalg.inv(piece.matrix)
@@ -166,10 +143,10 @@ def _squeezed(survey: Survey, piece: Piece, side_for: Callable[[float], int]) ->
         within = local
         coordinates = None
     elif piece.mesh is None:
-        within = local / np.maximum(lengths(local) / _RIM, 1)[:, None]
+        within = local / np.maximum(lengths(local) / RIM, 1)[:, None]
         coordinates = np.array([(2 * _UNIT_TRIANGLE - 1) * unit] * 3)
     else:
-        within = local.clip(-_RIM, _RIM)
+        within = local.clip(-RIM, RIM)
         coordinates = piece.mesh.vertices[piece.mesh.faces][..., :2] * unit
     faces = survey.faces[piece.owner]
     front = units(inverse[2, :3] if piece.mesh is None else survey.fronts[faces.start])

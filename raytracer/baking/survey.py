@@ -11,8 +11,8 @@ import numpy as np
 from raytracer.assets.model import FileMaterial
 from raytracer.baking.casting import Caster, Hits
 from raytracer.baking.triangles import Triangles, dots, lengths, sums, units
-from raytracer.geometry.pieces import Piece, pieces_of
-from raytracer.geometry.records import CYLINDER, SPHERE
+from raytracer.geometry.pieces import pieces_of
+from raytracer.geometry.sections import Piece
 from raytracer.rendering.camera import half_view
 from raytracer.scene.loading import Scene
 
@@ -148,4 +148,4 @@ class Survey:
 
     def _guess_shape(self, piece: Piece) -> np.ndarray:
         height = np.linalg.inv(piece.matrix)[2] @ (*self.camera.position, 1)
-        return np.array([1.0 if piece.kind in (SPHERE, CYLINDER) else height])
+        return np.array([height if piece.shape and piece.shape.is_flat else 1.0])

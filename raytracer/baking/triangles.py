@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from raytracer.assets.meshes.welding import weld
-from raytracer.geometry.pieces import Piece
+from raytracer.geometry.sections import Piece
 from raytracer.scene import frames
 
 

@@ -4,12 +4,14 @@ import argparse
 import os
 import signal
 import sys
+import warnings
 from collections.abc import Sequence
 
-from raytracer import __version__
 from raytracer.cli import analysis_commands, bake_command, brdf_commands, render_command, scene_commands
 from raytracer.cli.options import report
+from raytracer.cli.plugins import add_plugin_argument, load_plugins
 from raytracer.errors import InputError
+from raytracer.version import __version__
 
 DONE, FAILED, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
 
@@ -25,6 +27,7 @@ def build_parser() -> argparse.ArgumentParser:
     analysis_commands.add_parsers(commands)
     bake_command.add_parser(commands)
     brdf_commands.add_parser(commands)
+    add_plugin_argument(parser)
     return parser
 
 
@@ -32,13 +35,16 @@ def main(words: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args((sys.argv[1:] if words is None else words) or ["--help"])
     if words is None:  # as a program: `kill` and a batch queue's time limit keep the picture, as Ctrl-C does
         signal.signal(signal.SIGTERM, signal.default_int_handler)
+        warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
         sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         from brdf.errors import BrdfError
+        from rayjit.errors import KernelError
 
         try:
+            load_plugins(arguments)
             return int(arguments.run(arguments))
-        except (InputError, BrdfError) as error:
+        except (InputError, BrdfError, KernelError) as error:
             report(str(error))
             return BAD_INPUT
     except MemoryError:

@@ -1,15 +1,20 @@
 """`raytracer brdf`: the workbench on the command line. `brdf` is imported late, so that `--help` is quick."""
 
 import argparse
+import re
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from raytracer.cli.options import report
+from raytracer.errors import InputError
+
 if TYPE_CHECKING:
     from brdf import Brdf
+    from raytracer.scene.loading import Scene
 
-_SOURCE = "a BRDF file, or a material as in a scene: '{type: phong, exponent: 40}'"
-_MODELS = "lambertian", "phong", "blinn", "ggx"
+_SOURCE = "a BRDF file, a scene's material as scene.yaml:NAME, or a material in braces: '{type: phong, exponent: 40}'"
+_SCENE = re.compile(r"(.+?\.ya?ml)(?::(.+))?", re.IGNORECASE)
 _PANELS = "lobes", "albedo", "weight", "spectrum", "map", "ball"
 _FILE_OPTIONS = "columns", "angle_unit", "wavelength_unit", "quantity", "specular_azimuth", "symmetry"
 
@@ -39,8 +44,10 @@ def add_parser(commands: Any) -> None:
     convert.add_argument("-o", "--output", action="store_true", help="may stand before TABLE, as in other commands")
     convert.add_argument("--layout", choices=["plain", "half_vector"], help="resample to this layout")
     convert.add_argument("--nodes", type=int, nargs=4, metavar="N", help="resample to this many nodes on each axis")
-    fit = add("fit", _fit, "fit formulas, and print each as a material with its error, best first", False)
-    fit.add_argument("--model", type=str.lower, choices=_MODELS, help="only this formula")
+    fit = add("fit", _fit, "fit models, and print each as a material with its error, best first", False)
+    fit.add_argument(
+        "--model", help="only this model, such as ggx; or a formula material, whose parameters are then fitted"
+    )
     fit.add_argument("--schlick", action="store_true", help="give Phong and Blinn Schlick's W(θ)")
 
 
@@ -58,18 +65,27 @@ def _add_file_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--symmetry", choices=["none", "isotropic", "mirror", "isotropic_mirror"])
 
 
-def _is_formula(source: str) -> bool:
-    return source.lstrip().startswith("{")
+def _is_material(source: str) -> bool:
+    return source.lstrip().startswith("{") or _SCENE.fullmatch(source) is not None
 
 
-def _open(source: str, arguments: argparse.Namespace) -> "Brdf":
+def _open(source: str, arguments: argparse.Namespace, shows_notices: bool = True) -> "Brdf":
     import brdf
 
-    if _is_formula(source):
-        return _formula(source)
-    model = brdf.load(source, **{name: getattr(arguments, name) for name in _FILE_OPTIONS})
-    _show_notices(source, model)
+    if _is_material(source):
+        model = _material(source)
+    else:
+        model = brdf.load(source, **{name: getattr(arguments, name) for name in _FILE_OPTIONS})
+    if shows_notices or not _is_material(source):
+        _show_notices(_name_of(source, model) if _is_material(source) else source, model)
     return model
+
+
+def _name_of(source: str, model: "Brdf") -> str:
+    if source.lstrip().startswith("{"):
+        return type(model).__name__.lower()
+    found = _SCENE.fullmatch(source)
+    return found[2] or Path(found[1]).stem if found else Path(source).stem
 
 
 def _show_notices(name: str | Path, model: "Brdf") -> None:
@@ -77,29 +93,39 @@ def _show_notices(name: str | Path, model: "Brdf") -> None:
         print(f"{name}: note: {_printable(notice)}", file=sys.stderr)
 
 
-def _formula(text: str) -> "Brdf":
-    from dataclasses import fields
-
-    from brdf import BrdfError
-    from brdf.workbench.fitting import MODELS
-    from raytracer.errors import SceneError
+def _material(source: str) -> "Brdf":
+    """A material in braces, or one of a scene's. A texture stands as its median texel."""
+    from raytracer.scene.loading import load_scene, scene_from_dict
+    from raytracer.scene.reflectance import brdf_of, typical_brdfs
+    from raytracer.scene.values import suggestion
     from raytracer.scene.yaml_text import parse
 
-    try:
-        settings = dict(parse(text, "the formula"))
-        model = MODELS.get(str(settings.pop("type", "")).lower())
-        if model is None:
-            raise BrdfError(f"type must be one of {', '.join(MODELS)}")
-        known = [field.name for field in fields(model)]
-        if unknown := [key for key in settings if key not in known]:
-            raise BrdfError(f"{unknown[0]!r} is not one of its keys, which are {', '.join(known)}")
-        return model(**settings)
-    except SceneError as error:
-        raise BrdfError(f"{text}: this is not YAML: {getattr(error, 'problem', error)}") from None
-    except BrdfError as error:
-        raise BrdfError(f"{text}: {error}") from None
-    except (TypeError, ValueError):
-        raise BrdfError(f"{text}: its values must be numbers") from None
+    if source.lstrip().startswith("{"):
+        try:
+            scene, name = scene_from_dict({"materials": {"brdf": parse(source, "BRDF")}}, name="BRDF"), "brdf"
+        except InputError as error:
+            raise InputError(re.sub(r"materials\.brdf(: |\.)", "", str(error))) from None
+    else:
+        file, name = _SCENE.findall(source)[0]
+        scene = load_scene(file)
+        name = name or _likeliest_material(scene)
+    materials = scene.description.materials
+    if name not in materials:
+        problem = f"no material is named `{name}`" if name else f"say which material, as in {source}:NAME"
+        raise InputError(f"{scene.source}: {problem}; {suggestion(name, materials, '`materials` has')}")
+    model = brdf_of(materials[name], scene.palette())
+    if model is None:
+        raise InputError(f"{source}: a {materials[name].type} sends each ray one way, and has no BRDF to show")
+    if textured := typical_brdfs(materials[name], model, scene.palette()):
+        report(f"{source}: note: each texture stands as its median texel")
+    return textured[1] if textured else model
+
+
+def _likeliest_material(scene: "Scene") -> str:
+    """Its only material, or its only one that is not matte."""
+    materials = scene.description.materials
+    names = [name for name, each in materials.items() if each.type != "lambertian" or len(materials) == 1]
+    return names[0] if len(names) == 1 else ""
 
 
 def _printable(text: str) -> str:
@@ -123,7 +149,7 @@ def _plot(arguments: argparse.Namespace) -> int:
     models: dict[str, Brdf] = {}
     for place, source in enumerate(arguments.sources, start=1):
         model = _open(source, arguments)
-        name = type(model).__name__.lower() if _is_formula(source) else Path(source).stem
+        name = _name_of(source, model)
         models[f"{name} ({place})" if name in models else name] = model
     output = arguments.output or Path("renders", f"{next(iter(models))}-brdf.png")
     light = {name: getattr(arguments, name) for name in ("theta", "phi", "wavelength")}
@@ -137,7 +163,7 @@ def _check(arguments: argparse.Namespace) -> int:
 
     failed = False
     for source in arguments.sources:
-        findings = brdf.check(_open(source, arguments))
+        findings = brdf.check(_open(source, arguments, shows_notices=False))
         print(source)
         for name, passed, detail in findings:
             print(f"  {'ok' if passed else 'FAILED':6}  {name:15}  {detail}")
@@ -151,7 +177,7 @@ def _convert(arguments: argparse.Namespace) -> int:
     source = arguments.sources[0]
     output = arguments.target
     model = _open(source, arguments)
-    if not _is_formula(source) and output.exists() and output.samefile(source):
+    if not _is_material(source) and output.exists() and output.samefile(source):
         raise brdf.BrdfError(f"{output}: this would replace the file that is being converted; choose another name")
     if arguments.layout or arguments.nodes or not isinstance(model, brdf.Table):
         layout = arguments.layout or (model.layout if isinstance(model, brdf.Table) else "half_vector")
@@ -166,7 +192,10 @@ def _fit(arguments: argparse.Namespace) -> int:
     import brdf
 
     source = _open(arguments.sources[0], arguments)
-    names = [arguments.model] if arguments.model else _MODELS
-    for found in sorted((brdf.fit(source, name, schlick=arguments.schlick) for name in names), key=lambda f: f.error):
+    models: list[Any] = [arguments.model] if arguments.model else [*brdf.MODELS]
+    if arguments.model and _is_material(arguments.model):
+        given = _material(arguments.model)
+        models = [type(given) if isinstance(given, brdf.Analytic) else given]
+    for found in sorted((brdf.fit(source, each, schlick=arguments.schlick) for each in models), key=lambda f: f.error):
         print(f"{found.material['type']}: {found.yaml}  # error: {found.error:.1%} of the reflected light")
     return 0

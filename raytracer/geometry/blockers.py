@@ -1,4 +1,4 @@
-"""A whole packet against triangles or one quadric, four rays at a time."""
+"""A whole packet against triangles or one exact shape, four rays at a time."""
 
 from typing import Annotated
 
@@ -15,36 +15,32 @@ from rayjit.language import (
     maximum,
     minimum,
     noinline,
+    precise,
     select,
     splat,
-    sqrt,
     store,
     truncate,
 )
 from rayjit.vectors import (
     Vecs,
-    all_to_world,
     dots,
     dots_with,
     lane_max,
     scaled,
     vec,
 )
-from raytracer.geometry import quadrics
+from raytracer.geometry import exact
 from raytracer.geometry.records import (
     FAR,
-    SPHERE,
     WIDTH,
     Instance,
     ShadowPacket,
     Triangle4,
-    columns,
     ray_at,
     rays_at,
     vectors_at,
 )
 
-FARTHEST_SPHERE = 20.0  # in radii
 PINHOLE = 2.0**-22
 
 
@@ -190,41 +186,30 @@ def strike_out(packet: ShadowPacket, occlusion: Occlusion) -> None:
     packet.live &= ~blocked
 
 
-@inline
-def _block_by_sphere(sphere: Instance, packet: ShadowPacket) -> bool:
-    """Four rays at a time, from outside and near enough for single precision. Returns whether that was so."""
-    origin, outside = quadrics.seen_from(sphere, packet.origin)
-    if not 0.0 < outside < FARTHEST_SPHERE * FARTHEST_SPHERE:
-        return False
-    blocked = 0
-    for quad in range((packet.count + 3) >> 2):
-        rays = all_to_world(columns(sphere.to_local), rays_at(packet, 4 * quad))
-        approach = -dots_with(rays, origin)
-        room = approach * approach - dots(rays, rays) * outside
-        blocked |= bits((room > 0.0) & ((approach + sqrt(maximum(room, 0.0))) * packet.reach > outside)) << 4 * quad
-    packet.live &= ~blocked
-    packet.work += 2 + (packet.count >> 2)
-    return True
-
-
 @noinline
-def block_by_quadric(shape: Instance, packet: ShadowPacket) -> None:
-    if shape.index == packet.ignored or (shape.kind == SPHERE and _block_by_sphere(shape, packet)):
+def block_by_shape(shape: Instance, packet: ShadowPacket) -> None:
+    if shape.index == packet.ignored or exact.block(shape, packet):
         return
     waiting = packet.live
     packet.work += count_bits(waiting)
     while waiting:
         index = lowest_bit(waiting)
         waiting &= waiting - 1
-        if quadrics.intersect(shape, packet.origin, ray_at(packet, index))[0] < packet.reach:
+        if exact.first_hit(shape, packet.origin, ray_at(packet, index))[0] < packet.reach:
             packet.live ^= 1 << index
+
+
+@inline
+@precise
+def _side_of(plane: Instance, point: Vec) -> float:
+    return 1.0 if exact.local_point(plane, point).z > 0.0 else -1.0
 
 
 @inline
 def may_cross(plane: Instance, packet: ShadowPacket) -> bool:
     """Whether any ray heads for an endless plane; most head away from the floor that they start on."""
     upwards = vec(plane.to_local.x.z, plane.to_local.y.z, plane.to_local.z.z)
-    side = quadrics.side_of_plane(plane, packet.origin)
+    side = _side_of(plane, packet.origin)
     heading = 0
     for quad in range((packet.count + 3) >> 2):
         heading |= bits(dots_with(rays_at(packet, 4 * quad), upwards) * side < 0.0) << 4 * quad

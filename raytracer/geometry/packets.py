@@ -30,7 +30,7 @@ from rayjit.vectors import (
 )
 from raytracer.geometry.blockers import (
     Occlusion,
-    block_by_quadric,
+    block_by_shape,
     block_by_triangles,
     clear_occlusion,
     may_cross,
@@ -40,7 +40,6 @@ from raytracer.geometry.boxes import WIDENED, reciprocal
 from raytracer.geometry.records import (
     FAR,
     INSTANCE,
-    MESH,
     NODE,
     STACK_DEPTH,
     TAG,
@@ -95,7 +94,7 @@ def _slab(planes: Pointer[Vec], origin: float, low: float, high: float, near: Ve
 
 @noinline
 def _sweep_bvh(root: int, packet: ShadowPacket, met: _Met) -> bool:
-    """Strike out the rays that a BVH's triangles block, and list the quadrics that may block others."""
+    """Strike out the rays that a BVH's triangles block, and list the exact shapes that may block others."""
     met.count = 0
     budget = count_bits(packet.live) // RAYS_PER_VISIT + SPARE_VISITS
     low, high = _bounds(packet)
@@ -128,7 +127,7 @@ def _sweep_bvh(root: int, packet: ShadowPacket, met: _Met) -> bool:
             packet.work += 2
         elif child & TAG == TRIANGLES:
             block_by_triangles(view(Triangle4, child - TRIANGLES), packet, centre, half, occlusion)
-        elif view(Instance, child - INSTANCE).kind == MESH:
+        elif view(Instance, child - INSTANCE).is_mesh:
             return False  # it has a BVH of its own because it is dense
         else:
             met.instances[met.count] = child - INSTANCE
@@ -149,11 +148,11 @@ def sweep(aggregate: Aggregate, packet: ShadowPacket) -> bool:
         packet.skips = SKIPPED_AFTER_FAILURE  # the next packets start close by, and would fare no better
         return False
     for i in range(met.count):
-        block_by_quadric(view(Instance, met.instances[i]), packet)
+        block_by_shape(view(Instance, met.instances[i]), packet)
     for i in range(aggregate.plane_count):
         plane = aggregate.instances[aggregate.planes[i]]
         if may_cross(plane, packet):
-            block_by_quadric(plane, packet)
+            block_by_shape(plane, packet)
     return True
 
 

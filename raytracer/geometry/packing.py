@@ -11,10 +11,13 @@ from rayjit.memory import Memory, records
 from raytracer.assets.model import Mesh
 from raytracer.geometry.bvh import build_bvh
 from raytracer.geometry.bvh_builder import LIFT
-from raytracer.geometry.pieces import Piece, box_corners
-from raytracer.geometry.records import DISK, PLANE, Instance
+from raytracer.geometry.exact import SHAPES
+from raytracer.geometry.records import Instance
+from raytracer.geometry.sections import Piece, box_corners
 from raytracer.geometry.space import Space
+from raytracer.memos import kept_with_first_argument
 from raytracer.scene import frames
+from raytracer.scene.files import mesh_bounds
 
 LARGEST_FLATTENED = 200_000  # triangles of a mesh that is placed once
 MOST_VERTICES_BOUNDED = 4_000_000
@@ -27,12 +30,22 @@ class OwnBvh(NamedTuple):
     memory: Memory
 
 
+@kept_with_first_argument
+def _own_bvh(mesh: Mesh, *, threads: int) -> OwnBvh:
+    bounds = mesh_bounds(mesh)
+    centre = bounds.mean(axis=0)
+    size = 2.0 ** np.ceil(np.log2(np.abs(bounds - centre).max() or 1))
+    vertices = np.empty(mesh.vertices.shape, np.float32)
+    for axis in range(3):
+        vertices[:, axis] = (mesh.vertices[:, axis] - centre[axis]) / size
+    memory = Memory()
+    return OwnBvh(build_bvh(memory, vertices, mesh.faces, threads), frames.affine(np.eye(3) * size, centre), memory)
+
+
 class GeometryPacker:
-    def __init__(self, memory: Memory, space: Space, kept: dict[Any, Any], threads: int) -> None:
-        """`kept` holds the meshes' own BVHs from one scene to the next."""
+    def __init__(self, memory: Memory, space: Space, threads: int) -> None:
         self.memory = memory
         self.space = space
-        self.kept = kept
         self.threads = threads
 
     def pack(
@@ -48,11 +61,13 @@ class GeometryPacker:
         uses = Counter(piece.mesh for piece in pieces)
         for index, piece in enumerate(pieces):
             largest = LARGEST_FLATTENED if uses[piece.mesh] == 1 else LARGEST_COPIED
-            is_large = piece.mesh is not None and len(piece.mesh.faces) > largest and not emissive[index]
-            lift = (
-                LIFT if emissive[index] else LIFT / 2 if one_sided[index] else 0
-            )  # two of those often lie back to back
-            self._place(index, piece, self._own_bvh(piece) if is_large else None, lift, colours[index])
+            bvh = None
+            if piece.mesh is not None and len(piece.mesh.faces) > largest and not emissive[index]:
+                bvh = _own_bvh(piece.mesh, threads=self.threads)
+                self.memory.keep(bvh)
+            # One-sided faces often lie back to back.
+            lift = LIFT if emissive[index] else LIFT / 2 if one_sided[index] else 0
+            self._place(index, piece, bvh, lift, colours[index])
         solids, panes = ([i for i in range(len(pieces)) if thin[i] == wanted] for wanted in (False, True))
         return {
             "solids": self._aggregate(pieces, solids),
@@ -60,32 +75,17 @@ class GeometryPacker:
             "has_panes": bool(panes),
         }
 
-    def _own_bvh(self, piece: Piece) -> OwnBvh:
-        mesh = piece.mesh
-        assert mesh is not None
-        if ("bvh", mesh) not in self.kept:
-            centre = piece.local_bounds.mean(axis=0)
-            size = 2.0 ** np.ceil(np.log2(np.abs(piece.local_bounds - centre).max() or 1))
-            vertices = np.empty(mesh.vertices.shape, np.float32)
-            memory = Memory()
-            for axis in range(3):
-                vertices[:, axis] = (mesh.vertices[:, axis] - centre[axis]) / size
-            root = build_bvh(memory, vertices, mesh.faces, self.threads)
-            self.kept["bvh", mesh] = OwnBvh(root, frames.affine(np.eye(3) * size, centre), memory)
-        self.memory.keep(self.kept["bvh", mesh])
-        return self.kept["bvh", mesh]
-
     def _place(self, index: int, piece: Piece, bvh: OwnBvh | None, lift: float, colours: np.ndarray | None) -> None:
         matrix = self.space.matrix(piece.matrix if bvh is None else piece.matrix @ bvh.to_mesh)
         linear, centre = matrix[:3, :3], matrix[:3, 3]
         inverse = np.linalg.inv(linear)
         magnitude = np.abs(matrix[:3]).sum(axis=1).max()
-        if lift and piece.kind in (DISK, PLANE):
+        if lift and piece.shape and piece.shape.is_flat:
             centre = centre + frames.unit(inverse[2]) * lift * magnitude
         self.memory.fill(
             Instance,
             self.instances[index],
-            kind=piece.kind,
+            is_mesh=piece.mesh is not None,
             index=index,
             root=bvh.root if bvh else 0,
             is_mirrored=np.linalg.det(linear) < 0,
@@ -98,6 +98,7 @@ class GeometryPacker:
             exact_to_local=inverse.ravel(),
             colours=colours,
             **(_attributes(piece.mesh, piece.is_smooth) if piece.mesh else {}),
+            **(SHAPES.pack(piece.shape, self.memory, **piece.own) if piece.shape else {}),
         )
 
     def _aggregate(self, pieces: Sequence[Piece], members: list[int]) -> dict[str, Any]:
@@ -115,7 +116,7 @@ class GeometryPacker:
                 primitives.append(np.arange(len(faces[-1]), dtype=np.int32))
                 owners.append(np.full(len(faces[-1]), index, np.int32))
                 start += len(vertices[-1])
-            elif piece.kind != PLANE:
+            elif not piece.is_endless:
                 # A turned box holds much more than its mesh, so use the vertices while that is cheap.
                 is_cheap = piece.mesh is not None and len(piece.mesh.vertices) * len(members) <= MOST_VERTICES_BOUNDED
                 corners = frames.moved(
@@ -134,7 +135,7 @@ class GeometryPacker:
             owners=np.concatenate([*owners, np.array(boxed, np.int32)]),
             instances=self.instances,
         )
-        planes = [index for index in members if pieces[index].kind == PLANE]
+        planes = [index for index in members if pieces[index].is_endless]
         return {"root": root, "plane_count": len(planes), "planes": planes, "instances": self.instances}
 
 

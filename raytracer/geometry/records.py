@@ -7,7 +7,6 @@ from rayjit.vectors import Frame, Vecs, vec
 
 NODE, TRIANGLES, INSTANCE = range(3)
 TAG = 3
-MESH, SPHERE, DISK, CYLINDER, PLANE = range(5)
 NOTHING = -1
 FAR = 1e30
 WIDTH = 64  # rays in a packet: one for each bit of `live`
@@ -46,7 +45,8 @@ class Matrix(Struct):
 class Instance(Struct):
     """One placed shape or mesh."""
 
-    kind: Int32
+    kind: int  # of an exact shape
+    is_mesh: bool
     index: Int32
     root: int  # of a mesh's own BVH; 0 if its triangles are in the top BVH
     is_mirrored: bool
@@ -62,6 +62,7 @@ class Instance(Struct):
     uvs: Pointer[float]
     colours: Pointer[float]
     tangents: Pointer[float]
+    own: Annotated[Pointer[Vec], 2]  # an exact shape's own fields
 
 
 class Aggregate(Struct):
@@ -87,8 +88,8 @@ class Ray(Struct):
     distance: float  # in lengths of the direction
     work: Int32  # steps taken
     instance: Int32
-    triangle: int  # a leaf's address plus a lane, or which face of a cylinder
-    ignored: Int32  # a quadric that it passes through
+    triangle: int  # a leaf's address plus a lane, or which face of an exact shape
+    ignored: Int32  # an exact shape that it passes through
     owner: Int32  # for the caller
 
 
@@ -99,7 +100,7 @@ class ShadowPacket(Struct):
     reach: float
     count: int
     live: int
-    ignored: int  # a quadric that blocks nothing
+    ignored: int  # an exact shape that blocks nothing
     work: int
     skips: int  # how many packets to leave unswept, since the last sweep was given up
     x: Annotated[Pointer[float], WIDTH]

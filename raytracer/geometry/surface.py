@@ -6,19 +6,15 @@ from rayjit.language import (
     Ref,
     Struct,
     Vec,
-    atan2,
     copysign,
     inline,
     load,
     maximum,
     noinline,
     splat,
-    sqrt,
     view,
 )
 from rayjit.vectors import (
-    PI,
-    TWO_PI,
     Frame,
     cross,
     dot,
@@ -31,8 +27,8 @@ from rayjit.vectors import (
     to_world,
     vec,
 )
-from raytracer.geometry import quadrics
-from raytracer.geometry.records import CYLINDER, MESH, PLANE, SPHERE, Instance, Ray, Triangle4, columns, vectors_at
+from raytracer.geometry import exact
+from raytracer.geometry.records import Instance, Ray, Triangle4, columns, vectors_at
 
 ROUNDING = 2.0**-21  # how far a surface may seem to lie from its place, as a share of the coordinates involved
 
@@ -40,7 +36,7 @@ ROUNDING = 2.0**-21  # how far a surface may seem to lie from its place, as a sh
 class Surface(Struct):
     instance: Ref[Instance]
     triangle: int  # as a ray has it
-    primitive: Int32  # the triangle, or the face of a cylinder
+    primitive: Int32  # the triangle, or the face of an exact shape
     is_front: bool
     clearance: float  # rays that start this far off it do not meet it again
     position: Vec
@@ -126,13 +122,20 @@ def find_corners(surface: Surface) -> None:
 
 
 @inline
+def _locate(shape: Instance, point: Vec, face: int) -> tuple[Vec, Vec, Vec]:
+    place = exact.local_point(shape, point)
+    normal, step = exact.locate(shape, place, face)
+    return exact.rounded(place), normal, step
+
+
+@inline
 def describe(surface: Surface, instances: Pointer[Instance], hit: Ray) -> None:
     """Fill all but the corners and the texture coordinates, which `add_coordinates` finds."""
     instance = surface.instance = instances[hit.instance]
     point = hit.origin + hit.direction * hit.distance
     magnitude = 0.0
     surface.triangle = surface.primitive = hit.triangle
-    if instance.kind == MESH:
+    if instance.is_mesh:
         triangles = view(Triangle4, hit.triangle & ~3)
         lane = hit.triangle & 3
         normal = pick(vectors_at(triangles.normal), lane)
@@ -146,7 +149,7 @@ def describe(surface: Surface, instances: Pointer[Instance], hit: Ray) -> None:
             normal, height = normal * scale, (height + dot(normal, instance.centre)) * scale
         point += normal * (height - dot(normal, point))
     else:
-        surface.weights, normal, step = quadrics.locate(instance, point, hit.triangle)
+        surface.weights, normal, step = _locate(instance, point, hit.triangle)
         point += to_world(columns(instance.to_world), step)
         normal = world_normal(instance, normal)
     approach = dot(normal, hit.direction)
@@ -195,24 +198,8 @@ def _triangle_coordinates(surface: Surface) -> None:
 
 
 @inline
-def _quadric_coordinates(surface: Surface) -> None:
-    kind = surface.instance.kind
-    place = surface.weights
-    if kind == SPHERE:
-        ring = max(sqrt(place.x * place.x + place.z * place.z), 1e-12)
-        uv = vec(0.5 + atan2(place.x, place.z) / TWO_PI, 0.5 + atan2(place.y, ring) / PI, 0.0)
-        along_u = vec(place.z, 0.0, -place.x) * TWO_PI
-        along_v = vec(-place.x * place.y / ring, ring, -place.z * place.y / ring) * PI
-    elif kind == CYLINDER and surface.primitive == quadrics.WALL:
-        uv = vec(0.5 + atan2(place.y, place.x) / TWO_PI, 0.5 + 0.5 * place.z, 0.0)
-        along_u = vec(-place.y, place.x, 0.0) * TWO_PI
-        along_v = vec(0.0, 0.0, 2.0)
-    elif kind == PLANE:
-        uv, along_u, along_v = vec(place.x, place.y, 0.0), vec(1.0, 0.0, 0.0), vec(0.0, 1.0, 0.0)
-    else:
-        facing = -1.0 if surface.primitive == quadrics.BOTTOM else 1.0
-        uv = vec(0.5 + 0.5 * facing * place.x, 0.5 + 0.5 * place.y, 0.0)
-        along_u, along_v = vec(2.0 * facing, 0.0, 0.0), vec(0.0, 2.0, 0.0)
+def _exact_coordinates(surface: Surface) -> None:
+    uv, along_u, along_v = exact.coordinates(surface.instance, surface.weights, surface.primitive)
     frame = columns(surface.instance.to_world)
     surface.uv = uv
     surface.along_u = to_world(frame, along_u)
@@ -221,11 +208,11 @@ def _quadric_coordinates(surface: Surface) -> None:
 
 @noinline
 def add_coordinates(surface: Surface) -> None:
-    if surface.instance.kind == MESH:
+    if surface.instance.is_mesh:
         find_corners(surface)
         _triangle_coordinates(surface)
     else:
-        _quadric_coordinates(surface)
+        _exact_coordinates(surface)
 
 
 @inline

@@ -33,7 +33,7 @@ from rayjit.language import (
     words,
 )
 from rayjit.vectors import Vecs, lane_max, lanes_in, to_world
-from raytracer.geometry import quadrics
+from raytracer.geometry import exact
 from raytracer.geometry.boxes import (
     Bounds,
     Frustum,
@@ -48,7 +48,6 @@ from raytracer.geometry.boxes import (
 from raytracer.geometry.records import (
     FAR,
     INSTANCE,
-    MESH,
     NODE,
     NOTHING,
     STACK_DEPTH,
@@ -157,7 +156,7 @@ def _intersect_shape(shape: Instance, visit: _Visit, rays: Pointer[Ray], tracer:
     for k in range(visit.count):
         index = visit.rays[k]
         ray = rays[index]
-        distance, face = quadrics.intersect(shape, ray.origin, ray.direction)
+        distance, face = exact.first_hit(shape, ray.origin, ray.direction)
         if distance < tracer.limits[index] and shape.index != ray.ignored:
             tracer.limits[index] = distance if wants_closest else BLOCKED
             ray.instance = shape.index
@@ -373,7 +372,7 @@ def _search(aggregate: Aggregate, rays: Pointer[Ray], count: int, tracer: Tracer
         _count_work(visit, rays, tracer, 1 + (child & TAG))  # a leaf costs about two nodes, and an instance three
         if child & TAG == TRIANGLES:
             _intersect_triangles(view(Triangle4, child - TRIANGLES), visit, rays, tracer, wants_closest)
-        elif view(Instance, child - INSTANCE).kind == MESH:
+        elif view(Instance, child - INSTANCE).is_mesh:
             top += _enter_mesh(view(Instance, child - INSTANCE), visits + top, rays, tracer)
         else:
             _intersect_shape(view(Instance, child - INSTANCE), visit, rays, tracer, wants_closest)

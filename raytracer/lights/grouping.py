@@ -11,7 +11,7 @@ from raytracer.lights.tree import LightNode
 
 
 @dataclass(frozen=True)
-class Emitters:
+class Summaries:
     """What the tree needs to know, one row a light."""
 
     index: np.ndarray
@@ -22,7 +22,7 @@ class Emitters:
     strength: np.ndarray  # about its intensity; 0 for one that is sampled some other way
 
 
-def build_light_tree(lights: Emitters, widest_cut: int) -> dict[str, Any]:
+def build_light_tree(lights: Summaries, widest_cut: int) -> dict[str, Any]:
     """The fields of `LightTree`."""
     nodes = records(LightNode, max(len(lights.index), 1))
     nodes["planes"][:, ::2] = FAR
@@ -81,7 +81,7 @@ def _cut_through(nodes: np.ndarray, widest: int) -> np.ndarray:
     return cut
 
 
-def _divide(lights: Emitters, members: np.ndarray, size: int) -> list[np.ndarray]:
+def _divide(lights: Summaries, members: np.ndarray, size: int) -> list[np.ndarray]:
     if len(members) <= size:
         return [members] if len(members) else []
     centres = lights.centre[members]
@@ -90,7 +90,7 @@ def _divide(lights: Emitters, members: np.ndarray, size: int) -> list[np.ndarray
     return _divide(lights, ordered[:middle], size) + _divide(lights, ordered[middle:], size)
 
 
-def _summarise(lights: Emitters, group: np.ndarray, node: np.ndarray, lane: int) -> None:
+def _summarise(lights: Summaries, group: np.ndarray, node: np.ndarray, lane: int) -> None:
     centres = lights.centre[group]
     extents = lights.extent[group]
     axes = lights.axis[group]

@@ -10,7 +10,7 @@ from raytracer.geometry.traversal import Tracer
 from raytracer.sampling.distribution import Distribution
 from raytracer.sampling.textures import Texture
 
-POINT, RECTANGLE, DISK, POLYGON, SPHERE, LINE, TUBE, BOX, BALL, CYLINDER, SUN, SKY, OBJECT = range(13)
+NO_SHORT_CUT, AT_POINT, OVER_RECTANGLE, OVER_DISK = range(4)  # see `shading.matte`
 ISOTROPIC, COSINE, SINE, SPOT, TABLE = range(5)
 INVERSE_SQUARE, POLYNOMIAL, RANGE = range(3)
 AUTOMATIC, BY_AREA, BY_ANGLE = range(3)
@@ -41,7 +41,8 @@ class Triangle(Struct):
 
 
 class Light(Struct):
-    shape: Int32
+    kind: int
+    short_cut: Int32  # only with the usual pattern and falloff, and no texture
     dimensions: Int32
     falloff: Int32
     layer: Int32
@@ -50,7 +51,8 @@ class Light(Struct):
     is_visible: bool
     is_flat: bool
     is_distant: bool
-    is_plain: bool  # a point, or an even rectangle or disk, with the usual pattern and falloff
+    is_sky: bool  # distant, and all around
+    is_object: bool  # its sources lie on an object, which rays find
     is_tinted: bool  # its colour varies from one source to the next
     strength: float
     measure: float  # strength over radiance: an area, a volume or a solid angle; 0 where no ray can meet it
@@ -70,6 +72,7 @@ class Light(Struct):
     ambient: Vec  # the colours of classic lighting
     diffuse: Vec
     specular: Vec
+    own: Annotated[Pointer[Vec], 4]  # its emitter's own fields
 
 
 class LightSampleContext(Struct):

@@ -1,8 +1,8 @@
 """A 4-wide tree over the lights, after Conty and Kulla 2018.
 
 A receiver first weighs a cut through the tree of up to 256 branches, which for that many lights is the lights
-themselves, and spreads its samples evenly over their weights. Receivers that lie close together share that survey. The
-samples then go down their branches, choosing at each node by what each child is likely to give.
+themselves, and spreads its samples evenly over their weights. Receivers that lie close together share those weights.
+The samples then go down their branches, choosing at each node by what each child is likely to give.
 """
 
 from typing import Annotated
@@ -31,9 +31,9 @@ from raytracer.sampling.distribution import interval_of
 DEEPEST = 16  # the tree is balanced, so this is far more levels than any scene's
 WAITING = 4 * DEEPEST
 MOST_CHOSEN = WIDEST_CUT = 256
-CUT_REACH = 0.1  # a survey serves within this share of the distance to the nearest branch
+CUT_REACH = 0.1  # a cut's weights serve within this share of the distance to the nearest branch
 COMPACT = 0.4  # a branch's radius over its distance
-BENEFIT_OF_DOUBT = 0.01  # the cosines that a survey grants any branch, which a receiver beside it may yet see
+BENEFIT_OF_DOUBT = 0.01  # the cosines that a cut grants any branch, which a receiver beside it may yet see
 
 
 class LightNode(Struct):
@@ -63,7 +63,7 @@ class CutWeights(Struct):
 
     position: Vec
     normal: Vec
-    reach: float  # squared; negative before the first survey
+    reach: float  # squared; negative before any are found
     weights: Annotated[Pointer[float], WIDEST_CUT]
     are_compact: Annotated[Pointer[Int32], WIDEST_CUT]  # so alike from here that strength alone may choose within
     running: Annotated[Pointer[float], WIDEST_CUT + 1]
@@ -106,22 +106,22 @@ def _importance(node: LightNode, position: Vec, normal: Vec) -> Vec:
 
 
 @inline
-def _fill_guide(survey: CutWeights, count: int, last: int) -> None:
+def _fill_guide(cut: CutWeights, count: int, last: int) -> None:
     """Mark the first step within each branch, then carry the marks on: a search for each would be mispredicted."""
-    guide = survey.guide
+    guide = cut.guide
     steps = 2 * count
     branch = 0
-    scale = float(steps) / survey.running[count]
+    scale = float(steps) / cut.running[count]
     for i in range(steps + 1):
         guide[i] = 0
     for i in range(1, last + 1):
-        guide[int(max(min(survey.running[i] * scale + 1.01, float(steps + 1)), 0.0))] = i
+        guide[int(max(min(cut.running[i] * scale + 1.01, float(steps + 1)), 0.0))] = i
     for i in range(steps + 1):
         branch = guide[i] = max(guide[i], branch)
 
 
 @noinline
-def _weigh_cut(tree: LightTree, survey: CutWeights, position: Vec, normal: Vec) -> None:
+def _weigh_cut(tree: LightTree, cut: CutWeights, position: Vec, normal: Vec) -> None:
     nearest = splat(FAR)
     count = 4 * tree.cut_count
     total = 0.0
@@ -132,42 +132,42 @@ def _weigh_cut(tree: LightTree, survey: CutWeights, position: Vec, normal: Vec) 
         square = maximum(dots(offset, offset) + node.blur, 1e-12)
         is_used = node.strength > 0.0
         is_wide = (node.cutoff < 0.01) & ((node.slack < 0.3) | (node.cutoff < -1.0))
-        store_mask(survey.are_compact + 4 * i, is_wide & (node.radius * node.radius < COMPACT * COMPACT * square))
+        store_mask(cut.are_compact + 4 * i, is_wide & (node.radius * node.radius < COMPACT * COMPACT * square))
         nearest = minimum(select(is_used, square, FAR), nearest)
         # `_importance` is 16 times the irradiance.
         store(
-            survey.weights + 4 * i,
+            cut.weights + 4 * i,
             _importance(node, position, normal) + node.strength * (16.0 * BENEFIT_OF_DOUBT) / square,
         )
     for i in range(count):
-        total += survey.weights[i]
+        total += cut.weights[i]
     # The least share keeps every step of the running sum clear of its rounding.
     least = total * 1e-5
-    survey.running[0] = 0.0
+    cut.running[0] = 0.0
     last = 0
     for i in range(count):
-        last = i if survey.weights[i] > 0.0 else last
-        survey.running[i + 1] = survey.running[i] + (max(survey.weights[i], least) if survey.weights[i] > 0.0 else 0.0)
-    _fill_guide(survey, count, last)
-    survey.position = position
-    survey.normal = normal
-    survey.reach = CUT_REACH * CUT_REACH * lane_min(nearest)
+        last = i if cut.weights[i] > 0.0 else last
+        cut.running[i + 1] = cut.running[i] + (max(cut.weights[i], least) if cut.weights[i] > 0.0 else 0.0)
+    _fill_guide(cut, count, last)
+    cut.position = position
+    cut.normal = normal
+    cut.reach = CUT_REACH * CUT_REACH * lane_min(nearest)
 
 
 @inline
 def sample_lights(
-    tree: LightTree, survey: CutWeights, chosen: ChosenLights, samples: int, u: float, position: Vec, normal: Vec
+    tree: LightTree, cut: CutWeights, chosen: ChosenLights, samples: int, u: float, position: Vec, normal: Vec
 ) -> None:
-    """Lay `samples` evenly along the survey's running weights, starting `u` of a step in.
+    """Lay `samples` evenly along the cut's running weights, starting `u` of a step in.
 
     A branch narrower than a step is chosen with the chance weight / step, and so counts for the reciprocal of that.
     """
-    moved = position - survey.position
+    moved = position - cut.position
     width = 4 * tree.cut_count
-    if not (dot(moved, moved) <= survey.reach and dot(normal, survey.normal) > 0.995):
-        _weigh_cut(tree, survey, position, normal)
-    running = survey.running
-    total = survey.running[width]
+    if not (dot(moved, moved) <= cut.reach and dot(normal, cut.normal) > 0.995):
+        _weigh_cut(tree, cut, position, normal)
+    running = cut.running
+    total = cut.running[width]
     listed = 0
     count = 0
     step = total / float(samples)
@@ -175,13 +175,13 @@ def sample_lights(
     for sample in range(samples if 0.0 < total < FAR * 1e7 else 0):
         share = min((float(sample) + u) / float(samples), 0.9999997)
         place = share * total
-        branch = survey.guide[int(share * float(2 * width))]
+        branch = cut.guide[int(share * float(2 * width))]
         branch += 1 if running[branch + 1] <= place else 0
         while running[branch + 1] <= place:
             branch += 1
         child = tree.cut[branch >> 2].children[branch & 3]
         weight = running[branch + 1] - running[branch]
-        if child >= 0 and survey.are_compact[branch]:
+        if child >= 0 and cut.are_compact[branch]:
             first = tree.starts[branch]
             within = min((place - running[branch]) / weight, ALMOST_ONE)
             member = first + interval_of(tree.shares + first, tree.starts[branch + 1] - first - 1, within)[0]

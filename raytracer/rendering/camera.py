@@ -11,8 +11,6 @@ from raytracer.geometry.traversal import MOST_RAYS
 from raytracer.sampling.warps import square_to_disk
 from raytracer.scene import settings
 
-PIXEL, LENS, WAVELENGTH = range(3)  # the sampler's first dimensions
-
 
 class Camera(Struct):
     width: Int32

@@ -1,4 +1,4 @@
-"""A film on disk: a numpy .npz archive of plain numbers. docs/long-renders.md lists its entries."""
+"""A film on disk: a numpy .npz archive of numbers alone. docs/long-renders.md lists its entries."""
 
 import dataclasses
 import hashlib
@@ -22,16 +22,22 @@ from rayjit.files import replacing
 from raytracer.errors import InputError
 from raytracer.rendering.film import Film
 from raytracer.rendering.interrupts import held_interrupts
+from raytracer.rendering.outside import outside_code
 from raytracer.rendering.schedule import STEPS
+from raytracer.scene.description import Description
 from raytracer.scene.loading import Scene
-from raytracer.scene.settings import MAX_LIGHT_SAMPLES, MAX_SAMPLES, Render
+from raytracer.scene.settings import MAX_LIGHT_SAMPLES, MAX_SAMPLES, Image, Render
 
 VERSION = 2
 ENDING = ".checkpoint"
 INTERVAL_SECONDS = 20.0
-_NUMBERS = ("samples", "step", "shadow_rays", "seconds")
+_NUMBERS = ("samples", "step", "shadow_rays", "dropped_samples", "seconds")
 # These change nothing in the sums, so a resumed render may differ in them.
-_FREE = {"samples", "noise", "time", "exposure", "tonemap", "sensors", "render", "schema_address"}
+_FREE: dict[type, set[str]] = {
+    Render: {"samples", "noise", "time"},
+    Image: {"exposure", "tonemap"},
+    Description: {"sensors", "render", "schema_address"},
+}
 _REMARKS = {"warnings", "notices", "facts"}  # they quote paths, which change when a project is moved
 _DAMAGE = (OSError, ValueError, KeyError, TypeError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
 _log = logging.getLogger("raytracer")
@@ -51,14 +57,15 @@ def identity(scene: Scene, settings: Render) -> str:
             return repr(thing).encode()
         return hashlib.sha256(b",".join(map(digest, parts))).digest()
 
-    return digest([scene.description, settings, scene.files.contents(scene.description)]).hex()
+    return digest([scene.description, settings, scene.files.contents(scene.description), *outside_code(scene)]).hex()
 
 
 def _parts(thing: Any) -> Any:
-    """What a thing is made of, or None for a plain value."""
+    """What a thing is made of, or None for a single value."""
     if isinstance(thing, BaseModel):
         fields = type(thing).model_fields
-        return sorted((key, value) for key, value in thing if key not in _FREE and value != fields[key].default)
+        free = _FREE.get(type(thing), ())
+        return sorted((key, value) for key, value in thing if key not in free and value != fields[key].default)
     if isinstance(thing, Brdf) or dataclasses.is_dataclass(thing):
         derived = {name for name in vars(thing) if isinstance(getattr(type(thing), name, None), cached_property)}
         return [(name, getattr(thing, name)) for name in sorted(vars(thing).keys() - _REMARKS - derived)]
@@ -118,6 +125,7 @@ class Checkpoint:
                 np.copyto(column, film.listed(stored[name].reshape(film.height, film.width, *column.shape[1:])), "no")
             film.samples, film.seconds = float(stored["samples"]), float(stored["seconds"])
             film.step, film.shadow_rays = int(stored["step"]), int(stored["shadow_rays"])
+            film.dropped_samples = int(stored.get("dropped_samples", 0))
         per_ray = film.pixels["light_samples"]
         if not (
             0 <= film.step <= STEPS

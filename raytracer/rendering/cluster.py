@@ -15,16 +15,16 @@ from typing import Any
 import numpy as np
 
 from rayjit.memory import layout
-from raytracer import __version__
 from raytracer.errors import InputError
 from raytracer.rendering.interrupts import held_interrupts, interruptibly
-from raytracer.rendering.kernel import renderer
+from raytracer.rendering.kernel import load_renderer
 from raytracer.rendering.preparation import prepare
 from raytracer.rendering.sums import Pilot, Pixel
-from raytracer.rendering.workers import POLL_SECONDS, Executor, Task
+from raytracer.rendering.workers import POLL_SECONDS, Counts, Executor, Task
 from raytracer.scene.loading import Scene
 from raytracer.scene.settings import Render
 from raytracer.threads import thread_count
+from raytracer.version import __version__
 
 CONNECT_SECONDS = 8
 SILENT_SECONDS = 60.0
@@ -69,7 +69,7 @@ def _local_cluster(threads: int) -> Any:
     from distributed import LocalCluster
     from distributed.deploy.utils import nprocesses_nthreads
 
-    interruptibly(renderer.load)  # once here, rather than once in each worker
+    interruptibly(load_renderer)  # once here, rather than once in each worker
     processes, threads_each = nprocesses_nthreads(threads)
     return LocalCluster(
         n_workers=processes,
@@ -88,7 +88,7 @@ def _build() -> str:
     return f"{__version__} {layout(Pixel)} {layout(Pilot)}"
 
 
-def _advance(parcel: tuple[str, str, Scene, Render, int], task: Task) -> tuple[np.ndarray, np.ndarray, int]:
+def _advance(parcel: tuple[str, str, Scene, Render, int], task: Task) -> tuple[np.ndarray, np.ndarray, Counts]:
     """Runs on a worker, on copies, so that Dask may repeat it."""
     key, build, scene, settings, strata = parcel
     if build != _build():
@@ -101,8 +101,8 @@ def _advance(parcel: tuple[str, str, Scene, Render, int], task: Task) -> tuple[n
                 _executors.popitem(last=False)
         execute, _keep_alive = _executors[key]
     own = Task(task.first, task.records.copy(), task.layers.copy(), task.goals.copy())
-    rays = execute(own)
-    return own.records, own.layers, rays
+    counts = execute(own)
+    return own.records, own.layers, counts
 
 
 class _Parcel:
@@ -135,10 +135,10 @@ class ClusterWorkers:
     def task_count(self, work: float) -> int:
         return int(min(max(6 * self._threads(), 6, 2 * work / _WORK_PER_TASK), 50_000))
 
-    def run(self, tasks: list[Task], should_pause: Callable[[], bool]) -> int:
+    def run(self, tasks: list[Task], should_pause: Callable[[], bool]) -> Counts:
         running: dict[Any, Task] = {}
         waiting = tasks[::-1]
-        rays = 0
+        counts = Counts()
         threads = self._threads()
         checked = time.monotonic()
         staffed = time.monotonic()
@@ -149,7 +149,7 @@ class ClusterWorkers:
                     running[self.client.submit(_advance, self.parcel, task, pure=False)] = task
                 time.sleep(POLL_SECONDS / 10)
                 for future in [each for each in running if each.done()]:
-                    rays += self._merge(future, running.pop(future))
+                    counts += self._merge(future, running.pop(future))
                 if time.monotonic() - checked > POLL_SECONDS:
                     threads = self._threads()
                     checked = time.monotonic()
@@ -161,15 +161,15 @@ class ClusterWorkers:
                     waiting = [] if should_pause() else waiting
         finally:
             running.clear()  # dropping a future cancels its task
-        return rays
+        return counts
 
-    def _merge(self, future: Any, task: Task) -> int:
+    def _merge(self, future: Any, task: Task) -> Counts:
         try:
-            records, layers, rays = future.result()
+            records, layers, counts = future.result()
         except Exception as error:
             self._threads()  # a lost scheduler is the likelier cause, and has its own message
             raise ConnectionError(f"cluster: a worker failed: {error!r}") from error
         with held_interrupts():
             task.records[:] = records
             task.layers[:] = layers
-        return rays
+        return counts

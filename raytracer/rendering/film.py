@@ -25,6 +25,7 @@ class Film:
     samples: float = 0  # the mean that the current stage aims at
     step: int = 0  # how many of the stage's steps have had their goals set
     shadow_rays: int = 0
+    dropped_samples: int = 0
     seconds: float = 0
 
     @classmethod

@@ -7,13 +7,13 @@ from concurrent import futures
 from pathlib import Path
 from typing import Any
 
-from raytracer.errors import InputError
+from raytracer.errors import InputError, warn_if_dropped
 from raytracer.rendering import layers as extra
 from raytracer.rendering.checkpoints import Checkpoint
 from raytracer.rendering.cluster import ClusterWorkers, connected
 from raytracer.rendering.film import Film
 from raytracer.rendering.interrupts import interruptibly
-from raytracer.rendering.kernel import renderer
+from raytracer.rendering.kernel import load_renderer
 from raytracer.rendering.noise import estimated_noise
 from raytracer.rendering.order import has_groups
 from raytracer.rendering.preparation import Prepared, prepare
@@ -92,6 +92,7 @@ def render(
                 developing = pool.submit(_developed, scene, settings, prepared, film, groups)
                 if saver and is_kept:
                     saver.save(film, is_finished)
+            warn_if_dropped(film.dropped_samples)
             return developing.result()
 
         try:
@@ -111,7 +112,7 @@ def render(
 def _ready(scene: Scene, threads: int, runs_here: bool) -> Prepared:
     prepared = prepare(scene, threads)
     if runs_here:
-        renderer.load()
+        load_renderer()
     return prepared
 
 
@@ -122,4 +123,4 @@ def _developed(scene: Scene, settings: Render, prepared: Prepared, film: Film, g
         images["depth"] /= prepared.space.scale
     samples = float(film.pixels["count"].mean())
     noise = estimated_noise(film, radiance, settings, Aim.of(settings).first_samples)
-    return Result(scene, radiance, images, samples, noise, film.seconds, film.shadow_rays)
+    return Result(scene, radiance, images, samples, noise, film.seconds, film.shadow_rays, film.dropped_samples)

@@ -8,18 +8,23 @@ interruptions.
 from typing import Annotated
 
 from brdf.lanes import use_rgb
+from brdf.queries import reflectance_queries
 from rayjit.entry import entry
-from rayjit.language import Double, Int32, Pointer, Ref, Struct, Vec, inline, noinline
-from raytracer.geometry.records import NOTHING, Ray
-from raytracer.geometry.traversal import MOST_RAYS, Tracer
-from raytracer.rendering.camera import LENS, PIXEL, WAVELENGTH, Camera, Sights, camera_ray
+from rayjit.language import Double, Int32, Pointer, Ref, Struct, Vec, copy, inline, noinline
+from raytracer.geometry.records import FAR, NOTHING
+from raytracer.geometry.traversal import MOST_RAYS, set_ray
+from raytracer.rendering.camera import Camera, Sights, camera_ray
 from raytracer.rendering.sums import PILOT_LIGHT_SAMPLES, Pilot, Pixel, add_pair, add_sample
 from raytracer.rendering.wavelengths import Spectrometer, choose_wavelengths
+from raytracer.sampling.dimensions import LENS, PIXEL, WAVELENGTH
 from raytracer.sampling.joint import GROUP_SIZE, index_in_group
 from raytracer.sampling.sequences import SOBOL, mixed, pair, shuffled
 from raytracer.sampling.wavefronts import PARTNERED, SHUFFLED, line_up, sobol_pairs
-from raytracer.shading.records import Bands, PackedScene, Path, Settings, Vertex
-from raytracer.shading.transport import RAY, follow, start_path
+from raytracer.shading.integrator import Integrator, start_job, trace_paths
+from raytracer.shading.meters import aim_at_meter
+from raytracer.shading.paths import METER, RAY, Bands, Path, start_path
+from raytracer.shading.records import PackedScene, Settings
+from raytracer.shading.setup import Tally
 
 CORNER = (1 << 30) - 1  # the index of a pilot's first pair, which leaves the sequence whole for the others
 
@@ -30,7 +35,7 @@ class Probe(Struct):
 
 
 class Job(Struct):
-    stage: Ref[PackedScene]
+    scene: Ref[PackedScene]
     camera: Camera
     spectrometer: Spectrometer
     settings: Settings
@@ -64,14 +69,11 @@ class _Member(Struct):
 class Workspace(Struct):
     """One thread's own; it need hold nothing between calls."""
 
-    rays: Annotated[Pointer[Ray], MOST_RAYS]
-    paths: Annotated[Pointer[Path], MOST_RAYS]
     bands: Annotated[Pointer[Bands], MOST_RAYS]
     sights: Sights
     members: Annotated[Pointer[_Member], GROUP_SIZE]
     owners: Annotated[Pointer[Int32], MOST_RAYS]  # each path's pixel, by its index in the job
-    vertex: Vertex
-    tracer: Tracer
+    integrator: Integrator
 
 
 @inline
@@ -80,18 +82,23 @@ def _camera_pairs(
 ) -> None:
     if job.settings.sampler == SOBOL:
         sobol_pairs(
-            space.vertex.draws.samplers, count, dimension, PARTNERED if dimension == PIXEL else SHUFFLED, us, vs
+            space.integrator.wavefront.draws.samplers,
+            count,
+            dimension,
+            PARTNERED if dimension == PIXEL else SHUFFLED,
+            us,
+            vs,
         )
     else:  # only Sobol has a pilot, so a path's own index is its camera's
         for slot in range(count):
-            us[slot], vs[slot] = pair(space.paths[slot].sampler, dimension)
+            us[slot], vs[slot] = pair(space.integrator.wavefront.paths[slot].sampler, dimension)
 
 
 @inline
 def _launch(job: Job, space: Workspace, count: int) -> None:
     sights = space.sights
-    samplers = space.vertex.draws.samplers
-    paths = space.paths
+    samplers = space.integrator.wavefront.draws.samplers
+    paths = space.integrator.wavefront.paths
     if job.settings.is_spectral:
         for slot in range(count):  # a group has the same wavelengths
             line_up(samplers, slot, paths[slot].bouncer.seed, paths[slot].camera_index)
@@ -108,28 +115,34 @@ def _launch(job: Job, space: Workspace, count: int) -> None:
     if job.camera.aperture > 0.0:
         _camera_pairs(job, space, count, LENS, sights.lens_u, sights.lens_v)
     for slot in range(count):
-        path = space.paths[slot]
-        ray = space.rays[slot]
+        path = paths[slot]
+        ray = space.integrator.wavefront.rays[slot]
         ray.owner = slot
         if job.probes:
             probe = job.probes[(job.first + space.owners[slot]) // job.replicates]
             path.travelled = 0.0
-            start_path(job.stage, path, ray, probe.position, probe.direction, job.probe_kind, job.probe_kind == RAY)
+            start_path(path, job.probe_kind, job.probe_kind == RAY)
+            set_ray(ray, probe.position, probe.direction, FAR, NOTHING)
+            if job.probe_kind == METER:
+                aim_at_meter(job.scene, path, ray, probe.position, probe.direction)
         else:
             origin, direction, path.travelled = camera_ray(job.camera, sights, slot)
-            start_path(job.stage, path, ray, origin, direction, RAY, job.camera.sees_lights)
+            start_path(path, RAY, job.camera.sees_lights)
+            set_ray(ray, origin, direction, FAR, NOTHING)
 
 
 @noinline
 def _run_wavefront(job: Job, space: Workspace, count: int) -> None:
     _launch(job, space, count)
-    follow(space.vertex, space.paths, space.rays, count)
+    trace_paths(space.integrator, count)
+    paths = space.integrator.wavefront.paths
+    tally = space.integrator.setup.tally
     if job.pilots:
         for i in range(count >> 1):
-            add_pair(job.pilots[space.owners[2 * i]], space.paths[2 * i], space.paths[2 * i + 1])
+            add_pair(job.pilots[space.owners[2 * i]], paths[2 * i], paths[2 * i + 1], tally)
     else:
         for slot in range(count):
-            add_sample(job.pixels[space.owners[slot]], space.paths[slot])
+            add_sample(job.pixels[space.owners[slot]], paths[slot], tally)
 
 
 @inline
@@ -158,7 +171,7 @@ def _call_members(job: Job, members: Pointer[_Member], first: int, size: int) ->
 
 @inline
 def _add_path(job: Job, space: Workspace, slot: int, index: int, member: _Member, sample: int) -> Path:
-    path = space.paths[slot]
+    path = space.integrator.wavefront.paths[slot]
     path.sampler.kind, path.sampler.strata = job.settings.sampler, job.settings.strata
     path.sampler.seed = member.key
     path.sampler.index = sample
@@ -189,16 +202,17 @@ def _advance_block(job: Job, space: Workspace, begin: int, end: int) -> None:
                 turn = shuffled(sample, members[0].key)  # or bounces would keep step with the first surface's numbers
             for place in range(size):
                 member = members[place]
-                for copy in range(copies if member.done <= sample < member.goal else 0):
+                for twin in range(copies if member.done <= sample < member.goal else 0):
                     path = _add_path(job, space, count, begin + place, member, sample)
                     path.group = group
                     path.bouncer.seed = members[0].key
                     path.bouncer.index = index_in_group(turn, place) if has_groups else turn
                     if job.pilots:
                         path.camera_index = sample - 1 & CORNER
-                        path.sampler.index = 2 * path.camera_index + copy
-                        path.most_bounces = 0 if copy else path.most_bounces
-                    count, sources = count + 1, sources + member.light_samples
+                        path.sampler.index = 2 * path.camera_index + twin
+                        path.most_bounces = 0 if twin else path.most_bounces
+                    count += 1
+                    sources += member.light_samples
             if count + (GROUP_SIZE if has_groups else 1) * copies > MOST_RAYS or sources >= job.sources_per_wavefront:
                 _run_wavefront(job, space, count)
                 count = sources = 0
@@ -210,20 +224,20 @@ def _advance_block(job: Job, space: Workspace, begin: int, end: int) -> None:
 
 
 @entry
-def renderer(job: Job, space: Workspace) -> int:
-    """Returns the number of shadow rays."""
-    vertex = space.vertex
-    vertex.stage = job.stage
-    vertex.settings = job.settings
-    vertex.tracer = space.tracer
-    vertex.context.geometry = job.stage.geometry
-    vertex.context.tracer = space.tracer
-    vertex.is_parallel = job.camera.is_parallel
-    vertex.layer_count = job.layer_count
-    space.tracer.counts_work = bool(job.pilots)
-    vertex.shadow_rays = vertex.queued = begin = 0
+def renderer(job: Job, space: Workspace, tally: Tally) -> None:
+    integrator = space.integrator
+    start_job(integrator, job.scene, job.settings)
+    integrator.setup.is_parallel = job.camera.is_parallel
+    integrator.setup.layer_count = job.layer_count
+    integrator.tracer.counts_work = bool(job.pilots)
     use_rgb(space.bands[0].lanes)
+    begin = 0
     while begin < job.count and not job.stop[0]:
         _advance_block(job, space, begin, min(begin + job.block, job.count))
         begin += job.block
-    return vertex.shadow_rays
+    copy(integrator.setup.tally, tally)
+
+
+def load_renderer() -> None:
+    if renderer.load():
+        reflectance_queries.load()  # now that numba is at work, so that a first formula or table need not wait for it

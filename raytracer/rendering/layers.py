@@ -9,14 +9,14 @@ from raytracer.errors import InputError
 from raytracer.rendering.film import Film
 from raytracer.scene.description import Description
 from raytracer.scene.values import suggestion
-from raytracer.shading import records
+from raytracer.shading import deposits
 
 GROUPS = ("lights", "terms", "depth", "normal", "albedo", "shadow", "samples")
 _TERMS = {
-    "ambient": records.AMBIENT,
-    "diffuse": records.DIFFUSE,
-    "specular": records.SPECULAR,
-    "emissive": records.EMISSIVE,
+    "ambient": deposits.AMBIENT,
+    "diffuse": deposits.DIFFUSE,
+    "specular": deposits.SPECULAR,
+    "emissive": deposits.EMISSIVE,
 }
 
 
@@ -32,8 +32,8 @@ def checked(groups: str | Iterable[str], description: Description) -> tuple[str,
 
 def layer_count(groups: tuple[str, ...], description: Description) -> int:
     if "lights" in groups:
-        return records.OTHER_LIGHT + 1 + len(description.lights)
-    return records.OTHER_LIGHT if "terms" in groups else records.SHADOW + 1 if set(groups) - {"samples"} else 0
+        return deposits.OTHER_LIGHT + 1 + len(description.lights)
+    return deposits.OTHER_LIGHT if "terms" in groups else deposits.SHADOW + 1 if set(groups) - {"samples"} else 0
 
 
 def developed(film: Film, groups: tuple[str, ...], description: Description) -> dict[str, np.ndarray]:
@@ -49,16 +49,16 @@ def developed(film: Film, groups: tuple[str, ...], description: Description) -> 
     images: dict[str, np.ndarray] = {}
     if "lights" in groups:
         images |= {
-            f"light-{name}": mean(records.OTHER_LIGHT + 1 + i) for i, name in enumerate(description.names("lights"))
+            f"light-{name}": mean(deposits.OTHER_LIGHT + 1 + i) for i, name in enumerate(description.names("lights"))
         }
-        images["rest"] = mean(records.OTHER_LIGHT)
+        images["rest"] = mean(deposits.OTHER_LIGHT)
     if "terms" in groups:
         images |= {name: mean(layer) for name, layer in _TERMS.items()}
     simple = {
-        "depth": lambda: ratio(records.DEPTH, 0, 1),
-        "normal": lambda: mean(records.NORMAL),
-        "albedo": lambda: mean(records.ALBEDO),
-        "shadow": lambda: ratio(records.SHADOW, 1, 0).clip(0, 1),
+        "depth": lambda: ratio(deposits.DEPTH, 0, 1),
+        "normal": lambda: mean(deposits.NORMAL),
+        "albedo": lambda: mean(deposits.ALBEDO),
+        "shadow": lambda: ratio(deposits.SHADOW, 1, 0).clip(0, 1),
         "samples": lambda: counts,
     }
     images |= {name: make() for name, make in simple.items() if name in groups}

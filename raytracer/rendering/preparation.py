@@ -1,4 +1,4 @@
-"""A checked scene → packed arrays. A scene keeps them, so that its next render starts at once."""
+"""A checked scene → packed arrays. They last as long as the scene, so that its next render starts at once."""
 
 import threading
 from dataclasses import dataclass
@@ -9,12 +9,13 @@ import numpy as np
 import brdf
 from rayjit.memory import Memory, records
 from raytracer.geometry.packing import GeometryPacker, shrunk
-from raytracer.geometry.pieces import box_corners, pieces_of
-from raytracer.geometry.records import PLANE
+from raytracer.geometry.pieces import pieces_of
+from raytracer.geometry.sections import box_corners
 from raytracer.geometry.space import Space
-from raytracer.lights.outlines import outline_of
 from raytracer.lights.packing import LightPacker
 from raytracer.lights.records import METHODS
+from raytracer.lights.sections import Lamp
+from raytracer.memos import kept_with_first_argument
 from raytracer.rendering.camera import may_see, pack_camera, starting_depth
 from raytracer.rendering.lamps import thin_lamp_pixels
 from raytracer.rendering.order import block_for, group_order, has_groups
@@ -22,12 +23,11 @@ from raytracer.rendering.wavelengths import pack_spectrometer
 from raytracer.sampling.joint import joint_table
 from raytracer.sampling.sequences import SAMPLERS
 from raytracer.scene import frames
-from raytracer.scene.lights import Line, LocalLight
 from raytracer.scene.loading import Scene
-from raytracer.scene.palette import Palette
 from raytracer.scene.settings import Render
+from raytracer.shading.deposits import OTHER_LIGHT
 from raytracer.shading.packing import MaterialPacker
-from raytracer.shading.records import OTHER_LIGHT, MaterialBinding, PackedScene
+from raytracer.shading.records import MaterialBinding, PackedScene
 
 UNLIMITED = (1 << 31) - 1
 METER_TOLERANCE = 1e-4  # in metres, or as a share of the scene's size if that is less
@@ -40,7 +40,7 @@ _lock = threading.Lock()
 class Prepared:
     memory: Memory
     space: Space
-    stage: np.ndarray
+    scene: np.ndarray
     camera: dict[str, Any]
     spectrometer: dict[str, Any]
     has_spectra: bool
@@ -56,7 +56,7 @@ class Prepared:
         height = self.camera["height"]
         in_groups = has_groups(settings, self.is_classic)
         return {
-            "stage": self.stage,
+            "scene": self.scene,
             "camera": self.camera,
             "sources_per_wavefront": max(SOURCES_PER_WAVEFRONT // self.sources_per_sample, 1),
             "block": block_for(width * height, in_groups),
@@ -74,28 +74,36 @@ class Prepared:
         }
 
 
+@kept_with_first_argument
+def _latest(scene: Scene) -> dict[str, tuple[Any, Prepared]]:
+    return {}
+
+
 def prepare(scene: Scene, threads: int, centre: np.ndarray | None = None) -> Prepared:
     """For the scene's camera, or for meters that lie around `centre`."""
     slot, key = ("camera", None) if centre is None else ("meters", centre.tolist())
     with _lock:
-        if slot not in scene.prepared or scene.prepared[slot][0] != key:
-            scene.prepared[slot] = key, _prepare(scene, threads, centre)
-        return scene.prepared[slot][1]
+        latest = _latest(scene)
+        if slot not in latest or latest[slot][0] != key:
+            latest[slot] = key, _prepare(scene, threads, centre)
+        return latest[slot][1]
 
 
-def _light_boxes(scene: Scene) -> np.ndarray:
-    lights = scene.description.lights
-    outlines = [outline_of(light).scaled(light.scale) for light in lights if isinstance(light, LocalLight)]
-    return np.reshape([each.centre + _UNIT_BOX * each.half @ each.axes for each in outlines], (-1, 8, 3))
+def _lamps(scene: Scene) -> tuple[np.ndarray, np.ndarray]:
+    """The corners of a box around each lamp, and whether the camera can see it."""
+    lamps = [light for light in scene.description.lights if isinstance(light, Lamp)]
+    bodies = [lamp.body(scene.files).scaled(lamp.scale) for lamp in lamps]
+    boxes = np.reshape([each.centre + _UNIT_BOX * each.half @ each.axes for each in bodies], (-1, 8, 3))
+    return boxes, np.array([lamp.visible and not lamp.points and lamp.dimensions != 1 for lamp in lamps], bool)
 
 
 def _space_and_depth(scene: Scene, light_boxes: np.ndarray, centre: np.ndarray | None) -> tuple[Space, float]:
     description = scene.description
     pieces = pieces_of(scene)
-    boxes = np.reshape([piece.corners for piece in pieces if piece.kind != PLANE], (-1, 8, 3))
+    boxes = np.reshape([piece.corners for piece in pieces if not piece.is_endless], (-1, 8, 3))
     corners = np.concatenate([boxes, light_boxes])
     planes = [
-        (each.matrix[:3, 3], frames.unit(np.linalg.inv(each.matrix)[2, :3])) for each in pieces if each.kind == PLANE
+        (each.matrix[:3, 3], frames.unit(np.linalg.inv(each.matrix)[2, :3])) for each in pieces if each.is_endless
     ]
     depth = starting_depth(description.camera, description.image, corners, np.reshape(planes, (-1, 2, 3)))
     origin = description.camera.position + depth * description.camera.axes[2] if centre is None else centre
@@ -109,10 +117,10 @@ def _space_and_depth(scene: Scene, light_boxes: np.ndarray, centre: np.ndarray |
 def _prepare(scene: Scene, threads: int, centre: np.ndarray | None) -> Prepared:
     description = scene.description
     pieces = pieces_of(scene)
-    light_boxes = _light_boxes(scene)
+    light_boxes, visible = _lamps(scene)
     space, depth = _space_and_depth(scene, light_boxes, centre)
     memory = Memory()
-    palette = Palette(scene)
+    palette = scene.palette()
     materials = MaterialPacker(scene, memory, palette)
     lights = LightPacker(scene, memory, space, palette)
     packed = [materials.material(piece) for piece in pieces]
@@ -120,18 +128,18 @@ def _prepare(scene: Scene, threads: int, centre: np.ndarray | None) -> Prepared:
     for index, light in enumerate(description.lights):
         lights.add_light(light, OTHER_LIGHT + 1 + index)
     for index, (piece, material) in enumerate(zip(pieces, packed, strict=True)):
-        memory.fill(MaterialBinding, bindings[index], **materials.finish(piece))
+        memory.fill(MaterialBinding, bindings[index], **materials.binding(piece))
         if material.is_emissive and not description.is_classic:
             is_textured = material.fields["emissive_map"] is not None
             lights.add_emissive(piece, index, material.fields["emissive"], is_textured, OTHER_LIGHT)
-    geometry = GeometryPacker(memory, space, scene.shared, threads).pack(
+    geometry = GeometryPacker(memory, space, threads).pack(
         [shrunk(piece, space) if each.is_glass else piece for piece, each in zip(pieces, packed, strict=True)],
         emissive=[material.is_emissive for material in packed],
         one_sided=[material.fields.get("is_one_sided", False) for material in packed],
         thin=[material.is_pane for material in packed],
         colours=[materials.vertex_colours(piece) for piece in pieces],
     )
-    stage = memory.new(
+    packed_scene = memory.new(
         PackedScene,
         geometry=geometry,
         lights=(light_fields := lights.finish()),
@@ -143,19 +151,19 @@ def _prepare(scene: Scene, threads: int, centre: np.ndarray | None) -> Prepared:
         background=palette.emission(description.image.background),
         white=brdf.Lambertian(1).pack(memory),
     )
-    has_spectra = palette.has_spectra or any(each.model.is_spectral for each in materials.packed.values())
+    has_spectra = palette.has_spectra or any(
+        each.model and each.model.is_spectral for each in materials.packed.values()
+    )
     items = light_fields["items"]
     sees_lights = bool(lights.distant) or may_see(description.camera, description.image, light_boxes)
-    local = [light for light in description.lights if isinstance(light, LocalLight)]
-    visible = [light.visible and not (isinstance(light, Line) or light.points) for light in local]
     glowing = [
-        piece.corners for piece, each in zip(pieces, packed, strict=True) if each.is_emissive and piece.kind != PLANE
+        piece.corners for piece, each in zip(pieces, packed, strict=True) if each.is_emissive and not piece.is_endless
     ]
-    lamps = np.concatenate([light_boxes[np.array(visible, bool)], np.reshape(glowing, (-1, 8, 3))])
+    lamps = np.concatenate([light_boxes[visible], np.reshape(glowing, (-1, 8, 3))])
     return Prepared(
         memory,
         space,
-        stage,
+        packed_scene,
         pack_camera(description.camera, description.image, space, depth) | {"sees_lights": sees_lights},
         pack_spectrometer(palette.emitted.values()) if has_spectra else {},
         has_spectra,

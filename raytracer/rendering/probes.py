@@ -6,16 +6,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rayjit.memory import records
+from raytracer.errors import warn_if_dropped
 from raytracer.rendering.kernel import Probe
 from raytracer.rendering.order import block_for
 from raytracer.rendering.preparation import prepare
 from raytracer.rendering.sums import Pixel
 from raytracer.rendering.workers import Threads, divide
 from raytracer.scene.loading import Scene
-from raytracer.shading import transport
+from raytracer.shading import paths
 from raytracer.threads import thread_count
 
-_KINDS = {"ray": transport.RAY, "meter": transport.METER, "texel": transport.TEXEL}
+_KINDS = {"ray": paths.RAY, "meter": paths.METER, "texel": paths.TEXEL}
 
 
 def estimate(
@@ -58,5 +59,5 @@ def estimate(
     layers = np.zeros((len(pixels), 0, 3))
     count = workers.task_count(samples * len(pixels))
     tasks = divide(pixels, layers, pixels["goal"], np.ones(len(pixels)), block, count)
-    workers.run(tasks, lambda: False)
+    warn_if_dropped(workers.run(tasks, lambda: False).dropped_samples)
     return pixels["total"].reshape(-1, replicates, 3) * ((np.pi if kind == "meter" else 1) / samples)

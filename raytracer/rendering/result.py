@@ -21,6 +21,7 @@ class Result:
     noise: float | None  # the estimated relative error, as a root mean square; None with too few samples to tell
     seconds: float
     shadow_rays: int
+    dropped_samples: int = 0  # they were not finite and count as black, which `noise` does not cover
 
     def _look(
         self, exposure: float | Literal["auto"] | None, tonemap: Literal["none", "filmic"] | None
@@ -68,6 +69,7 @@ class Result:
         height, width, _ = self.radiance.shape
         percent = np.format_float_positional(100 * (self.noise or 0), 2, fractional=False, trim="-")
         error = "" if self.noise is None else f", estimated error {percent}%"
+        error += f", {self.dropped_samples:,} samples dropped as not finite" if self.dropped_samples else ""
         return f"{width} × {height}, {self.samples:.0f} samples a pixel, {self.seconds:.1f} s{error}"
 
 

@@ -127,6 +127,8 @@ class Schedule:
             if self._is_late(aim):
                 return False
             tasks = divide(records, film.layers, due, work, block, self.workers.task_count(work.sum()))
-            film.shadow_rays += self.workers.run(tasks, lambda: self.watch() or self._is_late(aim))
+            counts = self.workers.run(tasks, lambda: self.watch() or self._is_late(aim))
+            film.shadow_rays += counts.shadow_rays
+            film.dropped_samples += counts.dropped_samples
             self.on_pause()
         return True

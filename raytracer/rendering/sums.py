@@ -3,9 +3,10 @@
 from typing import Annotated
 
 from rayjit.language import Double, Int32, Pointer, Struct, Vec, inline, precise, splat
-from rayjit.vectors import dot, lane_max, vec
-from raytracer.shading.deposits import accumulate, as_rgb
-from raytracer.shading.records import Path
+from rayjit.vectors import dot, vec
+from raytracer.shading.deposits import accumulate, as_rgb, is_finite
+from raytracer.shading.paths import Path
+from raytracer.shading.setup import Tally
 
 PILOT_LIGHT_SAMPLES = 4
 
@@ -42,9 +43,12 @@ class Pilot(Struct):
 
 
 @inline
-def _colour(path: Path, radiance: Vec) -> Vec:
+def _colour(path: Path, radiance: Vec, tally: Tally) -> Vec:
     colour = as_rgb(path, radiance) * vec(1.0, 1.0, 1.0)
-    return colour if lane_max(abs(colour)) < 1e37 and dot(colour, colour) >= 0.0 else splat(0.0)
+    if is_finite(colour):
+        return colour
+    tally.dropped_samples += 1
+    return splat(0.0)
 
 
 @inline
@@ -55,9 +59,10 @@ def _mean(pixel: Pixel) -> Vec:
 
 
 @inline
-def add_sample(pixel: Pixel, path: Path) -> None:
-    accumulate(pixel.total, _colour(path, path.radiance[0] + path.radiance[1]))
-    pixel.direct += dot(_colour(path, path.radiance[0]), splat(1.0))
+def add_sample(pixel: Pixel, path: Path, tally: Tally) -> None:
+    accumulate(pixel.total, _colour(path, path.radiance[0] + path.radiance[1], tally))
+    direct = as_rgb(path, path.radiance[0])
+    pixel.direct += dot(direct, splat(1.0)) if is_finite(direct) else 0.0
     pixel.count += 1
     if pixel.count & pixel.count - 1 == 0:
         mean = _mean(pixel)
@@ -67,8 +72,8 @@ def add_sample(pixel: Pixel, path: Path) -> None:
 
 
 @inline
-def add_pair(pilot: Pilot, first: Path, second: Path) -> None:
-    one, other = _colour(first, first.radiance[0]), _colour(second, second.radiance[0])
+def add_pair(pilot: Pilot, first: Path, second: Path, tally: Tally) -> None:
+    one, other = _colour(first, first.radiance[0], tally), _colour(second, second.radiance[0], tally)
     value, half_difference = (one + other) * 0.5, (one - other) * 0.5
     pilot.corner = pilot.corner if pilot.count else value
     pilot.count += 1
@@ -81,7 +86,7 @@ def add_pair(pilot: Pilot, first: Path, second: Path) -> None:
     pilot.light_work += float(first.light_work + second.light_work)
     pilot.blocked += float(first.blocked + second.blocked)
     if first.bounces:
-        pilot.bounced += (_colour(first, first.radiance[1]) - pilot.bounced) * share
+        pilot.bounced += (_colour(first, first.radiance[1], tally) - pilot.bounced) * share
         pilot.bounce_spread += first.bounce_square
         pilot.path_work += float(first.path_work)  # in the picture, the second would have bounced too
     else:

@@ -10,7 +10,7 @@ from brdf.lanes import basis_table, use_wavelengths
 from rayjit.language import Pointer, Struct, Vec, noinline, splat, with_lane
 from rayjit.vectors import ALMOST_ONE
 from raytracer.sampling.distribution import interval_of
-from raytracer.shading.records import Bands
+from raytracer.shading.paths import Bands
 
 COUNT = len(WAVELENGTHS)
 

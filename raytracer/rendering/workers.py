@@ -8,8 +8,10 @@ from typing import Any, Protocol
 import numpy as np
 
 from rayjit.memory import Memory, layout, records
+from rayjit.runtime import address_of
 from raytracer.rendering.kernel import Job, Workspace, renderer
 from raytracer.rendering.sums import Pilot
+from raytracer.shading.setup import Tally
 
 POLL_SECONDS = 0.1
 _TASKS_PER_WORKER = 12
@@ -24,11 +26,22 @@ class Task:
     goals: np.ndarray  # for this pass
 
 
+@dataclass(frozen=True)
+class Counts:
+    """A `Tally`, in Python."""
+
+    shadow_rays: int = 0
+    dropped_samples: int = 0
+
+    def __add__(self, other: "Counts") -> "Counts":
+        return Counts(self.shadow_rays + other.shadow_rays, self.dropped_samples + other.dropped_samples)
+
+
 class Workers(Protocol):
     def task_count(self, work: float) -> int: ...
 
-    def run(self, tasks: list[Task], should_pause: Callable[[], bool]) -> int:
-        """Advance the tasks until they are done or `should_pause`, and return the number of shadow rays.
+    def run(self, tasks: list[Task], should_pause: Callable[[], bool]) -> Counts:
+        """Advance the tasks until they are done or `should_pause`.
 
         However it ends, each pixel is left whole and nothing writes to them afterwards.
         """
@@ -42,23 +55,24 @@ class Executor:
         self.stop = np.zeros(1, np.int32)
         self.template = self.memory.new(Job, stop=self.stop, **job_fields)
 
-    def __call__(self, task: Task) -> int:
+    def __call__(self, task: Task) -> Counts:
         job = self.template.copy()
         is_pilot = task.records.dtype == layout(Pilot)
         job["first"] = task.first
         job["count"] = len(task.records)
-        job["goals"] = task.goals.ctypes.data
-        job["pilots" if is_pilot else "pixels"] = task.records.ctypes.data
+        job["goals"] = address_of(task.goals)
+        job["pilots" if is_pilot else "pixels"] = address_of(task.records)
         if task.layers.size and not is_pilot:
-            job["layers"] = task.layers.ctypes.data
+            job["layers"] = address_of(task.layers)
             job["layer_count"] = task.layers.shape[1]
         try:
             space = _idle_spaces.pop()
         except IndexError:
             space = records(Workspace)
-        shadow_rays = renderer(job, space)
+        tally = records(Tally)
+        renderer(job, space, tally)
         _idle_spaces.append(space)
-        return shadow_rays
+        return Counts(*tally[0].tolist())
 
 
 class Threads:
@@ -69,17 +83,17 @@ class Threads:
     def task_count(self, work: float) -> int:
         return int(self.count * np.clip(work / 2**20, _TASKS_PER_WORKER, 8 * _TASKS_PER_WORKER))
 
-    def run(self, tasks: list[Task], should_pause: Callable[[], bool]) -> int:
+    def run(self, tasks: list[Task], should_pause: Callable[[], bool]) -> Counts:
         waiting: Iterator[Task] = iter(tasks)
         self.execute.stop[0] = 0
         with futures.ThreadPoolExecutor(self.count) as pool:
             try:
-                running = [pool.submit(lambda: sum(map(self.execute, waiting))) for _ in range(self.count)]
+                running = [pool.submit(lambda: sum(map(self.execute, waiting), Counts())) for _ in range(self.count)]
                 while futures.wait(running, POLL_SECONDS).not_done and not should_pause():
                     pass
             finally:
                 self.execute.stop[0] = 1
-        return sum(each.result() for each in running)
+        return sum((each.result() for each in running), Counts())
 
 
 def divide(

@@ -9,7 +9,8 @@ from rayjit.language import Byte, Int32, Pointer, Struct, Vec, floor, inline, no
 from rayjit.memory import Memory
 from rayjit.vectors import clamp, dot, mix, vec
 from raytracer.assets.images import as_floats, srgb_to_linear
-from raytracer.assets.model import Map
+from raytracer.assets.model import Map, Picture
+from raytracer.memos import kept_with_first_argument
 
 IMAGE, CHECKER, VERTEX_COLOURS = range(3)
 REPEAT, CLAMP, MIRROR = range(3)
@@ -33,13 +34,17 @@ class Texture(Struct):
     floats: Pointer[float]  # in place of bytes
 
 
-def pack_image(memory: Memory, image: Map, srgb: bool, kept: dict[Any, Any]) -> np.ndarray:
-    """`kept` holds decoded pictures, so that materials which share a picture share its memory."""
+@kept_with_first_argument
+def _texels(picture: Picture, decodes_srgb: bool) -> np.ndarray:
+    """Materials that share a picture share its memory."""
+    return np.ascontiguousarray(
+        picture.pixels if picture.pixels.dtype == np.uint8 else as_floats(picture, decodes_srgb)
+    )
+
+
+def pack_image(memory: Memory, image: Map, srgb: bool) -> np.ndarray:
     pixels = image.picture.pixels
     levels = np.arange(256) / 255
-    key = "texels", image.picture, srgb and pixels.dtype != np.uint8
-    if key not in kept:
-        kept[key] = np.ascontiguousarray(pixels if pixels.dtype == np.uint8 else as_floats(image.picture, srgb))
     return memory.new(
         Texture,
         kind=IMAGE,
@@ -51,7 +56,9 @@ def pack_image(memory: Memory, image: Map, srgb: bool, kept: dict[Any, Any]) -> 
         to_s=image.transform[0],
         to_t=image.transform[1],
         decoded=srgb_to_linear(levels) if srgb else levels,
-        **{"bytes" if pixels.dtype == np.uint8 else "floats": kept[key]},
+        **{
+            "bytes" if pixels.dtype == np.uint8 else "floats": _texels(image.picture, srgb and pixels.dtype != np.uint8)
+        },
     )
 
 

@@ -28,7 +28,7 @@ VERTEX_COLOURS = "vertex_colors"
 _FORM_KEYS = {"texture": "texture", "checker": "checker", "blackbody": "spectral", "spectrum": "spectral"}
 
 
-def _plain(value: Any) -> Triple | str:
+def _rgb(value: Any) -> Triple | str:
     """A grey or linear RGB as a triple; an sRGB code stays text, since only the lighting model knows how to read it."""
     if isinstance(value, str) and re.fullmatch(r"#([0-9a-f]{3}){1,2}", code := fold(value)):
         return code if len(code) == 7 else "#" + "".join(digit * 2 for digit in code[1:])
@@ -41,8 +41,8 @@ def _plain(value: Any) -> Triple | str:
 
 
 _TRIPLE = {"type": "array", "items": {"type": "number", "minimum": 0}, "minItems": 3, "maxItems": 3}
-_PLAIN_SCHEMA = {"anyOf": [{"type": "number", "minimum": 0}, _TRIPLE, {"type": "string", "pattern": "^#"}]}
-Plain = Annotated[Triple | str, PlainValidator(_plain), WithJsonSchema(_PLAIN_SCHEMA)]
+_RGB_SCHEMA = {"anyOf": [{"type": "number", "minimum": 0}, _TRIPLE, {"type": "string", "pattern": "^#"}]}
+Rgb = Annotated[Triple | str, PlainValidator(_rgb), WithJsonSchema(_RGB_SCHEMA)]
 
 if TYPE_CHECKING:
     SpectrumSource = str | Points
@@ -73,13 +73,13 @@ def _form(value: Any) -> str:
         # By the nearest spelling, so that a misspelt key is compared with the keys of the form that was meant.
         meant = {each for key in value for each in difflib.get_close_matches(str(fold(key)), _FORM_KEYS, 1, 0.7)}
         return next((form for key, form in _FORM_KEYS.items() if key in meant), "texture")
-    return "vertices" if fold(value) == VERTEX_COLOURS else "plain"
+    return "vertices" if fold(value) == VERTEX_COLOURS else "rgb"
 
 
 if TYPE_CHECKING:
     Colour = Triple | str | Spectral
 else:
-    Colour = either(lambda v: "spectral" if isinstance(v, dict) else "plain", plain=Plain, spectral=Spectral)
+    Colour = either(lambda v: "spectral" if isinstance(v, dict) else "rgb", rgb=Rgb, spectral=Spectral)
 
 
 class Mapped(Section):
@@ -103,7 +103,7 @@ class Texture(Mapped):
 class Checker(Mapped):
     """Squares of two colours, two by two in each unit of u and v."""
 
-    checker: tuple[Plain, Plain]
+    checker: tuple[Rgb, Rgb]
 
 
 class SurfaceMap(Mapped):
@@ -138,9 +138,12 @@ def _as_reflectance(paint: Any) -> Any:
 if TYPE_CHECKING:
     Paint = Colour | Texture | Checker
     Reflectance = Paint
+    NumberOrPaint = float | Paint
 else:
     _VERTICES = Annotated[Literal[VERTEX_COLOURS], Folded]
-    Paint = either(_form, plain=Plain, spectral=Spectral, texture=Texture, checker=Checker, vertices=_VERTICES)
+    _PAINTS = {"rgb": Rgb, "spectral": Spectral, "texture": Texture, "checker": Checker, "vertices": _VERTICES}
+    Paint = either(_form, **_PAINTS)
+    NumberOrPaint = either(lambda v: "number" if type(v) in (int, float) else _form(v), number=Number, **_PAINTS)
     Reflectance = Annotated[Paint, AfterValidator(_as_reflectance)]
 
 

@@ -9,7 +9,7 @@ from pydantic.json_schema import GenerateJsonSchema
 
 from raytracer.scene.colours import Colour
 from raytracer.scene.lights import Light, LocalLight
-from raytracer.scene.materials import Glossy, Material
+from raytracer.scene.materials import Material
 from raytracer.scene.objects import Object
 from raytracer.scene.sensors import MAX_METERS, Sensor
 from raytracer.scene.settings import Camera, Image, Render
@@ -96,9 +96,9 @@ class Description(Section):
                     yield Mistake(unused, "render", key)
             return
         for where, material in self.used_materials():
-            colours = (material.diffuse, material.specular) if isinstance(material, Glossy) else (None, None)
-            if isinstance(colours[0], tuple) and isinstance(colours[1], tuple):
-                total = max(map(sum, zip(colours[0], colours[1], strict=True)))
+            colours = [getattr(material, key) for key in ("diffuse", "specular") if material.type in ("phong", "blinn")]
+            if colours and all(isinstance(colour, tuple) for colour in colours):
+                total = max(map(sum, zip(*colours, strict=True)))
                 if total > 1 + 1e-9:
                     yield Mistake(f"diffuse + specular is {total:g}, so it reflects more than it receives", *where)
 
@@ -113,8 +113,8 @@ class _ForEditors(GenerateJsonSchema):
         return self.generate_inner(schema["schema"])
 
     def default_schema(self, schema: Any) -> Any:
-        plain = isinstance(schema.get("default"), str | int | float | tuple)
-        return super().default_schema(schema) if plain else self.generate_inner(schema["schema"])
+        is_simple = isinstance(schema.get("default"), str | int | float | tuple)
+        return super().default_schema(schema) if is_simple else self.generate_inner(schema["schema"])
 
     def generate_inner(self, schema: Any) -> Any:
         """Bounds that follow a validator come out under pydantic's own names."""

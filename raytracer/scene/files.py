@@ -11,8 +11,10 @@ import numpy as np
 
 import brdf
 from brdf.colour import Spectrum, observer
+from brdf.models.measured import Measured
 from raytracer.assets.model import Mesh, Model, Part, Picture
 from raytracer.errors import InputError
+from raytracer.memos import kept_with_first_argument
 from raytracer.scene import colours, lights, materials, objects
 from raytracer.scene.description import Description, Keys
 from raytracer.scene.frames import moved
@@ -33,8 +35,23 @@ class Files:
         self.folder = folder
         self.paths: dict[str, Path] = {}
         self._held: dict[Hashable, Any] = {}
+        self._inherited: Files | None = None
+
+    def for_another_scene(self) -> "Files":
+        """It takes over those of these files that its own scene names, and keeps no others alive."""
+        files = Files(self.folder)
+        files._inherited = self
+        return files
+
+    def _hold(self, key: Hashable, make: Callable[[], T]) -> T:
+        if key not in self._held:
+            is_inherited = self._inherited is not None and key in self._inherited._held
+            self._held[key] = self._inherited._held[key] if self._inherited and is_inherited else make()
+        return self._held[key]
 
     def _once(self, name: str, read: Callable[..., T], **options: Any) -> T:
+        if self._inherited and name in self._inherited.paths:
+            self.paths[name] = self._inherited.paths[name]
         if name not in self.paths:
             if any(character < " " for character in name):
                 raise InputError(f"{name!r} is no file's name; put a path with backslashes in single quotes")
@@ -43,9 +60,7 @@ class Files:
                 raise InputError(f"{name}: no such file (looked for {path})")
             self.paths[name] = path
         key = self.paths[name], read.__name__, *options.items()
-        if key not in self._held:
-            self._held[key] = read(self.paths[name], **options)
-        return self._held[key]
+        return self._hold(key, partial(read, self.paths[name], **options))
 
     def model(self, mesh: objects.Mesh) -> Model:
         from raytracer.assets.meshes import load_model
@@ -53,19 +68,11 @@ class Files:
         if mesh.file:
             return self._once(mesh.file, load_model, materials=mesh.material is None)
         key = mesh.vertices, mesh.faces, mesh.normals, mesh.uvs, mesh.colors
-        if key not in self._held:
-            self._held[key] = _written_model(mesh)
-        return self._held[key]
+        return self._hold(key, partial(_written_model, mesh))
 
     def bounds(self, mesh: objects.Mesh) -> np.ndarray:
         """The lowest and the highest corner of a box around its model, before the scene places it."""
-        model = self.model(mesh)
-        if ("bounds", model) not in self._held:
-            meshes = {part.mesh for part in model.parts}
-            sides = {each: [(axis.min(), axis.max()) for axis in each.vertices.T] for each in meshes}
-            corners = np.concatenate([moved(part.matrix, list(product(*sides[part.mesh]))) for part in model.parts])
-            self._held["bounds", model] = np.array([corners.min(axis=0), corners.max(axis=0)])
-        return self._held["bounds", model]
+        return _model_bounds(self.model(mesh))
 
     def picture(self, name: str) -> Picture:
         from raytracer.assets.images import load_picture
@@ -77,7 +84,7 @@ class Files:
 
         return self._once(name, load_luminaire)
 
-    def table(self, material: materials.Tabulated) -> brdf.Brdf:
+    def table(self, material: materials.Tabulated) -> Measured:
         return self._once(material.file, brdf.load, **{key: getattr(material, key) for key in _TABLE_OPTIONS})
 
     def coordinates(self, name: str) -> np.ndarray:
@@ -104,12 +111,13 @@ class Files:
                 try:
                     held = read()
                     if isinstance(held, Spectrum):
-                        _check_spectrum(held, keys[0] in ("materials", "objects") and "emissive" not in keys)
+                        _check_spectrum(held, keys)
                 except (InputError, brdf.BrdfError, OSError) as error:
                     mistakes.append(Mistake(str(error), *keys, key))
                 else:
                     texts = getattr(held, "warnings", ()) + getattr(held, "notices", ())
                     notices.update({text: Mistake(text, *keys, key) for text in texts})
+        self._inherited = None
         return mistakes, list(notices.values())
 
     def _readings(self, section: Section) -> Iterator[tuple[str, Callable[[], Any]]]:
@@ -130,7 +138,22 @@ class Files:
             yield from ((key, partial(read, name)) for key, read in readers.items() if (name := vars(section).get(key)))
 
 
-def _check_spectrum(spectrum: Spectrum, is_reflectance: bool) -> None:
+@kept_with_first_argument
+def mesh_bounds(mesh: Mesh) -> np.ndarray:
+    """The lowest and the highest corner of a box around it."""
+    return np.array([[axis.min(), axis.max()] for axis in mesh.vertices.T], float).T
+
+
+@kept_with_first_argument
+def _model_bounds(model: Model) -> np.ndarray:
+    corners = np.concatenate([moved(part.matrix, list(product(*mesh_bounds(part.mesh).T))) for part in model.parts])
+    return np.array([corners.min(axis=0), corners.max(axis=0)])
+
+
+def _check_spectrum(spectrum: Spectrum, keys: Keys) -> None:
+    if "parameters" in keys[2:]:
+        return  # a formula's may be anything, such as an index of refraction
+    is_reflectance = keys[0] in ("materials", "objects") and "emissive" not in keys
     if min(spectrum.values) < 0:
         raise InputError(f"has a negative value, {min(spectrum.values):g}")
     if is_reflectance and max(spectrum.values) > 1:

@@ -2,13 +2,15 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from pydantic import ValidationError
 
+from brdf import Brdf, Spectrum
+from brdf.materials import as_material, as_written
 from raytracer.assets.meshes import ENDINGS as MODEL_ENDINGS
 from raytracer.errors import InputError, SceneError
 from raytracer.scene import yaml_text
@@ -17,7 +19,9 @@ from raytracer.scene.description import Description
 from raytracer.scene.files import Files
 from raytracer.scene.messages import located, mistakes_in, refusal
 from raytracer.scene.objects import Mesh
+from raytracer.scene.palette import Palette
 from raytracer.scene.reach import out_of_reach
+from raytracer.scene.reflectance import brdf_notices
 from raytracer.scene.settings import Render
 from raytracer.scene.studio import studio_for
 from raytracer.scene.values import Mistake
@@ -32,21 +36,22 @@ class Scene:
     source: str  # the file's name, for messages
     data: dict[str, Any]  # as written
     notices: tuple[str, ...]
-    prepared: dict[Any, Any] = field(default_factory=dict)  # what rendering keeps between calls
-    shared: dict[Any, Any] = field(default_factory=dict)  # the same, for this scene and those changed from it
 
     @property
     def name(self) -> str:
         return Path(self.source).stem
 
+    def palette(self) -> Palette:
+        return Palette(self.files, self.description.is_classic)
+
     def changed(self, values: Mapping[str, Any]) -> "Scene":
         """A scene with values set by dotted keys, as in `{"lights.key.size": [2, 2]}`. None removes a key."""
-        return _checked(_with_changes(self.data, values, self.source), self.source, self.files, self.shared)
+        return _checked(_with_changes(self.data, values, self.source), self.source, self.files.for_another_scene())
 
     def settings(self, **overrides: Any) -> Render:
         """The `render` block, with those overrides that are not None."""
         own = self.description.render
-        given = {key: _plain(value) for key, value in overrides.items() if value is not None}
+        given = {key: _as_data(value) for key, value in overrides.items() if value is not None}
         # Asking for one way to stop replaces the scene's others.
         replaced = {"samples", "noise", "time"} if given.keys() & {"samples", "noise", "time"} else set()
         try:
@@ -61,9 +66,6 @@ class Scene:
     def to_yaml(self) -> str:
         return yaml_text.dump(self.data)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"prepared": {}, "shared": {}}  # they hold addresses, which mean nothing elsewhere
-
     def __repr__(self) -> str:
         return f"<Scene {self.source}: {len(self.description.objects)} objects, {len(self.description.lights)} lights>"
 
@@ -74,11 +76,11 @@ def load_scene(source: str | os.PathLike[str] | Mapping[str, Any], changes: Mapp
     `changes` are applied first, as by `Scene.changed`.
     """
     if isinstance(source, Mapping):
-        return scene_from_dict(_with_changes(_plain(source), changes or {}, "scene"))
+        return scene_from_dict(_with_changes(_as_data(source), changes or {}, "scene"))
     name = os.fspath(source)
     files = Files(Path(name).absolute().parent)
     if Path(name).suffix.lower() in MODEL_ENDINGS:
-        return _checked(_with_changes(_studio(name, files), changes or {}, name), name, files, {})
+        return _checked(_with_changes(_studio(name, files), changes or {}, name), name, files)
     try:
         with open(name, "rb") as file:
             data = yaml_text.parse(file.read(yaml_text.MAX_BYTES + 1), name)
@@ -88,7 +90,7 @@ def load_scene(source: str | os.PathLike[str] | Mapping[str, Any], changes: Mapp
         raise SceneError(f"{name}:1: the file is empty; `raytracer new` writes a scene to start from")
     if not isinstance(data, dict):
         raise SceneError(f"{name}:1: a scene is a mapping with keys such as `camera`, `lights` and `objects`")
-    return _checked(_with_changes(data, changes or {}, name), name, files, {})
+    return _checked(_with_changes(data, changes or {}, name), name, files)
 
 
 def _studio(name: str, files: Files) -> dict[str, Any]:
@@ -105,29 +107,33 @@ def as_scene(source: Scene | str | os.PathLike[str] | Mapping[str, Any]) -> Scen
 
 def scene_from_dict(data: Mapping[str, Any], folder: str | os.PathLike[str] = ".", name: str = "scene") -> Scene:
     """Check a dict in the form of a scene file. The files that it names are relative to `folder`."""
-    return _checked(_plain(data), name, Files(Path(folder).absolute()), {})
+    return _checked(_as_data(data), name, Files(Path(folder).absolute()))
 
 
 def _with_changes(data: Any, values: Mapping[str, Any], source: str) -> Any:
     for key, value in values.items():
-        data = with_change(data, key, _plain(value), source)
+        data = with_change(data, key, _as_data(value), source)
     return data
 
 
-def _plain(value: Any, depth: int = 0) -> Any:
-    """A private copy made of what YAML can hold."""
+def _as_data(value: Any, depth: int = 0) -> Any:
+    """A private copy made of what YAML can hold. Only a BRDF that keys cannot describe stays as it is."""
     if depth > yaml_text.MAX_DEPTH:
         raise SceneError(f"scene: nested past the limit of {yaml_text.MAX_DEPTH} levels")
+    if isinstance(value, Brdf):
+        return as_material(value) or value
+    if isinstance(value, Spectrum):
+        return as_written(value)
     if isinstance(value, Mapping):
-        return {_plain(key): _plain(item, depth + 1) for key, item in value.items() if item is not None}
+        return {_as_data(key): _as_data(item, depth + 1) for key, item in value.items() if item is not None}
     if isinstance(value, list | tuple):
-        return [_plain(item, depth + 1) for item in value]
+        return [_as_data(item, depth + 1) for item in value]
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
-def _checked(data: dict[str, Any], source: str, files: Files, shared: dict[Any, Any]) -> Scene:
+def _checked(data: dict[str, Any], source: str, files: Files) -> Scene:
     try:
         description = Description.model_validate(data)
     except ValidationError as error:
@@ -136,8 +142,9 @@ def _checked(data: dict[str, Any], source: str, files: Files, shared: dict[Any, 
     mistakes, notices = files.read_all(description)
     if mistakes := [*description.mistakes(), *mistakes] or out_of_reach(description, files):
         raise refusal(mistakes, data, source)
+    notices += brdf_notices(description, Palette(files, description.is_classic))
     notes = tuple(located(notice, data, source) for notice in (*description.notices(), *notices))
-    return Scene(description, files, source, data, notes, shared=shared)
+    return Scene(description, files, source, data, notes)
 
 
 _STAND_INS: dict[str, Any] = {

@@ -1,22 +1,28 @@
-"""The `materials` section."""
+"""The `materials` section. Each model that `brdf` has registered is a `type`, with its parameters as keys."""
 
-from typing import TYPE_CHECKING, Annotated, Literal, Self
+import dataclasses
+import inspect
+from collections.abc import Iterator, Mapping
+from functools import cache
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, create_model, model_validator
 
-from brdf.models.ggx import DIELECTRIC
-from brdf.models.glossy import MAX_EXPONENT
-from raytracer.scene.colours import LightMap, Paint, Reflectance, SurfaceMap, file_or
+import brdf
+from brdf.errors import FormulaError, ParameterError
+from brdf.parameters import Between, Coloured, Parameter, parameters_of
+from raytracer.scene.colours import LightMap, NumberOrPaint, Paint, Reflectance, SurfaceMap, file_or
 from raytracer.scene.values import (
     File,
     Folded,
+    FrozenDict,
     IncidenceCurve,
     Mistake,
     Number,
     Points,
-    Section,
-    Share,
     Switch,
+    TextLine,
+    TypedSection,
     by_type,
     either,
 )
@@ -31,7 +37,7 @@ else:
     Weight = either(lambda v: "curve" if isinstance(v, dict) else "rule", rule=_SCHLICK, curve=IncidenceCurve)
 
 
-class BaseMaterial(Section):
+class BaseMaterial(TypedSection):
     ambient: Reflectance | None = Field(None, description="Its share of ambient light; by default `diffuse`.")
     emissive: Paint | None = Field(None, description="The radiance that leaves its front face.")
     normal_map: MapFile | None = Field(None, description="Tangent-space normals, +Y up.")
@@ -39,56 +45,79 @@ class BaseMaterial(Section):
     light_map: LightMapFile | None = Field(None, description="The diffuse term becomes `diffuse` times this image.")
 
 
-class Lambertian(BaseMaterial):
-    """Matte."""
+class Modelled(BaseMaterial):
+    """The base of the sections that `section_of` makes."""
 
-    type: Literal["lambertian"]
-    diffuse: Reflectance = (0.5, 0.5, 0.5)
-
-
-class Glossy(BaseMaterial):
-    diffuse: Reflectance = (0.5, 0.5, 0.5)
-    specular: Reflectance = (0.2, 0.2, 0.2)
-    exponent: Annotated[Number, Field(ge=0, le=MAX_EXPONENT)] = 40
-    specular_weight: Weight | None = Field(None, description="W(θ): `schlick`, or factors by angle.")
-
-
-class Phong(Glossy):
-    """Matte plus (R·V)ⁿ."""
-
-    type: Literal["phong"]
-
-
-class Blinn(Glossy):
-    """Matte plus (N·H)ⁿ."""
-
-    type: Literal["blinn"]
-
-
-class Ggx(BaseMaterial):
-    """Microfacets, as glTF defines them."""
-
-    type: Literal["ggx"]
-    diffuse: Reflectance = (0.5, 0.5, 0.5)
-    specular: Reflectance = (DIELECTRIC, DIELECTRIC, DIELECTRIC)
-    base_color: Reflectance | None = None
-    metallic: Share = 0
-    roughness: Share = 0.5
+    brdf_class: ClassVar[type[brdf.Analytic]]
 
     @model_validator(mode="after")
-    def _one_form(self) -> Self:
-        if (metal := self.given("base_color", "metallic")) and (plain := self.given("diffuse", "specular")):
-            raise Mistake(f"`{metal[0]}` and `{plain[0]}` belong to different forms of ggx", plain[0])
-        if metal == ["metallic"]:
-            raise Mistake("needs a `base_color`", "metallic")
+    def _keys_go_together(self) -> Self:
+        try:
+            self.brdf_class.check_together(self.given(*(each.name for each in parameters_of(self.brdf_class))))
+        except ParameterError as error:
+            raise Mistake(error.cause, error.name) from None
         return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Its class is in no module, so another machine makes it again."""
+        return _blank_section, (self.brdf_class,), self.__getstate__()
+
+
+def _blank_section(model: type[brdf.Analytic]) -> Modelled:
+    return object.__new__(section_of(model))
+
+
+def _key_for(parameter: Parameter) -> tuple[Any, Any]:
+    rule, default = parameter.rule, parameter.default
+    kind: Any = Weight
+    if isinstance(rule, Between):
+        kind = Annotated[Number, Field(ge=rule.low, le=rule.high)]
+    elif isinstance(rule, Coloured):
+        kind = Reflectance
+        default = (default,) * 3 if isinstance(default, int | float) else default
+    if default is dataclasses.MISSING:
+        return kind, Field(description=parameter.description)
+    return kind | None if default is None else kind, Field(default, description=parameter.description)
+
+
+@cache
+def section_of(model: type[brdf.Analytic]) -> type[Modelled]:
+    keys: dict[str, Any] = {each.name: _key_for(each) for each in parameters_of(model)}
+    section = create_model(model.__name__, __base__=Modelled, __doc__=inspect.getdoc(model), **keys)
+    section.brdf_class = model
+    return section
+
+
+class Formula(BaseMaterial):
+    """A BRDF that is typed out."""
+
+    f: str = Field(description="In 1/sr, without the cosine: assignments, then one expression.")
+    parameters: Annotated[dict[str, NumberOrPaint], AfterValidator(FrozenDict)] = FrozenDict()
+
+    @model_validator(mode="after")
+    def _can_be_read(self) -> Self:
+        try:
+            brdf.Formula(self.f, **dict.fromkeys(self.parameters, 1))
+        except FormulaError as error:
+            raise Mistake(
+                f"line {error.line}, column {error.column}: {error.cause}", "f", TextLine(error.line)
+            ) from None
+        except ParameterError as error:
+            raise Mistake(error.cause, "parameters", error.name) from None
+        return self
+
+
+class Ready(BaseMaterial):
+    """A `brdf` object in a dict, of a kind that keys cannot describe."""
+
+    model: Any
 
 
 class Tabulated(BaseMaterial):
     """A measured or computed table. The other keys are for files that do not say."""
 
-    type: Literal["tabulated"]
     file: File
+    color: Reflectance = Field((1, 1, 1), description="Multiplies it.")
     columns: tuple[str, ...] | None = None
     angle_unit: str | None = Field(None, description="`degrees` or `radians`.")
     wavelength_unit: str | None = Field(None, description="`nm` or `um`.")
@@ -100,20 +129,47 @@ class Tabulated(BaseMaterial):
 class Mirror(BaseMaterial):
     """Perfect reflection."""
 
-    type: Literal["mirror"]
     specular: Reflectance = (1, 1, 1)
 
 
 class Glass(BaseMaterial):
     """Fresnel reflection and refraction."""
 
-    type: Literal["glass"]
     ior: Annotated[Number, Field(ge=0.1, le=10)] = 1.5
     thin: Switch = Field(False, description="A pane: it bends nothing, and lets shadow rays through.")
     tint: Reflectance = Field((1, 1, 1), description="Multiplies the light that passes each surface.")
 
 
-if TYPE_CHECKING:
-    Material = Lambertian | Phong | Blinn | Ggx | Tabulated | Mirror | Glass
-else:
-    Material = by_type(Lambertian, Phong, Blinn, Ggx, Tabulated, Mirror, Glass)
+class _Sections(Mapping[str, type[BaseMaterial]]):
+    """By `type`."""
+
+    _OTHERS: ClassVar[dict[str, type[BaseMaterial]]] = {
+        "formula": Formula,
+        "tabulated": Tabulated,
+        "mirror": Mirror,
+        "glass": Glass,
+    }
+
+    def __getitem__(self, name: str) -> type[BaseMaterial]:
+        if name in self._OTHERS and name in brdf.MODELS:
+            raise Mistake(
+                f"is a material of the renderer's own; register {brdf.MODELS[name].__name__} under another name"
+            )
+        return self._OTHERS.get(name) or section_of(brdf.MODELS[name])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter([*brdf.MODELS, *self._OTHERS])
+
+    def __len__(self) -> int:
+        return len(brdf.MODELS) + len(self._OTHERS)
+
+
+class _OrReady(by_type):
+    def _checked(self, value: Any) -> Any:
+        if isinstance(value, brdf.Brdf):
+            return Ready.model_construct(None, type=type(value).__name__, model=value)
+        return super()._checked(value)
+
+
+MATERIALS = _Sections()
+Material = Annotated[BaseMaterial, _OrReady(MATERIALS)]

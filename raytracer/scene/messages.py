@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from raytracer.assets.reading import printable
 from raytracer.errors import SceneError
-from raytracer.scene.values import LARGEST, Mistake, fold, shown, suggestion
+from raytracer.scene.values import LARGEST, Mistake, TextLine, fold, shown, suggestion
 
 MOST_SHOWN = 50
 _EXPECTED = {
@@ -76,6 +76,11 @@ def located(mistake: Mistake, data: Any, source: str) -> str:
     place = source
     path = ""
     for key in mistake.keys:
+        if isinstance(key, TextLine):
+            place = (
+                f"{source}:{data.first_line + key - 1}" if hasattr(data, "first_line") and "(as" not in place else place
+            )
+            continue
         path += f"[{key}]" if isinstance(key, int) and not isinstance(data, dict) else f".{key}"
         if isinstance(data, dict) and key not in data:
             key = next((each for each in data if str(fold(each)) == str(key)), key)

@@ -1,38 +1,38 @@
-"""The `objects` section. `matrix` places an object's unit shape, or its mesh, in the world."""
+"""The `objects` section. `matrix` places an object's unit shape, or its mesh, in the world.
 
-from typing import TYPE_CHECKING, Annotated, Literal, Self
+Each `type` is a module of `raytracer.geometry.shapes`.
+"""
+
+from typing import TYPE_CHECKING, Annotated, ClassVar, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
+from brdf import Brdf
+from rayjit.registry import Registry
 from raytracer.scene import frames
 from raytracer.scene.materials import LightMapFile, Material
 from raytracer.scene.values import (
-    Counts2,
     Direction,
     Factors,
     File,
     Mistake,
     Name,
     Number,
-    Positive,
     Section,
     Shading,
     Share,
-    Size2,
-    Size3,
+    TypedSection,
     Vector,
     Whole,
     by_type,
     either,
 )
 
-MAX_TESSELLATION = 2048
-
 if TYPE_CHECKING:
     MaterialChoice = str | Material
 else:
-    MaterialChoice = either(lambda v: "inline" if isinstance(v, dict) else "name", name=Name, inline=Material)
+    MaterialChoice = either(lambda v: "inline" if isinstance(v, dict | Brdf) else "name", name=Name, inline=Material)
 
 
 class Step(Section):
@@ -60,7 +60,9 @@ class Step(Section):
         return frames.affine(np.diag(self.scale or (1, 1, 1)), self.translate or (0, 0, 0))
 
 
-class BaseObject(Section):
+class BaseObject(TypedSection):
+    is_endless: ClassVar[bool] = False
+
     name: Name | None = None
     material: MaterialChoice | None = Field(None, description="A name from `materials`, or one written in place.")
     north: Direction | None = Field(None, description="Where an anisotropic BRDF's azimuths start.")
@@ -69,14 +71,14 @@ class BaseObject(Section):
     shading: Shading | None = None
     light_map: LightMapFile | None = Field(None, description="Replaces the light map of its materials.")
 
-    def _placement(self) -> tuple[np.ndarray, np.ndarray]:
+    def placement(self) -> tuple[np.ndarray, np.ndarray]:
         """The linear map and the centre, before `rotate` and `transform`."""
         raise NotImplementedError
 
     @property
     def turning(self) -> np.ndarray:
         """What `rotate` and `transform` do."""
-        centre = self._placement()[1]
+        centre = self.placement()[1]
         matrix = np.eye(4)
         if any(self.rotate):
             for axis, degrees in enumerate(self.rotate):
@@ -88,17 +90,7 @@ class BaseObject(Section):
 
     @property
     def matrix(self) -> np.ndarray:
-        return self.turning @ frames.affine(*self._placement())
-
-
-class Tessellated(BaseObject):
-    tessellation: Counts2 | None = Field(None, description="Make it of this many facets along u and v.")
-
-    @model_validator(mode="after")
-    def _not_too_fine(self) -> Self:
-        if self.tessellation and max(self.tessellation) > MAX_TESSELLATION:
-            raise Mistake(f"is past the limit of {MAX_TESSELLATION}", "tessellation")
-        return self
+        return self.turning @ frames.affine(*self.placement())
 
 
 class Facing(Section):
@@ -117,98 +109,9 @@ class Facing(Section):
         return frames.axes(self.normal, self.up)
 
 
-class Sphere(Tessellated):
-    """Its unit shape has radius 1 and its poles on Y."""
-
-    type: Literal["sphere"]
-    position: Vector = (0, 0, 0)
-    radius: Positive = 1
-
-    def _placement(self) -> tuple[np.ndarray, np.ndarray]:
-        return np.eye(3) * self.radius, np.array(self.position)
-
-
-class Plane(BaseObject, Facing):
-    """Endless. Its unit shape is z = 0."""
-
-    type: Literal["plane"]
-
-    @model_validator(mode="after")
-    def _has_no_vertices(self) -> Self:
-        if self.shading == "gouraud":
-            raise Mistake("a plane has no vertices; use a rectangle with a `tessellation`", "shading")
-        return self
-
-    def _placement(self) -> tuple[np.ndarray, np.ndarray]:
-        return self.axes.T, np.array(self.position)
-
-
-class Rectangle(Tessellated, Facing):
-    """Its unit shape spans −1 to 1 in x and y."""
-
-    type: Literal["rectangle"]
-    size: Size2 = (1, 1)
-
-    @model_validator(mode="after")
-    def _has_area(self) -> Self:
-        if 0 in self.size:
-            raise Mistake("must be more than 0", "size")
-        return self
-
-    def _placement(self) -> tuple[np.ndarray, np.ndarray]:
-        return self.axes.T * (*self.size, min(self.size)) / 2, np.array(self.position)
-
-
-class Disk(Tessellated, Facing):
-    """Its unit shape has radius 1, in z = 0."""
-
-    type: Literal["disk"]
-    radius: Positive = 1
-
-    def _placement(self) -> tuple[np.ndarray, np.ndarray]:
-        return self.axes.T * self.radius, np.array(self.position)
-
-
-class Box(Tessellated):
-    """Its unit shape spans −1 to 1."""
-
-    type: Literal["box"]
-    position: Vector = (0, 0, 0)
-    size: Size3 = (1, 1, 1)
-
-    @model_validator(mode="after")
-    def _has_volume(self) -> Self:
-        if 0 in self.size:
-            raise Mistake("must be more than 0; a flat box is a `rectangle`", "size")
-        return self
-
-    def _placement(self) -> tuple[np.ndarray, np.ndarray]:
-        return np.diag(self.size) / 2, np.array(self.position)
-
-
-class Cylinder(Tessellated):
-    """Capped. Its unit shape has radius 1 and runs from z = −1 to 1."""
-
-    type: Literal["cylinder"]
-    start: Vector = Field(alias="from")
-    end: Vector = Field(alias="to")
-    radius: Positive
-
-    @model_validator(mode="after")
-    def _has_length(self) -> Self:
-        if not np.linalg.norm(np.subtract(self.end, self.start)) > 0:
-            raise Mistake("must differ from `from`", "to")
-        return self
-
-    def _placement(self) -> tuple[np.ndarray, np.ndarray]:
-        half = np.subtract(self.end, self.start) / 2
-        return frames.axes(half).T * (self.radius, self.radius, np.linalg.norm(half)), self.start + half
-
-
 class Mesh(BaseObject):
     """Faces from a file, or written in place."""
 
-    type: Literal["mesh"]
     file: File | None = Field(None, description="OBJ, PLY, STL, glTF or GLB.")
     vertices: tuple[Vector, ...] | None = None
     faces: tuple[Annotated[tuple[Whole, ...], Field(min_length=3)], ...] | None = None
@@ -237,11 +140,9 @@ class Mesh(BaseObject):
                 raise Mistake(f"vertices are counted from 0 to {count - 1}, so {list(face)} is no face", "faces", index)
         return self
 
-    def _placement(self) -> tuple[np.ndarray, np.ndarray]:
+    def placement(self) -> tuple[np.ndarray, np.ndarray]:
         return np.diag(self.scale), np.array(self.position)
 
 
-if TYPE_CHECKING:
-    Object = Sphere | Plane | Rectangle | Disk | Box | Cylinder | Mesh
-else:
-    Object = by_type(Sphere, Plane, Rectangle, Disk, Box, Cylinder, Mesh)
+OBJECTS = Registry[BaseObject]("object", "raytracer.geometry.shapes")
+Object = Annotated[BaseObject, by_type(OBJECTS)]

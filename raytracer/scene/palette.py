@@ -5,19 +5,19 @@ from typing import Any
 import numpy as np
 
 from brdf.colour import Spectrum, emission_to_rgb, observer
-from brdf.lanes import Reflectivity
+from brdf.lanes import ColourValue
 from raytracer.assets.images import srgb_to_linear
 from raytracer.scene.colours import Colour, Spectral
-from raytracer.scene.loading import Scene
+from raytracer.scene.files import Files
 from raytracer.scene.values import Triple
 
 
 class Palette:
     """Reads colours, and remembers the emitted spectra that it has seen."""
 
-    def __init__(self, scene: Scene) -> None:
-        self.files = scene.files
-        self.decodes_srgb = not scene.description.is_classic
+    def __init__(self, files: Files, is_classic: bool) -> None:
+        self.files = files
+        self.decodes_srgb = not is_classic
         self.emitted: dict[Spectral, np.ndarray] = {}
         self.has_spectra = False
 
@@ -28,7 +28,7 @@ class Palette:
         red, green, blue = (srgb_to_linear(levels) if self.decodes_srgb else levels).tolist()
         return red, green, blue
 
-    def reflectance(self, colour: Colour) -> Reflectivity:
+    def reflectance(self, colour: Colour) -> ColourValue:
         if not isinstance(colour, Spectral):
             return self.rgb(colour)
         self.has_spectra = True

@@ -71,7 +71,7 @@ def _lengths(description: Description, files: Files) -> tuple[dict[Keys, float],
         low, high = files.bounds(thing) if isinstance(thing, objects.Mesh) else (-np.ones(3), np.ones(3))
         stretch = np.linalg.svd(matrix[:3, :3], compute_uv=False) if np.isfinite(matrix).all() else np.full(3, np.inf)
         reach = np.abs(matrix[:3, 3]).max()
-        if isinstance(thing, objects.Plane):  # it has no size, but a transform may still crush it
+        if thing.is_endless:  # it has no size, but a transform may still crush it
             reaches["objects", index] = reach if stretch[0] <= LONGEST else np.inf
             if stretch[-1] < max(stretch[0], 1) / WIDEST_RANGE:
                 widths["objects", index] = 0

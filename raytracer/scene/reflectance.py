@@ -1,10 +1,27 @@
-"""A described material's BRDF."""
+"""A described material's BRDF, and what textures do to it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
 
 import brdf
-from brdf.lanes import Reflectivity
+from brdf.colour import Spectrum
+from brdf.models.measured import Tinted
+from brdf.parameters import Coloured, parameters_of
+from raytracer.assets.images import as_floats
+from raytracer.assets.model import Picture
+from raytracer.memos import kept_with_first_argument
 from raytracer.scene import colours, materials
-from raytracer.scene.loading import Scene
+from raytracer.scene.description import Description
 from raytracer.scene.palette import Palette
+from raytracer.scene.values import Mistake
+
+_MOST_TEXELS_TRIED = 128  # along each side
+
+
+def is_textured(paint: Any) -> bool:
+    return isinstance(paint, colours.Texture | colours.Checker) or paint == colours.VERTEX_COLOURS
 
 
 def factor_of(paint: colours.Paint) -> colours.Colour:
@@ -14,30 +31,87 @@ def factor_of(paint: colours.Paint) -> colours.Colour:
     return (1, 1, 1) if isinstance(paint, colours.Checker) or paint == colours.VERTEX_COLOURS else paint
 
 
-def brdf_of(scene: Scene, material: materials.Material, palette: Palette | None = None) -> brdf.Brdf:
-    """Without its textures.
+def paints_of(material: materials.BaseMaterial) -> dict[str, colours.Paint]:
+    """The colours that it gives its BRDF, by their names there."""
+    paints: dict[str, Any] = {}
+    if isinstance(material, materials.Modelled):
+        coloured = [each for each in parameters_of(material.brdf_class) if isinstance(each.rule, Coloured)]
+        by_field = {each.field: each.name for each in coloured if material.given(each.name)}
+        paints = {name: getattr(material, name) for name in by_field.values()}
+    elif isinstance(material, materials.Formula):
+        paints = material.parameters
+    elif isinstance(material, materials.Tabulated) and material.given("color"):
+        paints = {"color": material.color}
+    return {name: paint for name, paint in paints.items() if not isinstance(paint, float)}
 
-    A mirror or a glass has no BRDF to evaluate, and comes back as the carrier of its colour.
-    """
-    reader = palette or Palette(scene)
 
-    def colour(paint: colours.Paint) -> Reflectivity:
-        return reader.reflectance(factor_of(paint))
+def brdf_of(material: materials.BaseMaterial, palette: Palette) -> brdf.Brdf | None:
+    """Without its textures. A mirror or a glass has none."""
+    painted = {name: palette.reflectance(factor_of(paint)) for name, paint in paints_of(material).items()}
+    match material:
+        case materials.Modelled():
+            others = [each.name for each in parameters_of(material.brdf_class) if not isinstance(each.rule, Coloured)]
+            values = {name: getattr(material, name) for name in material.given(*others)}
+            values |= {name: dict(curve) for name, curve in values.items() if isinstance(curve, tuple)}
+            return material.brdf_class(**values | painted)
+        case materials.Formula():
+            return brdf.Formula(material.f, **material.parameters | painted)
+        case materials.Tabulated():
+            table = palette.files.table(material)
+            return Tinted(table, **painted) if painted else table
+        case materials.Ready():
+            return material.model
+        case materials.Mirror() | materials.Glass():
+            return None
+    raise TypeError(f"no BRDF is known for a material of type {material.type}")
 
-    if isinstance(material, materials.Tabulated):
-        return scene.files.table(material)
-    if isinstance(material, materials.Lambertian):
-        return brdf.Lambertian(colour(material.diffuse))
-    if isinstance(material, materials.Mirror):
-        return brdf.Phong(diffuse=0, specular=colour(material.specular))
-    if isinstance(material, materials.Glass):
-        return brdf.Lambertian(colour(material.tint))
-    if isinstance(material, materials.Ggx):
-        base = None if material.base_color is None else colour(material.base_color)
-        return brdf.Ggx(
-            colour(material.diffuse), colour(material.specular), material.roughness, base, material.metallic
+
+def typical_brdfs(material: materials.BaseMaterial, model: Any, palette: Palette) -> list[brdf.Brdf]:
+    """What textures make of a BRDF at their darkest, median and brightest texels; nothing if it has no texture."""
+    texels = {name: _texels(paint, palette) for name, paint in paints_of(material).items() if is_textured(paint)}
+    most = None if isinstance(model, brdf.Formula) else 1
+
+    def at(rank: int) -> brdf.Brdf:
+        return model.changed(
+            **{name: _times(model.colour_parameters()[name], each[rank], most) for name, each in texels.items()}
         )
-    weight = material.specular_weight
-    model = brdf.Phong if material.type == "phong" else brdf.Blinn
-    curve = dict(weight) if isinstance(weight, tuple) else weight
-    return model(colour(material.diffuse), colour(material.specular), material.exponent, curve)
+
+    return [at(rank) for rank in range(3)] if texels else []
+
+
+def _times(colour: Any, texel: np.ndarray, most: float | None) -> Any:
+    if isinstance(colour, Spectrum):
+        return Spectrum.of(colour.wavelengths, np.clip(np.multiply(colour.values, texel.mean()), 0, most))
+    return tuple(np.clip(colour * texel, 0, most).tolist())
+
+
+def _texels(paint: colours.Paint, palette: Palette) -> np.ndarray:
+    if isinstance(paint, colours.Texture):
+        return _ranked_texels(palette.files.picture(paint.texture), palette.decodes_srgb)
+    if isinstance(paint, colours.Checker):
+        dark, bright = sorted(map(palette.rgb, paint.checker), key=sum)
+        return np.array([dark, np.add(dark, bright) / 2, bright])
+    return np.outer([0.1, 0.4, 0.8], np.ones(3))  # vertex colours differ from mesh to mesh, so these stand for them
+
+
+@kept_with_first_argument
+def _ranked_texels(picture: Picture, srgb: bool) -> np.ndarray:
+    step = max(picture.pixels.shape[:2]) // _MOST_TEXELS_TRIED + 1
+    texels = as_floats(Picture(picture.pixels[::step, ::step]), srgb).reshape(-1, 3)
+    return texels[texels.sum(axis=1).argsort()[[0, len(texels) // 2, -1]]].astype(float)
+
+
+def brdf_notices(description: Description, palette: Palette) -> Iterator[Mistake]:
+    """Where a user's own BRDF is not physical."""
+    known: dict[materials.BaseMaterial, list[str]] = {}
+    for keys, material in description.used_materials():
+        is_built_in = isinstance(material, materials.Modelled) and brdf.MODELS.is_built_in(material.brdf_class)
+        if is_built_in or isinstance(material, materials.Tabulated) or material in known:
+            continue
+        model = brdf_of(material, palette)
+        variants = typical_brdfs(material, model, palette)
+        known[material] = list(model.notices if model and not variants else ())
+        for where, variant in zip(("darkest", "median", "brightest"), variants, strict=False):
+            unsaid = [text for text in variant.notices if not any(text[:16] in each for each in known[material])]
+            known[material] += [f"at its {where} texel, {text}" for text in unsaid]
+        yield from (Mistake(text, *keys) for text in known[material])

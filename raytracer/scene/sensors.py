@@ -1,6 +1,6 @@
 """The `sensors` section: irradiance meters, alone or in lines and grids."""
 
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field
@@ -70,7 +70,6 @@ def _implied_type(keys: dict[str, Any]) -> str:
     return "line" if entry_of(keys, "from") else "grid" if entry_of(keys, "size") else "point"
 
 
-if TYPE_CHECKING:
-    Sensor = Meter | MeterLine | MeterGrid
-else:
-    Sensor = by_type(Meter, MeterLine, MeterGrid, default=_implied_type)
+Sensor = Annotated[
+    Meter | MeterLine | MeterGrid, by_type({"point": Meter, "line": MeterLine, "grid": MeterGrid}, _implied_type)
+]

@@ -1,10 +1,10 @@
 """The building blocks of the format: sections, numbers, vectors and choices."""
 
 import difflib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Annotated, Any, Literal, Union, get_args
+from typing import Annotated, Any, Literal, Union
 
 import numpy as np
 from pydantic import (
@@ -19,6 +19,7 @@ from pydantic import (
     WithJsonSchema,
     model_validator,
 )
+from pydantic_core import core_schema
 
 LARGEST = 1e30
 _OTHER_NAMES = {  # what other renderers call things
@@ -69,6 +70,17 @@ def fold(word: Any) -> Any:
 def entry_of(mapping: dict[Any, Any], key: str, default: Any = None) -> Any:
     """Look up a key in any letter case."""
     return mapping[key] if key in mapping else next((v for k, v in mapping.items() if fold(k) == key), default)
+
+
+class TextLine(int):
+    """As the last of a mistake's keys: a line within a text of several, counted from 1."""
+
+
+class FrozenDict(dict[str, Any]):
+    """For a section's field, since sections are hashed."""
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(tuple(self.items()))
 
 
 class Section(BaseModel):
@@ -189,25 +201,43 @@ def either(choose: Callable[[Any], str], **forms: Any) -> Any:
     return Annotated[Union[tagged], Discriminator(lambda value: f"<{choose(value)}>")]  # noqa: UP007
 
 
-def by_type(*sections: type[Section], default: Callable[[dict[str, Any]], str] | None = None) -> Any:
-    """One of several sections, told apart by `type`."""
-    forms = {get_args(section.model_fields["type"].annotation)[0]: section for section in sections}
+class TypedSection(Section):
+    """One of several sections that `type` tells apart."""
 
-    def choose(value: Any) -> str:
+    type: str
+
+
+class by_type:
+    """As a note in `Annotated`: a value is whichever of these sections its `type` names.
+
+    They are looked up when a value is checked, so kinds that are registered later count too.
+    """
+
+    def __init__(
+        self, sections: Mapping[str, type[Section]], default: Callable[[dict[str, Any]], str] | None = None
+    ) -> None:
+        self.sections = sections
+        self.default = default
+
+    def _checked(self, value: Any) -> Section:
         if not isinstance(value, dict):
             raise ValueError(f"must be a mapping with a `type`, not {shown(value)}")
-        name = fold(entry_of(value, "type", default and default(value)))
+        name = fold(entry_of(value, "type", self.default and self.default(value)))
         if name is None:
-            raise ValueError(f"needs a `type`: one of {', '.join(forms)}")
-        if not isinstance(name, str) or name not in forms:
-            raise Mistake(f"unknown type {shown(name)}; {suggestion(name, forms)}", "type")
-        return name
+            raise ValueError(f"needs a `type`: one of {', '.join(self.sections)}")
+        if not isinstance(name, str) or name not in self.sections:
+            raise Mistake(f"unknown type {shown(name)}; {suggestion(name, self.sections)}", "type")
+        return self.sections[name].model_validate(value)
 
-    def checked(value: Any) -> Any:
-        choose(value)
-        return value
+    def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
+        return core_schema.no_info_plain_validator_function(self._checked)
 
-    return Annotated[either(choose, **forms), BeforeValidator(checked)]
+    def __get_pydantic_json_schema__(self, schema: Any, handler: Any) -> Any:
+        choices = []
+        for name, section in self.sections.items():
+            section.model_rebuild()
+            choices.append(handler(section.__pydantic_core_schema__) | {"properties": {"type": {"const": name}}})
+        return {"anyOf": choices}
 
 
 Shading = Annotated[Literal["flat", "gouraud", "phong"], Folded]

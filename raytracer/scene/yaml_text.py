@@ -1,4 +1,4 @@
-"""YAML 1.2 as plain data that remembers its lines.
+"""YAML 1.2 as dicts and lists that remember their lines.
 
 libyaml supplies the events. Values are built here, because PyYAML's own are YAML 1.1, forget their lines, and let
 doubled keys and endless aliases through.
@@ -6,7 +6,7 @@ doubled keys and endless aliases through.
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NoReturn
 
 import yaml
 
@@ -32,6 +32,12 @@ class LinedDict(dict[Any, Any]):
 
 class LinedList(list[Any]):
     lines: dict[Any, int]
+
+
+class BlockText(str):
+    """A text after `|`, whose lines are lines of the file."""
+
+    first_line: int
 
 
 def _unquoted(text: str) -> Any:
@@ -87,6 +93,9 @@ class _Builder:
         self.values += 1
         if isinstance(event, yaml.ScalarEvent):
             value = event.value if event.style or event.tag else _unquoted(event.value)
+            if event.style == "|" and event.start_mark:
+                value = BlockText(value)
+                value.first_line = event.start_mark.line + 2
         else:
             value = self.mapping(depth + 1) if isinstance(event, yaml.MappingStartEvent) else self.sequence(depth + 1)
         if event.anchor:
@@ -168,12 +177,19 @@ class _Dumper(yaml.SafeDumper):
     def ignore_aliases(self, data: Any) -> bool:
         return True
 
+    def represent_text(self, text: str) -> Any:
+        style = "|" if "\n" in text else None if _unquoted(text) == text else "'"
+        return self.represent_scalar(_TEXT_TAG, str(text), style)
 
+    def represent_undefined(self, data: Any) -> NoReturn:
+        raise SceneError(f"a scene's file cannot hold {data!r}; for a table, use `brdf.save` and name its file")
+
+
+_Dumper.add_representer(None, _Dumper.represent_undefined)
 _Dumper.add_multi_representer(dict, lambda dumper, data: dumper.represent_dict(data))
 _Dumper.add_multi_representer(list, lambda dumper, data: dumper.represent_list(data))
-_Dumper.add_representer(
-    str, lambda dumper, text: dumper.represent_scalar(_TEXT_TAG, text, None if _unquoted(text) == text else "'")
-)
+_Dumper.add_multi_representer(str, _Dumper.represent_text)
+_Dumper.add_representer(str, _Dumper.represent_text)
 
 
 def dump(data: Any) -> str:

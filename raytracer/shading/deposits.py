@@ -1,9 +1,19 @@
 """Add the light that a path finds to its radiance, and to its pixel's layers."""
 
-from rayjit.language import Double, Pointer, Vec, inline, noinline, precise
+from rayjit.language import Double, Pointer, Vec, bits, inline, noinline, precise
 from rayjit.vectors import lane_sum, vec
 from raytracer.geometry.records import NOTHING
-from raytracer.shading.records import Path, Vertex
+from raytracer.shading.paths import Path
+from raytracer.shading.point import ShadingPoint
+from raytracer.shading.setup import Setup
+
+# Each layer sums three numbers a pixel. The scene's lights take the layers after these, in their order.
+DEPTH, NORMAL, ALBEDO, SHADOW, AMBIENT, DIFFUSE, SPECULAR, EMISSIVE, OTHER_LIGHT = range(9)
+
+
+@inline
+def is_finite(colour: Vec) -> bool:
+    return bits(abs(colour) < 1e37) == 15
 
 
 @inline
@@ -23,31 +33,31 @@ def accumulate(sums: Pointer[Double], values: Vec) -> None:
 
 
 @noinline
-def add_to_layer(vertex: Vertex, path: Path, layer: int, values: Vec) -> None:
-    if layer < vertex.layer_count and abs(values.x + values.y + values.z) < 1e37:
+def add_to_layer(setup: Setup, path: Path, layer: int, values: Vec) -> None:
+    if layer < setup.layer_count and abs(values.x + values.y + values.z) < 1e37:
         accumulate(path.layers + 3 * layer, values)
 
 
 @noinline
-def add_light_to_layer(vertex: Vertex, path: Path, part: int, layer: int, radiance: Vec) -> None:
+def add_light_to_layer(setup: Setup, path: Path, part: int, layer: int, radiance: Vec) -> None:
     """As `reuse.settle_bounces` will add it to the picture."""
-    groups = vertex.groups
+    groups = setup.groups
     if not part or path.seat == NOTHING:
-        add_to_layer(vertex, path, layer, as_rgb(path, radiance))
+        add_to_layer(setup, path, layer, as_rgb(path, radiance))
     elif not path.is_shared:
-        add_to_layer(vertex, path, layer, as_rgb(path, radiance * path.first_weight))
-    elif layer < vertex.layer_count:
+        add_to_layer(setup, path, layer, as_rgb(path, radiance * path.first_weight))
+    elif layer < setup.layer_count:
         for place in range(groups.sizes[path.first_seat]):
             member = groups.members[path.first_seat + place]
             share = path.shares[place]
-            add_to_layer(vertex, member, layer, as_rgb(member, radiance * member.first_weight * share))
+            add_to_layer(setup, member, layer, as_rgb(member, radiance * member.first_weight * share))
 
 
 @inline
-def deposit(vertex: Vertex, layer: int, radiance: Vec) -> None:
-    """Count light that leaves the surface at hand along its path."""
-    path = vertex.path
-    part = min(vertex.path.bounces, 1)
+def deposit(point: ShadingPoint, layer: int, radiance: Vec) -> None:
+    """Count light that leaves the point along its path."""
+    path = point.path
+    part = min(path.bounces, 1)
     path.radiance[part] += radiance * path.throughput
-    if vertex.layer_count:
-        add_light_to_layer(vertex, path, part, layer, radiance * path.throughput)
+    if point.setup.layer_count:
+        add_light_to_layer(point.setup, path, part, layer, radiance * path.throughput)

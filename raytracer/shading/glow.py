@@ -3,17 +3,29 @@
 from typing import Annotated
 
 from brdf.lanes import emitted, from_rgb
-from rayjit.language import Int32, Pointer, Struct, Vec, bits, local, lowest_bit, minimum, noinline, splat, sqrt
+from rayjit.language import (
+    Int32,
+    Pointer,
+    Struct,
+    Vec,
+    bits,
+    local,
+    lowest_bit,
+    minimum,
+    noinline,
+    splat,
+    sqrt,
+)
 from rayjit.vectors import dots, spread, to_local
 from raytracer.geometry.boxes import Slopes, enter_boxes, facing_planes, octant_of, set_slopes
 from raytracer.geometry.records import FAR, NOTHING
-from raytracer.lights import dispatch as shapes
-from raytracer.lights.emission import pattern_towards
-from raytracer.lights.records import BY_AREA, SKY, Light, axes_of
+from raytracer.lights import emitters
+from raytracer.lights.patterns import pattern_towards
+from raytracer.lights.records import BY_AREA, Light, LightSampleContext, axes_of
 from raytracer.lights.tree import WAITING
 from raytracer.sampling.textures import filtered
 from raytracer.shading.deposits import deposit
-from raytracer.shading.records import Vertex
+from raytracer.shading.point import ShadingPoint
 
 
 class _Nodes(Struct):
@@ -21,33 +33,33 @@ class _Nodes(Struct):
 
 
 @noinline
-def _add_glow(vertex: Vertex, light: Light, origin: Vec, direction: Vec, limit: float) -> None:
-    is_hidden = not light.is_visible and (vertex.path.is_from_camera or vertex.stage.is_classic)
+def _add_glow(point: ShadingPoint, light: Light, origin: Vec, direction: Vec, limit: float) -> None:
+    is_hidden = not light.is_visible and (point.path.is_from_camera or point.setup.scene.is_classic)
     if is_hidden or light.measure <= 0.0 or light.grid[0] or light.instance != NOTHING:
         return
-    context = vertex.context
+    context = local(LightSampleContext)
     context.normal = direction
     context.limit = limit
-    shapes.prepare(light, context, origin, BY_AREA)
-    source = shapes.intersect(light, context, spread(to_local(axes_of(light), direction)), splat(0.5))
+    emitters.look_from(light, context, origin, BY_AREA)
+    source = emitters.samples_along(light, context, spread(to_local(axes_of(light), direction)), splat(0.5))
     if source.weight.x > 0.0 and source.solid_angle.x > 0.0:
         square = dots(source.offset, source.offset)
         radiance = (
             source.weight * pattern_towards(light, source.offset, 1.0 / sqrt(square)) / (square * source.solid_angle)
         ).x
-        colour = emitted(light.colour, vertex.lanes) * (light.strength * radiance)
+        colour = emitted(light.colour, point.lanes) * (light.strength * radiance)
         if light.texture:
-            colour *= from_rgb(filtered(light.texture, source.u.x, source.v.x), vertex.lanes)
-        if vertex.stage.is_classic:
-            colour = minimum(colour if light.shape == SKY else colour / radiance, 1.0)
-        deposit(vertex, light.layer, colour)
+            colour *= from_rgb(filtered(light.texture, source.u.x, source.v.x), point.lanes)
+        if point.setup.scene.is_classic:
+            colour = minimum(colour if light.is_sky else colour / radiance, 1.0)
+        deposit(point, light.layer, colour)
 
 
 @noinline
-def add_lights_along(vertex: Vertex, origin: Vec, direction: Vec, limit: float) -> None:
-    lights = vertex.stage.lights
+def add_lights_along(point: ShadingPoint, origin: Vec, direction: Vec, limit: float) -> None:
+    lights = point.setup.scene.lights
     for index in range(lights.distant_count if limit >= FAR else 0):
-        _add_glow(vertex, lights.items[index], origin, direction, limit)
+        _add_glow(point, lights.items[index], origin, direction, limit)
     slopes = local(Slopes)
     waiting = local(_Nodes).waiting
     count = 1
@@ -62,7 +74,7 @@ def add_lights_along(vertex: Vertex, origin: Vec, direction: Vec, limit: float) 
             child = node.children[lowest_bit(met)]
             met = met & met - 1
             if child < 0:
-                _add_glow(vertex, lights.items[~child], origin, direction, limit)
+                _add_glow(point, lights.items[~child], origin, direction, limit)
             else:
                 waiting[count] = child
                 count += 1

@@ -1,13 +1,13 @@
 """Textures on a surface: colours, normal and bump maps, and light maps. Each needs the surface's coordinates."""
 
-from brdf.lanes import Wavelengths, emitted, from_rgb
+from brdf.dispatch import diffuse_of, set_diffuse
+from brdf.lanes import Wavelengths, emitted, from_rgb, reflected
 from brdf.reflectance import Reflectance
-from rayjit.language import Vec, copysign, inline, noinline, splat
+from rayjit.language import Struct, Vec, address, copysign, inline, noinline, splat, view
 from rayjit.vectors import dot, normalize, to_world, vec
-from raytracer.geometry.records import MESH
 from raytracer.geometry.surface import Surface, at_corners, corner_pairs, tangent_frame
 from raytracer.sampling.textures import VERTEX_COLOURS, Texture, filtered, image_coordinates, look_up
-from raytracer.shading.records import Material, MaterialBinding
+from raytracer.shading.records import WHOLE_COLOUR, Material, MaterialBinding
 
 BUMP_HEIGHT = 0.01  # of white, as a share of the map's width
 FLAT = 1.01 / 255  # eight bits cannot say 0.5, so the two nearest codes both mean no tilt
@@ -52,8 +52,8 @@ def _bump_slopes(texture: Texture, uv: Vec) -> Vec:
     return vec(dot(along_s, grey), dot(along_t, grey), 0.0)
 
 
-@inline
-def _tilt_normal(material: Material, surface: Surface) -> None:
+@noinline
+def tilt_normal(material: Material, surface: Surface) -> None:
     tilt = vec(0.0, 0.0, 1.0)
     texture = material.normal_map if material.normal_map else material.bump_map
     if material.normal_map:
@@ -65,31 +65,48 @@ def _tilt_normal(material: Material, surface: Surface) -> None:
     surface.shading_normal = normalize(to_world(tangent_frame(surface), tilt))
 
 
-@noinline
-def apply_maps(finish: MaterialBinding, surface: Surface, reflectance: Reflectance) -> None:
-    material = finish.material
-    lanes = reflectance.lanes
-    reflectance.diffuse = painted(reflectance.diffuse, material.diffuse_map, surface, lanes)
-    reflectance.specular = painted(reflectance.specular, material.specular_map, surface, lanes)
-    if finish.has_vertex_colours:
-        reflectance.diffuse *= from_rgb(_vertex_colour(surface), lanes)
-    if material.roughness_map:
-        factors = look_up(material.roughness_map, surface.uv)
-        reflectance.roughness *= factors.y
-        reflectance.metallic *= factors.z
-    if material.normal_map or material.bump_map:
-        _tilt_normal(material, surface)
+class _Number(Struct):
+    value: float
+
+
+class _Colour(Struct):
+    value: Vec
 
 
 @noinline
-def baked_light(finish: MaterialBinding, surface: Surface, lanes: Wavelengths) -> Vec:
+def paint_parameters(binding: MaterialBinding, surface: Surface, reflectance: Reflectance) -> None:
+    material, lanes = binding.material, reflectance.lanes
+    texels, looked_up = splat(1.0), 0  # two numbers often come from one texture
+    for index in range(material.map_count):
+        parameter = material.parameter_maps[index]
+        at = address(reflectance.own) + parameter.offset
+        if parameter.channel == WHOLE_COLOUR:
+            view(_Colour, at).value = painted(view(_Colour, at).value, parameter.texture, surface, lanes)
+            continue
+        if address(parameter.texture) != looked_up:
+            texels = look_up(parameter.texture, surface.uv)
+            looked_up = address(parameter.texture)
+        view(_Number, at).value *= texels[parameter.channel]
+    if binding.has_vertex_colours:
+        set_diffuse(reflectance, diffuse_of(reflectance) * from_rgb(_vertex_colour(surface), lanes))
+
+
+@inline
+def specular_colour(binding: MaterialBinding, surface: Surface, lanes: Wavelengths) -> Vec:
+    specular = binding.material.specular
+    colour = painted(reflected(specular.colour, lanes), specular.colour_map, surface, lanes)
+    return colour * from_rgb(_vertex_colour(surface), lanes) if binding.has_vertex_colours else colour
+
+
+@noinline
+def baked_light(binding: MaterialBinding, surface: Surface, lanes: Wavelengths) -> Vec:
     uv = surface.uv
-    if finish.light_map_corners:
+    if binding.light_map_corners:
         first = 3 * surface.primitive
-        corners = corner_pairs(finish.light_map_corners, first, first + 1, first + 2)
+        corners = corner_pairs(binding.light_map_corners, first, first + 1, first + 2)
         # A face of an exact shape is placed as the triangle (0, 0), (1, 0), (0, 1) of its own coordinates would be.
-        uv = to_world(corners, surface.weights if surface.instance.kind == MESH else vec(1.0 - uv.x - uv.y, uv.x, uv.y))
-    s, t = image_coordinates(finish.light_map, uv)
-    if finish.light_map_reach > 0.0:
-        s, t = 0.5 + 0.5 * s / (abs(s) + finish.light_map_reach), 0.5 + 0.5 * t / (abs(t) + finish.light_map_reach)
-    return from_rgb(filtered(finish.light_map, s, t), lanes) * lanes.white
+        uv = to_world(corners, surface.weights if surface.instance.is_mesh else vec(1.0 - uv.x - uv.y, uv.x, uv.y))
+    s, t = image_coordinates(binding.light_map, uv)
+    if binding.light_map_reach > 0.0:
+        s, t = 0.5 + 0.5 * s / (abs(s) + binding.light_map_reach), 0.5 + 0.5 * t / (abs(t) + binding.light_map_reach)
+    return from_rgb(filtered(binding.light_map, s, t), lanes) * lanes.white

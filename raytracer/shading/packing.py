@@ -1,46 +1,74 @@
 """Materials, from the scene or from a model's file → the kernels' records."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 import brdf
-from brdf.lanes import pack_reflectivity
+from brdf.lanes import ColourValue, pack_reflectivity
 from rayjit.memory import Memory
+from rayjit.memory import records as new_records
 from raytracer.assets.images import srgb_to_linear
-from raytracer.assets.model import FileMaterial, Map
-from raytracer.geometry.pieces import Piece
+from raytracer.assets.model import FileMaterial, Map, Mesh
+from raytracer.geometry.sections import Piece
+from raytracer.memos import kept_with_first_argument
 from raytracer.sampling import textures
 from raytracer.scene import colours, materials
 from raytracer.scene.loading import Scene
 from raytracer.scene.palette import Palette
-from raytracer.scene.reflectance import brdf_of, factor_of
+from raytracer.scene.reflectance import brdf_of, factor_of, is_textured, paints_of, typical_brdfs
 from raytracer.shading import records
+from raytracer.shading.specular import SPECULARS, SpecularKind
+from raytracer.shading.speculars.glass import Glass
+from raytracer.shading.speculars.mirror import Mirror
+from raytracer.shading.speculars.pane import Pane
 
-PLAIN = materials.Lambertian.model_construct(None, type="lambertian", diffuse=(0.7, 0.7, 0.7))
-_PAINTED = materials.Lambertian.model_construct(None, type="lambertian", diffuse=colours.VERTEX_COLOURS)
-_MAPS = ("diffuse_map", "specular_map", "ambient_map", "emissive_map", "roughness_map", "normal_map", "bump_map")
+_GREY = materials.section_of(brdf.Lambertian).model_construct(None, type="lambertian", diffuse=(0.7, 0.7, 0.7))
+_VERTEX_PAINTED = _GREY.model_copy(update={"diffuse": colours.VERTEX_COLOURS})
+_OTHER_MAPS = ("ambient_map", "emissive_map", "normal_map", "bump_map")
+_GLTF_CHANNELS = {"roughness": 1, "metallic": 2}
 
 
-@dataclass(frozen=True)
-class Packed:
-    record: np.ndarray
-    model: brdf.Brdf
-    fields: dict[str, Any]
-    uses_vertex_colours: bool
+@dataclass
+class PackedMaterial:
+    fields: dict[str, Any]  # of a `Material`
+    model: brdf.Brdf | None = None
+    specular: type[SpecularKind] | None = None
+    uses_vertex_colours: bool = False
+    record: np.ndarray = field(init=False)
 
-    @property
+    @cached_property
     def is_emissive(self) -> bool:
-        return self.fields["is_emissive"]
+        return bool(np.any(self.fields["emissive"]["rgb"]))
 
     @property
     def is_glass(self) -> bool:
-        return self.fields["kind"] == records.GLASS
+        return self.specular is Glass
 
     @property
     def is_pane(self) -> bool:
-        return self.fields["kind"] == records.PANE and not self.is_emissive
+        """Whether shadow rays pass through it."""
+        return self.specular is Pane and not self.is_emissive
+
+    @property
+    def has_maps(self) -> bool:
+        others = [self.fields.get("specular", {}).get("colour_map"), *map(self.fields.get, _OTHER_MAPS)]
+        return bool(self.fields.get("map_count")) or any(each is not None for each in others)
+
+    @property
+    def needs_north(self) -> bool:
+        if self.model is None or self.model.is_always_isotropic:
+            return False
+        # Textures may make anisotropic what is not so without them.
+        return bool(self.fields["map_count"]) or not self.model.is_isotropic
+
+
+@kept_with_first_argument
+def _linear_colours(mesh: Mesh) -> np.ndarray:
+    assert mesh.colours is not None
+    return srgb_to_linear(mesh.colours).astype(np.float32)
 
 
 class MaterialPacker:
@@ -49,57 +77,46 @@ class MaterialPacker:
         self.memory = memory
         self.palette = palette
         self.is_classic = scene.description.is_classic
-        self.packed: dict[Any, Packed] = {}
+        self.packed: dict[Any, PackedMaterial] = {}
 
-    def material(self, piece: Piece) -> Packed:
-        material = piece.material or (_PAINTED if piece.mesh and piece.mesh.colours is not None else PLAIN)
+    def material(self, piece: Piece) -> PackedMaterial:
+        material = piece.material or (_VERTEX_PAINTED if piece.mesh and piece.mesh.colours is not None else _GREY)
         if material not in self.packed:
-            if isinstance(material, FileMaterial):
-                (model, fields) = self._from_file(material)
-                painted = True
-            else:
-                model, fields = self._described(material)
-                painted = any(value == colours.VERTEX_COLOURS for value in vars(material).values())
-            fields["is_emissive"] = bool(np.any(fields["emissive"]["rgb"]))
-            record = self.memory.new(records.Material, reflectance=model.pack(self.memory), **fields)
-            self.packed[material] = Packed(record, model, fields, painted)
+            packed = self._from_file(material) if isinstance(material, FileMaterial) else self._described(material)
+            packed.record = self.memory.new(records.Material, is_emissive=packed.is_emissive, **packed.fields)
+            self.packed[material] = packed
         return self.packed[material]
 
     def vertex_colours(self, piece: Piece) -> np.ndarray | None:
         mesh = piece.mesh
         if mesh is None or mesh.colours is None or not self.material(piece).uses_vertex_colours:
             return None
-        if mesh.colours_are_srgb and not self.is_classic:
-            if ("linear", mesh) not in self.scene.shared:
-                self.scene.shared["linear", mesh] = srgb_to_linear(mesh.colours).astype(np.float32)
-            return self.scene.shared["linear", mesh]
-        return mesh.colours
+        return _linear_colours(mesh) if mesh.colours_are_srgb and not self.is_classic else mesh.colours
 
-    def finish(self, piece: Piece) -> dict[str, Any]:
+    def binding(self, piece: Piece) -> dict[str, Any]:
         """The fields of `MaterialBinding`."""
         thing = self.scene.description.objects[piece.owner]
         packed = self.material(piece)
         light_map = thing.light_map or getattr(piece.material, "light_map", None)
         has_colours = isinstance(piece.material, FileMaterial) and self.vertex_colours(piece) is not None
-        has_maps = any(packed.fields.get(name) is not None for name in _MAPS)
         lit_where = {"flat": records.AT_CENTROID, "gouraud": records.AT_VERTICES}.get(thing.shading or "")
-        needs_coordinates = has_maps or has_colours or bool(light_map) or not packed.model.is_isotropic
+        needs_coordinates = packed.has_maps or has_colours or bool(light_map) or packed.needs_north
         is_special = needs_coordinates or self.is_classic or packed.is_emissive or packed.fields["has_ambient"]
-        is_matte = packed.fields["kind"] == records.SCATTERING and isinstance(packed.model, brdf.Lambertian)
+        is_matte = packed.model is not None and packed.model.is_matte
         return {
             "material": packed.record,
             "is_matte": is_matte,
-            "is_plain": is_matte and not is_special,
+            "is_bare": is_matte and not is_special,
             "lit_where": lit_where if lit_where and piece.mesh and self.is_classic else records.AT_EVERY_HIT,
             "needs_coordinates": needs_coordinates,
-            "needs_north": not packed.model.is_isotropic,
+            "needs_north": packed.needs_north,
             "has_vertex_colours": has_colours,
             "north": thing.turning[:3, :3] @ thing.north / np.linalg.norm(thing.north) if thing.north else 0,
             **(self._light_map(piece, light_map) if light_map else {}),
         }
 
     def _light_map(self, piece: Piece, light_map: colours.LightMap) -> dict[str, Any]:
-        is_own = light_map.coordinates or light_map.reach or self.scene.description.objects[piece.owner].type != "plane"
+        is_own = light_map.coordinates or light_map.reach or not piece.is_endless
         wrap: Any = ("clamp", "clamp") if is_own else ("repeat", "repeat")
         shift = (1, 0, -light_map.centre[0]), (0, 1, -light_map.centre[1])
         image = Map(self.scene.files.picture(light_map.file), shift, wrap)
@@ -114,7 +131,7 @@ class MaterialPacker:
 
     def _image(self, image: Map | None, is_colour: bool) -> np.ndarray | None:
         srgb = is_colour and not self.is_classic
-        return textures.pack_image(self.memory, image, srgb, self.scene.shared) if image else None
+        return textures.pack_image(self.memory, image, srgb) if image else None
 
     def _paint(self, paint: colours.Paint | None) -> np.ndarray | None:
         if isinstance(paint, colours.Texture):
@@ -132,55 +149,95 @@ class MaterialPacker:
         image = Map(self.scene.files.picture(given.file), _transform(given), (given.wrap,) * 2, given.strength)
         return self._image(image, is_colour=False)
 
-    def _described(self, material: materials.Material) -> tuple[brdf.Brdf, dict[str, Any]]:
-        diffuse = next(
-            (paint for key in ("base_color", "diffuse", "tint") if (paint := getattr(material, key, None))), None
+    def _add_brdf(
+        self, packed: PackedMaterial, model: brdf.Brdf, maps: dict[str, np.ndarray | None], like: list[brdf.Brdf]
+    ) -> None:
+        """`maps` has textures by the parameter that each multiplies."""
+        given = {name: texture for name, texture in maps.items() if texture is not None}
+        items = new_records(records.ParameterMap, len(given))
+        for item, (name, texture) in zip(items, given.items(), strict=True):
+            channel = records.WHOLE_COLOUR if name in model.colour_parameters() else _GLTF_CHANNELS[name]
+            self.memory.fill(records.ParameterMap, item, texture=texture, offset=model.offset_of(name), channel=channel)
+        packed.model = model
+        packed.fields |= {
+            "has_brdf": True,
+            "brdf": model.pack(self.memory, like),
+            "parameter_maps": items,
+            "map_count": len(items),
+            "has_varying_albedo": bool(given) and not model.has_diffuse,
+        }
+
+    def _add_specular(
+        self, packed: PackedMaterial, kind: type[SpecularKind], colour: ColourValue, texture: Any, ior: float = 1
+    ) -> None:
+        own: dict[str, Any] = {} if kind is Mirror else {"ior": ior}
+        own |= {"stops_shadow_rays": packed.is_emissive} if kind is Pane else {}
+        packed.specular = kind
+        packed.fields["specular"] = SPECULARS.pack(kind, self.memory, **own)
+        packed.fields["specular"] |= {"colour": pack_reflectivity(colour), "colour_map": texture}
+
+    def _described(self, material: materials.BaseMaterial) -> PackedMaterial:
+        palette, paints = self.palette, paints_of(material)
+        packed = PackedMaterial(
+            {
+                "has_ambient": material.ambient is not None,
+                "ambient": pack_reflectivity(palette.reflectance(factor_of(material.ambient or (0, 0, 0)))),
+                "emissive": palette.emission(factor_of(material.emissive or (0, 0, 0))),
+                "ambient_map": self._paint(material.ambient),
+                "emissive_map": self._paint(material.emissive),
+                "normal_map": self._surface_map(material.normal_map),
+                "bump_map": self._surface_map(material.bump_map),
+            }
         )
-        fields = {
-            "kind": _kind(material.type, getattr(material, "thin", False)),
-            "ior": getattr(material, "ior", 1),
-            "has_ambient": material.ambient is not None,
-            "ambient": pack_reflectivity(self.palette.reflectance(factor_of(material.ambient or (0, 0, 0)))),
-            "emissive": self.palette.emission(factor_of(material.emissive or (0, 0, 0))),
-            "diffuse_map": self._paint(diffuse),
-            "specular_map": self._paint(getattr(material, "specular", None)),
-            "ambient_map": self._paint(material.ambient),
-            "emissive_map": self._paint(material.emissive),
-            "normal_map": self._surface_map(material.normal_map),
-            "bump_map": self._surface_map(material.bump_map),
-        }
-        return brdf_of(self.scene, material, self.palette), fields
+        packed.uses_vertex_colours = colours.VERTEX_COLOURS in (*vars(material).values(), *paints.values())
+        if isinstance(material, materials.Mirror):
+            colour = palette.reflectance(factor_of(material.specular))
+            self._add_specular(packed, Mirror, colour, self._paint(material.specular))
+        elif isinstance(material, materials.Glass):
+            colour = palette.reflectance(factor_of(material.tint))
+            self._add_specular(
+                packed, Pane if material.thin else Glass, colour, self._paint(material.tint), material.ior
+            )
+        elif model := brdf_of(material, palette):
+            maps = {name: self._paint(paint) for name, paint in paints.items() if is_textured(paint)}
+            self._add_brdf(packed, model, maps, [] if model.samples_itself else typical_brdfs(material, model, palette))
+        return packed
 
-    def _from_file(self, material: FileMaterial) -> tuple[brdf.Brdf, dict[str, Any]]:
-        diffuse, specular = np.clip(material.diffuse.colour, 0, 1), np.clip(material.specular.colour, 0, 1)
-        model: brdf.Brdf = brdf.Lambertian(tuple(diffuse))
-        if material.kind == "metallic_roughness":
-            model = brdf.Ggx(base_color=tuple(diffuse), metallic=material.metallic, roughness=material.roughness)
-        elif material.kind in ("blinn", "mirror"):
+    def _from_file(self, material: FileMaterial) -> PackedMaterial:
+        packed = PackedMaterial(
+            {
+                "is_one_sided": material.is_one_sided and material.kind != "glass",
+                "has_ambient": material.ambient is not None,
+                "ambient": {"rgb": material.ambient.colour if material.ambient else 0},
+                "emissive": {"rgb": material.emissive.colour},
+                "ambient_map": self._image(material.ambient.map if material.ambient else None, True),
+                "emissive_map": self._image(material.emissive.map, True),
+                "normal_map": self._image(material.normal_map, False),
+                "bump_map": self._image(material.bump_map, False),
+            },
+            uses_vertex_colours=material.kind != "mirror",
+        )
+        diffuse, specular = (np.clip(paint.colour, 0, 1) for paint in (material.diffuse, material.specular))
+        diffuse_map, specular_map = (self._image(paint.map, True) for paint in (material.diffuse, material.specular))
+        if material.kind == "mirror":
+            self._add_specular(packed, Mirror, tuple(specular), specular_map)
+        elif material.kind == "glass":
+            self._add_specular(packed, Pane if material.thin else Glass, tuple(diffuse), diffuse_map, material.ior)
+        elif material.kind == "metallic_roughness":
+            ggx = brdf.Ggx(base_color=tuple(diffuse), metallic=material.metallic, roughness=material.roughness)
+            factors = dict.fromkeys(_GLTF_CHANNELS, self._image(material.metallic_roughness_map, False))
+            self._add_brdf(packed, ggx, {"base_color": diffuse_map} | factors, [])
+        elif material.kind == "blinn":
             # MTL colours were tuned by eye under classic lighting, and often add up to more than a surface receives.
-            if not self.is_classic and material.kind == "blinn" and not material.diffuse.map:
+            if not self.is_classic and not material.diffuse.map:
                 specular = specular * min(1, (1 - diffuse.max()) / max(specular.max(), 1e-9))
-            model = brdf.Blinn(tuple(diffuse), tuple(specular), float(np.clip(material.exponent, 0, 1e5)))
-        fields = {
-            "kind": _kind(material.kind, material.thin),
-            "ior": material.ior,
-            "is_one_sided": material.is_one_sided and material.kind != "glass",
-            "has_ambient": material.ambient is not None,
-            "ambient": {"rgb": material.ambient.colour if material.ambient else 0},
-            "emissive": {"rgb": material.emissive.colour},
-            "diffuse_map": self._image(material.diffuse.map, True),
-            "specular_map": self._image(material.specular.map, True),
-            "ambient_map": self._image(material.ambient.map if material.ambient else None, True),
-            "emissive_map": self._image(material.emissive.map, True),
-            "roughness_map": self._image(material.metallic_roughness_map, False),
-            "normal_map": self._image(material.normal_map, False),
-            "bump_map": self._image(material.bump_map, False),
-        }
-        return model, fields
-
-
-def _kind(name: str, thin: bool) -> int:
-    return {"mirror": records.MIRROR, "glass": records.PANE if thin else records.GLASS}.get(name, records.SCATTERING)
+            blinn = brdf.Blinn(tuple(diffuse), tuple(specular), float(np.clip(material.exponent, 0, 1e5)))
+            self._add_brdf(packed, blinn, {"diffuse": diffuse_map, "specular": specular_map}, [])
+        elif material.kind == "lambertian":
+            self._add_brdf(packed, brdf.Lambertian(tuple(diffuse)), {"diffuse": diffuse_map}, [])
+        else:
+            raise TypeError(f"a model's material cannot be of the kind {material.kind}")
+        return packed
 
 
 def _transform(mapped: colours.Mapped) -> Any:

@@ -1,17 +1,19 @@
 """Neighbouring pixels share their first bounces (Bekaert, Sbert and Halton 2002).
 
-A group is one path from each of some nearby pixels. Where a member's bounce lands on a matte surface, that sends the
-same radiance to every member that can see the spot. Each takes it in proportion to its own density of bouncing there,
-which is the balance heuristic: so there is no bias, and no member's weight exceeds 1.
+A reuse group is one path from each of some nearby pixels. Where a member's bounce lands on a matte surface, that sends
+the same radiance to every member that can see the spot. Each takes it in proportion to its own density of bouncing
+there, which is the balance heuristic: so there is no bias, and no member's weight exceeds 1.
 """
 
-from rayjit.language import Pointer, Vec, bits, inline, load, maximum, noinline, select, splat, store
+from rayjit.language import Pointer, Vec, bits, inline, load, local, maximum, noinline, select, splat, store
 from rayjit.vectors import Vecs, dot, dots, dots_with, lane_sum, lanes_in
 from raytracer.geometry.packets import cast_shadows
-from raytracer.geometry.records import NOTHING, Ray, set_rays
+from raytracer.geometry.records import NOTHING, Ray, ShadowPacket, set_rays
 from raytracer.geometry.surface import Surface, just_off
 from raytracer.sampling.joint import GROUP_SIZE
-from raytracer.shading.records import Path, ReuseGroups, Vertex
+from raytracer.shading.deposits import is_finite
+from raytracer.shading.paths import Path, ReuseGroups
+from raytracer.shading.setup import Setup
 
 REACH = 1 - 1e-5  # of a ray to a member, which must not meet that member's own surface
 
@@ -44,11 +46,10 @@ def _members_from(groups: ReuseGroups, seat: int, point: Vec) -> Vecs:
 
 
 @inline
-def _offer(vertex: Vertex, path: Path, surface: Surface, to_viewer: Vec) -> None:
+def _offer(setup: Setup, packet: ShadowPacket, path: Path, surface: Surface, to_viewer: Vec) -> None:
     """Find each member's share of what a path will bring from this surface."""
-    groups = vertex.groups
-    packet = vertex.packet
-    geometry = vertex.stage.geometry
+    groups = setup.groups
+    geometry = setup.scene.geometry
     first = path.first_seat
     shares = path.shares
     own = path.seat - first
@@ -72,10 +73,10 @@ def _offer(vertex: Vertex, path: Path, surface: Surface, to_viewer: Vec) -> None
     if not path.is_shared:
         return
     packet.live = live & ~(-2 << packet.count - 1) & ~(1 << own)
-    cast_shadows(geometry.solids, packet, vertex.tracer)
+    cast_shadows(geometry.solids, packet, setup.tracer)
     path.path_work += packet.work
     if geometry.has_panes:
-        cast_shadows(geometry.panes, packet, vertex.tracer)
+        cast_shadows(geometry.panes, packet, setup.tracer)
     live = packet.live | 1 << own
     total = splat(0.0)
     for quad in range(quads):
@@ -88,29 +89,35 @@ def _offer(vertex: Vertex, path: Path, surface: Surface, to_viewer: Vec) -> None
 
 
 @noinline
-def offer_bounces(vertex: Vertex, paths: Pointer[Path], rays: Pointer[Ray], count: int) -> None:
+def offer_bounces(
+    setup: Setup, paths: Pointer[Path], rays: Pointer[Ray], surfaces: Pointer[Surface], count: int
+) -> None:
     """For the members that have just bounced, once the surfaces that they found are described."""
-    groups = vertex.groups
-    vertex.packet.skips = 0
+    groups = setup.groups
+    packet = local(ShadowPacket)
+    packet.skips = 0
     for slot in range(count):
         ray = rays[slot]
         path = paths[rays[slot].owner]
         has_just_bounced = path.seat != NOTHING and path.bounces == 1 and not path.in_a_row
-        if has_just_bounced and groups.sizes[path.first_seat] > 1 and vertex.stage.bindings[ray.instance].is_matte:
+        if has_just_bounced and groups.sizes[path.first_seat] > 1 and setup.scene.bindings[ray.instance].is_matte:
             path.shares = groups.shares + GROUP_SIZE * ray.owner
-            _offer(vertex, path, vertex.surfaces[slot], -ray.direction)
+            _offer(setup, packet, path, surfaces[slot], -ray.direction)
     groups.latest = NOTHING  # those who bounce later, as behind a pane, form groups of their own
 
 
 @noinline
-def settle_bounces(vertex: Vertex, paths: Pointer[Path], count: int) -> None:
+def settle_bounces(setup: Setup, paths: Pointer[Path], count: int) -> None:
     """Replace what each member's own bounce has brought by what its group's have."""
-    groups = vertex.groups
+    groups = setup.groups
     for slot in range(count):
         path = paths[slot]
         radiance = path.radiance[1]
         square = dot(radiance, radiance)
-        if path.seat == NOTHING or not lane_sum(abs(radiance)) < 1e37:
+        if path.seat == NOTHING:
+            continue
+        if not is_finite(radiance):  # it would spoil the whole group
+            setup.tally.dropped_samples += 1
             continue
         if not path.is_shared:
             groups.gathered[path.seat] += radiance

@@ -1,47 +1,90 @@
 """Shadow rays that wait until there are enough to trace together."""
 
-from rayjit.language import Vec, as_float, as_int, either, inline, noinline
+from typing import Annotated
+
+from rayjit.language import (
+    Byte,
+    Int32,
+    Pointer,
+    Ref,
+    Struct,
+    Vec,
+    as_float,
+    as_int,
+    either,
+    inline,
+    noinline,
+)
 from rayjit.vectors import vec
+from raytracer.geometry.records import Ray
 from raytracer.geometry.traversal import BLOCKED, MOST_RAYS, any_hits, set_ray
-from raytracer.lights.records import Light
-from raytracer.shading.deposits import add_light_to_layer, add_to_layer
-from raytracer.shading.records import SHADOW, Vertex
+from raytracer.lights.records import (
+    Light,
+)
+from raytracer.shading.deposits import SHADOW, add_light_to_layer, add_to_layer
+from raytracer.shading.paths import Path
+from raytracer.shading.point import ShadingPoint
+from raytracer.shading.setup import Setup
+
+
+class Delivery(Struct):
+    """What a shadow ray brings to its path, unless it is blocked."""
+
+    radiance: Vec
+    path: Ref[Path]
+    part: Byte  # of its radiance
+    layer: Int32
+    irradiance: float  # for the shadow layer
+
+
+class ShadowQueue(Struct):
+    count: int
+    rays: Annotated[Pointer[Ray], MOST_RAYS]
+    deliveries: Annotated[Pointer[Delivery], MOST_RAYS]
 
 
 @inline
 def queue_shadow_ray(
-    vertex: Vertex, light: Light, ray: Vec, reach: float, radiance: Vec, irradiance: float, is_wanted: bool
+    queue: ShadowQueue,
+    point: ShadingPoint,
+    light: Light,
+    ray: Vec,
+    reach: float,
+    radiance: Vec,
+    irradiance: float,
+    is_wanted: bool,
 ) -> None:
     """Deposit `radiance` later, if nothing lies on the ray. `is_wanted` saves the caller a branch."""
-    slot, path = vertex.queued, vertex.path
-    set_ray(vertex.queue[slot], vertex.context.origin, ray, reach, light.instance)
-    delivery = vertex.deliveries[slot]
+    slot = queue.count
+    path = point.path
+    set_ray(queue.rays[slot], point.origin, ray, reach, light.instance)
+    delivery = queue.deliveries[slot]
     delivery.radiance = radiance * path.throughput
     delivery.path = path
     delivery.layer = light.layer
     delivery.irradiance = irradiance
     delivery.part = min(path.bounces, 1)
-    vertex.queued = either(is_wanted, slot + 1, slot)
+    queue.count = either(is_wanted, slot + 1, slot)
     if slot == MOST_RAYS - 1:
-        deliver(vertex)
+        deliver(queue, point.setup)
 
 
 @noinline
-def deliver(vertex: Vertex) -> None:
-    count = vertex.queued
-    vertex.queued = 0
-    if count and vertex.settings.has_shadows:
-        any_hits(vertex.stage.geometry.solids, vertex.queue, count, vertex.tracer)
-        vertex.shadow_rays += count
+def deliver(queue: ShadowQueue, setup: Setup) -> None:
+    count = queue.count
+    queue.count = 0
+    if count and setup.settings.has_shadows:
+        any_hits(setup.scene.geometry.solids, queue.rays, count, setup.tracer)
+        setup.tally.shadow_rays += count
     for slot in range(count):
-        ray = vertex.queue[slot]
-        delivery = vertex.deliveries[slot]
+        ray = queue.rays[slot]
+        delivery = queue.deliveries[slot]
         path = delivery.path
         blocked = either(as_int(ray.distance) == as_int(BLOCKED), 1, 0)
         passes = as_float(either(blocked == 1, 0, as_int(1.0)))
         path.radiance[delivery.part] += delivery.radiance * passes
         path.light_work += 0 if delivery.part else ray.work + 4
         path.blocked += 0 if delivery.part else blocked
-        if vertex.layer_count:
-            add_light_to_layer(vertex, path, delivery.part, delivery.layer, delivery.radiance * passes)
-            add_to_layer(vertex, path, SHADOW, vec(1.0, 1.0 - passes, 0.0) * delivery.irradiance)
+        if setup.layer_count:
+            add_light_to_layer(setup, path, delivery.part, delivery.layer, delivery.radiance * passes)
+            add_to_layer(setup, path, SHADOW, vec(1.0, 1.0 - passes, 0.0) * delivery.irradiance)

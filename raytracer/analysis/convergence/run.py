@@ -11,13 +11,14 @@ from raytracer.analysis.convergence.report import Convergence
 from raytracer.analysis.reference import NoReference, Reference
 from raytracer.analysis.reference.light import LIGHT_REFERENCES, dimensions_of, is_compact
 from raytracer.analysis.reference.materials import is_spectral
-from raytracer.errors import InputError
+from raytracer.errors import InputError, gathering_dropped
 from raytracer.scene.loading import Scene, as_scene
 from raytracer.scene.settings import MAX_LIGHT_SAMPLES
 
 MAX_LIMITS = 4
 
 
+@gathering_dropped()
 def converge(
     scene: sampling.SceneLike,
     *,

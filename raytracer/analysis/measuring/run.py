@@ -9,7 +9,7 @@ from raytracer.analysis.measuring.exact_values import exact_values
 from raytracer.analysis.measuring.report import Measurement
 from raytracer.analysis.sampling import SceneLike
 from raytracer.analysis.statistics import mean_and_error
-from raytracer.errors import InputError
+from raytracer.errors import DroppedSamplesWarning, InputError, gathering_dropped
 from raytracer.scene.loading import as_scene
 
 DIRECT_TARGET = 5e-4
@@ -40,8 +40,11 @@ def measure(
     target = error if error is not None else BOUNCED_TARGET if settings.bounces else DIRECT_TARGET
     if not (0 < target < 1 and time_limit > 0):
         raise InputError("the error to reach must lie between 0 and 100%, and the time limit must be above 0")
-    estimates = sample_until(scene, meters, target, time_limit, settings.seed, threads)
+    with gathering_dropped() as dropped:
+        estimates = sample_until(scene, meters, target, time_limit, settings.seed, threads)
     values, methods, notes = exact_values(scene, meters if exact else [], len(meters), time_limit / 3)
+    if dropped.count:
+        notes.append(f"{DroppedSamplesWarning(dropped.count)}. The standard errors do not cover that.")
     if not estimates.replicates.any():
         notes.append("Every meter reads 0: check that a light reaches them, and that each `normal` faces it.")
     mean, spread = mean_and_error(estimates.replicates)

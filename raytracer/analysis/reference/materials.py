@@ -5,15 +5,17 @@ from typing import Any
 
 import numpy as np
 
+from brdf import Spectrum
 from raytracer.analysis.reference.bodies import Body
 from raytracer.analysis.reference.emission import emitted_rgb
 from raytracer.analysis.reference.errors import NoReference
 from raytracer.scene import colours, frames
 from raytracer.scene.files import sections_of
 from raytracer.scene.loading import Scene
-from raytracer.scene.reflectance import brdf_of
+from raytracer.scene.reflectance import brdf_of, paints_of
 
 DEFAULT_ALBEDO = (0.7, 0.7, 0.7)  # of the Lambertian surface that an object without a material has
+_LINEAR_IN_COLOUR = ("lambertian", "phong", "blinn", "ggx", "tabulated")
 Glossy = Callable[[np.ndarray], np.ndarray]  # unit directions to the light → the BRDF
 
 
@@ -22,12 +24,11 @@ def is_spectral(scene: Scene) -> bool:
     description = scene.description
     if description.render.spectral != "auto":
         return bool(description.render.spectral)
-    sections: list[Any] = [section for _, section in sections_of(description)]
-    return any(
-        isinstance(section, colours.Spectral)
-        or (getattr(section, "type", None) == "tabulated" and brdf_of(scene, section).is_spectral)
-        for section in sections
-    )
+    if any(isinstance(section, colours.Spectral) for _, section in sections_of(description)):
+        return True
+    palette = scene.palette()
+    models = [brdf_of(material, palette) for material in {material for _, material in description.used_materials()}]
+    return any(model.is_spectral for model in models if model)
 
 
 def has_tinted_spectra(scene: Scene) -> bool:
@@ -70,19 +71,24 @@ class UniformMaterial:
         if material is not None and material.type in ("mirror", "glass"):
             raise NoReference(f"`{body.name}` is {material.type}")
         paints = [] if material is None else [getattr(material, key) for key in material.model_fields_set]
+        paints += [] if material is None else paints_of(material).values()
         mapped = any(isinstance(paint, colours.Mapped | colours.LightMap) for paint in paints)
         if mapped or colours.VERTEX_COLOURS in paints or body.thing.light_map:
             raise NoReference(f"`{body.name}` has a texture or a map")
         self.scene = scene
         self.body = body
         self.material = material
-        self.brdf = None if material is None else brdf_of(scene, material)
+        self.brdf = None if material is None else brdf_of(material, scene.palette())
+        is_linear = material is None or material.type in _LINEAR_IN_COLOUR
+        if not is_linear and self.is_coloured and is_spectral(scene):
+            raise NoReference(f"`{body.name}` has a BRDF that may treat its colours differently at each wavelength")
 
     @property
     def is_coloured(self) -> bool:
         if self.brdf is None:
             return False
-        return bool(self.brdf.is_spectral or np.ptp(self.brdf.evaluate(30, 0, 30, 180)) > 0)
+        spreads = [np.ptp(each) for each in self.brdf.colour_parameters().values() if not isinstance(each, Spectrum)]
+        return bool(self.brdf.is_spectral or any(spreads) or np.ptp(self.brdf.evaluate(30, 0, 30, 180)) > 0)
 
     def ambient_share(self) -> np.ndarray:
         material = self.material

@@ -13,7 +13,7 @@ from raytracer.analysis import sampling
 from raytracer.analysis.reference import NoReference
 from raytracer.analysis.studies.profiles import Line, profile_of
 from raytracer.analysis.studies.report import Study, Variant
-from raytracer.errors import InputError
+from raytracer.errors import InputError, gathering_dropped
 from raytracer.rendering.images import render
 from raytracer.scene import frames
 from raytracer.scene.loading import Scene, as_scene
@@ -23,6 +23,7 @@ MAX_SHEET_PIXELS = 1 << 27
 TILE_WIDTH = 400
 
 
+@gathering_dropped()
 def study(
     scene: sampling.SceneLike,
     vary: Mapping[str, Sequence[Any]],

@@ -1,0 +1,59 @@
+"""Machine code on disk, so that only a first run imports numba."""
+
+import contextlib
+import hashlib
+import logging
+import os
+from collections.abc import Callable, Sequence
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from rayjit.files import replacing
+from rayjit.fingerprints import fingerprint
+from rayjit.language import Kernel
+from rayjit.objects import Loaded, llvm_lock
+from rayjit.runtime import DEBUG
+from rayjit.targets import Target, host
+
+_VERSIONS_KEPT = 8
+_log = logging.getLogger("rayjit")
+
+
+def cache_folder() -> Path:
+    caches = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return Path(os.environ.get("RAYTRACER_CACHE") or Path(caches, "raytracer"))
+
+
+@cache
+def _own_source() -> bytes:
+    return b"".join(source.read_bytes() for source in sorted(Path(__file__).parent.glob("*.py")))
+
+
+def cache_key(kernels: Sequence[Kernel], target: Target) -> str:
+    """A hash of all that the machine code depends on, so that one folder may serve many machines."""
+    tools = metadata.version("numba"), metadata.version("llvmlite")
+    return hashlib.sha256(_own_source() + repr((fingerprint(kernels), target, tools, DEBUG)).encode()).hexdigest()[:24]
+
+
+def load_cached(owner: Any, kernels: Sequence[Kernel], compile_for: Callable[[Target], bytes]) -> tuple[Loaded, bool]:
+    """The code of an entry or a kind, and whether it had to be compiled."""
+    name = f"{owner.__module__}.{owner.__name__}{'.debug' * DEBUG}"
+    file = cache_folder() / f"{name}-{cache_key(kernels, host())}.o"
+    with contextlib.suppress(OSError):
+        stored = file.read_bytes()
+        if stored[:32] == hashlib.sha256(stored[32:]).digest():
+            return Loaded(stored[32:], name), False
+
+    _log.warning("Compiling `%s` for this machine. This happens once and takes up to half a minute.", owner.__name__)
+    with llvm_lock:
+        code = compile_for(host())
+    try:
+        with replacing(file) as scratch:
+            scratch.write_bytes(hashlib.sha256(code).digest() + code)
+        for stale in sorted(file.parent.glob(f"{name}-*.o"), key=os.path.getmtime)[:-_VERSIONS_KEPT]:
+            stale.unlink(missing_ok=True)
+    except OSError:
+        _log.warning("Cannot keep compiled code in %s; set RAYTRACER_CACHE to a folder you can write.", file.parent)
+    return Loaded(code, name), True

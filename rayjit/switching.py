@@ -1,0 +1,50 @@
+"""A call of a `Switch`, as LLVM's `switch` over the built-in kinds, whose default goes through a table."""
+
+from typing import Any
+
+from numba import types
+from numba.core import cgutils
+
+from rayjit.checks import I64, fail, pass_on_failure
+from rayjit.language import Switch, method_of
+from rayjit.memory import offset_of
+from rayjit.numba_types import BYTES, signature_of
+
+_LOWEST_ADDRESS = 4096  # no system maps the first page
+
+
+def call_switch(context: Any, builder: Any, switch: Switch, values: Any) -> Any:
+    signature, family = signature_of(switch), switch.family
+    tag = context.get_getattr(signature.args[0], "kind")(context, builder, signature.args[0], values[0], "kind")
+    own = builder.gep(values[0], [I64(offset_of(family.record, "own"))], inbounds=True)
+    outside, done = builder.append_basic_block("outside"), builder.append_basic_block("done")
+    cases, results = builder.switch(tag, outside), []
+
+    def finish(result: Any) -> None:
+        results.append((result, builder.block))
+        builder.branch(done)
+
+    for number, kind in enumerate(family.built_in, start=1):
+        cases.add_case(I64(number), block := builder.append_basic_block("built_in"))
+        builder.position_at_end(block)
+        finish(builder.call_kernel(method_of(kind, switch.__name__), [own, *values]))
+
+    builder.position_at_end(outside)
+    with cgutils.if_unlikely(builder, builder.icmp_signed("<", tag, I64(_LOWEST_ADDRESS))):
+        fail(builder, f"`{switch.__name__}` was called for the tag {{}}, which is no kind", tag, tag)
+    arguments = signature.args[0], *signature.args  # `self` is a struct's address, as the record is
+    function_type = context.call_conv.get_function_type(signature.return_type, arguments)
+    entry = builder.load(builder.gep(builder.inttoptr(tag, BYTES.as_pointer()), [I64(switch.slot)]))
+    callee = builder.bitcast(entry, function_type.as_pointer())
+    callee.args = [cgutils.get_null_value(each) for each in function_type.args]  # numba reads their types
+    status, result = context.call_conv.call_function(builder, callee, signature.return_type, arguments, [own, *values])
+    pass_on_failure(builder, status.code)
+    finish(result)
+
+    builder.position_at_end(done)
+    if signature.return_type == types.none:
+        return None
+    joined = builder.phi(results[0][0].type)
+    for result, block in results:
+        joined.add_incoming(result, block)
+    return joined

@@ -1,0 +1,37 @@
+"""What a light or a shape of your own is made from, in one place. docs/extending.md shows how they fit together."""
+
+from raytracer.geometry.exact import Chart as Chart
+from raytracer.geometry.exact import Coordinates as Coordinates
+from raytracer.geometry.exact import Exact as Exact
+from raytracer.geometry.exact import Shape as Shape
+from raytracer.geometry.records import FAR as FAR
+from raytracer.geometry.records import Instance as Instance
+from raytracer.geometry.sections import Primitive as Primitive
+from raytracer.geometry.tessellation import Patch as Patch
+from raytracer.geometry.tessellation import patch as patch
+from raytracer.lights.emission import COSINE_EMISSION as COSINE_EMISSION
+from raytracer.lights.emission import Emission as Emission
+from raytracer.lights.emitters import Emitter as Emitter
+from raytracer.lights.records import Light as Light
+from raytracer.lights.records import LightSampleContext as LightSampleContext
+from raytracer.lights.records import LightSamples as LightSamples
+from raytracer.lights.records import seen_from as seen_from
+from raytracer.lights.records import untextured_samples as untextured_samples
+from raytracer.lights.sections import Aimed as Aimed
+from raytracer.lights.sections import Body as Body
+from raytracer.lights.sections import DistantLight as DistantLight
+from raytracer.lights.sections import Flat as Flat
+from raytracer.lights.sections import Lamp as Lamp
+from raytracer.sampling.sequences import Numbers as Numbers
+from raytracer.scene.files import Files as Files
+from raytracer.scene.lights import LIGHTS as LIGHTS
+from raytracer.scene.objects import OBJECTS as OBJECTS
+from raytracer.scene.objects import Facing as Facing
+from raytracer.scene.values import Count as Count
+from raytracer.scene.values import Direction as Direction
+from raytracer.scene.values import Mistake as Mistake
+from raytracer.scene.values import NonNegative as NonNegative
+from raytracer.scene.values import Number as Number
+from raytracer.scene.values import Positive as Positive
+from raytracer.scene.values import Share as Share
+from raytracer.scene.values import Vector as Vector

@@ -1,0 +1,54 @@
+"""An endless plane."""
+
+from typing import Self
+
+import numpy as np
+from pydantic import model_validator
+
+from rayjit.language import Vec, inline, precise
+from rayjit.vectors import vec
+from raytracer.geometry.exact import Coordinates, Exact, Shape
+from raytracer.geometry.records import FAR, Instance
+from raytracer.geometry.sections import Drawn, Piece
+from raytracer.scene.files import Files
+from raytracer.scene.materials import BaseMaterial
+from raytracer.scene.objects import OBJECTS, Facing
+from raytracer.scene.values import Mistake
+
+
+class PlaneShape(Shape):
+    is_flat = True
+
+    @inline
+    @precise
+    def intersect(self, shape: Instance, origin: Exact, direction: Exact) -> tuple[float, int]:
+        distance = -origin.z / direction.z
+        return (distance if 0.0 < distance < FAR else FAR), 0
+
+    @inline
+    @precise
+    def locate(self, shape: Instance, place: Exact, face: int) -> tuple[Vec, Vec]:
+        return vec(0.0, 0.0, 1.0), vec(0.0, 0.0, -place.z)
+
+    @inline
+    def coordinates(self, shape: Instance, place: Vec, face: int) -> Coordinates:
+        return Coordinates(vec(place.x, place.y, 0.0), vec(1.0, 0.0, 0.0), vec(0.0, 1.0, 0.0))
+
+
+@OBJECTS.register("plane")
+class Plane(Drawn, Facing):
+    """Endless. Its unit shape is z = 0."""
+
+    is_endless = True
+
+    @model_validator(mode="after")
+    def _has_no_vertices(self) -> Self:
+        if self.shading == "gouraud":
+            raise Mistake("a plane has no vertices; use a rectangle with a `tessellation`", "shading")
+        return self
+
+    def placement(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.axes.T, np.array(self.position)
+
+    def pieces(self, owner: int, material: BaseMaterial | None, files: Files) -> list[Piece]:
+        return [Piece(owner, self.matrix, np.zeros((2, 3)), material, PlaneShape, is_endless=True)]

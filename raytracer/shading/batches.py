@@ -1,0 +1,240 @@
+"""Draw a batch of one light's point sources for the point at hand. Both lighting models sum over these."""
+
+from typing import Annotated
+
+from brdf import dispatch as brdfs
+from brdf.lanes import from_rgb
+from rayjit.language import (
+    Pointer,
+    Struct,
+    Vec,
+    bits,
+    count_bits,
+    inline,
+    local,
+    noinline,
+    splat,
+    sqrt,
+    store,
+)
+from rayjit.vectors import (
+    Vecs,
+    all_to_world,
+    dot,
+    dots,
+    dots_with,
+    lane_max,
+    length,
+    normalize,
+    spread,
+    to_local,
+    to_world,
+    with_vector,
+)
+from raytracer.geometry.packets import cast_shadows
+from raytracer.geometry.records import FAR, NOTHING, WIDTH, ShadowPacket, ray_at, set_rays
+from raytracer.geometry.surface import Surface, add_coordinates, describe
+from raytracer.geometry.traversal import closest_hit
+from raytracer.lights import emitters
+from raytracer.lights.patterns import falloff_at, pattern_towards
+from raytracer.lights.records import BY_AREA, COSINE, Light, LightSampleContext, LightSamples, axes_of
+from raytracer.sampling.sequences import (
+    Numbers,
+    Stream,
+    in_cells,
+    numbers,
+    open_stream,
+    open_stream_in_step,
+)
+from raytracer.sampling.textures import filtered
+from raytracer.shading import maps
+from raytracer.shading.deposits import as_rgb
+from raytracer.shading.panes import through_panes
+from raytracer.shading.paths import MOST_SURFACES
+from raytracer.shading.point import ShadingPoint, local_frame
+
+FROM_LIGHT, FROM_LOBE, FROM_BRDF = range(3)  # strategies for drawing a source
+# Shadow rays stop this far short of a light, and so of any surface flush with it, as a share of the coordinates.
+CLEARANCE = 6e-6
+
+
+class LightBatch(Struct):
+    """Up to 64 of one light's point sources, as one point sees them."""
+
+    context: LightSampleContext
+    packet: ShadowPacket
+    amounts: Annotated[Pointer[float], WIDTH]  # the irradiance that each gives head-on, per unit of strength
+    cosines: Annotated[Pointer[float], WIDTH]
+    solid_angles: Annotated[Pointer[float], WIDTH]
+    us: Annotated[Pointer[float], WIDTH]
+    vs: Annotated[Pointer[float], WIDTH]
+
+
+@inline
+def margin_of(point: ShadingPoint, light: Light) -> float:
+    return CLEARANCE * (lane_max(abs(point.origin) + abs(light.centre)) + light.half.w)
+
+
+@inline
+def _lies_on(point: ShadingPoint, batch: LightBatch, light: Light, margin: float) -> bool:
+    """A surface gets nothing from a light that it is part of or flush with, on whichever side rounding has put it."""
+    surface = point.surface
+    if surface.clearance <= 0.0 or light.is_object:
+        return False
+    is_flush = light.is_flat and abs(batch.context.place.z) < margin and abs(dot(surface.normal, light.z)) > 0.999
+    return is_flush or light.instance == surface.instance.index
+
+
+@inline
+def face_light(point: ShadingPoint, batch: LightBatch, light: Light, wanted: int) -> int:
+    """Prepare to draw from a light, and return how many sources it takes when `wanted` are asked for, or 0."""
+    context, packet = batch.context, batch.packet
+    context.origin = point.origin
+    context.normal = point.surface.shading_normal
+    context.limit = FAR
+    emitters.look_from(
+        light, context, point.surface.position, BY_AREA if light.grid[0] else point.setup.settings.light_sampling
+    )
+    packet.origin = context.origin
+    packet.ignored = light.instance
+    margin = margin_of(point, light)
+    if _lies_on(point, batch, light, margin):
+        return 0
+    if light.is_object:
+        packet.reach = 1.0 - 1e-6
+    elif light.is_distant:
+        packet.reach = FAR
+    else:
+        gap = (
+            abs(context.place.z) if light.is_flat and light.half.w > margin else max(length(context.place), light.bound)
+        )
+        packet.reach = max(
+            1.0 - margin / gap, 0.5 if light.pattern.kind == COSINE else 0.999
+        )  # the others shine edge-on
+    if light.grid[0]:
+        return light.grid[0] * light.grid[1] * light.grid[2]
+    return wanted if light.dimensions else 1
+
+
+@inline
+def stream_for(point: ShadingPoint, light: Light, dimension: int, count: int) -> Stream:
+    # In step, a volume's third number would repeat the pixel's, and classic lighting would clamp lights that repeat
+    # each other's. Neither would converge.
+    if point.path.surfaces == 1 and light.dimensions < 3 and not point.setup.scene.is_classic:
+        return open_stream_in_step(point.path.sampler, dimension, count)
+    return open_stream(point.path.sampler, dimension, count)
+
+
+@noinline
+def _met_by_brdf(point: ShadingPoint, batch: LightBatch, light: Light, drawn: Numbers, strategy: int) -> LightSamples:
+    directions = spread(splat(0.0))
+    for lane in range(4):
+        if strategy == FROM_LOBE:
+            chosen = brdfs.sample_glossy(point.reflectance, drawn.u[lane], drawn.v[lane])
+        else:
+            chosen = brdfs.sample(point.reflectance, drawn.u[lane], drawn.v[lane])
+        directions = with_vector(
+            directions, lane, to_local(axes_of(light), normalize(to_world(local_frame(point), chosen)))
+        )
+    return emitters.samples_along(light, batch.context, directions, drawn.w)
+
+
+@inline
+def _shift(point: ShadingPoint, batch: LightBatch, light: Light) -> Vec:
+    """From where rays start to the surface, so that they still end on the light."""
+    return splat(0.0) if light.is_distant else point.surface.position - batch.packet.origin
+
+
+@noinline
+def draw(
+    point: ShadingPoint, batch: LightBatch, light: Light, stream: Stream, first: int, count: int, strategy: int
+) -> None:
+    """Fill the packet with sources `first` onwards. Those that face the surface and give it light are live."""
+    packet = batch.packet
+    axes = axes_of(light)
+    live = 0
+    normal = to_local(axes, point.surface.shading_normal)
+    shift = _shift(point, batch, light)
+    needed = light.dimensions if strategy == FROM_LIGHT else max(light.dimensions, 2)
+    for quad in range((count + 3) >> 2):
+        at = 4 * quad
+        if light.grid[0]:
+            drawn = in_cells(first + at, 1, light.grid[0], light.grid[1], light.grid[2], 0)
+        else:
+            drawn = numbers(point.path.sampler, stream, first + at, needed)
+        sources = (
+            emitters.sample(light, batch.context, drawn)
+            if strategy == FROM_LIGHT
+            else _met_by_brdf(point, batch, light, drawn, strategy)
+        )
+        offset = sources.offset
+        closeness = 1.0 / sqrt(dots(offset, offset))
+        amounts = sources.weight * pattern_towards(light, offset, closeness) * falloff_at(light, closeness)
+        cosines = dots_with(offset, normal) * closeness
+        rays = all_to_world(axes, offset)
+        set_rays(packet, at, Vecs(rays.x + shift.x, rays.y + shift.y, rays.z + shift.z))
+        store(batch.amounts + at, amounts)
+        store(batch.cosines + at, cosines)
+        store(batch.solid_angles + at, sources.solid_angle)
+        store(batch.us + at, sources.u)
+        store(batch.vs + at, sources.v)
+        live |= bits((amounts * cosines > 0.0) & (amounts > 0.0) & (amounts < 1e37)) << at
+    packet.count = count
+    packet.live = live & ~(-2 << count - 1)
+
+
+@inline
+def test_visibility(point: ShadingPoint, batch: LightBatch) -> None:
+    if batch.packet.live and point.setup.settings.has_shadows:
+        point.setup.tally.shadow_rays += count_bits(batch.packet.live)
+        cast_shadows(point.setup.scene.geometry.solids, batch.packet, point.setup.tracer)
+
+
+@inline
+def towards(point: ShadingPoint, batch: LightBatch, light: Light, index: int) -> Vec:
+    """The direction of a source, in the surface's frame."""
+    return to_local(local_frame(point), normalize(ray_at(batch.packet, index) - _shift(point, batch, light)))
+
+
+@inline
+def is_filtered(point: ShadingPoint, light: Light) -> bool:
+    return light.is_tinted or point.setup.scene.geometry.has_panes
+
+
+@inline
+def _object_tint(point: ShadingPoint, batch: LightBatch, light: Light, ray: Vec) -> Vec:
+    scene = point.setup.scene
+    surface = local(Surface)
+    origin = batch.packet.origin
+    for _ in range(MOST_SURFACES):
+        hit = closest_hit(scene.geometry.solids, origin, ray, FAR, point.setup.tracer)
+        if hit.instance == NOTHING:
+            break
+        describe(surface, scene.geometry.solids.instances, hit)
+        if hit.instance == light.instance:
+            add_coordinates(surface)
+            return maps.painted(splat(1.0), scene.bindings[hit.instance].material.emissive_map, surface, point.lanes)
+        origin = surface.position - surface.normal * surface.clearance  # matters only without shadows
+    return splat(0.0)
+
+
+@noinline
+def filter_of(point: ShadingPoint, batch: LightBatch, light: Light, index: int) -> Vec:
+    """What a source's own texture, and the panes on its way, do to its colour."""
+    ray = ray_at(batch.packet, index)
+    tint = splat(1.0)
+    if light.texture:
+        tint = from_rgb(filtered(light.texture, batch.us[index], batch.vs[index]), point.lanes)
+    elif light.is_tinted:
+        tint = _object_tint(point, batch, light, ray)
+    return (
+        tint * through_panes(point.setup, point.lanes, batch.packet.origin, ray, batch.packet.reach)
+        if point.setup.scene.geometry.has_panes and point.setup.settings.has_shadows
+        else tint
+    )
+
+
+@inline
+def watched(point: ShadingPoint, colour: Vec) -> float:
+    """What a unit of a light's irradiance adds to the shadow layer."""
+    return dot(as_rgb(point.path, colour), splat(1.0)) if point.setup.layer_count and not point.path.bounces else 0.0

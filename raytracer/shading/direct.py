@@ -1,0 +1,236 @@
+"""Next-event estimation, the direct light of `lighting: physical`: the sum over point sources of f · cos · I / d².
+
+Where the BRDF is the better guide, its samples are added light by light, weighted by the power heuristic. A light has
+no body, so they need no more than a shadow ray.
+"""
+
+from brdf import dispatch as brdfs
+from brdf.lanes import emitted
+from rayjit.language import (
+    Struct,
+    Vec,
+    count_bits,
+    inline,
+    load,
+    lowest_bit,
+    noinline,
+    select,
+    splat,
+    sqrt,
+)
+from rayjit.vectors import PI, frame_around, lane_sum, lanes_in, length, normalize, to_local, vec
+from raytracer.geometry.packets import sweep
+from raytracer.geometry.records import WIDTH, ray_at
+from raytracer.lights.records import (
+    AUTOMATIC,
+    BY_ANGLE,
+    Light,
+)
+from raytracer.lights.tree import MOST_CHOSEN, ChosenLights, CutWeights, sample_from_root, sample_lights
+from raytracer.sampling import dimensions
+from raytracer.sampling.sequences import (
+    open_stream,
+    point_of,
+)
+from raytracer.shading import batches, matte
+from raytracer.shading.batches import FROM_BRDF, FROM_LIGHT, FROM_LOBE, LightBatch
+from raytracer.shading.deposits import SHADOW, add_to_layer, deposit
+from raytracer.shading.draws import FEW_SOURCES
+from raytracer.shading.point import ShadingPoint, local_frame, set_frame
+from raytracer.shading.shadows import ShadowQueue, queue_shadow_ray
+
+SHARED = 2  # the lights of the tree share this many times `light_samples`
+
+
+class DirectLighting(Struct):
+    """Room for next-event estimation at one point, and the shadow rays that earlier points have left."""
+
+    lobe_peak: float  # the density of the point's lobe in the mirror direction
+    batch: LightBatch
+    cut: CutWeights
+    chosen: ChosenLights
+    shadows: ShadowQueue
+
+
+@inline
+def _second_strategy(point: ShadingPoint, lighting: DirectLighting, light: Light) -> int:
+    """Which of the BRDF's samples to add to the light's own; FROM_LIGHT means none."""
+    if point.setup.settings.light_sampling != AUTOMATIC or light.measure <= 0.0 or light.grid[0]:
+        return FROM_LIGHT
+    if light.is_object and not point.setup.settings.has_shadows:
+        return FROM_LIGHT  # a ray finds an object only where nothing hides it
+    if lighting.batch.context.wants_help:
+        return FROM_BRDF
+    if point.reflectance.lobe_share <= 0.0:
+        return FROM_LIGHT
+    if light.is_sky:
+        return FROM_LOBE
+    # The lobe helps only where it is narrower than the light, and points near it.
+    light_radius = light.bound if light.is_distant else light.bound / length(lighting.batch.context.place)
+    lobe_radius = 1.0 / sqrt(PI * lighting.lobe_peak)
+    to_light = -light.z if light.is_distant else normalize(light.centre - point.surface.position)
+    apart = length(to_local(local_frame(point), to_light) - point.reflectance.to_viewer * vec(-1.0, -1.0, 1.0))
+    helps = light_radius > 1.5 * lobe_radius and apart < 1.5 * light_radius + 5.0 * lobe_radius
+    return FROM_LOBE if helps else FROM_LIGHT
+
+
+@inline
+def _irradiance(batch: LightBatch, live: int) -> float:
+    """From some of the packet's sources, per unit of strength."""
+    total = splat(0.0)
+    for quad in range((batch.packet.count + 3) >> 2):
+        amounts = load(batch.amounts + 4 * quad) * load(batch.cosines + 4 * quad)
+        total += select(lanes_in(live >> 4 * quad), amounts, 0.0)
+    return lane_sum(total)
+
+
+@noinline
+def _reflected(point: ShadingPoint, batch: LightBatch, light: Light, index: int, strategy: int, second: int) -> Vec:
+    """From one of the packet's sources, per unit of strength."""
+    reflectance = point.reflectance
+    to_light = batches.towards(point, batch, light, index)
+    amount = batch.amounts[index] * batch.cosines[index]
+    if second != FROM_LIGHT:
+        density = brdfs.glossy_pdf(reflectance, to_light) if second == FROM_LOBE else brdfs.pdf(reflectance, to_light)
+        ratio = min(density * batch.solid_angles[index], 3e38)
+        amount /= 1.0 + ratio * ratio if strategy == FROM_LIGHT else ratio + 1.0 / ratio
+    value = brdfs.evaluate(reflectance, to_light) * amount
+    return value * batches.filter_of(point, batch, light, index) if batches.is_filtered(point, light) else value
+
+
+@inline
+def _add_batch(
+    point: ShadingPoint, lighting: DirectLighting, light: Light, colour: Vec, strategy: int, second: int
+) -> None:
+    batch = lighting.batch
+    packet = batch.packet
+    constant_f = brdfs.diffuse_of(point.reflectance) * (1.0 / PI)
+    is_even = second == FROM_LIGHT and point.reflectance.is_matte and not batches.is_filtered(point, light)
+    facing = packet.live
+    watched = batches.watched(point, colour) if strategy == FROM_LIGHT else 0.0
+    is_settled = True
+    if point.setup.settings.has_shadows:
+        is_settled = sweep(point.setup.scene.geometry.solids, packet)
+        point.path.light_work += packet.work
+        point.path.blocked += 0 if point.path.bounces else count_bits(facing ^ packet.live)
+        point.setup.tally.shadow_rays += count_bits(facing if is_settled else facing ^ packet.live)
+    if watched != 0.0:
+        lit, blocked = _irradiance(batch, packet.live if is_settled else 0), _irradiance(batch, facing ^ packet.live)
+        add_to_layer(point.setup, point.path, SHADOW, vec(lit + blocked, blocked, 0.0) * watched)
+    if is_even and is_settled:
+        deposit(point, light.layer, constant_f * colour * _irradiance(batch, packet.live))
+        return
+    total = splat(0.0)
+    waiting = packet.live
+    point.path.light_work += 0 if is_even else 8 * count_bits(waiting)
+    while waiting:
+        index = lowest_bit(waiting)
+        waiting = waiting & waiting - 1
+        irradiance = batch.amounts[index] * batch.cosines[index]
+        radiance = (
+            constant_f * irradiance if is_even else _reflected(point, batch, light, index, strategy, second)
+        ) * colour
+        if is_settled:
+            total += radiance
+        else:
+            queue_shadow_ray(
+                lighting.shadows,
+                point,
+                light,
+                ray_at(packet, index),
+                packet.reach,
+                radiance,
+                irradiance * watched,
+                True,
+            )
+    deposit(point, light.layer, total)
+
+
+@noinline
+def _add_light(
+    point: ShadingPoint,
+    lighting: DirectLighting,
+    light: Light,
+    wanted: int,
+    factor: float,
+    dimension: int,
+    cuts_short: bool,
+) -> None:
+    batch = lighting.batch
+    count = batches.face_light(point, batch, light, wanted)
+    if not count:
+        return
+    if not (cuts_short or point.has_frame):
+        set_frame(point, frame_around(point.surface.shading_normal))
+    strategy = FROM_LIGHT
+    second = FROM_LIGHT if cuts_short else _second_strategy(point, lighting, light)
+    colour = emitted(light.colour, point.lanes) * (light.strength * factor / float(count))
+    while True:
+        stream = batches.stream_for(point, light, dimension + strategy, count)
+        first = 0
+        while first < count:
+            if cuts_short:
+                matte.draw(point, batch, light, stream, first, min(count - first, WIDTH))
+            else:
+                batches.draw(point, batch, light, stream, first, min(count - first, WIDTH), strategy)
+            if batch.packet.live:
+                _add_batch(point, lighting, light, colour, strategy, second)
+            first += WIDTH
+        if strategy == second:
+            return
+        strategy = second
+
+
+@inline
+def _add_share(
+    point: ShadingPoint, lighting: DirectLighting, index: int, count: int, factor: float, may_cut_short: bool, turn: int
+) -> None:
+    """`turn` tells apart the shares that one light may get from the tree, so that they draw different points."""
+    light = point.setup.scene.lights.items[index]
+    cuts_short = may_cut_short and matte.applies(point, light)
+    # The wavefront's own points for this surface serve one round of the tree; a second would only repeat them.
+    if cuts_short and ((count <= FEW_SOURCES and turn < MOST_CHOSEN) or not light.dimensions):
+        matte.add_sources(point, lighting.shadows, light, count, factor)
+    else:
+        _add_light(
+            point, lighting, light, count, factor, point.dimension + dimensions.of_light(index, turn), cuts_short
+        )
+
+
+@noinline
+def _add_from_tree(point: ShadingPoint, lighting: DirectLighting, wanted: int, may_cut_short: bool) -> None:
+    lights = point.setup.scene.lights
+    surface = point.surface
+    sampler = point.path.sampler
+    chosen = lighting.chosen
+    rounds = (wanted + MOST_CHOSEN - 1) // MOST_CHOSEN
+    for turn in range(rounds):
+        u = point_of(sampler, open_stream(sampler, point.dimension + dimensions.LIGHT_CHOICE, rounds), turn)[0]
+        if point.path.bounces:  # bounces scatter too widely to share a cut's weights
+            sample_from_root(lights.tree, chosen, u, surface.position, surface.shading_normal)
+        else:
+            sample_lights(
+                lights.tree, lighting.cut, chosen, wanted // rounds, u, surface.position, surface.shading_normal
+            )
+        point.path.light_work += 4 * chosen.visits + 2 * chosen.count
+        for share in range(chosen.count):
+            index = chosen.lights[share]
+            count = chosen.counts[share]
+            factor = chosen.factors[share]
+            _add_share(point, lighting, index, count, factor / float(rounds), may_cut_short, turn * MOST_CHOSEN + share)
+
+
+@inline
+def add_direct_light(point: ShadingPoint, lighting: DirectLighting) -> None:
+    lights = point.setup.scene.lights
+    reflectance = point.reflectance
+    path = point.path
+    if reflectance.lobe_share > 0.0:
+        lighting.lobe_peak = max(brdfs.glossy_pdf(reflectance, reflectance.to_viewer * vec(-1.0, -1.0, 1.0)), 1e-6)
+    wanted = 1 if path.bounces else path.light_samples
+    may_cut_short = reflectance.is_matte and point.setup.settings.light_sampling != BY_ANGLE
+    may_cut_short = may_cut_short and not point.setup.scene.geometry.has_panes
+    for index in range(lights.direct_count):
+        _add_share(point, lighting, index, wanted, 1.0, may_cut_short, 0)
+    if lights.has_tree:
+        _add_from_tree(point, lighting, 1 if path.bounces else SHARED * wanted, may_cut_short)

@@ -1,0 +1,162 @@
+"""The path tracer. Pictures, meters and light maps all come from `trace_paths`.
+
+Lights are sampled at every surface that has a BRDF. So a bounce counts what it sees of them only after a mirror or a
+glass has bent it, where no shadow ray could have gone.
+"""
+
+from brdf import dispatch as brdfs
+from brdf.lanes import emitted
+from rayjit.language import (
+    Struct,
+    Vec,
+    inline,
+    noinline,
+)
+from rayjit.vectors import dot
+from raytracer.geometry.records import FAR, NOTHING, Ray
+from raytracer.geometry.surface import just_off
+from raytracer.geometry.traversal import Tracer, closest_hits
+from raytracer.sampling import dimensions
+from raytracer.shading.classic import Terms, add_classic_light
+from raytracer.shading.deposits import OTHER_LIGHT, deposit
+from raytracer.shading.direct import DirectLighting, add_direct_light
+from raytracer.shading.draws import draw_numbers
+from raytracer.shading.glow import add_lights_along
+from raytracer.shading.materials import apply_material
+from raytracer.shading.meters import place_meter
+from raytracer.shading.paths import METER, MOST_SURFACES, RAY, ReuseGroups
+from raytracer.shading.point import ShadingPoint
+from raytracer.shading.records import (
+    MaterialBinding,
+    PackedScene,
+    Settings,
+)
+from raytracer.shading.reuse import offer_bounces, settle_bounces
+from raytracer.shading.scattering import bounce, reflect_or_refract
+from raytracer.shading.setup import Setup
+from raytracer.shading.shadows import deliver
+from raytracer.shading.wavefront import Wavefront, describe_surfaces, drop_ended, drop_escapes
+
+
+class Integrator(Struct):
+    """One thread's room to work in."""
+
+    setup: Setup
+    point: ShadingPoint
+    lighting: DirectLighting
+    wavefront: Wavefront
+    groups: ReuseGroups
+    tracer: Tracer
+
+
+@inline
+def start_job(integrator: Integrator, scene: PackedScene, settings: Settings) -> None:
+    """The caller then sets the rest of `setup`."""
+    setup = integrator.setup
+    setup.scene = scene
+    setup.settings = settings
+    setup.tracer = integrator.tracer
+    setup.groups = integrator.groups
+    setup.tally.shadow_rays = setup.tally.dropped_samples = 0
+    integrator.point.setup = setup
+    integrator.point.draws = integrator.wavefront.draws
+    integrator.lighting.batch.context.geometry = scene.geometry
+    integrator.lighting.batch.context.tracer = integrator.tracer
+    integrator.lighting.shadows.count = 0
+
+
+@noinline
+def _add_own_light(point: ShadingPoint, lighting: DirectLighting, binding: MaterialBinding, to_viewer: Vec) -> bool:
+    """Returns whether the point is still to be lit, and may bounce. Classic lighting leaves nothing to do."""
+    own = apply_material(point, binding, to_viewer)
+    if point.setup.scene.is_classic:
+        terms = Terms(own.surroundings, own.baked, own.emission)
+        add_classic_light(point, lighting.batch, binding, to_viewer, own.ambient_colour, terms, own.is_lit)
+        return False
+    deposit(point, OTHER_LIGHT, own.surroundings + own.baked + own.emission)
+    return own.is_lit
+
+
+@inline
+def _add_what_ray_sees(point: ShadingPoint, ray: Ray) -> None:
+    """The lights along it, and the background if it has left the scene."""
+    path, surface = point.path, point.surface
+    if path.may_meet_lights:
+        limit = FAR
+        if ray.instance != NOTHING:
+            # A little beyond it, so that a surface does not hide a light that lies flush with it.
+            limit = ray.distance + 8.0 * surface.clearance / max(dot(-ray.direction, surface.normal), 1e-3)
+        add_lights_along(point, ray.origin, ray.direction, limit)
+    if ray.instance == NOTHING and not path.bounces and path.start == RAY:
+        deposit(point, OTHER_LIGHT, emitted(point.setup.scene.background, point.lanes))
+
+
+@inline
+def _shade(setup: Setup, point: ShadingPoint, lighting: DirectLighting, ray: Ray) -> bool:
+    """Shade what a ray has found, and say whether its path goes on. If so, the ray is left as its next."""
+    path, surface = point.path, point.surface
+    if path.start == METER:
+        place_meter(point, ray)
+    else:
+        _add_what_ray_sees(point, ray)
+        if ray.instance == NOTHING:
+            return False
+        binding = setup.scene.bindings[ray.instance]
+        material = binding.material
+        to_viewer = -ray.direction
+        path.travelled += ray.distance
+        if material.is_one_sided and not surface.is_front and path.sees_lights and not path.bounces:
+            ray.origin = surface.position - surface.normal * surface.clearance
+            path.passed += 1
+            return path.passed < MOST_SURFACES
+        point.origin = just_off(surface, to_viewer) + surface.bulge
+        if material.has_brdf:
+            brdfs.begin(point.reflectance, material.brdf, point.lanes)
+        if binding.is_bare and path.start == RAY and not setup.layer_count:
+            point.has_frame = False
+            if not path.bounces:
+                ambient = emitted(setup.scene.ambient, point.lanes)
+                deposit(point, OTHER_LIGHT, brdfs.diffuse_of(point.reflectance) * ambient)
+        elif not _add_own_light(point, lighting, binding, to_viewer):
+            return material.specular.kind != 0 and reflect_or_refract(point, binding, to_viewer, ray)
+    add_direct_light(point, lighting)
+    return path.bounces < path.most_bounces and bounce(point, ray)
+
+
+@inline
+def _shade_all(integrator: Integrator, count: int) -> None:
+    wavefront, point, lighting = integrator.wavefront, integrator.point, integrator.lighting
+    # Nothing may be carried over from another wavefront, or the bits would depend on which thread ran that.
+    lighting.batch.packet.skips = 0
+    lighting.cut.reach = -1.0
+    for slot in range(count):
+        ray = wavefront.rays[slot]
+        path = point.path = wavefront.paths[ray.owner]
+        point.lanes = path.bands.lanes
+        point.dimension = dimensions.of_surface(path.surfaces)
+        point.surface = wavefront.surfaces[slot]
+        point.slot = slot
+        wavefront.goes_on[slot] = _shade(integrator.setup, point, lighting, ray)
+
+
+@inline
+def trace_paths(integrator: Integrator, started: int) -> None:
+    """Leave in each path the radiance that arrives against its ray. A meter's is its irradiance over π."""
+    setup, wavefront, groups = integrator.setup, integrator.wavefront, integrator.groups
+    groups.count = 0
+    groups.latest = NOTHING
+    count = started
+    while count:
+        closest_hits(setup.scene.geometry, wavefront.rays, count, integrator.tracer)
+        count = drop_escapes(wavefront, count)
+        if not count:
+            break
+        describe_surfaces(wavefront, setup, count)
+        if groups.latest != NOTHING:
+            offer_bounces(setup, wavefront.paths, wavefront.rays, wavefront.surfaces, count)
+        draw_numbers(wavefront.draws, setup, wavefront.paths, wavefront.rays, count)
+        _shade_all(integrator, count)
+        count = drop_ended(wavefront, count)
+    deliver(integrator.lighting.shadows, setup)
+    if setup.settings.bounces:
+        settle_bounces(setup, wavefront.paths, started)

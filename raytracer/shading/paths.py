@@ -1,0 +1,96 @@
+"""The state of one path, and of the groups in which paths share their first bounces."""
+
+from typing import Annotated
+
+from brdf.lanes import Wavelengths
+from rayjit.language import (
+    Double,
+    Int32,
+    Pointer,
+    Ref,
+    Struct,
+    Vec,
+    inline,
+    splat,
+)
+from raytracer.geometry.records import NOTHING
+from raytracer.geometry.traversal import MOST_RAYS
+from raytracer.sampling.joint import GROUP_SIZE
+from raytracer.sampling.sequences import Sampler
+
+RAY, METER, TEXEL = range(3)  # a texel is a meter on the surface that its ray meets, without ambient light
+MOST_SURFACES = 64  # mirrors and glass in a row, and panes on one shadow ray
+SEATS = 4 * MOST_RAYS + 4  # a group of one takes four, and joining writes four lanes
+
+
+class Bands(Struct):
+    """What a path's four lanes of colour mean, and what each adds to the picture."""
+
+    lanes: Wavelengths
+    to_red: Vec
+    to_green: Vec
+    to_blue: Vec
+
+
+class Path(Struct):
+    radiance: Annotated[Pointer[Vec], 2]  # gathered before its first bounce, and after
+    first_weight: Vec  # a group's member sets its throughput aside here when it bounces
+    throughput: Vec
+    meter: Vec  # where it starts, if at a meter
+    sampler: Sampler
+    bouncer: Sampler  # its group's, which takes over at the first bounce
+    shares: Pointer[float]  # each member's, of what it gathers after that
+    is_shared: bool  # if not, it has no shares
+    bounce_square: float  # about the variance of its bounced light
+    group: Int32  # tells a wavefront's groups apart; or NOTHING
+    seat: Int32  # in `ReuseGroups`; or NOTHING
+    first_seat: Int32  # its group's
+    camera_index: int  # the sampler's own index starts at the first surface that scatters; a pilot's pair shares this
+    bands: Ref[Bands]
+    layers: Pointer[Double]  # its pixel's
+    light_samples: Int32  # per light, at the first surface that scatters
+    start: Int32  # RAY, METER or TEXEL
+    surfaces: Int32
+    bounces: Int32
+    most_bounces: Int32
+    passed: Int32  # backs of one-sided surfaces
+    in_a_row: Int32  # mirrors and glass
+    travelled: float
+    sees_lights: bool  # and emissive surfaces
+    may_meet_lights: bool
+    is_from_camera: bool
+    path_work: Int32  # steps of searching
+    light_work: Int32
+    blocked: Int32  # shadow rays, before its first bounce
+
+
+class ReuseGroups(Struct):
+    """The paths of a wavefront that share their first bounces, by seat. Each group starts at a multiple of four."""
+
+    x: Annotated[Pointer[float], SEATS]  # where its bounce starts
+    y: Annotated[Pointer[float], SEATS]
+    z: Annotated[Pointer[float], SEATS]
+    normal_x: Annotated[Pointer[float], SEATS]
+    normal_y: Annotated[Pointer[float], SEATS]
+    normal_z: Annotated[Pointer[float], SEATS]
+    gathered: Annotated[Pointer[Vec], SEATS]
+    squares: Annotated[Pointer[float], SEATS]
+    members: Annotated[Pointer[Ref[Path]], SEATS]
+    sizes: Annotated[Pointer[Int32], SEATS]  # at a group's first seat
+    shares: Annotated[Pointer[float], GROUP_SIZE * MOST_RAYS]
+    count: int
+    start: int  # of the latest group
+    latest: int
+
+
+@inline
+def start_path(path: Path, start: int, may_meet_lights: bool) -> None:
+    path.radiance[0] = path.radiance[1] = splat(0.0)
+    path.throughput = splat(1.0)
+    path.start = start
+    path.seat = NOTHING
+    path.is_shared = False
+    path.surfaces = path.passed = path.bounces = path.in_a_row = 0
+    path.path_work = path.light_work = path.blocked = 0
+    path.sees_lights = path.is_from_camera = start == RAY
+    path.may_meet_lights = may_meet_lights

@@ -1,0 +1,22 @@
+"""What all the steps of the integrator share during one job."""
+
+from rayjit.language import Ref, Struct
+from raytracer.geometry.traversal import Tracer
+from raytracer.shading.paths import ReuseGroups
+from raytracer.shading.records import PackedScene, Settings
+
+
+class Tally(Struct):
+    shadow_rays: int
+    dropped_samples: int  # they were not finite, and count as black
+
+
+class Setup(Struct):
+    scene: Ref[PackedScene]
+    settings: Ref[Settings]
+    is_parallel: bool  # the camera's rays
+    layer_count: int
+    # The thread's own:
+    tracer: Ref[Tracer]
+    groups: Ref[ReuseGroups]
+    tally: Tally

@@ -1,0 +1,1 @@
+"""The kinds of `shading.specular`, one to a module."""
