@@ -10,7 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-from rayjit.files import replacing
+from rayjit.files import LockedError, replacing
 from raytracer.assets.images import is_complete, linear_to_srgb
 from raytracer.errors import InputError
 
@@ -24,6 +24,10 @@ ENDINGS = (*_DEPTHS, *FLOAT_ENDINGS)
 
 _LUMINANCE = np.array([0.2126, 0.7152, 0.0722])
 _LARGEST_JPEG_SIDE = 65500
+
+
+class LockedPictureError(InputError):
+    """Another program holds the file, so the picture can still be saved under another name."""
 
 
 def check_writable(path: str | Path) -> None:
@@ -127,7 +131,8 @@ def _ending(path: Path) -> str:
 
 
 def _unwritable(path: str | Path, error: Exception) -> InputError:
-    return InputError(f"{path}: cannot be written: {getattr(error, 'strerror', None) or error}")
+    kind = LockedPictureError if isinstance(error, LockedError) else InputError
+    return kind(f"{path}: cannot be written: {getattr(error, 'strerror', None) or error}")
 
 
 def _quantised(display: np.ndarray, bits: int) -> np.ndarray:

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from raytracer.cli import analysis_commands, bake_command, brdf_commands, render_command, scene_commands
 from raytracer.cli.options import report
 from raytracer.cli.plugins import add_plugin_argument, load_plugins
+from raytracer.cli.streams import allow_any_character
 from raytracer.errors import InputError
 from raytracer.version import __version__
 
@@ -32,6 +33,7 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(words: Sequence[str] | None = None) -> int:
+    allow_any_character()
     arguments = build_parser().parse_args((sys.argv[1:] if words is None else words) or ["--help"])
     if words is None:  # as a program: `kill` and a batch queue's time limit keep the picture, as Ctrl-C does
         signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -3,6 +3,7 @@
 import argparse
 import re
 import time
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 KEEP_AFTER_SECONDS = 10
 PREVIEW_SECONDS, PREVIEW_NOISE = 1.0, 0.01
+SPARE_NAMES = 9  # for a picture whose file is locked; a viewer may hold the first spares too
 _STOPS = ("samples", "noise", "time")
 _KEYS = {"exposure": "image.exposure", "tonemap": "image.tonemap"}
 
@@ -136,13 +138,17 @@ def run(arguments: argparse.Namespace) -> int:
         _write_scene(scenes[0], arguments)
     from raytracer.rendering.cluster import connected
 
+    status = 0
     with connected(arguments.cluster, arguments.threads) as client:
         for paths in outputs:
-            _render(scenes.pop(0), paths, arguments, cluster=client)
-    return 0
+            is_in_place = _render(scenes.pop(0), paths, arguments, cluster=client)
+            if not is_in_place:
+                status = 2  # as for any output that cannot be written
+    return status
 
 
-def _render(scene: "Scene", paths: list[Path], arguments: argparse.Namespace, **options: Any) -> None:
+def _render(scene: "Scene", paths: list[Path], arguments: argparse.Namespace, **options: Any) -> bool:
+    """False if a picture had to be saved under a spare name."""
     from raytracer.assets.image_output import FLOAT_ENDINGS
     from raytracer.rendering.checkpoints import ENDING
     from raytracer.rendering.hints import hint_for
@@ -171,15 +177,41 @@ def _render(scene: "Scene", paths: list[Path], arguments: argparse.Namespace, **
             report(f"That is the picture so far.{advice}")
         raise
     with held_interrupts():
-        _save(_side_by_side(halves), paths, arguments)
+        is_in_place = _save(_side_by_side(halves), paths, arguments)
     for half in halves:
         if hint := hint_for(half, any(path.suffix.lower() not in FLOAT_ENDINGS for path in paths)):
             report(f"{half.scene.description.lighting}: {hint}" if len(halves) > 1 else hint)
+    return is_in_place
 
 
-def _save(result: "Result", paths: list[Path], arguments: argparse.Namespace) -> None:
-    written = [each for path in paths for each in result.save(path, bits=arguments.bits)]
+def _save(result: "Result", paths: list[Path], arguments: argparse.Namespace) -> bool:
+    """False if a picture had to be saved under a spare name."""
+    from raytracer.assets.image_output import LockedPictureError
+
+    written = []
+    is_in_place = True
+    for path in paths:
+        try:
+            written += result.save(path, bits=arguments.bits)
+        except LockedPictureError as error:
+            report(str(error))
+            spares = _save_beside(result, path, arguments)
+            report(f"The picture is kept as {spares[0]} instead.")
+            written += spares
+            is_in_place = False
     print(f"{', '.join(map(str, written))}: {result}", flush=True)
+    return is_in_place
+
+
+def _save_beside(result: "Result", path: Path, arguments: argparse.Namespace) -> list[Path]:
+    """Under the first spare name that is not locked, so that watching does not fill the folder."""
+    from raytracer.assets.image_output import LockedPictureError
+
+    spares = [path.with_stem(f"{path.stem}-while-locked-{number}") for number in range(1, SPARE_NAMES + 1)]
+    for spare in spares[:-1]:
+        with suppress(LockedPictureError):
+            return result.save(spare, bits=arguments.bits)
+    return result.save(spares[-1], bits=arguments.bits)
 
 
 def _side_by_side(halves: list["Result"]) -> "Result":

@@ -18,7 +18,7 @@ def write_starter(path: Path) -> None:
 
 
 def write_scene(data: dict[str, Any], folder: Path, path: Path, replace: bool = False) -> None:
-    """`data` names its files relative to `folder`; the file written names them relative to itself."""
+    """`data` names its files relative to `folder`; the file written names them relative to itself, if it can."""
     _write(path, yaml_text.dump(rebased(data, folder, path.absolute().parent)), replace)
 
 
@@ -28,8 +28,15 @@ def rebased(node: Any, old: Path, new: Path, key: Any = None) -> Any:
     if isinstance(node, list):
         return [rebased(item, old, new) for item in node]
     if isinstance(node, str) and fold(key) in _FILE_KEYS:
-        return Path(os.path.relpath(path_of(node, old), new.resolve())).as_posix()
+        return _name_from(new.resolve(), path_of(node, old))
     return node
+
+
+def _name_from(folder: Path, file: Path) -> str:
+    try:
+        return Path(os.path.relpath(file, folder)).as_posix()
+    except ValueError:  # on Windows, no relative path leads to another drive
+        return file.as_posix()
 
 
 def _write(path: Path, text: str, replace: bool) -> None:
