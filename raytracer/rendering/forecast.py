@@ -11,23 +11,12 @@ import numpy as np
 from raytracer.rendering.film import Film
 from raytracer.rendering.noise import reference_squares
 from raytracer.rendering.sums import PILOT_LIGHT_SAMPLES
+from raytracer.rendering.tuning import Tuning
 
 RATE = 1.5
 NOISE_IN_MEAN = 0.6  # of the variance within a pair, what remains in its mean: 1 / (2^RATE − 1)
 NOISE_IN_CORNERS = 0.5
-DOUBT = 8.0  # a pixel's own samples count as much as its corners once they have this many degrees of freedom
-EXPLAINED = 4.0  # a pixel's own variance is no surprise up to this many times that of its corners
-THIN_LAMP = 10.0  # the variance that is taken for granted beside one
-# The shares that a pixel is granted of the variance around it, in case that goes on unseen; and the most.
-NEAR_EDGE_SHARE, NEAR_THIN_SHARE, NEAR_BOUNCE_SHARE = 0.03, 0.3, 0.3
-FAR_EDGE_SHARE, FAR_THIN_SHARE, FAR_SHADOW_SHARE = 0.003, 1.0, 0.05
-MEAN_THIN_SHARE, MEAN_SHADOW_SHARE = 0.2, 0.003
-MOST_GRANTED = 1.0
-SHADOWED, UNSHADOWED = 2.0, 0.3  # weights of the lights' noise, which falls much faster where nothing hides them
-BOUNCE_RATE, BOUNCE_WEIGHT = 1.1, 0.6
-PATH_COST, LIGHT_COST = 120.0, 0.5  # besides the search, in steps of it; fitted, not counted
-# The pilot's shadow rays go singly. In the picture those that took few steps will go in packets, and the others cannot.
-EASY_WORK, EASY_COST, HARD_COST = 7.0, 0.2, 1.8
+MOST_GRANTED = 1.0  # of the variance around a pixel
 _COARSE = 4
 
 
@@ -85,12 +74,12 @@ def _weights(
     return (1 / reference_squares(squares.ravel())).astype(np.float32).reshape(trust.shape)
 
 
-def _with_surroundings(edge: np.ndarray, thin: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    near = _blurred(NEAR_EDGE_SHARE * edge + NEAR_THIN_SHARE * thin)
+def _with_surroundings(edge: np.ndarray, thin: np.ndarray, weight: np.ndarray, tuning: Tuning) -> np.ndarray:
+    near = _blurred(tuning.near_edge_share * edge + tuning.near_thin_share * thin)
     edge = _finite(edge * weight) + _finite(near * weight, MOST_GRANTED)
     thin = _finite(thin * weight, MOST_GRANTED)
-    far = _widely_blurred(FAR_EDGE_SHARE * np.minimum(edge, MOST_GRANTED) + FAR_THIN_SHARE * thin)
-    return edge + far + MEAN_THIN_SHARE * thin.mean()
+    far = _widely_blurred(tuning.far_edge_share * np.minimum(edge, MOST_GRANTED) + tuning.far_thin_share * thin)
+    return edge + far + tuning.mean_thin_share * thin.mean()
 
 
 def _finite(variance: np.ndarray, most: float = 1e12) -> np.ndarray:
@@ -98,10 +87,10 @@ def _finite(variance: np.ndarray, most: float = 1e12) -> np.ndarray:
 
 
 @np.errstate(all="ignore")
-def forecast(film: Film, has_bounces: bool, thin_lamps: np.ndarray) -> Forecast:
+def forecast(film: Film, has_bounces: bool, thin_lamps: np.ndarray, tuning: Tuning) -> Forecast:
     pilots = film.fields(film.pilots)
     pairs = pilots["count"].astype(np.float32)
-    trust = (pairs - 1) / (pairs - 1 + DOUBT)
+    trust = (pairs - 1) / (pairs - 1 + tuning.even_trust_freedom)
     within = pilots["light_spread"] / pairs
     corners = [np.ascontiguousarray(pilots["corner"][..., channel]) for channel in range(3)]
     weight = _weights(pilots, corners, trust, has_bounces)
@@ -111,20 +100,24 @@ def forecast(film: Film, has_bounces: bool, thin_lamps: np.ndarray) -> Forecast:
     by_corners = np.maximum(parted - NOISE_IN_CORNERS * noise, 0)
     own = np.maximum(pilots["spread"] / np.maximum(pairs - 1, 1) - NOISE_IN_MEAN * within, 0)
     # What a pixel's corners do not explain is thinner than a pixel, and likely to go on beyond it.
-    thin = np.maximum(own - EXPLAINED * (parted + noise), 0)
-    edge = _with_surroundings(by_corners + (own - by_corners) * trust, thin, weight) + 1e-9
-    edge.flat[thin_lamps] = np.maximum(edge.flat[thin_lamps], THIN_LAMP)
+    thin = np.maximum(own - tuning.explained_variance_ratio * (parted + noise), 0)
+    edge = _with_surroundings(by_corners + (own - by_corners) * trust, thin, weight, tuning) + 1e-9
+    edge.flat[thin_lamps] = np.maximum(edge.flat[thin_lamps], tuning.thin_lamp_variance)
     if has_bounces:
         # Bounced light varies slowly and its few samples wildly, so they are pooled widely.
         bounced = np.sqrt(_finite(pilots["bounce_spread"] / pairs * weight))
-        bounced = NEAR_BOUNCE_SHARE * _blurred(bounced) ** 2 + _widely_blurred(bounced) ** 2
+        bounced = tuning.near_bounce_share * _blurred(bounced) ** 2 + _widely_blurred(bounced) ** 2
         # Sobol tames bounces more slowly than edges, so they count for more as the samples grow.
-        edge += bounced * (BOUNCE_WEIGHT * film.samples ** (RATE - BOUNCE_RATE))
+        edge += bounced * (tuning.bounce_weight * film.samples ** (RATE - tuning.bounce_rate))
 
     shadow = _finite(noise * weight * (PILOT_LIGHT_SAMPLES**RATE / (1 - 2**-RATE)))
-    shadow *= np.where(_blurred(_four_corners(pilots["blocked"])) > 0, np.float32(SHADOWED), np.float32(UNSHADOWED))
-    shadow += FAR_SHADOW_SHARE * _widely_blurred(shadow) + MEAN_SHADOW_SHARE * shadow.mean()
-    path_cost = PATH_COST + _four_corners(pilots["path_work"] / (2 * pairs))
+    is_shadowed = _blurred(_four_corners(pilots["blocked"])) > 0
+    shadow *= np.where(is_shadowed, np.float32(tuning.shadowed_weight), np.float32(tuning.unshadowed_weight))
+    shadow += tuning.far_shadow_share * _widely_blurred(shadow) + tuning.mean_shadow_share * shadow.mean()
+    path_cost = tuning.path_cost + _four_corners(pilots["path_work"] / (2 * pairs))
     light_work = _blurred(_four_corners(pilots["light_work"] / (2 * PILOT_LIGHT_SAMPLES * pairs)))
-    light_cost = LIGHT_COST + EASY_COST * light_work + HARD_COST * np.maximum(light_work - EASY_WORK, 0)
+    unpacketed_work = np.maximum(light_work - tuning.packet_steps, 0)
+    light_cost = (
+        tuning.light_cost + tuning.shadow_step_cost * light_work + tuning.unpacketed_step_cost * unpacketed_work
+    )
     return Forecast(*map(film.listed, (edge, shadow, path_cost, light_cost)))

@@ -8,32 +8,31 @@ import numpy as np
 
 from raytracer.rendering.film import Film
 from raytracer.rendering.forecast import RATE, forecast
+from raytracer.rendering.tuning import Tuning
 from raytracer.sampling.joint import GROUP_SIZE
 
 EXPONENT = 1 / (1 + RATE)
-PILOT_SHARE, PILOT_SHARE_WITH_BOUNCES = 16, 48  # besides the corner, the pilot has a pair for this many samples
 CAREFUL_PAIRS = 4  # at least, where the noise or the clock decides when to stop: thin things must be found early
 FEWEST, FEWEST_WITH_BOUNCES = 5, 2  # no pixel gets less than the mean over this
 MOST = 64  # nor more than the mean times this
 MOST_LIGHT_SAMPLES, LIGHT_SAMPLES_PER_SAMPLE = 64, 16  # the second keeps a render of two or three samples quick
-APART = 0.5  # in octaves: a pixel that needs less than this much more than its group keeps to the group's count
 _GOLDEN = np.uint32(0x9E3779B9)
 _FINE = 256  # steps to an octave, in which the mean is matched
 
 
-def start_pilot(film: Film, has_bounces: bool, is_open_ended: bool) -> None:
-    share = PILOT_SHARE_WITH_BOUNCES if has_bounces else PILOT_SHARE
-    wanted = max(film.samples / share, CAREFUL_PAIRS if is_open_ended else 0)
+def start_pilot(film: Film, has_bounces: bool, is_open_ended: bool, tuning: Tuning) -> None:
+    samples_per_pair = tuning.samples_per_pilot_pair_with_bounces if has_bounces else tuning.samples_per_pilot_pair
+    wanted = max(film.samples / samples_per_pair, CAREFUL_PAIRS if is_open_ended else 0)
     # Less than one pair goes to that share of the pixels, or of the groups, spread evenly.
     places = np.arange(len(film.pilots), dtype=np.uint32) // np.uint32(GROUP_SIZE if film.has_groups else 1)
     pairs = _power_of_two(wanted) * (places * _GOLDEN < wanted * 2**32)
     film.pilots["goal"] = np.maximum(film.pilots["goal"], 1 + pairs)
 
 
-def allocate(film: Film, light_samples: int | None, has_bounces: bool, thin_lamps: np.ndarray) -> None:
+def allocate(film: Film, light_samples: int | None, has_bounces: bool, thin_lamps: np.ndarray, tuning: Tuning) -> None:
     """Raise the goals to a mean of `film.samples`. Without `light_samples`, choose those too, once."""
     pixels = film.pixels
-    (edge, shadow, path_cost, light_cost) = forecast(film, has_bounces, thin_lamps)
+    (edge, shadow, path_cost, light_cost) = forecast(film, has_bounces, thin_lamps, tuning)
     lights_wanted = EXPONENT * np.log2(shadow / light_cost + np.float32(1e-30))
     choose = not light_samples and not pixels["light_samples"][0]
     most = _power_of_two(min(MOST_LIGHT_SAMPLES, LIGHT_SAMPLES_PER_SAMPLE * film.samples))
@@ -45,7 +44,7 @@ def allocate(film: Film, light_samples: int | None, has_bounces: bool, thin_lamp
     dither_keys = np.arange(len(octaves), dtype=np.int32)
     if film.has_groups:
         usual = -np.log2(by_group(np.exp2(-octaves), np.add) / by_group(np.ones_like(octaves), np.add))
-        octaves = np.where(octaves > usual + APART, octaves, usual)
+        octaves = np.where(octaves > usual + tuning.octaves_to_leave_group, octaves, usual)
         dither_keys = dither_keys // GROUP_SIZE
     levels, shift = _levels(octaves, dither_keys, film.samples, FEWEST_WITH_BOUNCES if has_bounces else FEWEST)
     if choose:

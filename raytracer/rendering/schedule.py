@@ -17,12 +17,15 @@ from raytracer.rendering.interrupts import held_interrupts
 from raytracer.rendering.noise import estimated_noise
 from raytracer.rendering.order import block_for
 from raytracer.rendering.preparation import Prepared
+from raytracer.rendering.tuning import TUNING
 from raytracer.rendering.workers import Workers, divide
 from raytracer.scene.settings import MAX_SAMPLES, Render
 
 DEFAULT_NOISE, DEFAULT_MOST_SAMPLES = 0.005, 256
 FIRST_SAMPLES = 16
 STEPS = 2  # the pilot and the picture
+CLASSIC_LIGHT_SAMPLES = 32  # classic lighting clamps each ray's sum, which is right only if that has little noise
+UNPLANNED_LIGHT_SAMPLES = 4
 _FIRST_PASS_WORK = 2**23  # about a second: long renders then sharpen evenly, in passes that double
 
 
@@ -87,21 +90,29 @@ class Schedule:
             wanted = done * min(max(1.15 * ((noise or 1) / aim.noise) ** 1.5, 1.5), 8)
         return min(wanted if self.is_adaptive else 2 ** math.ceil(math.log2(wanted)), aim.samples)
 
+    def _fixed_light_samples(self) -> int | None:
+        """The count that every pixel must have, or None if the planner is free to choose."""
+        if self.settings.light_samples:
+            return self.settings.light_samples
+        if not self.prepared.has_extended_lights:
+            return 1
+        if self.prepared.is_classic:
+            return CLASSIC_LIGHT_SAMPLES
+        return None
+
     def _set_goals(self) -> None:
         film = self.film
         prepared = self.prepared
-        given = self.settings.light_samples
+        light_samples = self._fixed_light_samples()
         has_bounces = bool(self.settings.bounces) and not prepared.is_classic
-        # Classic lighting clamps each ray's sum, which is right only if that sum has little noise.
-        usual = 1 if not prepared.has_extended_lights else 32 if prepared.is_classic else 4
         if not self.is_adaptive:
             if film.step == STEPS - 1:
                 film.pixels["goal"] = film.samples
-                film.pixels["light_samples"] = given or usual
+                film.pixels["light_samples"] = light_samples or UNPLANNED_LIGHT_SAMPLES
         elif not film.step:
-            planning.start_pilot(film, has_bounces, is_open_ended=not self.settings.samples)
+            planning.start_pilot(film, has_bounces, is_open_ended=not self.settings.samples, tuning=TUNING)
         else:
-            planning.allocate(film, given or (None if usual == 4 else usual), has_bounces, prepared.thin_lamps)
+            planning.allocate(film, light_samples, has_bounces, prepared.thin_lamps, TUNING)
 
     def _is_late(self, aim: Aim) -> bool:
         # Never before every pixel has a sample, which the picture needs.

@@ -1,0 +1,73 @@
+"""The planner's fitted constants. They move its noise and speed, never its expected picture.
+
+`benchmarks/fit_tuning.py` fits them, and prints a `TUNING` to paste here.
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tuning:
+    """Plain Python floats: numpy's own would turn the planner's float32 arrays into float64."""
+
+    # The pilot has a pair of rays, besides the corner, for this many samples of the picture.
+    samples_per_pilot_pair: float
+    samples_per_pilot_pair_with_bounces: float
+
+    # Reading the pilot.
+    even_trust_freedom: float  # the degrees of freedom at which a pixel's own samples count as much as its corners
+    explained_variance_ratio: float  # a pixel's variance beyond this many times its corners' is put down to thin things
+    thin_lamp_variance: float  # taken for granted beside a thin lamp
+
+    # The shares that a pixel is granted of the variance around it, in case that goes on unseen.
+    near_edge_share: float  # of edges in the pixels next to it
+    near_thin_share: float  # of thin things there
+    near_bounce_share: float  # of bounced light there
+    far_edge_share: float  # of edges within several pixels
+    far_thin_share: float  # of thin things there
+    far_shadow_share: float  # of the lights' noise there
+    mean_thin_share: float  # of thin things anywhere in the picture
+    mean_shadow_share: float  # of the lights' noise anywhere in it
+
+    # Weighing other noise against that of edges.
+    shadowed_weight: float  # of the lights' noise where some shadow rays were blocked
+    unshadowed_weight: float  # and where none was: it falls much faster there
+    bounce_weight: float  # of the noise of bounced light, at one sample
+    bounce_rate: float  # its variance falls as the samples to the minus this
+
+    # Costs, in steps of the search for a hit.
+    path_cost: float  # of a camera ray, besides its search
+    light_cost: float  # of a light sample, besides its search
+    packet_steps: float  # the pilot's shadow rays go singly; those of up to this many steps will go in packets
+    shadow_step_cost: float  # of each step of a pilot's shadow ray
+    unpacketed_step_cost: float  # added for each step beyond `packet_steps`
+
+    # A pixel keeps to its reuse group's count unless it needs this many octaves more.
+    octaves_to_leave_group: float
+
+
+TUNING = Tuning(
+    samples_per_pilot_pair=16.0,
+    samples_per_pilot_pair_with_bounces=48.0,
+    even_trust_freedom=8.0,
+    explained_variance_ratio=4.0,
+    thin_lamp_variance=10.0,
+    near_edge_share=0.03,
+    near_thin_share=0.3,
+    near_bounce_share=0.3,
+    far_edge_share=0.003,
+    far_thin_share=1.0,
+    far_shadow_share=0.05,
+    mean_thin_share=0.2,
+    mean_shadow_share=0.003,
+    shadowed_weight=2.0,
+    unshadowed_weight=0.3,
+    bounce_weight=0.6,
+    bounce_rate=1.1,
+    path_cost=120.0,
+    light_cost=0.5,
+    packet_steps=7.0,
+    shadow_step_cost=0.2,
+    unpacketed_step_cost=1.8,
+    octaves_to_leave_group=0.5,
+)
