@@ -3,8 +3,6 @@
 import threading
 from typing import Any
 
-import llvmlite.binding as llvm
-
 from rayjit.runtime import DEBUG
 from rayjit.symbols import address_of_symbol, check_symbols
 from rayjit.targets import Target, host
@@ -14,6 +12,8 @@ llvm_lock = threading.RLock()  # LLVM's global context serves one thread at a ti
 
 def emit_object(program: Any, target: Target, name: str) -> bytes:
     """Optimise a parsed LLVM module, and turn it into machine code."""
+    import llvmlite.binding as llvm
+
     machine = target.machine()
     program.triple = target.triple
     program.data_layout = str(machine.target_data)
@@ -30,6 +30,8 @@ class Loaded:
     """Machine code in this process. Its functions last as long as this does."""
 
     def __init__(self, code: bytes, name: str) -> None:
+        import llvmlite.binding as llvm
+
         with llvm_lock:
             for symbol in check_symbols(code, host().system, name):
                 llvm.add_symbol(symbol, address_of_symbol(symbol, host().system))

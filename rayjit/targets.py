@@ -3,8 +3,6 @@
 from functools import cache
 from typing import Any, NamedTuple
 
-import llvmlite.binding as llvm
-
 from rayjit.errors import KernelError
 
 
@@ -26,6 +24,8 @@ class Target(NamedTuple):
 
     def machine(self) -> Any:
         """A new one each time, since an execution engine takes its machine over."""
+        import llvmlite.binding as llvm
+
         llvm.initialize_all_targets()
         llvm.initialize_all_asmprinters()
         return llvm.Target.from_triple(self.triple).create_target_machine(
@@ -40,4 +40,6 @@ class Target(NamedTuple):
 
 @cache
 def host() -> Target:
+    import llvmlite.binding as llvm
+
     return Target(llvm.get_process_triple(), llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten())

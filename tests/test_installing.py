@@ -14,7 +14,7 @@ ROOT = Path(__file__).parents[1]
 def test_a_wheel_holds_all_that_new_and_render_need(tmp_path):
     wheel = next(WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"]))
     zipfile.ZipFile(wheel).extractall(site := tmp_path / "site")
-    assert {path.name.split("-")[0] for path in site.iterdir()} == {"raytracer", "brdf"}
+    assert {path.name.split("-")[0] for path in site.iterdir()} == {"raytracer", "brdf", "rayjit"}
 
     def run(*words):
         environment = os.environ | {"PYTHONPATH": str(site)}

@@ -5,32 +5,23 @@ books print them often subtract nearly equal numbers. What depends on no colour 
 """
 
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Any
 
 import llvmlite.binding as llvm
 from llvmlite import ir
 
+from brdf.formulas.exchange import MOST_KEPT, Exchange
 from brdf.formulas.graph import COLOUR, LIGHT, Node
-from rayjit.language import Double, Pointer, Struct, Vec
 from rayjit.memory import offset_of
 from rayjit.objects import emit_object, llvm_lock
 from rayjit.targets import Target
 
-MOST_KEPT = 28  # values that `aim` leaves for `evaluate`; any further ones are worked out again
 _BYTES = ir.IntType(8).as_pointer()
 _DOUBLE, _INDEX = ir.DoubleType(), ir.IntType(32)
 _DOUBLES, _FLOATS = ir.VectorType(_DOUBLE, 4), ir.VectorType(ir.FloatType(), 4)
 _INSTRUCTIONS = {"+": "fadd", "-": "fsub", "*": "fmul", "/": "fdiv", "exact /": "fdiv", "negative": "fneg"}
 _COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 _INTRINSICS = ("sqrt", "fabs", "floor", "ceil", "trunc", "copysign")
-
-
-class Exchange(Struct):
-    viewer: Vec
-    wavelength: Vec
-    light: Vec
-    result: Vec
-    kept: Annotated[Pointer[Double], 4 * MOST_KEPT]
 
 
 def compile_formula(nodes: Sequence[Node], target: Target) -> bytes:

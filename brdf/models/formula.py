@@ -11,9 +11,9 @@ from brdf.base import Brdf
 from brdf.colour import Spectrum, bands_to_rgb
 from brdf.errors import BrdfError, ParameterError
 from brdf.flaws import flaws_of
+from brdf.formulas.exchange import Exchange
 from brdf.formulas.grammar import GIVEN_NAMES, parse
 from brdf.formulas.graph import Node
-from brdf.formulas.machine_code import Exchange, compile_formula
 from brdf.lanes import ColourValue, Wavelengths, basis_table, from_rgb, reflected, use_wavelengths
 from brdf.parameters import LARGEST, levels_of
 from brdf.reflectance import Reflectance
@@ -61,6 +61,8 @@ def _parsed(text: str, names: tuple[str, ...]) -> list[Node]:
 @lru_cache(maxsize=256)
 def _compiled(text: str, names: tuple[str, ...]) -> Loaded:
     """The parameters' values are no part of the code."""
+    from brdf.formulas.machine_code import compile_formula
+
     return Loaded(compile_formula(_parsed(text, names), host()), "the formula")
 
 

@@ -38,7 +38,6 @@ def main(words: Sequence[str] | None = None) -> int:
     if words is None:  # as a program: `kill` and a batch queue's time limit keep the picture, as Ctrl-C does
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
-        sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         from brdf.errors import BrdfError
         from rayjit.errors import KernelError

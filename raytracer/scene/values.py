@@ -236,7 +236,8 @@ class by_type:
         choices = []
         for name, section in self.sections.items():
             section.model_rebuild()
-            choices.append(handler(section.__pydantic_core_schema__) | {"properties": {"type": {"const": name}}})
+            choices.append(handler.generate_json_schema.generate_inner(section.__pydantic_core_schema__))
+            handler.resolve_ref_schema(choices[-1])["properties"]["type"] = {"const": name}
         return {"anyOf": choices}
 
 

@@ -2,7 +2,6 @@
 
 import csv
 import json
-import subprocess
 import sys
 
 import numpy as np
@@ -13,6 +12,7 @@ from raytracer.analysis import sampling
 from raytracer.analysis.reference import NoReference, Reference
 from raytracer.analysis.reference.quadrature import gauss_square
 from raytracer.analysis.validation.cie import direct_cases
+from raytracer.analysis.validation.lights import LIGHTS
 from raytracer.scene import frames
 from raytracer.scene.loading import load_scene, scene_from_dict
 
@@ -225,13 +225,19 @@ def test_exact_shadows_reproduce_the_slats(shared_data):
         assert pixel == pytest.approx(picture[y, x], abs=5e-4 * float(picture.mean()))
 
 
-def test_references_load_none_of_the_code_that_they_check():
-    program = (
-        "import sys; from raytracer.analysis.reference import Reference; from raytracer.scene.loading import *;"
-        "scene = scene_from_dict({'lights': [{'type': 'disk', 'position': [0, 2, 0]}], 'objects': [{'type': 'box'}]});"
-        "Reference(scene).irradiance([0.6, 0, 0], [0, 1, 0]); print(*sys.modules)"
-    )
-    loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
-    kernels = tuple(f"raytracer.{name}" for name in ("lights", "geometry", "shading", "rendering"))
-    assert "raytracer.analysis.reference" in loaded
-    assert not [name for name in loaded if name.startswith(kernels)]
+def test_references_run_none_of_the_code_that_they_check():
+    """A light's file holds its keys too, so it is loaded; but only what says where things are may be called."""
+    objects = [{"type": kind, "position": [3 * i, 0, 5]} for i, kind in enumerate(("box", "sphere", "disk"))]
+    scene = scene_from_dict({"lights": [each for each in LIGHTS.values() if "ies" not in each], "objects": objects})
+    called, checked = set(), tuple(f"raytracer.{name}" for name in ("lights", "geometry", "shading", "rendering"))
+
+    def note(frame, event, _):
+        if event == "call" and frame.f_globals.get("__name__", "").startswith(checked):
+            called.add(frame.f_code.co_name)
+
+    sys.setprofile(note)
+    try:
+        Reference(scene).irradiance([0.6, 0, 0], [0, 1, 0])
+    finally:
+        sys.setprofile(None)
+    assert {"axes", "placement"} <= called <= {"axes", "placement", "position", "area", "_facing", "_fan"}

@@ -1,5 +1,3 @@
-from typing import get_args
-
 import pytest
 
 from raytracer.analysis.validation import SUITES, validate
@@ -19,11 +17,7 @@ def test_the_renderer_passes(validation):
 
 
 def test_every_light_meets_every_brdf_with_every_estimator(validation):
-    kinds = {
-        get_args(section.model_fields["type"].annotation)[0]
-        for section in vars(lights).values()
-        if "type" in getattr(section, "model_fields", ())
-    }
+    kinds = {name for name, kind in lights.LIGHTS.items() if lights.LIGHTS.is_built_in(kind)}
     assert {light["type"] for light in LIGHTS.values()} == kinds
     assert {(check.name, check.estimator) for check in validation.checks} >= {
         (f"{light} on {surface}", estimator)

@@ -4,11 +4,15 @@ import importlib
 import logging
 import subprocess
 import sys
+from importlib.metadata import version
 
 import numpy as np
 import pytest
 
-from rayjit.entry import entry, fingerprint
+from rayjit.cache import cache_key
+from rayjit.entry import entry
+from rayjit.fingerprints import fingerprint
+from rayjit.targets import host
 from raytracer.rendering.kernel import renderer
 
 SOURCES = {
@@ -115,9 +119,9 @@ def test_an_edit_in_another_module_changes_the_next_run(program, old, new, chang
 
 
 def test_a_comment_is_no_edit(program):
-    before = fingerprint(program.function())
+    before = fingerprint([entry(program.function()).kernel])
     program.edit("@noinline", "# A remark.\n@noinline")
-    assert fingerprint(program.function()) == before
+    assert fingerprint([entry(program.function()).kernel]) == before
 
 
 @pytest.mark.parametrize(
@@ -140,8 +144,14 @@ def test_it_runs_with_nowhere_to_keep_the_code(program):
 
 
 def test_the_renderers_fingerprint_is_the_same_in_another_process():
-    code = (
-        "from rayjit.entry import *; from raytracer.rendering.kernel import *; print(fingerprint(renderer._function))"
-    )
+    code = "from rayjit.fingerprints import *; from raytracer.rendering.kernel import *"
+    code += "; print(fingerprint([renderer.kernel]))"
     printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert printed.strip() == fingerprint(renderer._function)
+    assert printed.strip() == fingerprint([renderer.kernel])
+
+
+def test_one_folder_serves_other_systems_and_versions_of_numba(monkeypatch):
+    here = cache_key([renderer.kernel], host())
+    assert cache_key([renderer.kernel], host()._replace(triple="aarch64-apple-elsewhere")) != here
+    monkeypatch.setattr("importlib.metadata.version", lambda name: "0.0" if name == "numba" else version(name))
+    assert cache_key([renderer.kernel], host()) != here

@@ -9,6 +9,7 @@ from support import blank_vecs
 from rayjit import language as kernel
 from rayjit import vectors
 from rayjit.entry import entry
+from rayjit.errors import KernelError
 from rayjit.language import Byte, Double, Int32, Pointer, Ref, Struct, Vec, precise
 from rayjit.memory import Memory
 
@@ -154,5 +155,5 @@ def test_a_stray_double_is_refused():
     def halve(values: Pointer[float], count: int) -> None:
         values[0] = values[0] / count
 
-    with pytest.raises(TypeError, match="Double outside"):
+    with pytest.raises(KernelError, match="Double outside"):
         halve.load()

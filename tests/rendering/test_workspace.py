@@ -21,9 +21,9 @@ def test_the_picture_is_the_same_whatever_the_workspace_held(name, changes, monk
     expected, kernel = raytracer.render(scene, samples=8).radiance, workers.renderer
     for fill in (0xFF, 0x41):
 
-        def soiled(job, space, fill=fill):
+        def soiled(job, space, tally, fill=fill):
             space.view(np.uint8)[:] = fill
-            return kernel(job, space)
+            return kernel(job, space, tally)
 
         monkeypatch.setattr(workers, "renderer", soiled)
         assert np.array_equal(raytracer.render(scene, samples=8).radiance, expected)
