@@ -44,11 +44,8 @@ class Analytic(Brdf):
 
     @classmethod
     def kernel_fields(cls) -> dict[str, Any]:
-        # Colours come first, so that each starts a slot of `Reflectance.own`.
-        ordered = sorted(parameters_of(cls), key=lambda each: not isinstance(each.rule, Coloured))
-        own = {each.field: each.kernel_type for each in ordered if each.kernel_type}
-        inherited = super().kernel_fields()
-        return {"diffuse": inherited["diffuse"]} | own | inherited
+        own = {each.field: each.kernel_type for each in parameters_of(cls) if each.kernel_type}
+        return super().kernel_fields() | own
 
     def _own_fields(self, memory: Memory) -> dict[str, Any]:
         numbers = [each.name for each in parameters_of(type(self)) if isinstance(each.rule, Between)]

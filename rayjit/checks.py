@@ -50,11 +50,15 @@ def literally(words: str) -> str:
     return words.replace("{", "{{").replace("}", "}}")
 
 
-def fail(builder: Any, template: str, first: Any, second: Any) -> None:
-    """Leave the kernel, and make its entry raise."""
-    report = ir.FunctionType(ir.VoidType(), [BYTES, I64, I64])
+def report(builder: Any, template: str, first: Any, second: Any) -> None:
+    """Make the entry raise, once it has returned."""
+    signature = ir.FunctionType(ir.VoidType(), [BYTES, I64, I64])
     message = text(builder, f"{literally(builder.place)}: {template}")
-    builder.call(cgutils.get_or_insert_function(builder.module, report, "rayjit_fail"), [message, first, second])
+    builder.call(cgutils.get_or_insert_function(builder.module, signature, "rayjit_fail"), [message, first, second])
+
+
+def _fail(builder: Any, template: str, first: Any, second: Any) -> None:
+    report(builder, template, first, second)
     builder.ret(FAILED)
 
 
@@ -100,18 +104,18 @@ def checked(builder: Any, pointer: Any, element_size: int, count: int = 1) -> An
     is_after = builder.icmp_signed(">", builder.add(last, I64(element_size)), length)
     with cgutils.if_unlikely(builder, builder.or_(is_before, is_after)):
         index = builder.sdiv(builder.select(is_before, offset, last), I64(element_size))
-        fail(builder, "index {} is outside an array of length {}", index, builder.sdiv(length, I64(element_size)))
+        _fail(builder, "index {} is outside an array of length {}", index, builder.sdiv(length, I64(element_size)))
     return at
 
 
 def check_lane(builder: Any, lane: Any) -> Any:
     if DEBUG:
         with cgutils.if_unlikely(builder, builder.icmp_unsigned(">", lane, I64(3))):
-            fail(builder, "lane {} is outside a vector of {}", lane, I64(4))
+            _fail(builder, "lane {} is outside a vector of {}", lane, I64(4))
     return lane
 
 
 def check_not_null(builder: Any, at: Any, field: str) -> None:
     if DEBUG:
         with cgutils.if_unlikely(builder, builder.icmp_unsigned("==", at, BYTES(None))):
-            fail(builder, f"`{field}` is a field of a struct that is null", I64(0), I64(0))
+            _fail(builder, f"`{field}` is a field of a struct that is null", I64(0), I64(0))

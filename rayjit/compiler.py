@@ -32,7 +32,7 @@ from rayjit.memory import fields_of
 from rayjit.numba_types import BYTES, Builtin, numba_type, signature_of
 from rayjit.objects import emit_object
 from rayjit.runtime import DEBUG
-from rayjit.switching import call_switch
+from rayjit.calls import call_function, call_switch
 from rayjit.targets import Target
 
 
@@ -59,9 +59,9 @@ class _Lowered(JITCodeLibrary):
             return call_switch(context, builder, kernel, values)
         self.callees.append(kernel)
         callee = context.declare_function(builder.module, _lowered(kernel, self.is_arm).description)
-        status, result = context.call_conv.call_function(builder, callee, signature.return_type, signature.args, values)
+        status, result = call_function(context, builder, callee, signature.args, signature.return_type, values)
         if passes_on_failure:
-            pass_on_failure(builder, status.code)
+            pass_on_failure(builder, status)
         return result
 
 
@@ -284,7 +284,7 @@ def _export_to_c(doors: _Lowered, module: Any, symbol: str, kernel: Kernel) -> N
 
 
 def _export_to_kernels(doors: _Lowered, module: Any, symbol: str, kernel: Kernel) -> None:
-    """With numba's own calling convention, which `switching` uses."""
+    """With numba's own calling convention, which `calls` uses."""
     convention, signature = cpu_target.target_context.call_conv, signature_of(kernel)
     function = llvm_ir.Function(module, convention.get_function_type(signature.return_type, signature.args), symbol)
     builder = llvm_ir.IRBuilder(function.append_basic_block())

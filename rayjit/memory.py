@@ -30,7 +30,26 @@ def layout(annotation: Any) -> np.dtype:
         return np.dtype("u8")
     if annotation in _SCALARS_AND_VECTORS:
         return np.dtype(_SCALARS_AND_VECTORS[annotation])
-    return np.dtype([(name, layout(field)) for name, field in fields_of(annotation).items()], align=True)
+    formats = [layout(field) for field in fields_of(annotation).values()]
+    offsets, end = [], 0
+    for each in formats:
+        offsets.append(_rounded_up(end, _alignment(each)))
+        end = offsets[-1] + each.itemsize
+    size = _rounded_up(end, max(map(_alignment, formats), default=1))
+    return np.dtype({"names": [*fields_of(annotation)], "formats": formats, "offsets": offsets, "itemsize": size})
+
+
+def _alignment(stored: np.dtype) -> int:
+    """Vectors, and arrays that are read as vectors, start on 16 bytes: a store across that boundary is slow."""
+    if stored.subdtype:
+        return max(_alignment(stored.subdtype[0]), 16 if stored.itemsize % 16 == 0 else 1)
+    if stored.names is not None:
+        return max((_alignment(stored[name]) for name in stored.names), default=1)
+    return stored.itemsize
+
+
+def _rounded_up(size: int, step: int) -> int:
+    return -(-size // step) * step
 
 
 def offset_of(struct: type, field: str) -> int:
