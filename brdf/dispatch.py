@@ -4,11 +4,12 @@
 f excludes the cosine. Sampling mixes the cosine hemisphere with the kind's own lobe, in the share that `aim` chose.
 """
 
+from brdf import histograms
 from brdf.lanes import Wavelengths, reflected
 from brdf.reflectance import PackedBrdf, Reflectance
 from rayjit.kinds import Family
-from rayjit.language import Vec, inline, noinline, splat, sqrt
-from rayjit.vectors import ALMOST_ONE, PI, polar
+from rayjit.language import Pointer, Vec, inline, noinline, splat, sqrt
+from rayjit.vectors import ALMOST_ONE, PI, pick, polar
 
 BRDFS = Family(Reflectance, "brdf.models")
 
@@ -100,6 +101,21 @@ def sample(surface: Reflectance, u: float, v: float) -> Vec:
     if u < share:
         return sample_glossy(surface, min(u / share, ALMOST_ONE), v)
     return polar(sqrt(1.0 - min((u - share) / (1.0 - share), ALMOST_ONE)), v)
+
+
+@inline
+def sample_four(surface: Reflectance, u: Vec, v: Vec, is_lobe_only: bool, directions: Pointer[Vec]) -> None:
+    """`sample` for each lane, or `sample_glossy`."""
+    if is_lobe_only and surface.packed.histograms:
+        drawn = histograms.sample_four(surface, u, v)
+        directions[0], directions[1] = pick(drawn, 0), pick(drawn, 1)
+        directions[2], directions[3] = pick(drawn, 2), pick(drawn, 3)
+        return
+    for lane in range(4):  # nothing here waits for the lane before, so the four overlap
+        if is_lobe_only:
+            directions[lane] = sample_glossy(surface, u[lane], v[lane])
+        else:
+            directions[lane] = sample(surface, u[lane], v[lane])
 
 
 @inline

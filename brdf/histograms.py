@@ -5,15 +5,32 @@ For each of a few viewers, whatever f holds above its matte floor becomes a hist
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
 from brdf.directions import arctangent, direction, heading_of, off_axis, relative_to
 from brdf.quadrature import light_cells, ring_solid_angles
 from brdf.reflectance import Reflectance
-from rayjit.language import Pointer, Struct, Vec, inline, noinline, splat, sqrt, vec4, view
-from rayjit.vectors import clamp, dot, length, reflect, sin_turns, vec
+from rayjit.language import (
+    Int32,
+    Pointer,
+    Struct,
+    Vec,
+    either,
+    inline,
+    load,
+    load_words,
+    local,
+    maximum,
+    minimum,
+    noinline,
+    splat,
+    sqrt,
+    to_floats,
+    view,
+)
+from rayjit.vectors import Vecs, clamp, cos_turns, dot, dots_with, length, pick, sin_turns, vec
 
 _ISOTROPIC_CELLS = 24, 1, 64, 48  # viewer zenith angles and azimuths, rings, sectors
 _ANISOTROPIC_CELLS = 9, 12, 48, 96
@@ -99,30 +116,66 @@ def choose(surface: Reflectance) -> None:
     face_viewer(surface, view(Histograms, surface.packed.histograms).azimuths == 1)
 
 
+class _Found(Struct):
+    """For each lane: the cell in which running sums pass its number, and the sums at that cell's ends."""
+
+    cells: Annotated[Pointer[Int32], 4]
+    starts: Annotated[Pointer[float], 4]
+    ends: Annotated[Pointer[float], 4]
+
+
 @inline
-def _invert(sums: Pointer[float], count: int, u: float) -> tuple[int, float]:
-    """The cell in which running sums pass u, and how far into it."""
+def _search(sums: Pointer[float], count: int, u: float, found: _Found, lane: int) -> None:
     cell = 0
     while count > 1:
         half = count >> 1
-        cell = cell + half if sums[cell + half] <= u else cell
+        cell = either(sums[cell + half] <= u, cell + half, cell)
         count -= half
-    return cell, clamp((u - sums[cell]) / (sums[cell + 1] - sums[cell]), 0.0, 1.0)
+    found.cells[lane] = cell
+    found.starts[lane], found.ends[lane] = sums[cell], sums[cell + 1]
+
+
+@inline
+def _cell_and_share(found: _Found, numbers: Vec) -> tuple[Vec, Vec]:
+    starts = load(found.starts)
+    share = minimum(maximum((numbers - starts) / (load(found.ends) - starts), 0.0), 1.0)
+    return to_floats(load_words(found.cells)), share
+
+
+@inline
+def _sample(surface: Reflectance, u: Vec, v: Vec, count: int) -> Vecs:
+    """In the first `count` lanes. One sample is a long chain of waits, so four cost little more."""
+    histograms = view(Histograms, surface.packed.histograms)
+    rings, sectors = local(_Found), local(_Found)
+    for lane in range(count):
+        _search(
+            histograms.ring_sums + surface.histogram * (histograms.rings + 1), histograms.rings, u[lane], rings, lane
+        )
+    for lane in range(count):
+        row = surface.histogram * histograms.rings + rings.cells[lane]
+        _search(histograms.sector_sums + row * (histograms.sectors + 1), histograms.sectors, v[lane], sectors, lane)
+    ring, outwards = _cell_and_share(rings, u)
+    sector, around = _cell_and_share(sectors, v)
+    inner, outer = ring / float(histograms.rings), (ring + 1.0) / float(histograms.rings)
+    inner, outer = (inner * inner) * (inner * inner), (outer * outer) * (outer * outer)
+    drop = inner + (outer - inner) * outwards
+    turns = (sector + around) / float(histograms.sectors) - 0.5
+    sine = sqrt(drop * (2.0 - drop))
+    x, y = cos_turns(turns) * sine, sin_turns(turns) * sine
+    heading, viewer = surface.heading, surface.to_viewer
+    half = Vecs(x * heading.x - y * heading.y, y * heading.x + x * heading.y, 1.0 - drop)
+    twice = 2.0 * dots_with(half, viewer)
+    return Vecs(half.x * twice - viewer.x, half.y * twice - viewer.y, half.z * twice - viewer.z)
 
 
 @noinline
 def sample(surface: Reflectance, u: float, v: float) -> Vec:
-    histograms = view(Histograms, surface.packed.histograms)
-    ring, outwards = _invert(histograms.ring_sums + surface.histogram * (histograms.rings + 1), histograms.rings, u)
-    row = surface.histogram * histograms.rings + ring
-    sector, around = _invert(histograms.sector_sums + row * (histograms.sectors + 1), histograms.sectors, v)
-    edges = vec(float(ring), float(ring + 1), 0.0) / float(histograms.rings)
-    edges = (edges * edges) * (edges * edges)
-    drop = edges.x + (edges.y - edges.x) * outwards
-    turns = (float(sector) + around) / float(histograms.sectors) - 0.5
-    sideways = sin_turns(vec4(turns + 0.25, turns, 0.0, 0.0)) * sqrt(drop * (2.0 - drop))
-    half = relative_to(vec(sideways.x, sideways.y, 1.0 - drop), vec(surface.heading.x, -surface.heading.y, 0.0))
-    return reflect(surface.to_viewer, half)
+    return pick(_sample(surface, splat(u), splat(v), 1), 0)
+
+
+@noinline
+def sample_four(surface: Reflectance, u: Vec, v: Vec) -> Vecs:
+    return _sample(surface, u, v, 4)
 
 
 @noinline
@@ -133,6 +186,5 @@ def pdf(surface: Reflectance, to_light: Vec) -> float:
     drop = dot(both, vec(both.x, both.y, 0.0)) / (size * (size + both.z))
     ring = _cell(sqrt(sqrt(drop)), histograms.rings)
     sector = _cell(arctangent(splat(both.y), splat(both.x)).x * (1.0 / 360.0) + 0.5, histograms.sectors)
-    return histograms.densities[(surface.histogram * histograms.rings + ring) * histograms.sectors + sector] / (
-        2.0 * size
-    )
+    row = surface.histogram * histograms.rings + ring
+    return histograms.densities[row * histograms.sectors + sector] / (2.0 * size)

@@ -24,6 +24,7 @@ from numba.core.registry import cpu_target
 
 import rayjit.operators  # noqa: F401  (registers them with numba)
 from rayjit import language
+from rayjit.calls import call_function, call_switch
 from rayjit.checks import I64, pass_on_failure, pointer_to
 from rayjit.errors import KernelError
 from rayjit.intrinsics import FAST, INTRINSICS
@@ -32,7 +33,6 @@ from rayjit.memory import fields_of
 from rayjit.numba_types import BYTES, Builtin, numba_type, signature_of
 from rayjit.objects import emit_object
 from rayjit.runtime import DEBUG
-from rayjit.calls import call_function, call_switch
 from rayjit.targets import Target
 
 

@@ -16,6 +16,7 @@ from rayjit.language import (
     splat,
     sqrt,
     store,
+    vec4,
 )
 from rayjit.vectors import (
     Vecs,
@@ -26,10 +27,8 @@ from rayjit.vectors import (
     lane_max,
     length,
     normalize,
-    spread,
     to_local,
     to_world,
-    with_vector,
 )
 from raytracer.geometry.packets import cast_shadows
 from raytracer.geometry.records import FAR, NOTHING, WIDTH, ShadowPacket, ray_at, set_rays
@@ -125,17 +124,22 @@ def stream_for(point: ShadingPoint, light: Light, dimension: int, count: int) ->
     return open_stream(point.path.sampler, dimension, count)
 
 
+class _Directions(Struct):
+    of: Annotated[Pointer[Vec], 4]
+
+
+@inline
+def _in_light_axes(point: ShadingPoint, light: Light, direction: Vec) -> Vec:
+    return to_local(axes_of(light), normalize(to_world(local_frame(point), direction)))
+
+
 @noinline
 def _met_by_brdf(point: ShadingPoint, batch: LightBatch, light: Light, drawn: Numbers, strategy: int) -> LightSamples:
-    directions = spread(splat(0.0))
-    for lane in range(4):
-        if strategy == FROM_LOBE:
-            chosen = brdfs.sample_glossy(point.reflectance, drawn.u[lane], drawn.v[lane])
-        else:
-            chosen = brdfs.sample(point.reflectance, drawn.u[lane], drawn.v[lane])
-        directions = with_vector(
-            directions, lane, to_local(axes_of(light), normalize(to_world(local_frame(point), chosen)))
-        )
+    chosen = local(_Directions).of
+    brdfs.sample_four(point.reflectance, drawn.u, drawn.v, strategy == FROM_LOBE, chosen)
+    a, b = _in_light_axes(point, light, chosen[0]), _in_light_axes(point, light, chosen[1])
+    c, d = _in_light_axes(point, light, chosen[2]), _in_light_axes(point, light, chosen[3])
+    directions = Vecs(vec4(a.x, b.x, c.x, d.x), vec4(a.y, b.y, c.y, d.y), vec4(a.z, b.z, c.z, d.z))
     return emitters.samples_along(light, batch.context, directions, drawn.w)
 
 
