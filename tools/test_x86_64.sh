@@ -16,7 +16,9 @@ It needs apt, pip and qemu-user-static 7.2 or later, but neither root nor binfmt
 END
 }
 
-KERNEL_TESTS="tests/jit tests/geometry tests/lights tests/shading tests/sampling tests/brdf_library/test_every_brdf.py"
+KERNEL_TESTS="tests/jit/test_language.py tests/jit/test_cache.py tests/jit/test_safety.py tests/geometry tests/lights"
+KERNEL_TESTS+=" tests/shading tests/sampling tests/test_examples.py tests/test_extending.py"
+KERNEL_TESTS+=" tests/brdf_library/test_every_brdf.py tests/brdf_library/test_typed_formulas.py"
 # Less the features that qemu lacks, of which it would warn in every process.
 HASWELL="Haswell-noTSX,-pcid,-x2apic,-tsc-deadline,-invpcid"
 

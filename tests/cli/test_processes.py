@@ -9,6 +9,8 @@ from cli.program import finish, start, wait_until
 from PIL import Image
 from scene.specimen import write_specimen
 
+import brdf
+
 SMALL = ("render", "scene.yaml", "--size", "48x36", "--samples", 64, "-o", "out.npy")
 LIST_IMPORTS = "import atexit; atexit.register(lambda: print(*sys.modules))"
 # A render that lasts, on a machine of any speed, and saves often.
@@ -40,6 +42,7 @@ def test_help_and_check_compile_nothing(folder, words):
 
 def test_a_second_run_compiles_nothing_even_for_another_scene_and_opens_no_socket(render, folder):
     render()
+    brdf.Lambertian().albedo(0)  # tables need these kernels too
     write_specimen(folder)
     tell = "; sys.addaudithook(lambda event, _: event.startswith('socket.') and print('SOCKET'))"
     status, output, errors = finish(start("render", "everything.yaml", "--samples", 2, before=LIST_IMPORTS + tell))

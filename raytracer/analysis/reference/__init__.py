@@ -10,6 +10,7 @@ from raytracer.analysis.reference.errors import NoReference
 from raytracer.analysis.reference.exact import Exact, Reference
 from raytracer.analysis.reference.flat_light import FlatLightReference
 from raytracer.analysis.reference.light import LIGHT_REFERENCES, LightReference, LocalLightReference
+from raytracer.analysis.reference.receivers import Receiver
 from raytracer.analysis.reference.shape import (
     SHAPE_REFERENCES,
     AnalyticShapeReference,
@@ -30,5 +31,6 @@ __all__ = [
     "NoReference",
     "PlanarShapeReference",
     "PolyhedronReference",
+    "Receiver",
     "Reference",
 ]
