@@ -3,6 +3,7 @@
 import argparse
 import colorsys
 import io
+import runpy
 import tempfile
 import time
 from collections.abc import Callable, Sequence
@@ -67,6 +68,15 @@ class Studio:
     def variants(self, source: str, samples: int, width: int, changes: dict[str, Any]) -> np.ndarray:
         return labelled(np.hstack([self.picture(source, samples, width, each) for each in changes.values()]), changes)
 
+    def formulas(self) -> np.ndarray:
+        names = {"oren_nayar": "Lambert, Oren-Nayar", "ward": "Ward", "cook_torrance": "Cook-Torrance"}
+        return labelled(np.hstack([self.picture(f"formulas/{name}", 32, 380) for name in names]), names.values())
+
+    def own_kinds(self) -> np.ndarray:
+        for name in ("velvet", "ring", "washer"):
+            runpy.run_path(str(SCENES / f"extending/{name}.py"))
+        return self.picture(SCENES / "extending/own_kinds.yml", 32, 560)
+
     def terms(self) -> np.ndarray:
         result = self.render("classic/snooker", 32, 260, layers="terms")
         names = ["ambient", "diffuse", "specular"]
@@ -107,6 +117,8 @@ class Studio:
         tonemaps = {f"tonemap: {name}": {"image.tonemap": name, "image.exposure": 1} for name in ("none", "filmic")}
         models = {name: {"lighting": name} for name in ("physical", "classic")}
         manual |= {
+            "formulas": self.formulas,
+            "extending": self.own_kinds,
             "light_many": self.many_lights,
             "light_layers": self.light_layers,
             "light_scale": partial(self.variants, "soft_shadows", 32, 340, scales),

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+import brdf
 from raytracer.cli import main
 from raytracer.scene import yaml_text
 from raytracer.scene.description import Description
@@ -32,10 +33,11 @@ def run_commands(text):
 def test_examples_run(page, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "scenes", tmp_path / "scenes")
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(brdf.MODELS, "_classes", dict(brdf.MODELS))  # a page may register one
     for language, text in blocks(page):
         if language == "sh":
             run_commands(text)
-        elif language == "python" and page.name != "architecture.md":  # those are fragments of kernels
+        elif language == "python":
             exec(compile(text, page.name, "exec"), {"__name__": "__main__"})
         elif language == "yaml":
             Description.model_validate(yaml_text.parse(text, page.name) or {})

@@ -207,7 +207,8 @@ def test_the_examples_are_the_published_formulas():
     reds = {
         "oren_nayar": 0.75 / np.pi * (a + b * np.maximum(xv * xl + yv * yl, 0) / np.maximum(zv, zl)),
         "ward": 0.1 / np.pi + 0.35 * lobe / (4 * np.pi * 0.06 * 0.3 * np.sqrt(zl * zv)),
-        "cook_torrance": beckmann * masking * (0.95 + 0.05 * (1 - opening) ** 5) / (4 * zl * zv),
+        "cook_torrance": 0.2375 / np.pi
+        + 0.75 * beckmann * masking * (0.95 + 0.05 * (1 - opening) ** 5) / (4 * zl * zv),
     }
     for name, wanted in reds.items():
         assert example(name).evaluate_directions(TO_VIEWER, TO_LIGHT)[:, 0] == pytest.approx(
