@@ -49,7 +49,8 @@ class Spectrum:
     @classmethod
     def of(cls, wavelengths: ArrayLike, values: ArrayLike) -> "Spectrum":
         """Sort and check samples."""
-        at, levels = np.ravel(wavelengths).astype(float), np.ravel(values).astype(float)
+        at = np.ravel(wavelengths).astype(float)
+        levels = np.ravel(values).astype(float)
         if not len(at) or len(at) != len(levels) or not np.isfinite([at, levels]).all():
             raise BrdfError("a spectrum needs one finite value for each wavelength")
         if len(np.unique(at)) < len(at):

@@ -36,7 +36,9 @@ def find_flaws(model: Brdf, bands: np.ndarray | None) -> Flaws:
     theta, phi = (each.ravel() for each in np.meshgrid(_ZENITHS, azimuths, indexing="ij"))
     cells, weights = light_cells(direction(theta, phi), 48, 24 if bands is not None and len(azimuths) > 1 else 48)
     lights = np.nonzero(weights > 0)[0]
-    to_viewer, to_light, weights = cells[weights > 0], direction(theta, phi)[lights], weights[weights > 0]
+    to_viewer = cells[weights > 0]
+    to_light = direction(theta, phi)[lights]
+    weights = weights[weights > 0]
     if bands is None:
         values = model.evaluate_directions(to_viewer, to_light)
     else:

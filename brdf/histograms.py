@@ -71,7 +71,8 @@ def build(
     # Lending to neighbours covers peaks that fall between cell centres, or that move with the viewer.
     glossy = glossy + 0.1 * (np.roll(glossy, 1, 2) + np.roll(glossy, -1, 2)) + 1e-30
     glossy[:, 1:] += 0.1 * glossy[:, :-1]
-    ring_sums, sector_sums = _running_shares(glossy.sum(axis=2)), _running_shares(glossy)
+    ring_sums = _running_shares(glossy.sum(axis=2))
+    sector_sums = _running_shares(glossy)
     chances = np.diff(ring_sums)[..., None] * np.diff(sector_sums)
     fields = {
         "zeniths": zeniths,
@@ -132,7 +133,8 @@ def _search(sums: Pointer[float], count: int, u: float, found: _Found, lane: int
         cell = either(sums[cell + half] <= u, cell + half, cell)
         count -= half
     found.cells[lane] = cell
-    found.starts[lane], found.ends[lane] = sums[cell], sums[cell + 1]
+    found.starts[lane] = sums[cell]
+    found.ends[lane] = sums[cell + 1]
 
 
 @inline
@@ -162,7 +164,8 @@ def _sample(surface: Reflectance, u: Vec, v: Vec, count: int) -> Vecs:
     turns = (sector + around) / float(histograms.sectors) - 0.5
     sine = sqrt(drop * (2.0 - drop))
     x, y = cos_turns(turns) * sine, sin_turns(turns) * sine
-    heading, viewer = surface.heading, surface.to_viewer
+    heading = surface.heading
+    viewer = surface.to_viewer
     half = Vecs(x * heading.x - y * heading.y, y * heading.x + x * heading.y, 1.0 - drop)
     twice = 2.0 * dots_with(half, viewer)
     return Vecs(half.x * twice - viewer.x, half.y * twice - viewer.y, half.z * twice - viewer.z)

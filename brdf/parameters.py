@@ -100,7 +100,8 @@ def levels_of(colour: Any) -> np.ndarray:
 @cache
 def parameters_of(model: type) -> tuple[Parameter, ...]:
     """Of a dataclass. A text in an annotation describes the parameter, for editors."""
-    hints, found = get_type_hints(model, include_extras=True), []
+    hints = get_type_hints(model, include_extras=True)
+    found = []
     for field in dataclasses.fields(model):
         hint = hints[field.name]
         base, *notes = get_args(hint) if get_origin(hint) is Annotated else (hint,)

@@ -21,7 +21,8 @@ def reflectance_queries(
     packed: PackedBrdf, question: int, count: int, viewers: Pointer[Vec], rows: Pointer[Vec], basis: Pointer[Vec]
 ) -> None:
     """Replace each row by its answer. With a `basis`, a viewer's fourth lane is the wavelength."""
-    lanes, surface = local(Wavelengths), local(Reflectance)
+    lanes = local(Wavelengths)
+    surface = local(Reflectance)
     use_rgb(lanes)
     aimed_at = splat(0.0)
     for i in range(count):

@@ -25,11 +25,14 @@ def call_function(context: Any, builder: Any, callee: Any, kinds: Any, result: A
 
 def call_switch(context: Any, builder: Any, switch: Switch, values: Any) -> Any:
     """LLVM's `switch` over the built-in kinds, whose default goes through a table."""
-    signature, family = signature_of(switch), switch.family
+    signature = signature_of(switch)
+    family = switch.family
     tag = context.get_getattr(signature.args[0], "kind")(context, builder, signature.args[0], values[0], "kind")
     own = builder.gep(values[0], [I64(offset_of(family.record, "own"))], inbounds=True)
-    outside, done = builder.append_basic_block("outside"), builder.append_basic_block("done")
-    cases, results = builder.switch(tag, outside), []
+    outside = builder.append_basic_block("outside")
+    done = builder.append_basic_block("done")
+    cases = builder.switch(tag, outside)
+    results = []
 
     def finish(result: Any) -> None:
         results.append((result, builder.block))

@@ -13,7 +13,8 @@ from rayjit.language import Struct, noinline, view
 from rayjit.numba_types import BOUNDED, BYTES
 from rayjit.runtime import DEBUG
 
-I32, I64 = ir.IntType(32), ir.IntType(64)
+I32 = ir.IntType(32)
+I64 = ir.IntType(64)
 FAILED = I32(1)  # as the status that numba's functions return
 
 
@@ -98,7 +99,8 @@ def checked(builder: Any, pointer: Any, element_size: int, count: int = 1) -> An
     if not DEBUG:
         return pointer
     at, start, end = cgutils.unpack_tuple(builder, pointer, 3)
-    offset, length = builder.sub(builder.ptrtoint(at, I64), start), builder.sub(end, start)
+    offset = builder.sub(builder.ptrtoint(at, I64), start)
+    length = builder.sub(end, start)
     last = builder.add(offset, I64(element_size * (count - 1)))
     is_before = builder.icmp_signed("<", offset, I64(0))
     is_after = builder.icmp_signed(">", builder.add(last, I64(element_size)), length)

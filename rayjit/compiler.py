@@ -54,7 +54,8 @@ class _Lowered(JITCodeLibrary):
         self.helpers.append(library)
 
     def call(self, builder: Any, kernel: Kernel, values: Any, passes_on_failure: bool = True) -> Any:
-        context, signature = cpu_target.target_context, signature_of(kernel)
+        context = cpu_target.target_context
+        signature = signature_of(kernel)
         if isinstance(kernel, Switch):
             return call_switch(context, builder, kernel, values)
         self.callees.append(kernel)
@@ -127,7 +128,8 @@ class _BindNames(FunctionPass):
         for block in state.func_ir.blocks.values():
             subscripts = {each.index.name for each in block.find_exprs("getitem")}
             for assignment in block.find_insts(ir.Assign):
-                source, target = assignment.value, assignment.target.name
+                source = assignment.value
+                target = assignment.target.name
                 operation = source.op if isinstance(source, ir.Expr) else None
                 owner = source.value.name if operation == "getattr" else None
                 if isinstance(source, ir.Global | ir.FreeVar | ir.Const):
@@ -232,7 +234,8 @@ def _explained(error: Any, kernel: Kernel) -> str:
 def _link(kernels: Sequence[Kernel], is_arm: bool) -> Any:
     """One unoptimised LLVM module."""
     program = llvm.parse_assembly("")
-    kernels, helpers = list(kernels), {}
+    kernels = list(kernels)
+    helpers = {}
     for kernel in kernels:
         library = _lowered(kernel, is_arm)
         kernels += [each for each in dict.fromkeys(library.callees) if each not in kernels]
@@ -252,7 +255,8 @@ def _compile(name: str, exports: dict[str, Kernel], export: Any, target: Target)
     gc.disable()  # numba makes millions of small objects, and collecting them costs a third of the time
     try:
         cpu_target.target_context.refresh()
-        doors, module = _Lowered(name, target.is_arm), cpu_target.target_context.create_module(name)
+        doors = _Lowered(name, target.is_arm)
+        module = cpu_target.target_context.create_module(name)
         for symbol, kernel in exports.items():
             export(doors, module, symbol, kernel)
         program = _link(list(dict.fromkeys(doors.callees)), target.is_arm)
@@ -285,7 +289,8 @@ def _export_to_c(doors: _Lowered, module: Any, symbol: str, kernel: Kernel) -> N
 
 def _export_to_kernels(doors: _Lowered, module: Any, symbol: str, kernel: Kernel) -> None:
     """With numba's own calling convention, which `calls` uses."""
-    convention, signature = cpu_target.target_context.call_conv, signature_of(kernel)
+    convention = cpu_target.target_context.call_conv
+    signature = signature_of(kernel)
     function = llvm_ir.Function(module, convention.get_function_type(signature.return_type, signature.args), symbol)
     builder = llvm_ir.IRBuilder(function.append_basic_block())
     doors.callees.append(kernel)

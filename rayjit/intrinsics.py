@@ -14,7 +14,8 @@ from rayjit.numba_types import BYTES, MASK, VEC, WORDS, Address, Emit, numba_typ
 from rayjit.printing import resolve_print
 
 I1 = ir.IntType(1)
-FLOAT, INT = types.float32, types.int64
+FLOAT = types.float32
+INT = types.int64
 FAST = ("contract", "nsz", "arcp")  # never nnan or ninf, which would delete the tests for them
 _SUFFIXES = {"float": "f32", "double": "f64", "i32": "i32", "i64": "i64", "<4 x float>": "v4f32", "<4 x i32>": "v4i32"}
 

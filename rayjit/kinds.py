@@ -71,7 +71,8 @@ class Family:
         """What a record's `kind` holds: a small number, or the address of an outside kind's table of methods."""
         with self._lock:
             if kind not in self._tags:
-                methods, room = self.methods(kind), layout(self.record)["own"].itemsize
+                methods = self.methods(kind)
+                room = layout(self.record)["own"].itemsize
                 if layout(kind).itemsize > room:
                     raise KernelError(f"the fields of {kind.__qualname__} take more than the limit of {room} bytes")
                 self._tags[kind] = self.built_in.index(kind) + 1 if kind in self.built_in else self._load(kind, methods)

@@ -31,7 +31,8 @@ def layout(annotation: Any) -> np.dtype:
     if annotation in _SCALARS_AND_VECTORS:
         return np.dtype(_SCALARS_AND_VECTORS[annotation])
     formats = [layout(field) for field in fields_of(annotation).values()]
-    offsets, end = [], 0
+    offsets = []
+    end = 0
     for each in formats:
         offsets.append(_rounded_up(end, _alignment(each)))
         end = offsets[-1] + each.itemsize

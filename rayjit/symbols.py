@@ -60,7 +60,8 @@ def _elf_symbols(code: bytes) -> Iterator[str]:
 
 
 def _mach_o_symbols(code: bytes) -> Iterator[str]:
-    symbol_table, undefined_external = 2, 1
+    symbol_table = 2
+    undefined_external = 1
     at = 32
     for _ in range(struct.unpack_from("<I", code, 16)[0]):
         command, size, start, count, names_at = struct.unpack_from("<5I", code, at)

@@ -193,7 +193,8 @@ def write(table: Table, path: Path) -> None:
     elif table.values.size > _MOST_ROWS:
         colour = [f"{band:.8g}nm" for band in table.wavelengths]
     else:
-        colour, axes = ["wavelength", "value"], [*axes, table.wavelengths]
+        colour = ["wavelength", "value"]
+        axes = [*axes, table.wavelengths]
     with path.open("w", encoding="ascii", newline="") as file:
         file.write(",".join([*AXIS_NAMES[table.layout], *colour]) + "\n")
         for first, values in zip(axes[0], table.values, strict=True):

@@ -33,7 +33,8 @@ def read(lines: list[str], options: Options) -> Samples:
     words, places = map(list, zip(*words_of(lines), strict=True))
     numbers = to_numbers(words, places, "a value")
     bands = int(numbers[0])
-    start, width = bands + 1, bands + 4
+    start = bands + 1
+    width = bands + 4
     if (len(numbers) - start) % width or len(numbers) == start:
         raise LineError(places[-1], f"the file is cut off: its last record lacks some of its {width} numbers")
     records = numbers[start:].reshape(-1, width)

@@ -19,7 +19,8 @@ def read(path: str | Path, column: str | int | None) -> Spectrum:
         named = [i for i in filled if words[i].startswith(("wavelength", "lambda", "wl")) or units[i] in ("nm", "um")]
         across = (named or filled)[0]
         chosen = _choose(names, [i for i in filled if i != across], column)
-        wavelengths, values = sheet.numbers(across), sheet.numbers(chosen)
+        wavelengths = sheet.numbers(across)
+        values = sheet.numbers(chosen)
         if len(wavelengths) < 2:
             raise BrdfError("too few rows: a spectrum needs two or more")
         if units[chosen] == "percent" and "%" not in sheet.rows[0][chosen]:

@@ -122,7 +122,8 @@ class _Reader:
     def value(self, tree: ast.expr, depth: int) -> Value:
         if depth > MAX_DEPTH:
             self.refuse(tree, f"it is nested past the limit of {MAX_DEPTH} levels; assign a part to a name")
-        graph, depth = self.graph, depth + 1
+        graph = self.graph
+        depth = depth + 1
         match tree:
             case ast.Constant(value=int() | float() as number):
                 if not abs(number) < 1e300:
@@ -173,7 +174,8 @@ class _Reader:
         if type(tree.op) not in _OPERATORS:
             hints = {ast.BitXor: "write ** for a power, not ^", ast.MatMult: "write dot(a, b), not a @ b"}
             self.refuse(tree, hints.get(type(tree.op), "the operators are + - * / ** % and //"))
-        graph, operator = self.graph, _OPERATORS[type(tree.op)]
+        graph = self.graph
+        operator = _OPERATORS[type(tree.op)]
         left, right = self.value(tree.left, depth), self.value(tree.right, depth)
         if isinstance(left, Node) and isinstance(right, Node):
             if operator not in ("%", "//"):
@@ -192,7 +194,8 @@ class _Reader:
     def _call(self, tree: ast.Call, depth: int) -> Node:
         if not isinstance(tree.func, ast.Name):
             self._refuse_syntax(tree.func, "only a function's name can be called; to multiply, write *")
-        graph, name = self.graph, tree.func.id
+        graph = self.graph
+        name = tree.func.id
         if name not in FUNCTIONS:
             self._unknown(tree, name, "function", [*FUNCTIONS])
         least, most = FUNCTIONS[name]

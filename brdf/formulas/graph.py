@@ -112,7 +112,8 @@ class Graph:
     def given_names(self) -> dict[str, Node | Vector]:
         """What every formula may use. Those that it does not use cost nothing."""
         zero, one = self.constant(0), self.constant(1)
-        light, viewer = self._direction("light"), self._direction("viewer")
+        light = self._direction("light")
+        viewer = self._direction("viewer")
         x, y, z = (self.apply("+", *pair) for pair in zip(light.components, viewer.components, strict=True))
         both = Vector(x, y, z)
         theta_l, phi_l = self._angles(light)

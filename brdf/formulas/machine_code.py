@@ -17,8 +17,10 @@ from rayjit.objects import emit_object, llvm_lock
 from rayjit.targets import Target
 
 _BYTES = ir.IntType(8).as_pointer()
-_DOUBLE, _INDEX = ir.DoubleType(), ir.IntType(32)
-_DOUBLES, _FLOATS = ir.VectorType(_DOUBLE, 4), ir.VectorType(ir.FloatType(), 4)
+_DOUBLE = ir.DoubleType()
+_INDEX = ir.IntType(32)
+_DOUBLES = ir.VectorType(_DOUBLE, 4)
+_FLOATS = ir.VectorType(ir.FloatType(), 4)
 _INSTRUCTIONS = {"+": "fadd", "-": "fsub", "*": "fmul", "/": "fdiv", "exact /": "fdiv", "negative": "fneg"}
 _COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 _INTRINSICS = ("sqrt", "fabs", "floor", "ceil", "trunc", "copysign")
@@ -60,7 +62,8 @@ def _by_lanes(module: ir.Module, name: str, count: int) -> ir.Function:
     """A C function for four lanes. Most parameters are grey, so one call mostly serves all four."""
     if (wide_name := f"{name}.lanes") in module.globals:
         return module.globals[wide_name]
-    scalar, wide = _declared(module, name, _DOUBLE, count), _declared(module, wide_name, _DOUBLES, count)
+    scalar = _declared(module, name, _DOUBLE, count)
+    wide = _declared(module, wide_name, _DOUBLES, count)
     wide.linkage = "internal"
     builder = ir.IRBuilder(wide.append_basic_block())
     lanes = [[builder.extract_element(each, _INDEX(lane)) for each in wide.args] for lane in range(4)]
@@ -123,7 +126,9 @@ class _Function:
         return builder.fpext(builder.extract_element(floats, _INDEX(int(node.value))), _DOUBLE)
 
     def _operation(self, node: Node) -> Any:
-        builder, name, has_lanes = self.builder, node.operation, node.depends_on & COLOUR
+        builder = self.builder
+        name = node.operation
+        has_lanes = node.depends_on & COLOUR
         operands = [self.in_lanes(self.values[each]) if has_lanes else self.values[each] for each in node.operands]
         kind = operands[0].type
         if name in _INSTRUCTIONS:

@@ -172,7 +172,8 @@ class Formula(Brdf, _Code):
     @noinline
     def _over_bands(self, surface: Reflectance, exchange: Exchange) -> Vec:
         """How it looks in RGB under D65."""
-        lanes, values = local(Wavelengths), local(_Values).of
+        lanes = local(Wavelengths)
+        values = local(_Values).of
         for index in range(MAX_PARAMETERS):
             values[index] = self.values[index]
         total = splat(0.0)

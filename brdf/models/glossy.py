@@ -85,7 +85,8 @@ def schlick(head_on: Vec, cos_theta: float, lanes: Wavelengths) -> Vec:
 @inline
 def lobe_share(diffuse: Vec, lobe: Vec) -> float:
     """Sample each term by its strength, but never starve one: W(θ) changes across the lobe."""
-    matte, glossy = lane_sum(abs(diffuse)), lane_sum(abs(lobe))
+    matte = lane_sum(abs(diffuse))
+    glossy = lane_sum(abs(lobe))
     return clamp(glossy / (matte + glossy), 0.25, 0.9) if matte > 0.0 else 1.0
 
 

@@ -115,7 +115,8 @@ def locate(axis: Axis, value: float) -> Place:
 
 @inline
 def corner_weights(row_share: float, column_share: float) -> Vec:
-    near, left = 1.0 - row_share, 1.0 - column_share
+    near = 1.0 - row_share
+    left = 1.0 - column_share
     return vec4(near, near, row_share, row_share) * vec4(left, column_share, left, column_share)
 
 

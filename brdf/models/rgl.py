@@ -65,7 +65,8 @@ class Rgl(Measured):
         self.wavelengths = checked_wavelengths(fields["wavelengths"]) if spectral else None
         self.has_jacobian = bool(np.any(fields.get("jacobian", 1)))
         slices = len(self.phi), len(self.theta)
-        self.ndf, self.sigma = _images(fields, "ndf", ()), _images(fields, "sigma", ())
+        self.ndf = _images(fields, "ndf", ())
+        self.sigma = _images(fields, "sigma", ())
         self.vndf = _images(fields, "vndf", slices)
         bands = 3 if self.wavelengths is None else len(self.wavelengths)
         self.colours = np.moveaxis(_images(fields, "spectra" if spectral else "rgb", (*slices, bands)), 2, -1)

@@ -88,7 +88,8 @@ class Table(Measured):
     def f(self, surface: Reflectance, to_light: Vec) -> Vec:
         grid = view(Grid, self.data)
         if grid.half_vector:
-            both, apart = to_light + surface.to_viewer, to_light - surface.to_viewer
+            both = to_light + surface.to_viewer
+            apart = to_light - surface.to_viewer
             lean = off_axis(both)
             size = length(both)
             across = relative_to(apart, heading_of(both))

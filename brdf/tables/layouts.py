@@ -42,7 +42,8 @@ def held_above(angles: np.ndarray, steepest: float) -> np.ndarray:
     """
     held = angles.copy()
     held[..., 0] = np.minimum(angles[..., 0], steepest)
-    theta_h, phi_d = np.radians(held[..., 0]), np.radians(angles[..., 3])
+    theta_h = np.radians(held[..., 0])
+    phi_d = np.radians(angles[..., 3])
     upward = np.cos(theta_h)
     downward = np.sin(theta_h) * np.abs(np.cos(phi_d))
     reach = np.arccos(np.minimum(np.cos(np.radians(steepest)) / np.hypot(upward, downward), 1))

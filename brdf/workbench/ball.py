@@ -27,7 +27,9 @@ def render_ball(model: Brdf, size: int = 192) -> np.ndarray:
     turns = 2 * np.pi * np.random.default_rng(0).random((len(normal), 1))
     radiance = np.zeros_like(normal)
     for theta, phi, spread, irradiance in _LAMPS:
-        centre, down, aside = direction(theta, phi), direction(theta + 90, phi), direction(90, phi + 90)
+        centre = direction(theta, phi)
+        down = direction(theta + 90, phi)
+        aside = direction(90, phi + 90)
         for point in range(_POINTS_A_LAMP):
             off = np.radians(spread) * np.sqrt((point + 0.5) / _POINTS_A_LAMP)
             around = 2.39996 * point + turns

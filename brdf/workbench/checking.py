@@ -33,7 +33,8 @@ def check(model: Brdf) -> list[Finding]:
     # Directions drawn from the BRDF itself find the highlights that even ones miss.
     drawn = model.sample(to_viewer, *random.random((2, _PAIRS)))
     above = drawn[:, 2] > 0
-    viewers, lights = np.concatenate([to_viewer, to_viewer[above]]), np.concatenate([to_light, drawn[above]])
+    viewers = np.concatenate([to_viewer, to_viewer[above]])
+    lights = np.concatenate([to_light, drawn[above]])
     bands = _bands(model)
     flaws = find_flaws(model, bands)
     energy = f"the albedo is greatest, {flaws.albedo:.3f}, when lit from {flaws.lit_from}"

@@ -68,11 +68,13 @@ def fit(source: Brdf, model: str | type[Analytic] | Formula = "blinn", *, schlic
     albedo = np.clip(np.pi * weights @ target, 0, 1)
     make: Callable[..., Analytic | Formula]
     if isinstance(kind, Formula):
-        make, fixed = kind.changed, {}
+        make = kind.changed
+        fixed = {}
         given = {name: kind.parameters[name] for name in kind.used_parameters}
         unknowns = [_open_ended(name, value) for name, value in given.items() if not isinstance(value, Spectrum)]
     else:
-        make, unknowns = kind, _unknowns_of(kind, albedo)
+        make = kind
+        unknowns = _unknowns_of(kind, albedo)
         fixed = {each.name: "schlick" for each in parameters_of(kind) if schlick and isinstance(each.rule, ByIncidence)}
 
     def settings_at(shares: np.ndarray) -> dict[str, np.ndarray]:
@@ -108,7 +110,8 @@ def _nearest(
     def softened(values: np.ndarray) -> np.ndarray:
         return np.nan_to_num(np.sqrt(np.maximum(values, 0) / level + 0.01), nan=_UNUSABLE, posinf=_UNUSABLE)
 
-    wanted, root_weights = softened(target), np.sqrt(weights)[:, None]
+    wanted = softened(target)
+    root_weights = np.sqrt(weights)[:, None]
 
     def residuals(shifted: np.ndarray) -> np.ndarray:
         return ((softened(values_at(shifted - 1)) - wanted) * root_weights).ravel()

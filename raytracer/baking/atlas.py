@@ -62,7 +62,8 @@ def _flattened(corners: np.ndarray, fronts: np.ndarray, axes: np.ndarray, charts
         y = units(np.cross(normals, corners[largest, edge] - corners[largest, edge - 1]))
         flat = corners @ np.stack([np.cross(y, normals), y], axis=2)[charts]
         low, high = _bounds(charts, flat)
-        flat, extents = flat - low[charts, None], high - low
+        flat = flat - low[charts, None]
+        extents = high - low
         flat = np.where((extents[:, 1] > extents[:, 0])[charts, None, None], flat[..., ::-1], flat)
         is_better = (extents.prod(axis=1) < least)[charts]
         best[is_better] = flat[is_better]

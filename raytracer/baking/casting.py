@@ -59,7 +59,8 @@ def ray_caster(batch: Batch, space: _Space) -> None:
                 describe(surface, geometry.solids.instances, ray)
                 finding.normal = surface.normal
                 finding.distance = ray.distance
-                finding.primitive, finding.is_front = surface.primitive, surface.is_front
+                finding.primitive = surface.primitive
+                finding.is_front = surface.is_front
         first += count
 
 

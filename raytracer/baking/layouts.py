@@ -98,7 +98,8 @@ def _of_shape(piece: Piece, side: int, side_for: Callable[[float], int]) -> Layo
         origins, spans, size = pack(extents, side_for(max(extents.max(), np.sqrt(2 * extents.prod(axis=1).sum()))))
     else:
         size = _fitted(extents[0], side_for)
-        origins, spans = np.zeros((1, 2)), np.array([size], float)
+        origins = np.zeros((1, 2))
+        spans = np.array([size], float)
     parts = []
     for (shape, _, is_round), origin, span in zip(charts, origins, spans, strict=True):
         columns, rows = np.mgrid[tuple(map(slice, origin.astype(int), np.ceil(origin + span).astype(int)))]

@@ -91,7 +91,8 @@ def rasterise(flat: np.ndarray, corners: np.ndarray, size: tuple[int, int]) -> R
         nearest = _nearest(flat[chunk[claimants]], np.column_stack([columns, rows]) + 0.5)
         parts.append((rows * size[0] + columns, chunk[claimants], *nearest))
     texels, triangles, weights, distances = map(np.concatenate, zip(*parts, strict=True))
-    least, winners = np.full(size[0] * size[1], np.inf), np.full(size[0] * size[1], -1)
+    least = np.full(size[0] * size[1], np.inf)
+    winners = np.full(size[0] * size[1], -1)
     np.minimum.at(least, texels, distances)
     best = np.flatnonzero(distances == least[texels])
     winners[texels[best]] = best

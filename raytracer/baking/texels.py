@@ -28,7 +28,8 @@ def fill(survey: Survey, layout: Layout, measure: Measure, advance: Callable[[fl
     is_inside = np.zeros((height, width), bool)
     is_inside.flat[layout.texels] = layout.is_inside
     is_central = ndimage.binary_erosion(is_inside, np.ones((3, 3))).ravel()[layout.texels]
-    light, is_known = np.zeros((height * width, 3), np.float32), np.zeros(height * width, bool)
+    light = np.zeros((height * width, 3), np.float32)
+    is_known = np.zeros(height * width, bool)
     for start in range(0, len(layout.texels), TEXELS_AT_ONCE):
         run = slice(start, start + TEXELS_AT_ONCE)
         normals = layout.normals[run]

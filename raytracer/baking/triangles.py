@@ -36,7 +36,8 @@ class Triangles:
     def of(cls, pieces: list[Piece]) -> "Triangles":
         meshes = [(piece, piece.mesh) for piece in pieces if piece.mesh is not None]
         count = max(piece.first_triangle + len(mesh.faces) for piece, mesh in meshes)
-        corners, uvs = np.zeros((count, 3, 3)), np.zeros((count, 3, 2))
+        corners = np.zeros((count, 3, 3))
+        uvs = np.zeros((count, 3, 2))
         for piece, mesh in meshes:
             own = slice(piece.first_triangle, piece.first_triangle + len(mesh.faces))
             corners[own] = frames.moved(piece.matrix, mesh.vertices)[mesh.faces]
@@ -54,7 +55,8 @@ class Triangles:
         starts = vertices.ravel()
         ends = np.roll(vertices, -1, axis=1).ravel()
         count = vertices.size
-        edges, opposites = starts * count + ends, ends * count + starts
+        edges = starts * count + ends
+        opposites = ends * count + starts
         order = np.argsort(edges)
         found = order[np.searchsorted(edges[order], opposites).clip(max=count - 1)]
         is_shared = edges[found] == opposites

@@ -102,7 +102,8 @@ def _material(source: str) -> "Brdf":
 
     if source.lstrip().startswith("{"):
         try:
-            scene, name = scene_from_dict({"materials": {"brdf": parse(source, "BRDF")}}, name="BRDF"), "brdf"
+            scene = scene_from_dict({"materials": {"brdf": parse(source, "BRDF")}}, name="BRDF")
+            name = "brdf"
         except InputError as error:
             raise InputError(re.sub(r"materials\.brdf(: |\.)", "", str(error))) from None
     else:

@@ -67,7 +67,8 @@ def _relative(corner: Pointer[Vec], origin: Vec) -> Vecs:
 @inline
 def _edge_plane(a: Vecs, b: Vecs) -> Vecs:
     """The normal of the plane through the origin and an edge. Swapping the ends changes exactly its sign."""
-    along, middle = Vecs(b.x - a.x, b.y - a.y, b.z - a.z), Vecs(b.x + a.x, b.y + a.y, b.z + a.z)
+    along = Vecs(b.x - a.x, b.y - a.y, b.z - a.z)
+    middle = Vecs(b.x + a.x, b.y + a.y, b.z + a.z)
     return Vecs(
         middle.y * along.z - middle.z * along.y,
         middle.z * along.x - middle.x * along.z,
@@ -78,7 +79,8 @@ def _edge_plane(a: Vecs, b: Vecs) -> Vecs:
 @inline
 def _range(plane: Vecs, centre: Vec, half: Vec) -> tuple[Vec, Vec]:
     """Bounds on the dot product of four vectors with any ray."""
-    middle, radius = dots_with(plane, centre), dots_with(Vecs(abs(plane.x), abs(plane.y), abs(plane.z)), half)
+    middle = dots_with(plane, centre)
+    radius = dots_with(Vecs(abs(plane.x), abs(plane.y), abs(plane.z)), half)
     return middle - radius, middle + radius
 
 
@@ -109,7 +111,10 @@ def _cover(packet: ShadowPacket, occlusion: Occlusion, lane: int, cutting: int) 
                 maximum(minimum(dots_with(rays, one), dots_with(rays, other)), load(depths + 4 * quad)),
             )
         return
-    first, second, third, plane = _side_at(sides, 0), _side_at(sides, 1), _side_at(sides, 2), _side_at(sides, 3)
+    first = _side_at(sides, 0)
+    second = _side_at(sides, 1)
+    third = _side_at(sides, 2)
+    plane = _side_at(sides, 3)
     beyond = occlusion.slack - 1.0 / packet.reach
     for quad in range(quads):
         rays = rays_at(packet, 4 * quad)

@@ -72,7 +72,8 @@ def facing_planes(planes: Pointer[Vec], octant: int) -> tuple[Vecs, Vecs]:
 @inline
 def enter_boxes(front: Vecs, back: Vecs, slopes: Slopes, limit: float) -> tuple[Mask, Vec]:
     """Which boxes the ray meets before `limit`, and where."""
-    offsets, inverse = slopes.offsets, slopes.inverse
+    offsets = slopes.offsets
+    inverse = slopes.inverse
     near = maximum(offsets[0] + front.x * inverse.x, offsets[1] + front.y * inverse.y)
     near = maximum(near, maximum(offsets[2] + front.z * inverse.z, 0.0))
     far = minimum(offsets[0] + back.x * inverse.x, offsets[1] + back.y * inverse.y)
@@ -94,10 +95,12 @@ def set_frustum(frustum: Frustum, origins: Bounds, directions: Bounds, octant: i
 @inline
 def frustum_enters(front: Vecs, back: Vecs, frustum: Frustum) -> tuple[Mask, Vec]:
     """Which boxes some ray may meet, and a distance before which none does."""
-    origin, inverse = frustum.early_origin, frustum.early_inverse
+    origin = frustum.early_origin
+    inverse = frustum.early_inverse
     near = maximum((front.x - origin.x) * inverse.x, (front.y - origin.y) * inverse.y)
     near = maximum(near, maximum((front.z - origin.z) * inverse.z, 0.0))
-    origin, inverse = frustum.late_origin, frustum.late_inverse
+    origin = frustum.late_origin
+    inverse = frustum.late_inverse
     far = minimum((back.x - origin.x) * inverse.x, (back.y - origin.y) * inverse.y)
     far = minimum(far, minimum((back.z - origin.z) * inverse.z, frustum.limit))
     return near <= far * WIDENED, near

@@ -21,7 +21,8 @@ def build_bvh(
     items = records(Box, count)
     scratch = Memory()
     if boxes is not None:
-        items["low"][len(faces) :, :3], items["high"][len(faces) :, :3] = boxes[:, 0], boxes[:, 1]
+        items["low"][len(faces) :, :3] = boxes[:, 0]
+        items["high"][len(faces) :, :3] = boxes[:, 1]
     source = scratch.new(Source, items=items, triangle_count=len(faces), vertices=vertices, faces=faces, **more)
     root = np.zeros(1, np.int64)
     task_size = max(_SMALLEST_TASK, count // 24)

@@ -157,7 +157,8 @@ def _partition(source: Source, span: Span) -> int:
     end = span.end
     used = min(BINS, 4 + ((end - begin) >> 2))
     for i in range(3 * used):
-        bins.boxes[i].low, bins.boxes[i].high = splat(FAR), splat(-FAR)
+        bins.boxes[i].low = splat(FAR)
+        bins.boxes[i].high = splat(-FAR)
         bins.counts[i] = 0
     start = span.centres.low
     last = float(used - 1)

@@ -84,7 +84,8 @@ def _bounds(packet: ShadowPacket) -> tuple[Vec, Vec]:
 @inline
 def _slab(planes: Pointer[Vec], origin: float, low: float, high: float, near: Vec, far: Vec) -> tuple[Vec, Vec]:
     """Narrow the distances at which the frustum overlaps four slabs; `low` and `high` are its slopes' reciprocals."""
-    passes_top, reaches_bottom = (planes[1] - origin) * low, (planes[0] - origin) * high
+    passes_top = (planes[1] - origin) * low
+    reaches_bottom = (planes[0] - origin) * high
     if low > 0.0:
         return maximum(near, reaches_bottom), minimum(far, passes_top)
     if high < 0.0:

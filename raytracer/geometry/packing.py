@@ -77,7 +77,8 @@ class GeometryPacker:
 
     def _place(self, index: int, piece: Piece, bvh: OwnBvh | None, lift: float, colours: np.ndarray | None) -> None:
         matrix = self.space.matrix(piece.matrix if bvh is None else piece.matrix @ bvh.to_mesh)
-        linear, centre = matrix[:3, :3], matrix[:3, 3]
+        linear = matrix[:3, :3]
+        centre = matrix[:3, 3]
         inverse = np.linalg.inv(linear)
         magnitude = np.abs(matrix[:3]).sum(axis=1).max()
         if lift and piece.shape and piece.shape.is_flat:
@@ -102,7 +103,8 @@ class GeometryPacker:
         )
 
     def _aggregate(self, pieces: Sequence[Piece], members: list[int]) -> dict[str, Any]:
-        vertices, faces = [np.zeros((0, 3), np.float32)], [np.zeros((0, 3), np.int32)]
+        vertices = [np.zeros((0, 3), np.float32)]
+        faces = [np.zeros((0, 3), np.int32)]
         primitives, owners = [np.zeros(0, np.int32)], [np.zeros(0, np.int32)]
         boxed = []
         boxes = []

@@ -206,7 +206,9 @@ def _test_each(front: Vecs, back: Vecs, visit: _Visit, frame: _Frame, tracer: Tr
 @inline
 def _part(visit: _Visit, notes: Pointer[Int32], counts: Pointer[Int32]) -> int:
     """List each box's rays in the free space, a whole list's length apart. Returns a bit for each box that has any."""
-    listed, count, lists = visit.rays, visit.count, visit.free
+    listed = visit.rays
+    count = visit.count
+    lists = visit.free
     a, b, c, d = 0, count, 2 * count, 3 * count
     for k in range(count):
         index = listed[k]
@@ -231,7 +233,11 @@ def _visit_children(node: Node, visits: Pointer[_Visit], rays: Pointer[Ray], tra
     """Replace the first of `visits` by those to the node's children, the nearest last, and return how many."""
     parent = visits[0]
     counts = local(_Counts).of
-    listed, count, inside, free, octant = parent.rays, parent.count, parent.inside, parent.free, parent.octant
+    listed = parent.rays
+    count = parent.count
+    inside = parent.inside
+    free = parent.free
+    octant = parent.octant
     frame = tracer.world if inside == NOTHING else tracer.instance
     front, back = facing_planes(node.planes, octant)
     is_whole = False
@@ -283,7 +289,8 @@ def _start_at(root: int, inside: int, visits: Pointer[_Visit], rays: Pointer[Ray
     origins = directions = Bounds(splat(FAR), splat(-FAR))
     for k in range(count):
         index = listed[k]
-        origin, direction = rays[index].origin, rays[index].direction
+        origin = rays[index].origin
+        direction = rays[index].direction
         set_slopes(frame.slopes[index], origin, direction)
         origins = Bounds(minimum(origin, origins.low), maximum(origin, origins.high))
         directions = Bounds(minimum(direction, directions.low), maximum(direction, directions.high))
@@ -327,7 +334,8 @@ def _enter_mesh(mesh: Instance, visits: Pointer[_Visit], rays: Pointer[Ray], tra
     for k in range(visits[0].count):
         ray = rays[listed[k]]
         moved = tracer.moved[listed[k]]
-        moved.origin, moved.direction = to_world(to_local, ray.origin - centre), to_world(to_local, ray.direction)
+        moved.origin = to_world(to_local, ray.origin - centre)
+        moved.direction = to_world(to_local, ray.direction)
     return _start_at(mesh.root, mesh.index, visits, tracer.moved, tracer)
 
 
@@ -349,7 +357,9 @@ def _drop_ended(visit: _Visit, limits: Pointer[float]) -> int:
 
 @inline
 def _search(aggregate: Aggregate, rays: Pointer[Ray], count: int, tracer: Tracer, wants_closest: bool) -> None:
-    everyone, visits, limits = tracer.lists, tracer.visits, tracer.limits
+    everyone = tracer.lists
+    visits = tracer.visits
+    limits = tracer.limits
     for index in range(count):
         everyone[index] = index
         limits[index] = rays[index].distance

@@ -41,14 +41,17 @@ def build_light_tree(lights: Summaries, widest_cut: int) -> dict[str, Any]:
 
 
 def _members_of(cut: np.ndarray, nodes: np.ndarray) -> dict[str, Any]:
-    children, strengths = nodes["children"].tolist(), nodes["strength"].tolist()
+    children = nodes["children"].tolist()
+    strengths = nodes["strength"].tolist()
 
     def lights_under(child: int, strength: float) -> list[tuple[int, float]]:
         if child < 0 or not strength:
             return [(~child, strength)] if strength else []
         return [light for lane in zip(children[child], strengths[child], strict=True) for light in lights_under(*lane)]
 
-    starts, members, shares = [0], [], []
+    starts = [0]
+    members = []
+    shares = []
     for branch in zip(cut["children"].ravel().tolist(), cut["strength"].ravel().tolist(), strict=True):
         indices, weights = np.reshape(lights_under(*branch), (-1, 2)).T
         weights = np.maximum(weights, 1e-5 * weights.sum())  # clear of the running share's rounding
@@ -96,8 +99,10 @@ def _summarise(lights: Summaries, group: np.ndarray, node: np.ndarray, lane: int
     axes = lights.axis[group]
     strengths = lights.strength[group]
     shares = (strengths + 1e-30) / (strengths + 1e-30).sum()
-    centre, axis = shares @ centres, shares @ axes
-    distances, sizes = np.sqrt(((centres - centre) ** 2).sum(axis=1)), np.sqrt((extents**2).sum(axis=1))
+    centre = shares @ centres
+    axis = shares @ axes
+    distances = np.sqrt(((centres - centre) ** 2).sum(axis=1))
+    sizes = np.sqrt((extents**2).sum(axis=1))
     slack = 1.0
     cutoff = -2.0
     if (size := np.sqrt(axis @ axis)) > 0.1 and axes.any(axis=1).all():

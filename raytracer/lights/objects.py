@@ -21,7 +21,8 @@ def body_of(piece: Piece, space: Space) -> Body:
         return body
     low, high = np.percentile(space.points(piece.corners), [0, 100], axis=0)
     x, y, z = (high - low) / 2
-    centre, area = (low + high) / 2, 4 * (x * y + y * z + z * x)
+    centre = (low + high) / 2
+    area = 4 * (x * y + y * z + z * x)
     if piece.is_endless:
         return Body(PlaneEmitter, centre, NO_TURN, (x, y, z), 1)
     if piece.mesh is None:
@@ -34,7 +35,8 @@ def body_of(piece: Piece, space: Space) -> Body:
 
 def _as_lamp(piece: Piece, matrix: np.ndarray) -> Body | None:
     """An unsheared rectangle, a round disk or a round sphere, which have better samplers than other objects."""
-    linear, centre = matrix[:3, :3], matrix[:3, 3]
+    linear = matrix[:3, :3]
+    centre = matrix[:3, 3]
     sides = np.linalg.norm(linear, axis=0)
     x, y, z = (linear / sides).T
     width, height, depth = sides.tolist()

@@ -69,7 +69,8 @@ class LightPacker:
             raise self.scene.refuse(f"{type(light).__name__} is neither a Lamp nor a DistantLight", "lights")
 
     def _add_lamp(self, light: Lamp, fields: dict[str, Any]) -> None:
-        whole, emission = light.body(self.scene.files), light.emitted(self.scene.files)
+        whole = light.body(self.scene.files)
+        emission = light.emitted(self.scene.files)
         intensity = 1.0 if light.intensity is None else light.intensity
         if light.power is not None and not self.is_classic:
             intensity = light.power / emission.flux if emission.flux else 0

@@ -242,6 +242,7 @@ def _descend(nodes: Pointer[LightNode], chosen: ChosenLights, listed: int, posit
             chosen.lights[count] = ~child
             chosen.counts[count] = 1
             chosen.factors[count] = factor
-            listed, count = listed + (1 if child >= 0 else 0), count + (1 if child < 0 else 0)
+            listed = listed + (1 if child >= 0 else 0)
+            count = count + (1 if child < 0 else 0)
     chosen.count = count
     chosen.visits = done

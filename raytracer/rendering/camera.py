@@ -105,6 +105,7 @@ def camera_ray(camera: Camera, sights: Sights, slot: int) -> tuple[Vec, Vec, flo
     if camera.aperture > 0.0:
         across, above = square_to_disk(splat(sights.lens_u[slot]), splat(sights.lens_v[slot]))
         on_lens = (camera.right * across + camera.up * above) * camera.aperture
-        origin, direction = origin + on_lens * (1.0 - camera.depth / camera.focus), direction - on_lens / camera.focus
+        origin = origin + on_lens * (1.0 - camera.depth / camera.focus)
+        direction = direction - on_lens / camera.focus
     size = length(direction)
     return origin, direction * (1.0 / size), camera.depth * size

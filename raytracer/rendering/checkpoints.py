@@ -123,8 +123,10 @@ class Checkpoint:
             stored = _from_version_1(stored) if version < 2 else stored
             for name, column in _columns(film).items():
                 np.copyto(column, film.listed(stored[name].reshape(film.height, film.width, *column.shape[1:])), "no")
-            film.samples, film.seconds = float(stored["samples"]), float(stored["seconds"])
-            film.step, film.shadow_rays = int(stored["step"]), int(stored["shadow_rays"])
+            film.samples = float(stored["samples"])
+            film.seconds = float(stored["seconds"])
+            film.step = int(stored["step"])
+            film.shadow_rays = int(stored["shadow_rays"])
             film.dropped_samples = int(stored.get("dropped_samples", 0))
         per_ray = film.pixels["light_samples"]
         if not (

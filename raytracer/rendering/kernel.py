@@ -158,12 +158,14 @@ def _call_members(job: Job, members: Pointer[_Member], first: int, size: int) ->
             member.done = job.pilots[index].count
             member.light_samples = PILOT_LIGHT_SAMPLES
         else:
-            member.done, member.light_samples = job.pixels[index].count, job.pixels[index].light_samples
+            member.done = job.pixels[index].count
+            member.light_samples = job.pixels[index].light_samples
         number = job.order[job.first + index] if job.order else job.first + index
         width = job.camera.width
         member.key = mixed(seed, number)
         member.goal = job.goals[index]
-        member.column, member.row = float(number % width), float(number // width)
+        member.column = float(number % width)
+        member.row = float(number // width)
         if member.done < member.goal:
             start, end = min(member.done, start), max(member.goal, end)
     return start, end
@@ -172,7 +174,8 @@ def _call_members(job: Job, members: Pointer[_Member], first: int, size: int) ->
 @inline
 def _add_path(job: Job, space: Workspace, slot: int, index: int, member: _Member, sample: int) -> Path:
     path = space.integrator.wavefront.paths[slot]
-    path.sampler.kind, path.sampler.strata = job.settings.sampler, job.settings.strata
+    path.sampler.kind = job.settings.sampler
+    path.sampler.strata = job.settings.strata
     path.sampler.seed = member.key
     path.sampler.index = sample
     path.camera_index = sample

@@ -12,7 +12,8 @@ from raytracer.scene.reflectance import brdf_of
 
 def outside_code(scene: Scene) -> list[object]:
     """Their kernels' fingerprints, and the shapes that their Python gives; nothing for a scene of built-in kinds."""
-    description, palette = scene.description, scene.palette()
+    description = scene.description
+    palette = scene.palette()
     found: list[object] = []
     kinds: set[Any] = set()
     for material in {material for _, material in description.used_materials()}:

@@ -42,7 +42,8 @@ def estimate(
     if not len(points):
         return np.zeros((0, replicates, 3))
     prepared = prepare(scene, threads, np.median(points, axis=0) if kind == "meter" else None)
-    probes, pixels = records(Probe, len(points)), records(Pixel, len(points) * replicates)
+    probes = records(Probe, len(points))
+    pixels = records(Pixel, len(points) * replicates)
     probes["position"][:, :3] = prepared.space.points(points)
     probes["direction"][:, :3] = towards / np.linalg.norm(towards, axis=1, keepdims=True)
     samples = settings.samples or 1

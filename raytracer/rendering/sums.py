@@ -74,7 +74,8 @@ def add_sample(pixel: Pixel, path: Path, tally: Tally) -> None:
 @inline
 def add_pair(pilot: Pilot, first: Path, second: Path, tally: Tally) -> None:
     one, other = _colour(first, first.radiance[0], tally), _colour(second, second.radiance[0], tally)
-    value, half_difference = (one + other) * 0.5, (one - other) * 0.5
+    value = (one + other) * 0.5
+    half_difference = (one - other) * 0.5
     pilot.corner = pilot.corner if pilot.count else value
     pilot.count += 1
     step = value - pilot.mean

@@ -95,7 +95,8 @@ def filtered(texture: Texture, s: float, t: float) -> Vec:
         return texture.odd if square & 1 else texture.even
     x = clamp(s * float(texture.width) - 0.5, -_FARTHEST, _FARTHEST)
     y = clamp((1.0 - t) * float(texture.height) - 0.5, -_FARTHEST, _FARTHEST)
-    column, row = int(floor(x)), int(floor(y))
+    column = int(floor(x))
+    row = int(floor(y))
     upper = mix(_texel(texture, row, column), _texel(texture, row, column + 1), x - floor(x))
     lower = mix(_texel(texture, row + 1, column), _texel(texture, row + 1, column + 1), x - floor(x))
     return mix(upper, lower, y - floor(y))

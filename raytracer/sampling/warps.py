@@ -9,7 +9,8 @@ def square_to_disk(u: Vec, v: Vec) -> tuple[Vec, Vec]:
     """Concentric, so that strata stay compact (Shirley and Chiu 1997)."""
     a, b = 2.0 * u - 1.0, 2.0 * v - 1.0
     is_wide = abs(a) > abs(b)
-    radius, other = select(is_wide, a, b), select(is_wide, b, a)
+    radius = select(is_wide, a, b)
+    other = select(is_wide, b, a)
     angle = select(abs(radius) > 0.0, 0.25 * PI * other / radius, 0.0)
     # Within an eighth of a turn, these short series are good to 4e-7.
     square = angle * angle

@@ -88,7 +88,8 @@ def line_up_jointly(samplers: Samplers, slot: int, sampler: Sampler, points: Poi
     point = points + 2 * (sampler.index & POINTS - 1)
     samplers.low_seeds[slot] = seed
     samplers.high_seeds[slot] = seed >> 32
-    samplers.firsts[slot], samplers.seconds[slot] = point[0], point[1]
+    samplers.firsts[slot] = point[0]
+    samplers.seconds[slot] = point[1]
 
 
 @noinline

@@ -27,7 +27,8 @@ def with_change(data: Any, path: str | tuple[str, ...], value: Any, source: str)
         raise SceneError(f"{source}: {dotted}: `{section}` has no item `{word}`; {hint}")
 
     def change(node: Any, words: list[str], section: str) -> Any:
-        word, rest = words[0], words[1:]
+        word = words[0]
+        rest = words[1:]
         if not isinstance(node, list | dict):
             raise SceneError(f"{source}: {dotted}: `{section}` holds one value, and no `{word}`")
         node = copy.copy(node)

@@ -32,7 +32,8 @@ if TYPE_CHECKING:
     LightMapFile = LightMap
     Weight = Literal["schlick"] | Points
 else:
-    MapFile, LightMapFile = file_or(SurfaceMap), file_or(LightMap)
+    MapFile = file_or(SurfaceMap)
+    LightMapFile = file_or(LightMap)
     _SCHLICK = Annotated[Literal["schlick"], Folded]
     Weight = either(lambda v: "curve" if isinstance(v, dict) else "rule", rule=_SCHLICK, curve=IncidenceCurve)
 
@@ -68,7 +69,8 @@ def _blank_section(model: type[brdf.Analytic]) -> Modelled:
 
 
 def _key_for(parameter: Parameter) -> tuple[Any, Any]:
-    rule, default = parameter.rule, parameter.default
+    rule = parameter.rule
+    default = parameter.default
     kind: Any = Weight
     if isinstance(rule, Between):
         kind = Annotated[Number, Field(ge=rule.low, le=rule.high)]

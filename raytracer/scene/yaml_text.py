@@ -80,7 +80,8 @@ class _Builder:
                 raise SceneError(self.at(event, f"the alias *{event.anchor} has no finished anchor before it"))
             value, size, height = self.anchors[event.anchor]
             self.reach(event, depth + height)
-            self.values, self.aliased = self.values + size, self.aliased + size
+            self.values = self.values + size
+            self.aliased = self.aliased + size
             if self.aliased > MAX_ALIASED_VALUES:
                 raise SceneError(self.at(event, f"aliases expand past the limit of {MAX_ALIASED_VALUES:,} values"))
             return value

@@ -87,7 +87,8 @@ def _lies_on(point: ShadingPoint, batch: LightBatch, light: Light, margin: float
 @inline
 def face_light(point: ShadingPoint, batch: LightBatch, light: Light, wanted: int) -> int:
     """Prepare to draw from a light, and return how many sources it takes when `wanted` are asked for, or 0."""
-    context, packet = batch.context, batch.packet
+    context = batch.context
+    packet = batch.packet
     context.origin = point.origin
     context.normal = point.surface.shading_normal
     context.limit = FAR

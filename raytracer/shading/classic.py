@@ -63,7 +63,8 @@ def _from_light(point: ShadingPoint, batch: LightBatch, light: Light, dimension:
                 scattered, glossy = brdfs.classic_response(
                     point.reflectance, batches.towards(point, batch, light, index), batch.cosines[index]
                 )
-                diffuse, highlight = diffuse + scattered * amount, highlight + glossy * amount
+                diffuse = diffuse + scattered * amount
+                highlight = highlight + glossy * amount
         first += WIDTH
     # The diffuse term has no 1/π, so a sky takes it on: a white one then gives `diffuse`.
     strength = light.strength / (float(max(count, 1)) * (PI if light.is_sky else 1.0))
@@ -120,7 +121,8 @@ def add_classic_light(
     if binding.lit_where == AT_EVERY_HIT or not is_lit:
         _add_point(point, batch, to_viewer, ambient, own, 1.0, is_lit)
         return
-    hit_point, weights = surface.position, surface.weights
+    hit_point = surface.position
+    weights = surface.weights
     centroid = (surface.a + surface.b + surface.c) * (1.0 / 3.0)
     for corner in range(1 if binding.lit_where == AT_CENTROID else 3):
         place = centroid

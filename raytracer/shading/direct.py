@@ -115,7 +115,8 @@ def _add_batch(
         point.path.blocked += 0 if point.path.bounces else count_bits(facing ^ packet.live)
         point.setup.tally.shadow_rays += count_bits(facing if is_settled else facing ^ packet.live)
     if watched != 0.0:
-        lit, blocked = _irradiance(batch, packet.live if is_settled else 0), _irradiance(batch, facing ^ packet.live)
+        lit = _irradiance(batch, packet.live if is_settled else 0)
+        blocked = _irradiance(batch, facing ^ packet.live)
         add_to_layer(point.setup, point.path, SHADOW, vec(lit + blocked, blocked, 0.0) * watched)
     if is_even and is_settled:
         deposit(point, light.layer, constant_f * colour * _irradiance(batch, packet.live))

@@ -80,7 +80,8 @@ def _add_own_light(point: ShadingPoint, lighting: DirectLighting, binding: Mater
 @inline
 def _add_what_ray_sees(point: ShadingPoint, ray: Ray) -> None:
     """The lights along it, and the background if it has left the scene."""
-    path, surface = point.path, point.surface
+    path = point.path
+    surface = point.surface
     if path.may_meet_lights:
         limit = FAR
         if ray.instance != NOTHING:
@@ -94,7 +95,8 @@ def _add_what_ray_sees(point: ShadingPoint, ray: Ray) -> None:
 @inline
 def _shade(setup: Setup, point: ShadingPoint, lighting: DirectLighting, ray: Ray) -> bool:
     """Shade what a ray has found, and say whether its path goes on. If so, the ray is left as its next."""
-    path, surface = point.path, point.surface
+    path = point.path
+    surface = point.surface
     if path.start == METER:
         place_meter(point, ray)
     else:
@@ -125,7 +127,9 @@ def _shade(setup: Setup, point: ShadingPoint, lighting: DirectLighting, ray: Ray
 
 @inline
 def _shade_all(integrator: Integrator, count: int) -> None:
-    wavefront, point, lighting = integrator.wavefront, integrator.point, integrator.lighting
+    wavefront = integrator.wavefront
+    point = integrator.point
+    lighting = integrator.lighting
     # Nothing may be carried over from another wavefront, or the bits would depend on which thread ran that.
     lighting.batch.packet.skips = 0
     lighting.cut.reach = -1.0
@@ -142,7 +146,9 @@ def _shade_all(integrator: Integrator, count: int) -> None:
 @inline
 def trace_paths(integrator: Integrator, started: int) -> None:
     """Leave in each path the radiance that arrives against its ray. A meter's is its irradiance over π."""
-    setup, wavefront, groups = integrator.setup, integrator.wavefront, integrator.groups
+    setup = integrator.setup
+    wavefront = integrator.wavefront
+    groups = integrator.groups
     groups.count = 0
     groups.latest = NOTHING
     count = started

@@ -75,8 +75,10 @@ class _Colour(Struct):
 
 @noinline
 def paint_parameters(binding: MaterialBinding, surface: Surface, reflectance: Reflectance) -> None:
-    material, lanes = binding.material, reflectance.lanes
-    texels, looked_up = splat(1.0), 0  # two numbers often come from one texture
+    material = binding.material
+    lanes = reflectance.lanes
+    texels = splat(1.0)  # two numbers often come from one texture
+    looked_up = 0
     for index in range(material.map_count):
         parameter = material.parameter_maps[index]
         at = address(reflectance.own) + parameter.offset

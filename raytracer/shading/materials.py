@@ -82,7 +82,8 @@ def apply_material(point: ShadingPoint, binding: MaterialBinding, to_viewer: Vec
     """Leaves the point's BRDF aimed at the viewer."""
     scene = point.setup.scene
     material = binding.material
-    path, reflectance = point.path, point.reflectance
+    path = point.path
+    reflectance = point.reflectance
     if binding.needs_coordinates:
         _apply_textures(point, binding)
     elif binding.lit_where != AT_EVERY_HIT:

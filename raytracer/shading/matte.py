@@ -37,7 +37,8 @@ from raytracer.shading.shadows import ShadowQueue, queue_shadow_ray
 def applies(point: ShadingPoint, light: Light) -> bool:
     if not light.short_cut:
         return False
-    offset, near = light.centre - point.surface.position, light.bound * (1.0 + 1.0 / NEAR)
+    offset = light.centre - point.surface.position
+    near = light.bound * (1.0 + 1.0 / NEAR)
     behind = dot(offset, light.z) if light.pattern.kind == COSINE else -1.0  # where any method gives nothing
     return max(dot(offset, offset) - near * near, behind) > 0.0
 
@@ -54,7 +55,8 @@ def add_sources(point: ShadingPoint, shadows: ShadowQueue, light: Light, count: 
     surface = point.surface
     draws = point.draws
     margin = batches.margin_of(point, light)
-    first, end = draws.firsts[point.slot], draws.firsts[point.slot + 1]
+    first = draws.firsts[point.slot]
+    end = draws.firsts[point.slot + 1]
     count = min(count, end - first) if light.dimensions else 1
     colour = emitted(light.colour, point.lanes)
     strength = light.strength * factor * vec4(1.0, 1.0 / 2.0, 1.0 / 3.0, 1.0 / 4.0)[count - 1]
@@ -67,7 +69,8 @@ def add_sources(point: ShadingPoint, shadows: ShadowQueue, light: Light, count: 
         across = draws.disk_x[index] if light.short_cut == OVER_DISK else 2.0 * draws.light_u[index] - 1.0
         down = draws.disk_y[index] if light.short_cut == OVER_DISK else 2.0 * draws.light_v[index] - 1.0
         offset = to_centre + light.x * (across * light.half.x) + light.y * (down * light.half.y)
-        square, facing = dot(offset, offset), dot(offset, surface.shading_normal)
+        square = dot(offset, offset)
+        facing = dot(offset, surface.shading_normal)
         # Divisions are slow and do not overlap, so one serves both.
         inverse = 1.0 / (square * square * gap)
         irradiance = strength * facing * gap * (gap * inverse)
@@ -92,7 +95,9 @@ def draw(point: ShadingPoint, batch: LightBatch, light: Light, stream: Stream, f
         )
         store(batch.us + 4 * quad, across)
         store(batch.vs + 4 * quad, down)
-    to_centre, x, y = light.centre - surface.position, light.x * light.half.x, light.y * light.half.y
+    to_centre = light.centre - surface.position
+    x = light.x * light.half.x
+    y = light.y * light.half.y
     normal = surface.shading_normal
     shift = surface.position - packet.origin
     gap = -dot(to_centre, light.z)

@@ -177,7 +177,8 @@ class MaterialPacker:
         packed.fields["specular"] |= {"colour": pack_reflectivity(colour), "colour_map": texture}
 
     def _described(self, material: materials.BaseMaterial) -> PackedMaterial:
-        palette, paints = self.palette, paints_of(material)
+        palette = self.palette
+        paints = paints_of(material)
         packed = PackedMaterial(
             {
                 "has_ambient": material.ambient is not None,

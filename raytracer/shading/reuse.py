@@ -123,7 +123,8 @@ def settle_bounces(setup: Setup, paths: Pointer[Path], count: int) -> None:
             groups.gathered[path.seat] += radiance
             groups.squares[path.seat] += square
             continue
-        gathered, squares = groups.gathered + path.first_seat, groups.squares + path.first_seat
+        gathered = groups.gathered + path.first_seat
+        squares = groups.squares + path.first_seat
         for quad in range((groups.sizes[path.first_seat] + 3) >> 2):
             shares = load(path.shares + 4 * quad)
             four = gathered + 4 * quad

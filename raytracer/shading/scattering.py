@@ -33,7 +33,8 @@ def _uniform_number(point: ShadingPoint) -> float:
 
 @noinline
 def reflect_or_refract(point: ShadingPoint, binding: MaterialBinding, to_viewer: Vec, ray: Ray) -> bool:
-    path, surface = point.path, point.surface
+    path = point.path
+    surface = point.surface
     colour = maps.specular_colour(binding, surface, point.lanes)
     scattered = specular.scatter(binding.material.specular, surface, colour, to_viewer, _uniform_number(point))
     ray.origin = just_off(surface, to_viewer)
@@ -60,7 +61,8 @@ def _glossy_bounce(point: ShadingPoint, u: float, v: float) -> tuple[Vec, Vec]:
 def bounce(point: ShadingPoint, ray: Ray) -> bool:
     """Sample the BRDF, and play Russian roulette."""
     slot = point.slot
-    path, draws = point.path, point.draws
+    path = point.path
+    draws = point.draws
     if point.reflectance.is_matte:
         # The normal plus an even point on the sphere is spread as the cosine.
         direction = point.surface.shading_normal * 1.000001 + draws.on_sphere[slot]
@@ -69,7 +71,8 @@ def bounce(point: ShadingPoint, ray: Ray) -> bool:
         direction, weight = _glossy_bounce(point, draws.bounce_u[slot], draws.bounce_v[slot])
     throughput = path.throughput * weight
     if not path.bounces:
-        path.sampler.seed, path.sampler.index = path.bouncer.seed, path.bouncer.index
+        path.sampler.seed = path.bouncer.seed
+        path.sampler.index = path.bouncer.index
         if path.group != NOTHING and point.reflectance.is_matte:
             join_group(point.setup.groups, path, point.origin, point.surface.shading_normal)
             path.first_weight = throughput

@@ -32,7 +32,8 @@ class Wavefront(Struct):
 @inline
 def drop_escapes(wavefront: Wavefront, count: int) -> int:
     """Drop the bounces that left the scene and can bring nothing, and return how many rays remain."""
-    paths, rays = wavefront.paths, wavefront.rays
+    paths = wavefront.paths
+    rays = wavefront.rays
     kept = 0
     for slot in range(count):
         ray = rays[slot]
@@ -40,8 +41,12 @@ def drop_escapes(wavefront: Wavefront, count: int) -> int:
         target = rays[kept]
         path.path_work += ray.work
         is_spent = (ray.instance == NOTHING) & (path.bounces > 0) & (not path.may_meet_lights)
-        target.origin, target.direction, target.distance = ray.origin, ray.direction, ray.distance
-        target.instance, target.triangle, target.owner = ray.instance, ray.triangle, ray.owner
+        target.origin = ray.origin
+        target.direction = ray.direction
+        target.distance = ray.distance
+        target.instance = ray.instance
+        target.triangle = ray.triangle
+        target.owner = ray.owner
         kept = either(is_spent, kept, kept + 1)
     return kept
 
@@ -73,7 +78,8 @@ def drop_ended(wavefront: Wavefront, count: int) -> int:
     """Start the next rays of the paths that go on, and return how many those are."""
     kept = 0
     for slot in range(count):
-        ray, onward = wavefront.rays[slot], wavefront.rays[kept]
+        ray = wavefront.rays[slot]
+        onward = wavefront.rays[kept]
         set_ray(onward, ray.origin, normalize(ray.direction), FAR, NOTHING)
         onward.owner = ray.owner
         kept = either(wavefront.goes_on[slot], kept + 1, kept)

@@ -41,7 +41,8 @@ def photometry(bench: Bench) -> Iterator[Check]:
 
 def _highlights(bench: Bench) -> Iterator[Check]:
     """The references call the renderer's own BRDFs, so those are checked here against their definitions."""
-    incidence, views = np.radians(30), np.radians([10, 25, 30, 40, 60])
+    incidence = np.radians(30)
+    views = np.radians([10, 25, 30, 40, 60])
     sun = {"type": "directional", "direction": [np.sin(incidence), -np.cos(incidence), 0]}
     rays = [Probe("", "ray", at, -at) for at in np.column_stack([np.sin(views), np.cos(views), 0 * views])]
     off_mirror = views - incidence

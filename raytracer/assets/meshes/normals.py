@@ -33,7 +33,8 @@ def with_smooth_normals(mesh: Mesh, crease_degrees: float = 40) -> Mesh:
             return replace(mesh, normals=normals)
 
         faces = mesh.faces.copy()
-        sources, new_normals = [np.arange(len(normals), dtype=np.int32)], [normals]
+        sources = [np.arange(len(normals), dtype=np.int32)]
+        new_normals = [normals]
         vertex_count = len(normals)
         for corners in surface.corner_batches(creased):
             sides, side_normals = surface.split_into_sides(corners, crease_degrees)
@@ -59,7 +60,8 @@ class _Surface:
     """A mesh with its vertices joined into points, and its faces' normals."""
 
     def __init__(self, mesh: Mesh) -> None:
-        self.vertices, self.faces = mesh.vertices, mesh.faces
+        self.vertices = mesh.vertices
+        self.faces = mesh.faces
         sample = self.vertices[self.faces[:: max(1, len(self.faces) // 1000)]].astype(float)
         lengths = np.abs(sample - np.roll(sample, 1, axis=1)).max(axis=(1, 2))
         self.edge_length = float(np.median(lengths[lengths > 0])) if lengths.any() else 1.0

@@ -68,7 +68,8 @@ class Directional(DistantLight):
 
     def body(self, files: Files) -> Body:
         radius = np.radians(self.angular_diameter * self.scale) / 2
-        axes, sine = frames.axes(self.direction), np.sin(radius)
+        axes = frames.axes(self.direction)
+        sine = np.sin(radius)
         if not radius:
             return Body(DirectionEmitter, (0, 0, 0), axes)
         own = {"depth": 2 * np.sin(radius / 2) ** 2}

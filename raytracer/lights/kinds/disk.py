@@ -46,7 +46,8 @@ def _project(light: Light, context: LightSampleContext) -> None:
 @inline
 @precise
 def _on_spoke(light: Light, context: LightSampleContext, x: Double, y: Double, v: Double) -> tuple[Double, Double]:
-    middle, aside = -(context.place.x * x + context.place.y * y), context.place.x * y - context.place.y * x
+    middle = -(context.place.x * x + context.place.y * y)
+    aside = context.place.x * y - context.place.y * x
     half_chord = sqrt(max(double(light.half.x) * light.half.x - aside * aside, 0.0))
     radius, span = flat.along_spoke(context.place.z, max(middle - half_chord, 0.0), middle + half_chord, v)
     return radius, span * 2.0 * context.notes[HALF_ANGLE]

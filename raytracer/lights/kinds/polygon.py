@@ -52,7 +52,8 @@ def _headings(triangle: Triangle, foot: Vec) -> tuple[Double, Double]:
     by = double(triangle.b.y) - foot.y
     cx = double(triangle.c.x) - foot.x
     cy = double(triangle.c.y) - foot.y
-    to_b, to_c = atan2(x * by - y * bx, x * bx + y * by), atan2(x * cy - y * cx, x * cx + y * cy)
+    to_b = atan2(x * by - y * bx, x * bx + y * by)
+    to_c = atan2(x * cy - y * cx, x * cx + y * cy)
     low, high = min(min(to_b, to_c), 0.0), max(max(to_b, to_c), 0.0)
     surrounds = high - low > PI - 1e-6 or (x == 0.0 and y == 0.0)
     return (0.0, TWO_PI) if surrounds else (atan2(y, x) + low, high - low)
@@ -62,7 +63,9 @@ def _headings(triangle: Triangle, foot: Vec) -> tuple[Double, Double]:
 @precise
 def _on_spoke(triangle: Triangle, foot: Vec, x: Double, y: Double, v: Double) -> tuple[Double, Double]:
     inner, outer = 0.0, 1e30
-    start, end, following = triangle.a, triangle.b, triangle.c
+    start = triangle.a
+    end = triangle.b
+    following = triangle.c
     for _ in range(3):
         edge_x, edge_y = double(end.x) - start.x, double(end.y) - start.y
         inwards = edge_x * y - edge_y * x
@@ -81,7 +84,8 @@ def _sample_by_angle(light: Light, context: LightSampleContext, numbers: Numbers
         u = double(numbers.u[lane])
         chosen = 0
         while chosen < light.triangle_count - 1 and u >= context.notes[chosen]:
-            u, chosen = u - context.notes[chosen], chosen + 1
+            u = u - context.notes[chosen]
+            chosen = chosen + 1
         first, width = _headings(light.triangles[chosen], context.place)
         angle = first + width * u / context.notes[chosen]
         x, y = cos(angle), sin(angle)
@@ -114,11 +118,9 @@ class PolygonEmitter(Emitter):
         xs = ys = weights = splat(0.0)
         for lane in range(4):
             point, _, weight = point_on_triangles(light, numbers.u[lane], numbers.v[lane])
-            xs, ys, weights = (
-                with_lane(xs, lane, point.x),
-                with_lane(ys, lane, point.y),
-                with_lane(weights, lane, weight),
-            )
+            xs = with_lane(xs, lane, point.x)
+            ys = with_lane(ys, lane, point.y)
+            weights = with_lane(weights, lane, weight)
         return flat.by_area(light, context, xs, ys, weights, xs, ys)
 
     @inline

@@ -126,7 +126,8 @@ class _BundleEmitter(_VolumeEmitter):
         offset, chord = self.along_rays(light, context, directions, w)
         weight = select(chord > 0.0, 1.0, 0.0)
         if context.method == BY_ANGLE:
-            place, half = context.place.z, light.half.z
+            place = context.place.z
+            half = light.half.z
             apart = line.widened(sqrt(offset.x * offset.x + offset.y * offset.y), place, half)
             weight *= line.weight_by_angle(apart, offset.z, half, line.angles(apart, place, half)[1])
         return _weighted(light, offset, weight, chord)
@@ -135,7 +136,8 @@ class _BundleEmitter(_VolumeEmitter):
 class BoxEmitter(_BundleEmitter):
     @inline
     def crossing(self, light: Light, context: LightSampleContext, directions: Vecs) -> tuple[Vec, Vec]:
-        place, half = context.place, light.half
+        place = context.place
+        half = light.half
         enter, leave = _between(place.x, half.x, directions.x, splat(0.0), splat(context.limit))
         enter, leave = _between(place.y, half.y, directions.y, enter, leave)
         return _between(place.z, half.z, directions.z, enter, leave)

@@ -123,7 +123,8 @@ def _uv_set_of(use: Entry) -> int:
 
 def _uv_transform(transform: Entry) -> np.ndarray:
     """glTF states it for v growing downwards, so it goes between two flips."""
-    (shift_u, shift_v), (scale_u, scale_v) = transform.numbers("offset", (0, 0)), transform.numbers("scale", (1, 1))
+    (shift_u, shift_v) = transform.numbers("offset", (0, 0))
+    (scale_u, scale_v) = transform.numbers("scale", (1, 1))
     angle = transform.number("rotation", 0)
     cosine = np.cos(angle)
     sine = np.sin(angle)

@@ -63,7 +63,8 @@ def scene_light(light: Entry, matrix: np.ndarray) -> dict[str, Any]:
     kind = light.text("type")
     colour = [max(0.0, channel) for channel in light.numbers("color", (1, 1, 1))]
     strength = max(0.0, light.number("intensity", 1))
-    position, direction = matrix[:3, 3].tolist(), _forward(matrix).tolist()
+    position = matrix[:3, 3].tolist()
+    direction = _forward(matrix).tolist()
     if kind == "directional":
         return {"type": kind, "direction": direction, "color": colour, "irradiance": strength}
     point = {"type": kind, "position": position, "color": colour, "intensity": strength}
