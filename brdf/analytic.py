@@ -61,7 +61,7 @@ class Analytic(Brdf):
 
     @cached_property
     def notices(self) -> tuple[str, ...]:
-        return () if MODELS.is_built_in(type(self)) else flaws_of(self)
+        return () if MODELS.is_built_in(type(self)) else tuple(flaws_of(self).values())
 
 
 def _differs(value: Any, default: Any) -> bool:
@@ -91,6 +91,10 @@ def model(name: str) -> Callable[[Model], Model]:
         for parameter in parameters_of(with_parameters(cls)):
             if parameter.name in _MATERIAL_KEYS or hasattr(Analytic, parameter.name):
                 raise TypeError(f"{cls.__qualname__}.{parameter.name}: every material has that name; choose another")
+        if len({each.name.lower() for each in parameters_of(cls)}) < len(parameters_of(cls)):
+            raise TypeError(
+                f"{cls.__qualname__}: two parameters differ only in letter case, which a scene's keys ignore"
+            )
         return register(cls)
 
     return add

@@ -38,14 +38,17 @@ class Brdf(Kind, ABC):
     has_matte_term: ClassVar[bool] = False
     is_always_isotropic: ClassVar[bool] = False  # whatever its parameters are; it spares `is_isotropic` a test
 
+    def __init_subclass__(cls) -> None:
+        """What a base says about its own f does not hold for another."""
+        if "f" in vars(cls) and any(hasattr(base, "f") for base in cls.__bases__):
+            for name in {"is_matte", "has_matte_term", "is_always_isotropic", "classic_terms"} - vars(cls).keys():
+                setattr(cls, name, getattr(Brdf, name))
+
     # Kernels
 
     @inline
     def prepare(self, surface: Reflectance) -> None:
-        """Work out what depends on `surface.to_viewer` alone, and set `surface.lobe_share`."""
-        surface.lobe_share = 0.5
-        if surface.packed.histograms:
-            histograms.choose(surface)
+        """Work out what depends on `surface.to_viewer` alone. It may change `surface.lobe_share`."""
 
     @inline
     def sample_lobe(self, surface: Reflectance, u: float, v: float) -> Vec:
@@ -93,7 +96,7 @@ class Brdf(Kind, ABC):
 
     @property
     def samples_itself(self) -> bool:
-        return self.is_matte or type(self).sample_lobe is not Brdf.sample_lobe
+        return self.is_matte or self.kind.sample_lobe is not Brdf.sample_lobe
 
     @property
     def has_diffuse(self) -> bool:
@@ -119,7 +122,7 @@ class Brdf(Kind, ABC):
         for field, (slot, colour) in zip(fields, colours.items(), strict=True):
             memory.fill(ColourField, field, slot=slot, colour=colour)
         return {
-            "kind": BRDFS.tag(kind),
+            "tag": BRDFS.tag(kind),
             "is_matte": self.is_matte,
             "has_matte_term": self.has_matte_term,
             "has_classic_terms": kind.classic_terms is not Brdf.classic_terms,

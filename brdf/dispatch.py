@@ -50,7 +50,7 @@ def _copy_own_fields(surface: Reflectance) -> None:
 
 @inline
 def begin(surface: Reflectance, packed: PackedBrdf, lanes: Wavelengths) -> None:
-    surface.kind = packed.kind
+    surface.tag = packed.tag
     surface.packed = packed
     surface.lanes = lanes
     surface.is_matte = packed.is_matte
@@ -62,6 +62,9 @@ def begin(surface: Reflectance, packed: PackedBrdf, lanes: Wavelengths) -> None:
 
 @noinline
 def _prepare(surface: Reflectance) -> None:
+    surface.lobe_share = 0.5
+    if surface.packed.histograms:
+        histograms.choose(surface)
     prepare(surface)
 
 

@@ -10,6 +10,7 @@ from brdf.quadrature import light_cells
 
 MOST_ALBEDO = 1.005
 _ZENITHS = np.array([0, 15, 30, 45, 60, 70, 80, 85])
+_GRID_ZENITHS = np.linspace(0.1, 89.8, 31)  # clear of the pole and the horizon, where many formulas have no value
 _ROUNDING = 1e-9  # in 1/sr; a difference of equal terms may be this far below 0
 _USUAL_BANDS = np.arange(380, 781, 25.0)
 _ALBEDOS_REFINED = 3
@@ -24,50 +25,64 @@ class Flaws(NamedTuple):
     lit_from: str
 
 
-def flaws_of(model: Brdf) -> tuple[str, ...]:
+def flaws_of(model: Brdf) -> dict[str, str]:
+    """A sentence for each sort of flaw that it has."""
     flaws = find_flaws(model, _USUAL_BANDS if model.is_spectral else None)
     too_bright = f"it reflects more than arrives: its albedo is {flaws.albedo:.3f} when lit from {flaws.lit_from}"
-    return tuple(filter(None, [flaws.not_finite, flaws.negative, too_bright if flaws.albedo > MOST_ALBEDO else None]))
+    found = {"finite": flaws.not_finite, "sign": flaws.negative, "energy": flaws.albedo > MOST_ALBEDO and too_bright}
+    return {sort: text for sort, text in found.items() if text}
 
 
 def find_flaws(model: Brdf, bands: np.ndarray | None) -> Flaws:
-    """Try every viewer for a few lights, in RGB or at these wavelengths."""
+    """In RGB, or at these wavelengths. Cells about the highlight serve the albedo, and an even grid finds the rest."""
     azimuths = np.arange(0, 360, 360 if model.is_isotropic else 45)
     theta, phi = (each.ravel() for each in np.meshgrid(_ZENITHS, azimuths, indexing="ij"))
     cells, weights = light_cells(direction(theta, phi), 48, 24 if bands is not None and len(azimuths) > 1 else 48)
     lights = np.nonzero(weights > 0)[0]
-    to_viewer = cells[weights > 0]
-    to_light = direction(theta, phi)[lights]
-    weights = weights[weights > 0]
+    grid = np.meshgrid(_GRID_ZENITHS, np.arange(7, 360, 20), _GRID_ZENITHS + 0.03, azimuths[::2])
+    theta_v, phi_v, theta_l, phi_l = (each.ravel() for each in grid)
+    to_viewer = np.concatenate([direction(theta_v, phi_v), cells[weights > 0]])
+    to_light = np.concatenate([direction(theta_l, phi_l), direction(theta, phi)[lights]])
     if bands is None:
         values = model.evaluate_directions(to_viewer, to_light)
     else:
         values = np.column_stack([model.evaluate_directions(to_viewer, to_light, band) for band in bands])
+    solid_angles = np.sin(np.radians(theta_v)) * np.sin(np.radians(theta_l))
 
-    def at(row: int, channel: int) -> str:
-        theta_v, phi_v = spherical(to_viewer[row])
-        angles = f"θl = {theta[lights[row]]}°, φl = {phi[lights[row]]}°, θv = {theta_v:.4g}°, φv = {phi_v % 360:.4g}°"
-        return angles if bands is None else f"{angles} and {bands[channel]:g} nm"
-
-    def share(is_flawed: np.ndarray) -> str:
-        found = weights @ is_flawed.any(axis=1) / weights.sum()
-        return f"{found:.0%} of directions" if found >= 0.01 else "under 1% of directions"
+    def described(is_flawed: np.ndarray, preference: np.ndarray, unit: str) -> str:
+        share = solid_angles @ is_flawed[: len(solid_angles)].any(axis=1) / solid_angles.sum()
+        row, channel = divmod(int(np.where(is_flawed, preference, -np.inf).argmax()), values.shape[1])
+        how_many = f"{share:.0%}" if share >= 0.01 else "under 1%"
+        where = angles_of(to_viewer[row], to_light[row]) + ("" if bands is None else f" and {bands[channel]:g} nm")
+        return f"in {how_many} of directions: it is {values[row, channel]:.3g}{unit} at {where}"
 
     not_finite = negative = None
     if (is_lost := ~np.isfinite(values)).any():
-        row, channel = divmod(int((is_lost * weights[:, None]).argmax()), values.shape[1])
-        not_finite = f"f is not finite in {share(is_lost)}: it is {values[row, channel]} at {at(row, channel)}"
+        # An example from the midst of them, which rounding its angles does not spoil.
+        pairs = np.hstack([to_viewer, to_light])
+        nearness = pairs @ pairs[is_lost.any(axis=1)].mean(axis=0)
+        not_finite = f"f is not finite {described(is_lost, nearness[:, None], '')}"
         values[is_lost] = 0
     if (is_negative := values < -_ROUNDING).any():
-        row, channel = divmod(int(values.argmin()), values.shape[1])
-        negative = f"f is negative in {share(is_negative)}: it is {values[row, channel]:.3g} /sr at {at(row, channel)}"
+        negative = f"f is negative {described(is_negative, -values, ' /sr')}"
+    in_cells = values[len(solid_angles) :] * weights[weights > 0][:, None]
+    rough = np.array([np.bincount(lights, channel) for channel in in_cells.T])
+    return Flaws(not_finite, negative, *_greatest_albedo(model, theta, phi, bands, rough))
 
-    rough = np.array([np.bincount(lights, weights * channel) for channel in values.T])
+
+def angles_of(to_viewer: np.ndarray, to_light: np.ndarray) -> str:
+    return "θl = {:.4g}°, φl = {:.4g}°, θv = {:.4g}°, φv = {:.4g}°".format(*spherical(to_light), *spherical(to_viewer))
+
+
+def _greatest_albedo(
+    model: Brdf, theta: np.ndarray, phi: np.ndarray, bands: np.ndarray | None, rough: np.ndarray
+) -> tuple[float, str]:
+    """`rough` has one by channel and light. The few greatest are worked out finely."""
     refined = []
     for light in np.argsort(-rough.max(axis=0).round(3), kind="stable")[:_ALBEDOS_REFINED]:
         band = None if bands is None else bands[rough[:, light].argmax()]
         albedo = model.albedo(theta[light], phi[light], band).max()
-        lit_from = f"θl = {theta[light]}°" + ("" if len(azimuths) == 1 else f", φl = {phi[light]}°")
+        lit_from = f"θl = {theta[light]}°" + (f", φl = {phi[light]}°" if phi.any() else "")
         lit_from += "" if band is None else f" at {band:g} nm"
         refined.append((float(albedo if np.isfinite(albedo) else rough[:, light].max()), lit_from))
-    return Flaws(not_finite, negative, *max(refined, key=lambda each: each[0]))
+    return max(refined, key=lambda each: each[0])

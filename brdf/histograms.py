@@ -98,23 +98,29 @@ def _cell(share: float, count: int) -> int:
 
 
 @inline
-def face_viewer(surface: Reflectance, isotropic: bool) -> Vec:
-    """Choose the histogram and the heading; return the viewer's zenith angle and azimuth."""
+def _face_viewer(surface: Reflectance, isotropic: bool) -> None:
     viewer = surface.to_viewer
     surface.heading = heading_of(viewer) if isotropic else vec(1.0, 0.0, 0.0)
-    angles = arctangent(vec(off_axis(viewer), viewer.y, 0.0), vec(viewer.z, viewer.x, 0.0))
-    histograms = view(Histograms, surface.packed.histograms)
-    if histograms:
-        zenith = _cell(angles.x * (1.0 / 90.0), histograms.zeniths)
-        surface.histogram = zenith * histograms.azimuths + _cell(angles.y * (1.0 / 360.0) + 0.5, histograms.azimuths)
-        surface.lobe_share = histograms.shares[surface.histogram]
-    return angles
+    surface.viewer_angles = arctangent(vec(off_axis(viewer), viewer.y, 0.0), vec(viewer.z, viewer.x, 0.0))
 
 
-@noinline
+@inline
 def choose(surface: Reflectance) -> None:
     """The viewer's histogram, for a BRDF that has them."""
-    face_viewer(surface, view(Histograms, surface.packed.histograms).azimuths == 1)
+    histograms = view(Histograms, surface.packed.histograms)
+    _face_viewer(surface, histograms.azimuths == 1)
+    zenith = _cell(surface.viewer_angles.x * (1.0 / 90.0), histograms.zeniths)
+    azimuth = _cell(surface.viewer_angles.y * (1.0 / 360.0) + 0.5, histograms.azimuths)
+    surface.histogram = zenith * histograms.azimuths + azimuth
+    surface.lobe_share = histograms.shares[surface.histogram]
+
+
+@inline
+def viewer_angles(surface: Reflectance, isotropic: bool) -> Vec:
+    """The viewer's zenith angle and azimuth, for a table. Afterwards `heading` is set too."""
+    if not surface.packed.histograms:  # else `choose` has found them
+        _face_viewer(surface, isotropic)
+    return surface.viewer_angles
 
 
 class _Found(Struct):

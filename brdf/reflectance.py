@@ -19,7 +19,7 @@ class ColourField(Struct):
 class PackedBrdf(Struct):
     """A BRDF, as its class packs it."""
 
-    kind: int
+    tag: int
     is_matte: bool  # f is `diffuse` / π, which callers may take as a short cut
     has_matte_term: bool  # f is `diffuse` / π plus a lobe, so a light map can stand for that term
     has_classic_terms: bool  # classic lighting has a formula of its own for it, which needs no `aim`
@@ -34,13 +34,14 @@ class PackedBrdf(Struct):
 class Reflectance(Struct):
     """A BRDF at one point, for one viewer. `dispatch.begin` fills it, textures may scale it, `dispatch.aim` ends."""
 
-    kind: int
+    tag: int
     packed: Ref[PackedBrdf]
     lanes: Ref[Wavelengths]
     is_matte: bool
     lobe_share: float  # the probability of sampling the glossy lobe
     to_viewer: Vec
     heading: Vec  # the cosine and sine of the azimuth that histograms and tables count as zero
+    viewer_angles: Vec  # in degrees; set along with `heading`
     histogram: int  # the viewer's
     own: Annotated[Pointer[Vec], 32]  # the kind's fields, its methods' `self`; the first is always `diffuse`
     scratch: Annotated[Pointer[Vec], 64]  # for whatever a kind works out once for each viewer

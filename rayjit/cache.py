@@ -5,7 +5,6 @@ import hashlib
 import logging
 import os
 from collections.abc import Callable, Sequence
-from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -18,6 +17,7 @@ from rayjit.runtime import DEBUG
 from rayjit.targets import Target, host
 
 _VERSIONS_KEPT = 8
+_OWN_SOURCE = b"".join(source.read_bytes() for source in sorted(Path(__file__).parent.glob("*.py")))
 _log = logging.getLogger("rayjit")
 
 
@@ -26,15 +26,10 @@ def cache_folder() -> Path:
     return Path(os.environ.get("RAYTRACER_CACHE") or Path(caches, "raytracer"))
 
 
-@cache
-def _own_source() -> bytes:
-    return b"".join(source.read_bytes() for source in sorted(Path(__file__).parent.glob("*.py")))
-
-
 def cache_key(kernels: Sequence[Kernel], target: Target) -> str:
     """A hash of all that the machine code depends on, so that one folder may serve many machines."""
     tools = metadata.version("numba"), metadata.version("llvmlite")
-    return hashlib.sha256(_own_source() + repr((fingerprint(kernels), target, tools, DEBUG)).encode()).hexdigest()[:24]
+    return hashlib.sha256(_OWN_SOURCE + repr((fingerprint(kernels), target, tools, DEBUG)).encode()).hexdigest()[:24]
 
 
 def load_cached(owner: Any, kernels: Sequence[Kernel], compile_for: Callable[[Target], bytes]) -> tuple[Loaded, bool]:

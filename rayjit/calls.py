@@ -27,7 +27,7 @@ def call_switch(context: Any, builder: Any, switch: Switch, values: Any) -> Any:
     """LLVM's `switch` over the built-in kinds, whose default goes through a table."""
     signature = signature_of(switch)
     family = switch.family
-    tag = context.get_getattr(signature.args[0], "kind")(context, builder, signature.args[0], values[0], "kind")
+    tag = context.get_getattr(signature.args[0], "tag")(context, builder, signature.args[0], values[0], "tag")
     own = builder.gep(values[0], [I64(offset_of(family.record, "own"))], inbounds=True)
     outside = builder.append_basic_block("outside")
     done = builder.append_basic_block("done")

@@ -7,7 +7,7 @@ again at each level of the call tree; here LLVM runs once, on the whole program.
 import builtins
 import gc
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache, partial
 from types import ModuleType, SimpleNamespace
 from typing import Any
@@ -27,6 +27,7 @@ from rayjit import language
 from rayjit.calls import call_function, call_switch
 from rayjit.checks import I64, pass_on_failure, pointer_to
 from rayjit.errors import KernelError
+from rayjit.fingerprints import fingerprint
 from rayjit.intrinsics import FAST, INTRINSICS
 from rayjit.language import Kernel, Kind, Switch, method_of
 from rayjit.memory import fields_of
@@ -249,8 +250,20 @@ def _link(kernels: Sequence[Kernel], is_arm: bool) -> Any:
     return program
 
 
+_compiled: dict[Kernel, str] = {}  # the fingerprint of each exported kernel, when it was lowered
+
+
+def _forget_if_changed(kernels: Iterable[Kernel]) -> None:
+    """A notebook may rebind a constant or a helper that kernels which are lowered already have built in."""
+    if any(fingerprint([kernel]) != known for kernel, known in _compiled.items()):
+        _lowered.cache_clear()
+        _compiled.clear()
+    _compiled.update({kernel: fingerprint([kernel]) for kernel in kernels})
+
+
 def _compile(name: str, exports: dict[str, Kernel], export: Any, target: Target) -> bytes:
     """`export` adds to a module the function by which the outside calls a kernel."""
+    _forget_if_changed(exports.values())
     collecting = gc.isenabled()
     gc.disable()  # numba makes millions of small objects, and collecting them costs a third of the time
     try:

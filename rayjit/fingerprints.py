@@ -47,12 +47,15 @@ def _named_by(kernel: Kernel) -> Iterator[Any]:
     """Its globals, and what it may take from modules and from the classes of its arguments."""
     function = kernel.function
     names = function.__code__.co_names
-    yield from (cell.cell_contents for cell in function.__closure__ or ())
-    for named in (function.__globals__[name] for name in names if name in function.__globals__):
-        if isinstance(named, ModuleType):
-            yield from (vars(named)[name] for name in names if name in vars(named))
-        else:
-            yield named
+    named = [cell.cell_contents for cell in function.__closure__ or ()]
+    named += [function.__globals__[name] for name in names if name in function.__globals__]
+    opened: set[ModuleType] = set()
+    for each in named:
+        if not isinstance(each, ModuleType):
+            yield each
+        elif each not in opened:
+            opened.add(each)
+            named += [vars(each)[name] for name in names if name in vars(each)]
     for kind in kernel.annotations.values():
         if Kind in getattr(kind, "__mro__", ()):
             yield from (method_of(kind, name) for name in names if hasattr(kind, name) and name not in fields_of(kind))

@@ -23,7 +23,7 @@ from rayjit.targets import Target
 class Family:
     """`record` is the struct that each switch takes first.
 
-    It has an integer `kind`, which holds a tag, and an array `own`, where the kind's fields lie: its methods' `self`.
+    It has an integer `tag`, which names a kind, and an array `own`, where the kind's fields lie: its methods' `self`.
     The built-in kinds are the public classes in the package `home` that have every method.
     """
 
@@ -68,7 +68,7 @@ class Family:
         return fingerprint(self.methods(kind))
 
     def tag(self, kind: Any) -> int:
-        """What a record's `kind` holds: a small number, or the address of an outside kind's table of methods."""
+        """What a record's `tag` holds: a small number, or the address of an outside kind's table of methods."""
         with self._lock:
             if kind not in self._tags:
                 methods = self.methods(kind)
@@ -90,8 +90,8 @@ class Family:
         return compile_methods(kind.__name__, self.methods(kind), target)
 
     def pack(self, kind: type[Kind], memory: Memory, /, **own: Any) -> dict[str, Any]:
-        """The fields `kind` and `own` of a record."""
-        fields: dict[str, Any] = {"kind": self.tag(kind)}
+        """The fields `tag` and `own` of a record."""
+        fields: dict[str, Any] = {"tag": self.tag(kind)}
         if own:
             room = layout(self.record)["own"]
             packed = memory.new(kind, **own).tobytes()

@@ -266,5 +266,7 @@ def _for_kernels_only(declaration: Function) -> Function:
     return cast(Function, wraps(declaration)(lambda *_: _refuse_call(declaration.__name__)))
 
 
-for _name in list(globals())[list(globals()).index("local") : list(globals()).index("copysign") + 1]:
-    globals()[_name] = _for_kernels_only(globals()[_name])
+# From `local` on, every function is a declaration.
+for _name in list(globals())[list(globals()).index("local") :]:
+    if not _name.startswith("_"):
+        globals()[_name] = _for_kernels_only(globals()[_name])

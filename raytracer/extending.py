@@ -2,7 +2,7 @@
 
 from raytracer.geometry.exact import Chart as Chart
 from raytracer.geometry.exact import Coordinates as Coordinates
-from raytracer.geometry.exact import Exact as Exact
+from raytracer.geometry.exact import Double3 as Double3
 from raytracer.geometry.exact import Shape as Shape
 from raytracer.geometry.records import FAR as FAR
 from raytracer.geometry.records import Instance as Instance

@@ -22,8 +22,10 @@ import raytracer
 from rayjit.errors import KernelError
 from rayjit.fingerprints import fingerprint
 from rayjit.language import Vec, inline, splat
+from rayjit.vectors import PI
 from raytracer import extending
 from raytracer.analysis.reference import LIGHT_REFERENCES
+from raytracer.rendering.checkpoints import identity
 from raytracer.rendering.kernel import renderer
 from raytracer.scene import yaml_text
 from raytracer.scene.description import json_schema
@@ -206,3 +208,52 @@ def test_a_built_in_brdf_is_one_new_file(tmp_path):
     """
     done = run("-c", code, folder=tmp_path, PYTHONPATH=str(tmp_path))
     assert json.loads(done.stdout or "0") == [True, True, pytest.approx(0.5 / np.pi)], done.stderr
+
+
+def lit(material, **more):
+    return scene_of([{"type": "environment"}], [floor(material)], **from_above(), **more)
+
+
+def test_an_own_prepare_keeps_the_sampling_and_runs_once_whatever_the_layers():
+    @brdf.model("halved")
+    class Halved(brdf.Analytic):
+        F0: brdf.Reflectivity = 0.8
+
+        @inline
+        def prepare(self, surface: brdf.Reflectance) -> None:
+            self.F0 *= 0.5
+            surface.lobe_share = 0.5
+
+        @inline
+        def f(self, surface: brdf.Reflectance, to_light: Vec) -> Vec:
+            return self.F0 * (1.5 * to_light.z / PI)
+
+    scene = lit({"type": "halved", "f0": {"checker": [0.6, 0.6]}})
+    assert_rays(scene, [UP], [(0.3, -1, 0)], [0.3], bounces=1)
+    assert np.array_equal(picture(scene, layers="albedo"), picture(scene))
+    assert harness.chi_square(Halved(), unit(60, 20)) > harness.SIGNIFICANCE
+
+
+@pytest.mark.parametrize("lighting", ["physical", "classic"])
+def test_a_subclass_of_a_built_in_model_is_shaded_by_its_own_f(lighting):
+    @brdf.model("dim")
+    class Dim(brdf.Lambertian):
+        @inline
+        def f(self, surface: brdf.Reflectance, to_light: Vec) -> Vec:
+            return self.diffuse * (0.5 / PI)
+
+    assert picture(lit(Dim(0.8), lighting=lighting)) == pytest.approx(0.4, rel=1e-4)
+
+
+def test_a_checkpoint_notices_an_edit_of_a_default_or_of_a_lights_python(kinds, monkeypatch):
+    def identity_now():
+        scene = scene_of([{"type": "ring"}], [floor({"type": "velvet"})])
+        return identity(scene, scene.settings())
+
+    seen_so_far = {identity_now(), identity_now()}
+    monkeypatch.setattr(kinds["ring"].Ring, "emitted", lambda *_: extending.COSINE_EMISSION)
+    seen_so_far.add(identity_now())
+    brdf.model("velvet")(
+        type("Velvet", (kinds["velvet"].Velvet,), {"__annotations__": {"sheen": brdf.Reflectivity}, "sheen": 0.1})
+    )
+    assert len(seen_so_far | {identity_now()}) == 3

@@ -6,7 +6,6 @@ from typing import Annotated, Any, Self
 
 import numpy as np
 
-from brdf import histograms
 from brdf.base import Brdf
 from brdf.colour import Spectrum, bands_to_rgb
 from brdf.errors import BrdfError, ParameterError
@@ -120,10 +119,14 @@ class Formula(Brdf, _Code):
     def is_spectral(self) -> bool:
         return bool(self._inputs("wavelength")) or super().is_spectral
 
+    @property
+    def unused_notices(self) -> list[str]:
+        unused = [name for name in self._parameters if name not in self.used_parameters]
+        return [f"f does not depend on the parameter `{name}`" for name in unused]
+
     @cached_property
     def notices(self) -> tuple[str, ...]:
-        unused = [name for name in self._parameters if name not in self.used_parameters]
-        return (*(f"f does not depend on the parameter `{name}`" for name in unused), *flaws_of(self))
+        return (*self.unused_notices, *flaws_of(self).values())
 
     def colour_parameters(self) -> dict[str, ColourValue]:
         return {name: value for name, value in self._parameters.items() if not isinstance(value, float)}
@@ -157,8 +160,6 @@ class Formula(Brdf, _Code):
         exchange.wavelength = surface.lanes.nanometres
         if not self._sums_bands(surface):
             call(self.aim_code, address(self.values), address(exchange))
-        if surface.packed.histograms:
-            histograms.choose(surface)
 
     @inline
     def f(self, surface: Reflectance, to_light: Vec) -> Vec:

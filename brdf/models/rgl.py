@@ -110,7 +110,7 @@ class Rgl(Measured):
         data = view(Warped, self.data)
         notes = notes_of(surface)
         isotropic = data.phi.count <= 2
-        viewer = histograms.face_viewer(surface, isotropic)
+        viewer = histograms.viewer_angles(surface, isotropic)
         choose_bands(surface, data.channels)
         phi = viewer.y
         notes.fold = vec4(1.0, 1.0, 1.0, 0.5 - phi * (1.0 / 360.0) if isotropic else 0.5)

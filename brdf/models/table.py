@@ -79,7 +79,7 @@ class Table(Measured):
     @inline
     def prepare(self, surface: Reflectance) -> None:
         grid = view(Grid, self.data)
-        viewer = histograms.face_viewer(surface, grid.first_phi.count == 1)
+        viewer = histograms.viewer_angles(surface, grid.first_phi.count == 1)
         choose_bands(surface, grid.channels)
         if not grid.half_vector:
             _choose_slices(surface, grid, viewer.x, viewer.y)

@@ -7,7 +7,7 @@ import numpy as np
 from brdf.base import Brdf
 from brdf.colour import LONGEST, SHORTEST
 from brdf.directions import direction, spherical
-from brdf.flaws import MOST_ALBEDO, Flaws, find_flaws
+from brdf.flaws import MOST_ALBEDO, Flaws, angles_of, find_flaws
 from brdf.models.measured import Measured, Tinted
 from brdf.models.table import PLAIN, Table
 from brdf.tables.layouts import half_vector_angles
@@ -80,8 +80,7 @@ def _reciprocity(model: Brdf, to_viewer: np.ndarray, to_light: np.ndarray, bands
     if np.quantile(change, 0.99) <= _ROUNDING:
         return Finding("reciprocity", True, detail)
     worst = change.argmax()
-    angles = "θl = {:.3g}°, φl = {:.3g}°, θv = {:.3g}°, φv = {:.3g}°"
-    where = angles.format(*spherical(to_light[worst]), *spherical(to_viewer[worst]))
+    where = angles_of(to_viewer[worst], to_light[worst])
     return Finding("reciprocity", False, f"{detail}, and by {change[worst]:.1%} at {where}")
 
 

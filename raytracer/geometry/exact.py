@@ -19,7 +19,7 @@ RIM = 0.999  # a chart keeps this far inside a unit shape's edges, so that rays 
 Parametric = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]  # u, v → points and normals
 
 
-class Exact(NamedTuple):
+class Double3(NamedTuple):
     """A point or a direction, in the unit shape's coordinates."""
 
     x: Double
@@ -77,9 +77,9 @@ class Shape(Kind):
 
 
 @SHAPES.switch
-def intersect(shape: Instance, origin: Exact, direction: Exact) -> tuple[float, int]: ...
+def intersect(shape: Instance, origin: Double3, direction: Double3) -> tuple[float, int]: ...
 @SHAPES.switch
-def locate(shape: Instance, place: Exact, face: int) -> tuple[Vec, Vec]: ...
+def locate(shape: Instance, place: Double3, face: int) -> tuple[Vec, Vec]: ...
 @SHAPES.switch
 def coordinates(shape: Instance, place: Vec, face: int) -> Coordinates: ...
 @SHAPES.switch
@@ -92,21 +92,21 @@ def area_at(shape: Instance, place: Vec, normal: Vec) -> float: ...
 
 @inline
 @precise
-def _turned(shape: Instance, x: Double, y: Double, z: Double) -> Exact:
+def _turned(shape: Instance, x: Double, y: Double, z: Double) -> Double3:
     m = shape.exact_to_local
-    return Exact(m[0] * x + m[1] * y + m[2] * z, m[3] * x + m[4] * y + m[5] * z, m[6] * x + m[7] * y + m[8] * z)
+    return Double3(m[0] * x + m[1] * y + m[2] * z, m[3] * x + m[4] * y + m[5] * z, m[6] * x + m[7] * y + m[8] * z)
 
 
 @inline
 @precise
-def local_point(shape: Instance, point: Vec) -> Exact:
+def local_point(shape: Instance, point: Vec) -> Double3:
     centre = shape.exact_centre
     return _turned(shape, point.x - centre[0], point.y - centre[1], point.z - centre[2])
 
 
 @inline
 @precise
-def rounded(place: Exact) -> Vec:
+def rounded(place: Double3) -> Vec:
     return vec(place.x, place.y, place.z)
 
 

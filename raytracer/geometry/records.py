@@ -45,7 +45,7 @@ class Matrix(Struct):
 class Instance(Struct):
     """One placed shape or mesh."""
 
-    kind: int  # of an exact shape
+    tag: int  # of an exact shape
     is_mesh: bool
     index: Int32
     root: int  # of a mesh's own BVH; 0 if its triangles are in the top BVH

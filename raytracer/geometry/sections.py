@@ -80,7 +80,8 @@ class Primitive(Drawn):
     def _is_exact(self, material: BaseMaterial | None) -> bool:
         if self.exact is None or self.tessellation or self.shading not in (None, "phong"):
             return False
-        return self.exact.sample_surface is not Shape.sample_surface or not (material and material.emissive)
+        can_glow = self.exact.sample_surface is not Shape.sample_surface and self.exact.area_at is not Shape.area_at
+        return can_glow or not (material and material.emissive)
 
     def pieces(self, owner: int, material: BaseMaterial | None, files: Files) -> list[Piece]:
         bounds = np.array([[-1.0] * 3, [1.0] * 3])

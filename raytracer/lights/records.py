@@ -41,7 +41,7 @@ class Triangle(Struct):
 
 
 class Light(Struct):
-    kind: int
+    tag: int
     short_cut: Int32  # only with the usual pattern and falloff, and no texture
     dimensions: Int32
     falloff: Int32

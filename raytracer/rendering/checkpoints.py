@@ -22,7 +22,7 @@ from rayjit.files import replacing
 from raytracer.errors import InputError
 from raytracer.rendering.film import Film
 from raytracer.rendering.interrupts import held_interrupts
-from raytracer.rendering.outside import outside_code
+from raytracer.rendering.outside import outside_kernels, outside_values
 from raytracer.rendering.schedule import STEPS
 from raytracer.scene.description import Description
 from raytracer.scene.loading import Scene
@@ -57,11 +57,14 @@ def identity(scene: Scene, settings: Render) -> str:
             return repr(thing).encode()
         return hashlib.sha256(b",".join(map(digest, parts))).digest()
 
-    return digest([scene.description, settings, scene.files.contents(scene.description), *outside_code(scene)]).hex()
+    outside = [*outside_kernels(scene), *outside_values(scene)]
+    return digest([scene.description, settings, scene.files.contents(scene.description), *outside]).hex()
 
 
 def _parts(thing: Any) -> Any:
     """What a thing is made of, or None for a single value."""
+    if isinstance(thing, type):
+        return [thing.__name__]
     if isinstance(thing, BaseModel):
         fields = type(thing).model_fields
         free = _FREE.get(type(thing), ())

@@ -18,6 +18,7 @@ from rayjit.memory import layout
 from raytracer.errors import InputError
 from raytracer.rendering.interrupts import held_interrupts, interruptibly
 from raytracer.rendering.kernel import load_renderer
+from raytracer.rendering.outside import outside_kernels
 from raytracer.rendering.preparation import prepare
 from raytracer.rendering.sums import Pilot, Pixel
 from raytracer.rendering.workers import POLL_SECONDS, Counts, Executor, Task
@@ -88,13 +89,17 @@ def _build() -> str:
     return f"{__version__} {layout(Pixel)} {layout(Pilot)}"
 
 
-def _advance(parcel: tuple[str, str, Scene, Render, int], task: Task) -> tuple[np.ndarray, np.ndarray, Counts]:
+def _advance(
+    parcel: tuple[str, str, list[str], Scene, Render, int], task: Task
+) -> tuple[np.ndarray, np.ndarray, Counts]:
     """Runs on a worker, on copies, so that Dask may repeat it."""
-    key, build, scene, settings, strata = parcel
+    key, build, kernels, scene, settings, strata = parcel
     if build != _build():
         raise RuntimeError(f"it has raytracer {__version__}; install the same version on every machine")
     with _lock:
         if key not in _executors:
+            if kernels != outside_kernels(scene):
+                raise RuntimeError("its copy of a plugin differs; install the same one on every machine")
             prepared = prepare(scene, thread_count())
             _executors[key] = Executor(prepared.job_fields(settings, strata)), prepared
             while len(_executors) > _SCENES_KEPT:
@@ -121,7 +126,7 @@ class ClusterWorkers:
         # As a task's result, not scattered data, so that the scheduler can make it again if its worker dies.
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
-            parcel = _Parcel(uuid.uuid4().hex, _build(), scene, settings, strata)
+            parcel = _Parcel(uuid.uuid4().hex, _build(), outside_kernels(scene), scene, settings, strata)
             self.parcel = client.submit(_Parcel.open, parcel, pure=False)
         if not self._threads():
             logging.getLogger("raytracer").warning("Waiting for a worker to join the cluster.")

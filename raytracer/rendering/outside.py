@@ -1,7 +1,8 @@
-"""The kinds in a scene that are not built in. A checkpoint must notice when their code changes."""
+"""The kinds in a scene that are not built in. A checkpoint and a cluster must notice when their code differs."""
 
 from typing import Any
 
+import brdf
 from raytracer.geometry.pieces import pieces_of
 from raytracer.lights.sections import DistantLight, Lamp
 from raytracer.scene.lights import LIGHTS
@@ -10,22 +11,34 @@ from raytracer.scene.objects import OBJECTS
 from raytracer.scene.reflectance import brdf_of
 
 
-def outside_code(scene: Scene) -> list[object]:
-    """Their kernels' fingerprints, and the shapes that their Python gives; nothing for a scene of built-in kinds."""
+def outside_kernels(scene: Scene) -> list[str]:
+    """A fingerprint for each kind; none for a scene of built-in kinds."""
+    return sorted({f"{kind.family.fingerprint(kind)} {_flags_of(kind)}" for kind, _ in _uses(scene) if kind})
+
+
+def outside_values(scene: Scene) -> list[Any]:
+    """All that their Python makes of the scene's keys, defaults included."""
+    return [values for _, values in _uses(scene)]
+
+
+def _flags_of(kind: type) -> list[tuple[str, Any]]:
+    constants = ((name, getattr(kind, name)) for name in dir(kind) if not name.startswith("_"))
+    return [(name, value) for name, value in constants if isinstance(value, int)]
+
+
+def _uses(scene: Scene) -> list[tuple[Any, list[Any]]]:
     description = scene.description
     palette = scene.palette()
-    found: list[object] = []
-    kinds: set[Any] = set()
-    for material in {material for _, material in description.used_materials()}:
-        if model := brdf_of(material, palette):
-            kinds.add(model.kind)
+    found: list[tuple[Any, list[Any]]] = []
+    for material in dict.fromkeys(material for _, material in description.used_materials()):
+        model = brdf_of(material, palette)
+        if isinstance(model, brdf.Analytic) and not brdf.MODELS.is_built_in(type(model)):
+            found.append((model.kind, [model.parameters]))
     for light in description.lights:
         if isinstance(light, Lamp | DistantLight) and not LIGHTS.is_built_in(type(light)):
             body = light.body(scene.files)
-            kinds.add(body.emitter)
-            found.append([body.centre, body.axes, body.half, body.measure, body.corners, body.own])
-    if not all(OBJECTS.is_built_in(kind) for kind in set(map(type, description.objects))):
-        for piece in pieces_of(scene):
-            kinds |= {piece.shape} if piece.shape else set()
-            found.append([piece.matrix, piece.mesh, piece.own])
-    return found + sorted(kind.family.fingerprint(kind) for kind in kinds if kind not in kind.family.built_in)
+            more = light.simplified(body, light.emitted(scene.files)) if isinstance(light, Lamp) else light.strength
+            found.append((body.emitter, [dict(light), body, more]))
+    if not all(map(OBJECTS.is_built_in, set(map(type, description.objects)))):
+        found += [(piece.shape, [piece.matrix, piece.mesh, piece.own]) for piece in pieces_of(scene)]
+    return found

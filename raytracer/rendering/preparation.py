@@ -133,10 +133,10 @@ def _prepare(scene: Scene, threads: int, centre: np.ndarray | None) -> Prepared:
             is_textured = material.fields["emissive_map"] is not None
             lights.add_emissive(piece, index, material.fields["emissive"], is_textured, OTHER_LIGHT)
     geometry = GeometryPacker(memory, space, threads).pack(
-        [shrunk(piece, space) if each.is_glass else piece for piece, each in zip(pieces, packed, strict=True)],
+        [shrunk(piece, space) if each.is_entered else piece for piece, each in zip(pieces, packed, strict=True)],
         emissive=[material.is_emissive for material in packed],
         one_sided=[material.fields.get("is_one_sided", False) for material in packed],
-        thin=[material.is_pane for material in packed],
+        thin=[material.passes_shadow_rays for material in packed],
         colours=[materials.vertex_colours(piece) for piece in pieces],
     )
     packed_scene = memory.new(

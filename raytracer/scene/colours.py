@@ -137,14 +137,14 @@ def _as_reflectance(paint: Any) -> Any:
 
 if TYPE_CHECKING:
     Paint = Colour | Texture | Checker
-    Reflectance = Paint
+    ReflectancePaint = Paint
     NumberOrPaint = float | Paint
 else:
     _VERTICES = Annotated[Literal[VERTEX_COLOURS], Folded]
     _PAINTS = {"rgb": Rgb, "spectral": Spectral, "texture": Texture, "checker": Checker, "vertices": _VERTICES}
     Paint = either(_form, **_PAINTS)
     NumberOrPaint = either(lambda v: "number" if type(v) in (int, float) else _form(v), number=Number, **_PAINTS)
-    Reflectance = Annotated[Paint, AfterValidator(_as_reflectance)]
+    ReflectancePaint = Annotated[Paint, AfterValidator(_as_reflectance)]
 
 
 def file_or(section: type[Section]) -> Any:

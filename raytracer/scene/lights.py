@@ -9,13 +9,13 @@ from rayjit.registry import Registry
 from raytracer.scene.colours import Colour
 from raytracer.scene.values import (
     Count,
+    Flag,
     Folded,
     Mistake,
     Name,
     NonNegative,
     Positive,
     Section,
-    Switch,
     TypedSection,
     by_type,
     either,
@@ -57,7 +57,7 @@ PointCounts = Annotated[
 class BaseLight(TypedSection):
     name: Name | None = None
     color: Colour = (1, 1, 1)
-    visible: Switch = Field(True, description="Whether the camera sees it.")
+    visible: Flag = Field(True, description="Whether the camera sees it.")
     scale: NonNegative = Field(1, description="Resizes it at the same strength; 0 is its point source.")
     ambient: Colour | None = Field(None, description="Classic lighting: La.")
     diffuse: Colour | None = Field(None, description="Classic lighting: Ld.")

@@ -11,16 +11,16 @@ from pydantic import AfterValidator, Field, create_model, model_validator
 import brdf
 from brdf.errors import FormulaError, ParameterError
 from brdf.parameters import Between, Coloured, Parameter, parameters_of
-from raytracer.scene.colours import LightMap, NumberOrPaint, Paint, Reflectance, SurfaceMap, file_or
+from raytracer.scene.colours import LightMap, NumberOrPaint, Paint, ReflectancePaint, SurfaceMap, file_or
 from raytracer.scene.values import (
     File,
+    Flag,
     Folded,
     FrozenDict,
     IncidenceCurve,
     Mistake,
     Number,
     Points,
-    Switch,
     TextLine,
     TypedSection,
     by_type,
@@ -39,7 +39,7 @@ else:
 
 
 class BaseMaterial(TypedSection):
-    ambient: Reflectance | None = Field(None, description="Its share of ambient light; by default `diffuse`.")
+    ambient: ReflectancePaint | None = Field(None, description="Its share of ambient light; by default `diffuse`.")
     emissive: Paint | None = Field(None, description="The radiance that leaves its front face.")
     normal_map: MapFile | None = Field(None, description="Tangent-space normals, +Y up.")
     bump_map: MapFile | None = Field(None, description="Heights.")
@@ -75,7 +75,7 @@ def _key_for(parameter: Parameter) -> tuple[Any, Any]:
     if isinstance(rule, Between):
         kind = Annotated[Number, Field(ge=rule.low, le=rule.high)]
     elif isinstance(rule, Coloured):
-        kind = Reflectance
+        kind = ReflectancePaint
         default = (default,) * 3 if isinstance(default, int | float) else default
     if default is dataclasses.MISSING:
         return kind, Field(description=parameter.description)
@@ -119,7 +119,7 @@ class Tabulated(BaseMaterial):
     """A measured or computed table. The other keys are for files that do not say."""
 
     file: File
-    color: Reflectance = Field((1, 1, 1), description="Multiplies it.")
+    color: ReflectancePaint = Field((1, 1, 1), description="Multiplies it.")
     columns: tuple[str, ...] | None = None
     angle_unit: str | None = Field(None, description="`degrees` or `radians`.")
     wavelength_unit: str | None = Field(None, description="`nm` or `um`.")
@@ -131,15 +131,15 @@ class Tabulated(BaseMaterial):
 class Mirror(BaseMaterial):
     """Perfect reflection."""
 
-    specular: Reflectance = (1, 1, 1)
+    specular: ReflectancePaint = (1, 1, 1)
 
 
 class Glass(BaseMaterial):
     """Fresnel reflection and refraction."""
 
     ior: Annotated[Number, Field(ge=0.1, le=10)] = 1.5
-    thin: Switch = Field(False, description="A pane: it bends nothing, and lets shadow rays through.")
-    tint: Reflectance = Field((1, 1, 1), description="Multiplies the light that passes each surface.")
+    thin: Flag = Field(False, description="A pane: it bends nothing, and lets shadow rays through.")
+    tint: ReflectancePaint = Field((1, 1, 1), description="Multiplies the light that passes each surface.")
 
 
 class _Sections(Mapping[str, type[BaseMaterial]]):

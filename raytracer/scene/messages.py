@@ -83,7 +83,7 @@ def located(mistake: Mistake, data: Any, source: str) -> str:
             continue
         path += f"[{key}]" if isinstance(key, int) and not isinstance(data, dict) else f".{key}"
         if isinstance(data, dict) and key not in data:
-            key = next((each for each in data if str(fold(each)) == str(key)), key)
+            key = next((each for each in data if str(fold(each)) == str(key).lower()), key)
         present = key in data if isinstance(data, dict) else isinstance(data, list) and key in range(len(data))
         if present and hasattr(data, "lines"):
             place = f"{source}:{data.lines[key]}" if key in data.lines else f"{source} (as changed)"

@@ -7,6 +7,7 @@ import numpy as np
 
 import brdf
 from brdf.colour import Spectrum
+from brdf.flaws import flaws_of
 from brdf.models.measured import Tinted
 from brdf.parameters import Coloured, parameters_of
 from raytracer.assets.images import as_floats
@@ -103,15 +104,21 @@ def _ranked_texels(picture: Picture, srgb: bool) -> np.ndarray:
 
 def brdf_notices(description: Description, palette: Palette) -> Iterator[Mistake]:
     """Where a user's own BRDF is not physical."""
-    known: dict[materials.BaseMaterial, list[str]] = {}
+    seen: set[materials.BaseMaterial] = set()
     for keys, material in description.used_materials():
         is_built_in = isinstance(material, materials.Modelled) and brdf.MODELS.is_built_in(material.brdf_class)
-        if is_built_in or isinstance(material, materials.Tabulated) or material in known:
-            continue
-        model = brdf_of(material, palette)
-        variants = typical_brdfs(material, model, palette)
-        known[material] = list(model.notices if model and not variants else ())
-        for where, variant in zip(("darkest", "median", "brightest"), variants, strict=False):
-            unsaid = [text for text in variant.notices if not any(text[:16] in each for each in known[material])]
-            known[material] += [f"at its {where} texel, {text}" for text in unsaid]
-        yield from (Mistake(text, *keys) for text in known[material])
+        if not (is_built_in or isinstance(material, materials.Tabulated) or material in seen):
+            seen.add(material)
+            yield from (Mistake(text, *keys) for text in _notices_of(material, palette))
+
+
+def _notices_of(material: materials.BaseMaterial, palette: Palette) -> list[str]:
+    model = brdf_of(material, palette)
+    variants = typical_brdfs(material, model, palette)
+    if not variants:
+        return list(model.notices) if model else []
+    first_of_sort: dict[str, str] = {}
+    for where, variant in zip(("darkest", "median", "brightest"), variants, strict=True):
+        for sort, text in flaws_of(variant).items():
+            first_of_sort.setdefault(sort, f"at its {where} texel, {text}")
+    return [*(model.unused_notices if isinstance(model, brdf.Formula) else ()), *first_of_sort.values()]

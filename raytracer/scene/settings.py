@@ -11,13 +11,13 @@ from raytracer.scene.colours import Colour
 from raytracer.scene.values import (
     Count,
     Direction,
+    Flag,
     Folded,
     Mistake,
     NonNegative,
     Number,
     Positive,
     Section,
-    Switch,
     Vector,
     Whole,
     either,
@@ -64,7 +64,7 @@ if TYPE_CHECKING:
 else:
     Exposure = _word_or("auto", Annotated[Number, Field(ge=-100, le=100)])
     Bounces = _word_or("unlimited", Annotated[Whole, Field(ge=0, le=1_000_000)])
-    Automatic = _word_or("auto", Switch)
+    Automatic = _word_or("auto", Flag)
     Percentage = _with_unit({"": 1, "%": 0.01}, "0.5%")
     Duration = _with_unit({"": 1, "s": 1, "m": 60, "min": 60, "h": 3600}, "30s, 5m or 2h")
 
@@ -121,13 +121,13 @@ class Render(Section):
     time: Duration | None = Field(None, description="Render for this long.")
     light_samples: Annotated[Count, Field(le=MAX_LIGHT_SAMPLES)] | None = Field(None, description="Per light and ray.")
     bounces: Bounces = Field(0, description="Indirect diffuse or glossy bounces.")
-    share_bounces: Switch = Field(True, description="Nearby pixels share their bounces, without bias.")
+    share_bounces: Flag = Field(True, description="Nearby pixels share their bounces, without bias.")
     seed: Annotated[Whole, Field(ge=0, lt=1 << 63)] = 0
-    adaptive: Switch = True
+    adaptive: Flag = True
     sampler: Annotated[Literal["sobol", "stratified", "random"], Folded] = "sobol"
     light_sampling: Annotated[Literal["auto", "area", "solid_angle"], Folded] = "auto"
     spectral: Automatic = "auto"
-    shadows: Switch = True
+    shadows: Flag = True
 
     @model_validator(mode="after")
     def _noise_is_a_share(self) -> Self:

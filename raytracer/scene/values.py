@@ -94,7 +94,8 @@ class Section(BaseModel):
         known = tuple(field.alias or name for name, field in cls.model_fields.items())
         folded: dict[str, Any] = {}
         for key, value in data.items():
-            name = str(fold(key))
+            name = next((each for each in known if each.lower() == fold(key)), None) if key not in known else key
+            name = name or str(fold(key))
             if name in folded:
                 raise Mistake("is given twice, in different letter case", key)
             folded[name] = UnknownKey(known) if name not in known else fold(value) if name == "type" else value
@@ -146,7 +147,7 @@ Positive = Annotated[float, Strict(), Field(gt=0, le=LARGEST)]
 Share = Annotated[float, Strict(), Field(ge=0, le=1)]
 Whole = Annotated[int, Strict(), BeforeValidator(_whole)]
 Count = Annotated[Whole, Field(ge=1)]
-Switch = Annotated[
+Flag = Annotated[
     bool, Strict(), BeforeValidator(lambda v: {"yes": True, "on": True, "no": False, "off": False}.get(str(fold(v)), v))
 ]
 Name = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) in (int, float) else value)]

@@ -120,7 +120,7 @@ def _shade(setup: Setup, point: ShadingPoint, lighting: DirectLighting, ray: Ray
                 ambient = emitted(setup.scene.ambient, point.lanes)
                 deposit(point, OTHER_LIGHT, brdfs.diffuse_of(point.reflectance) * ambient)
         elif not _add_own_light(point, lighting, binding, to_viewer):
-            return material.specular.kind != 0 and reflect_or_refract(point, binding, to_viewer, ray)
+            return material.specular.tag != 0 and reflect_or_refract(point, binding, to_viewer, ray)
     add_direct_light(point, lighting)
     return path.bounces < path.most_bounces and bounce(point, ray)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from brdf import dispatch as brdfs
 from brdf.lanes import emitted, reflected
 from brdf.reflectance import Reflectance
-from rayjit.language import Vec, floor, inline, maximum, minimum, noinline, splat
+from rayjit.language import Vec, copy, floor, inline, local, maximum, minimum, noinline, splat
 from rayjit.vectors import lane_max, normalize, vec
 from raytracer.geometry.surface import (
     add_coordinates,
@@ -21,8 +21,10 @@ _ALBEDO_POINTS = 16
 
 
 @noinline
-def _estimate_albedo(reflectance: Reflectance) -> Vec:
+def _estimate_albedo(textured: Reflectance) -> Vec:
     """From fixed points of its own sampling, seen from 45°."""
+    reflectance = local(Reflectance)
+    copy(textured, reflectance)  # aiming may change its parameters
     brdfs.aim(reflectance, normalize(vec(1.0, 0.0, 1.0)))
     total = splat(0.0)
     for index in range(_ALBEDO_POINTS):

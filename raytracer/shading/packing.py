@@ -44,13 +44,13 @@ class PackedMaterial:
         return bool(np.any(self.fields["emissive"]["rgb"]))
 
     @property
-    def is_glass(self) -> bool:
-        return self.specular is Glass
+    def is_entered(self) -> bool:
+        return self.specular is not None and self.specular.is_entered
 
     @property
-    def is_pane(self) -> bool:
-        """Whether shadow rays pass through it."""
-        return self.specular is Pane and not self.is_emissive
+    def passes_shadow_rays(self) -> bool:
+        """Not if it glows: shadow rays must end on a lamp."""
+        return self.specular is not None and self.specular.passes_shadow_rays and not self.is_emissive
 
     @property
     def has_maps(self) -> bool:
@@ -168,10 +168,8 @@ class MaterialPacker:
         }
 
     def _add_specular(
-        self, packed: PackedMaterial, kind: type[SpecularKind], colour: ColourValue, texture: Any, ior: float = 1
+        self, packed: PackedMaterial, kind: type[SpecularKind], colour: ColourValue, texture: Any, **own: Any
     ) -> None:
-        own: dict[str, Any] = {} if kind is Mirror else {"ior": ior}
-        own |= {"stops_shadow_rays": packed.is_emissive} if kind is Pane else {}
         packed.specular = kind
         packed.fields["specular"] = SPECULARS.pack(kind, self.memory, **own)
         packed.fields["specular"] |= {"colour": pack_reflectivity(colour), "colour_map": texture}
@@ -197,7 +195,7 @@ class MaterialPacker:
         elif isinstance(material, materials.Glass):
             colour = palette.reflectance(factor_of(material.tint))
             self._add_specular(
-                packed, Pane if material.thin else Glass, colour, self._paint(material.tint), material.ior
+                packed, Pane if material.thin else Glass, colour, self._paint(material.tint), ior=material.ior
             )
         elif model := brdf_of(material, palette):
             maps = {name: self._paint(paint) for name, paint in paints.items() if is_textured(paint)}
@@ -223,7 +221,7 @@ class MaterialPacker:
         if material.kind == "mirror":
             self._add_specular(packed, Mirror, tuple(specular), specular_map)
         elif material.kind == "glass":
-            self._add_specular(packed, Pane if material.thin else Glass, tuple(diffuse), diffuse_map, material.ior)
+            self._add_specular(packed, Pane if material.thin else Glass, tuple(diffuse), diffuse_map, ior=material.ior)
         elif material.kind == "metallic_roughness":
             ggx = brdf.Ggx(base_color=tuple(diffuse), metallic=material.metallic, roughness=material.roughness)
             factors = dict.fromkeys(_GLTF_CHANNELS, self._image(material.metallic_roughness_map, False))

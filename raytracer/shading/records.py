@@ -16,7 +16,7 @@ WHOLE_COLOUR = -1
 class Specular(Struct):
     """What sends a ray on in one direction: a mirror, a glass or a pane."""
 
-    kind: int  # 0 for none
+    tag: int  # 0 for none
     colour: Colour
     colour_map: Ref[Texture]
     own: Annotated[Pointer[Vec], 1]

@@ -43,7 +43,7 @@ def reflect_or_refract(point: ShadingPoint, binding: MaterialBinding, to_viewer:
     ray.direction = scattered.direction
     path.throughput *= scattered.weight / (scattered.eta * scattered.eta)
     path.in_a_row += 1
-    if not scattered.is_straight:
+    if not scattered.is_straight or binding.material.is_emissive:  # no shadow ray could have come this way
         path.sees_lights = path.may_meet_lights = True
         path.is_from_camera = False
     return path.in_a_row < MOST_SURFACES and lane_max(abs(path.throughput)) > 0.0

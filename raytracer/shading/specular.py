@@ -1,7 +1,7 @@
 # mypy: disable-error-code="empty-body"
 """Surfaces that send a ray on in one direction. They have no BRDF to evaluate; each is a module of `speculars`."""
 
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from rayjit.kinds import Family
 from rayjit.language import Kind, Vec, inline, sqrt
@@ -23,6 +23,8 @@ class SpecularKind(Kind):
     """A subclass gives `scatter`. Its `colour` is textured already, and `u` is a uniform number."""
 
     family = SPECULARS
+    is_entered: ClassVar[bool] = False  # rays go on inside its object
+    passes_shadow_rays: ClassVar[bool] = False  # by its `transmittance`
 
     @inline
     def transmittance(self, specular: Specular, cosine: float) -> float:

@@ -17,7 +17,7 @@ class WasherShape(rt.Shape):
 
     @inline
     @precise
-    def intersect(self, shape: rt.Instance, origin: rt.Exact, direction: rt.Exact) -> tuple[float, int]:
+    def intersect(self, shape: rt.Instance, origin: rt.Double3, direction: rt.Double3) -> tuple[float, int]:
         distance = -origin.z / direction.z
         x, y = origin.x + distance * direction.x, origin.y + distance * direction.y
         is_hit = 0.0 < distance < rt.FAR and self.hole * self.hole <= x * x + y * y <= 1.0
@@ -25,7 +25,7 @@ class WasherShape(rt.Shape):
 
     @inline
     @precise
-    def locate(self, shape: rt.Instance, place: rt.Exact, face: int) -> tuple[Vec, Vec]:
+    def locate(self, shape: rt.Instance, place: rt.Double3, face: int) -> tuple[Vec, Vec]:
         return vec(0.0, 0.0, 1.0), vec(0.0, 0.0, -place.z)
 
     @inline

@@ -225,6 +225,8 @@ def angles_in(notice):
     [
         ("0.2 * (dot(N, L) + dot(N, V) - 0.5)", "f is negative", lambda value: value < 0),
         ("-1 if dot(N, H) > 0.9999 else 0.1", "f is negative", lambda value: value < 0),
+        ("-1 if 0.56 < theta_l < 0.73 else 0.1", "f is negative", lambda value: value < 0),
+        ("0.1 * sqrt(cos(theta_l) - 0.05)", "f is not finite", np.isnan),
         ("0.1 * sqrt(dot(L, V) + 0.5)", "f is not finite", np.isnan),
         ("0.1 / max(dot(N, H) - 0.5, 0) if dot(H, X) > 0.9 else 0.1", "f is not finite", np.isinf),
     ],

@@ -21,10 +21,10 @@ SOURCES = {
 import numpy
 NAMED = 2
 DOTTED = 3
-NESTED = 5
 PAIR = (7, 11)
 NARROW = numpy.float32(13)
 """,
+    "kernels_under_test/deep.py": "NESTED = 5",
     "kernels_under_test/helpers.py": """
 from rayjit.language import Int32, Struct, inline, noinline
 from kernels_under_test.constants import NAMED
@@ -42,13 +42,13 @@ def outer(x: int) -> int:
     return inner(x)
 """,
     "kernels_under_test/main.py": """
-import kernels_under_test.constants
+import kernels_under_test.deep
 from kernels_under_test import constants
 from kernels_under_test.constants import NARROW, PAIR
 from kernels_under_test.helpers import Record, outer
 
 def total(record: Record) -> int:
-    return outer(record.first) + constants.DOTTED + kernels_under_test.constants.NESTED + PAIR[1] + int(NARROW)
+    return outer(record.first) + constants.DOTTED + kernels_under_test.deep.NESTED + PAIR[1] + int(NARROW)
 """,
 }
 TOTAL = 1 * 2 + 100 + 3 + 5 + 11 + 13
@@ -155,3 +155,10 @@ def test_one_folder_serves_other_systems_and_versions_of_numba(monkeypatch):
     assert cache_key([renderer.kernel], host()._replace(triple="aarch64-apple-elsewhere")) != here
     monkeypatch.setattr("importlib.metadata.version", lambda name: "0.0" if name == "numba" else version(name))
     assert cache_key([renderer.kernel], host()) != here
+
+
+def test_a_constant_that_is_rebound_in_a_running_program_is_not_stale(program):
+    total = program.function()
+    assert entry(total)(np.array([1, 50], np.int32)) == TOTAL
+    sys.modules["kernels_under_test.helpers"].NAMED = 3
+    assert entry(total)(np.array([1, 50], np.int32)) == TOTAL + 1

@@ -70,7 +70,7 @@ def test_a_missing_annotation_is_named():
 
 
 class Figure(Struct):
-    kind: int
+    tag: int
     own: Annotated[Pointer[Vec], 1]
 
 
@@ -117,7 +117,7 @@ def test_a_switch_reaches_each_kinds_own_methods_fields_and_constants():
 @pytest.mark.parametrize("tag", [0, 7, -1])
 def test_an_unknown_tag_is_an_error(tag):
     with pytest.raises(KernelError, match=f"`area` was called for the tag {tag}, which is no kind"):
-        area_of(Memory().new(Figure, kind=tag))
+        area_of(Memory().new(Figure, tag=tag))
 
 
 def test_a_kind_must_have_each_method_as_the_switch_declares_it():
@@ -155,7 +155,7 @@ def _touch(holder: Holder, what: int, index: int) -> float:
         return (holder.outside + 1)[index - 1]
     if what == FOUR:
         return load(holder.outside + index).x
-    return splat(1.0)[index] if what == LANE else float(holder.other.kind)
+    return splat(1.0)[index] if what == LANE else float(holder.other.tag)
 
 
 @entry
@@ -172,7 +172,7 @@ def toucher(holder: Holder, what: int, index: int) -> None:
         (OUTSIDE, 9, 10, "index 10 is outside an array of length 10"),
         (FOUR, 6, 7, "index 10 is outside an array of length 10"),
         (LANE, 3, 4, "lane 4 is outside"),
-        (NULL, None, 0, "`kind` is a field of a struct that is null"),
+        (NULL, None, 0, "`tag` is a field of a struct that is null"),
     ],
 )
 def test_debug_mode_stops_at_a_stray_access(what, last_good, bad, complaint):

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from rayjit.language import Vec, atan2, inline, precise, sqrt
 from rayjit.vectors import PI, TWO_PI, length, polar, vec
-from raytracer.geometry.exact import RIM, Chart, Coordinates, Exact, Shape
+from raytracer.geometry.exact import RIM, Chart, Coordinates, Double3, Shape
 from raytracer.geometry.records import FAR, Instance
 from raytracer.geometry.sections import Primitive
 from raytracer.geometry.shapes.disk import cap_chart, cap_coordinates, cap_patch
@@ -34,7 +34,7 @@ def _wall_share(shape: Instance) -> float:
 class CylinderShape(Shape):
     @inline
     @precise
-    def intersect(self, shape: Instance, origin: Exact, direction: Exact) -> tuple[float, int]:
+    def intersect(self, shape: Instance, origin: Double3, direction: Double3) -> tuple[float, int]:
         # As for a sphere, from the point of closest approach.
         x, y, z = origin
         dx, dy, dz = direction
@@ -60,7 +60,7 @@ class CylinderShape(Shape):
 
     @inline
     @precise
-    def locate(self, shape: Instance, place: Exact, face: int) -> tuple[Vec, Vec]:
+    def locate(self, shape: Instance, place: Double3, face: int) -> tuple[Vec, Vec]:
         if face == WALL:
             radius = max(sqrt(place.x * place.x + place.y * place.y), 1e-30)
             normal = vec(place.x / radius, place.y / radius, 0.0)

@@ -4,7 +4,7 @@ import numpy as np
 
 from rayjit.language import Vec, inline, precise, sqrt
 from rayjit.vectors import PI, polar, vec
-from raytracer.geometry.exact import RIM, Chart, Coordinates, Exact, Shape
+from raytracer.geometry.exact import RIM, Chart, Coordinates, Double3, Shape
 from raytracer.geometry.records import FAR, Instance
 from raytracer.geometry.sections import Primitive
 from raytracer.geometry.tessellation import Patch, circle, patch
@@ -43,14 +43,14 @@ class DiskShape(Shape):
 
     @inline
     @precise
-    def intersect(self, shape: Instance, origin: Exact, direction: Exact) -> tuple[float, int]:
+    def intersect(self, shape: Instance, origin: Double3, direction: Double3) -> tuple[float, int]:
         distance = -origin.z / direction.z
         x, y = origin.x + distance * direction.x, origin.y + distance * direction.y
         return (distance if 0.0 < distance < FAR and x * x + y * y <= 1.0 else FAR), 0
 
     @inline
     @precise
-    def locate(self, shape: Instance, place: Exact, face: int) -> tuple[Vec, Vec]:
+    def locate(self, shape: Instance, place: Double3, face: int) -> tuple[Vec, Vec]:
         return vec(0.0, 0.0, 1.0), vec(0.0, 0.0, -place.z)
 
     @inline

@@ -7,7 +7,7 @@ from pydantic import model_validator
 
 from rayjit.language import Vec, inline, precise
 from rayjit.vectors import vec
-from raytracer.geometry.exact import Coordinates, Exact, Shape
+from raytracer.geometry.exact import Coordinates, Double3, Shape
 from raytracer.geometry.records import FAR, Instance
 from raytracer.geometry.sections import Drawn, Piece
 from raytracer.scene.files import Files
@@ -21,13 +21,13 @@ class PlaneShape(Shape):
 
     @inline
     @precise
-    def intersect(self, shape: Instance, origin: Exact, direction: Exact) -> tuple[float, int]:
+    def intersect(self, shape: Instance, origin: Double3, direction: Double3) -> tuple[float, int]:
         distance = -origin.z / direction.z
         return (distance if 0.0 < distance < FAR else FAR), 0
 
     @inline
     @precise
-    def locate(self, shape: Instance, place: Exact, face: int) -> tuple[Vec, Vec]:
+    def locate(self, shape: Instance, place: Double3, face: int) -> tuple[Vec, Vec]:
         return vec(0.0, 0.0, 1.0), vec(0.0, 0.0, -place.z)
 
     @inline

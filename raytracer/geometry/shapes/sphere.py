@@ -4,7 +4,7 @@ import numpy as np
 
 from rayjit.language import Vec, atan2, bits, inline, maximum, precise, sqrt
 from rayjit.vectors import PI, TWO_PI, all_to_world, dots, dots_with, polar, vec
-from raytracer.geometry.exact import Chart, Coordinates, Exact, Shape, local_point, rounded
+from raytracer.geometry.exact import Chart, Coordinates, Double3, Shape, local_point, rounded
 from raytracer.geometry.records import FAR, Instance, ShadowPacket, columns, rays_at
 from raytracer.geometry.sections import Primitive
 from raytracer.geometry.tessellation import Patch, circle, patch
@@ -24,7 +24,7 @@ def _surface(u: np.ndarray, v: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 class SphereShape(Shape):
     @inline
     @precise
-    def intersect(self, shape: Instance, origin: Exact, direction: Exact) -> tuple[float, int]:
+    def intersect(self, shape: Instance, origin: Double3, direction: Double3) -> tuple[float, int]:
         # Measuring from the point of closest approach avoids the cancellation in the usual discriminant.
         x, y, z = origin
         dx, dy, dz = direction
@@ -40,7 +40,7 @@ class SphereShape(Shape):
 
     @inline
     @precise
-    def locate(self, shape: Instance, place: Exact, face: int) -> tuple[Vec, Vec]:
+    def locate(self, shape: Instance, place: Double3, face: int) -> tuple[Vec, Vec]:
         x, y, z = place
         radius = max(sqrt(x * x + y * y + z * z), 1e-30)
         normal = vec(x / radius, y / radius, z / radius)

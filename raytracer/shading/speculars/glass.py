@@ -8,6 +8,8 @@ from raytracer.shading.specular import Scattered, SpecularKind, fresnel, usable_
 
 
 class Glass(SpecularKind):
+    is_entered = True
+
     ior: float
 
     @inline

@@ -8,8 +8,9 @@ from raytracer.shading.specular import Scattered, SpecularKind, fresnel, usable_
 
 
 class Pane(SpecularKind):
+    passes_shadow_rays = True
+
     ior: float
-    stops_shadow_rays: bool  # as one that glows does
 
     @inline
     def reflectance(self, cosine: float) -> float:
@@ -25,4 +26,4 @@ class Pane(SpecularKind):
     def scatter(self, specular: Specular, surface: Surface, colour: Vec, to_viewer: Vec, u: float) -> Scattered:
         if u < self.reflectance(dot(to_viewer, surface.normal)):
             return Scattered(reflect(to_viewer, usable_normal(surface, to_viewer)), splat(1.0), 1.0, False)
-        return Scattered(-to_viewer, colour, 1.0, not self.stops_shadow_rays)
+        return Scattered(-to_viewer, colour, 1.0, True)
