@@ -89,6 +89,8 @@ def model(name: str) -> Callable[[Model], Model]:
         if (cls.sample_lobe is Brdf.sample_lobe) != (cls.lobe_pdf is Brdf.lobe_pdf):
             raise TypeError(f"{cls.__qualname__} must have both `sample_lobe` and `lobe_pdf`, or neither")
         for parameter in parameters_of(with_parameters(cls)):
+            if parameter.default is not dataclasses.MISSING:
+                parameter.check(parameter.default)
             if parameter.name in _MATERIAL_KEYS or hasattr(Analytic, parameter.name):
                 raise TypeError(f"{cls.__qualname__}.{parameter.name}: every material has that name; choose another")
         if len({each.name.lower() for each in parameters_of(cls)}) < len(parameters_of(cls)):

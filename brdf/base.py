@@ -14,10 +14,11 @@ from brdf.colour import Spectrum
 from brdf.directions import direction
 from brdf.dispatch import BRDFS
 from brdf.lanes import ColourValue, pack_reflectivity
-from brdf.quadrature import light_cells
+from brdf.quadrature import albedo_cells, light_cells
 from brdf.reflectance import ColourField, Reflectance
 from rayjit.language import Kind, Struct, Vec, inline, splat
 from rayjit.memory import Memory, layout, offset_of, records
+from rayjit.runtime import muted
 from rayjit.vectors import PI
 
 _SLOT = layout(Vec).itemsize
@@ -173,6 +174,7 @@ class Brdf(Kind, ABC):
         return self.is_always_isotropic or self._turning_changes_nothing
 
     @cached_property
+    @muted()
     def _turning_changes_nothing(self) -> bool:
         theta, phi = np.array([[10], [35], [60], [80]]), np.array([0, 25, 90, 134, 180, 290])
         to_light = light_cells(direction(theta, 0), 24, 16)[0].reshape(4, 1, -1, 3)
@@ -213,7 +215,7 @@ class Brdf(Kind, ABC):
         albedos = []
         for theta, phi, band in cases:
             to_light = direction(theta, phi)
-            to_viewer, weights = light_cells(to_light, 128, 96)
+            to_viewer, weights = albedo_cells(to_light, 128, 96)
             values = self.evaluate_directions(to_viewer[weights != 0], to_light, None if wavelength is None else band)
             albedos.append(weights[weights != 0] @ values)
         return np.reshape(albedos, (*cases.shape, 3) if wavelength is None else cases.shape)
@@ -227,6 +229,7 @@ class Brdf(Kind, ABC):
         return self._ask(queries.PDF, to_viewer, to_light)[..., 0]
 
 
+@muted()
 def _histograms_of(models: Sequence[Brdf]) -> tuple[dict[str, Any], np.ndarray]:
     return histograms.build(partial(_mean_value, models), all(model.is_isotropic for model in models))
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from brdf.base import Brdf
 from brdf.directions import direction, spherical
-from brdf.quadrature import light_cells
+from brdf.quadrature import albedo_cells
+from rayjit.runtime import muted
 
 MOST_ALBEDO = 1.005
 _ZENITHS = np.array([0, 15, 30, 45, 60, 70, 80, 85])
@@ -14,6 +15,7 @@ _GRID_ZENITHS = np.linspace(0.1, 89.8, 31)  # clear of the pole and the horizon,
 _ROUNDING = 1e-9  # in 1/sr; a difference of equal terms may be this far below 0
 _USUAL_BANDS = np.arange(380, 781, 25.0)
 _ALBEDOS_REFINED = 3
+_SAMPLES = 100_000
 
 
 class Flaws(NamedTuple):
@@ -25,11 +27,13 @@ class Flaws(NamedTuple):
     lit_from: str
 
 
+@muted()
 def flaws_of(model: Brdf) -> dict[str, str]:
     """A sentence for each sort of flaw that it has."""
     flaws = find_flaws(model, _USUAL_BANDS if model.is_spectral else None)
     too_bright = f"it reflects more than arrives: its albedo is {flaws.albedo:.3f} when lit from {flaws.lit_from}"
     found = {"finite": flaws.not_finite, "sign": flaws.negative, "energy": flaws.albedo > MOST_ALBEDO and too_bright}
+    found["sampling"] = sampling_flaw(model)
     return {sort: text for sort, text in found.items() if text}
 
 
@@ -37,7 +41,7 @@ def find_flaws(model: Brdf, bands: np.ndarray | None) -> Flaws:
     """In RGB, or at these wavelengths. Cells about the highlight serve the albedo, and an even grid finds the rest."""
     azimuths = np.arange(0, 360, 360 if model.is_isotropic else 45)
     theta, phi = (each.ravel() for each in np.meshgrid(_ZENITHS, azimuths, indexing="ij"))
-    cells, weights = light_cells(direction(theta, phi), 48, 24 if bands is not None and len(azimuths) > 1 else 48)
+    cells, weights = albedo_cells(direction(theta, phi), 48, 24 if bands is not None and len(azimuths) > 1 else 48)
     lights = np.nonzero(weights > 0)[0]
     grid = np.meshgrid(_GRID_ZENITHS, np.arange(7, 360, 20), _GRID_ZENITHS + 0.03, azimuths[::2])
     theta_v, phi_v, theta_l, phi_l = (each.ravel() for each in grid)
@@ -68,6 +72,28 @@ def find_flaws(model: Brdf, bands: np.ndarray | None) -> Flaws:
     in_cells = values[len(solid_angles) :] * weights[weights > 0][:, None]
     rough = np.array([np.bincount(lights, channel) for channel in in_cells.T])
     return Flaws(not_finite, negative, *_greatest_albedo(model, theta, phi, bands, rough))
+
+
+def sampling_flaw(model: Brdf) -> str | None:
+    """Where a model's own samples do not follow its own density, so that a render of it is biased.
+
+    The means of two bounded functions of a sample are set against their integrals over the density.
+    """
+    if model.is_matte or not model.samples_itself:
+        return None
+    u, v = np.random.default_rng(0).random((2, _SAMPLES))
+    for theta in (10, 45, 75):
+        to_viewer = direction(theta, 30)
+        drawn = model.sample(to_viewer, u, v)
+        cosines = np.maximum(drawn[:, 2], 0)
+        cells, weights = albedo_cells(to_viewer, 128, 192)
+        at_samples, at_cells = (np.nan_to_num(np.abs(model.pdf(to_viewer, each))) for each in (drawn, cells))
+        for level in 1e-30, np.quantile(at_samples, 0.75) + 1e-30:  # all directions; mainly the likeliest
+            estimates = cosines * at_samples / (at_samples + level)
+            expected = (weights * at_cells**2 / (at_cells + level)).sum()
+            if abs(estimates.mean() - expected) > 5 * estimates.std() / np.sqrt(_SAMPLES) + 0.002 * expected:
+                return f"from θv = {theta}°, the samples of `sample_lobe` do not follow `lobe_pdf`; renders are biased"
+    return None
 
 
 def angles_of(to_viewer: np.ndarray, to_light: np.ndarray) -> str:

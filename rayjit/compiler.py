@@ -6,7 +6,7 @@ again at each level of the call tree; here LLVM runs once, on the whole program.
 
 import builtins
 import gc
-import re
+import operator
 from collections.abc import Iterable, Sequence
 from functools import cache, partial
 from types import ModuleType, SimpleNamespace
@@ -16,7 +16,7 @@ import llvmlite.binding as llvm
 import numpy as np
 from llvmlite import ir as llvm_ir
 from numba import types
-from numba.core import compiler, errors, ir, lowering, typed_passes, untyped_passes
+from numba.core import compiler, ir, lowering, typed_passes, untyped_passes
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler_machinery import FunctionPass, PassManager, register_pass
 from numba.core.cpu_options import FastMathOptions
@@ -27,6 +27,7 @@ from rayjit import language
 from rayjit.calls import call_function, call_switch
 from rayjit.checks import I64, pass_on_failure, pointer_to
 from rayjit.errors import KernelError
+from rayjit.explaining import STRAY_DOUBLE, explained, refuse_f_strings
 from rayjit.fingerprints import fingerprint
 from rayjit.intrinsics import FAST, INTRINSICS
 from rayjit.language import Kernel, Kind, Switch, method_of
@@ -110,6 +111,16 @@ def _builtin(thing: Any) -> Builtin | None:
     return made
 
 
+def _call_power(block: Any) -> None:
+    """In place of each `**`."""
+    for assignment in list(block.find_insts(ir.Assign)):
+        source = assignment.value
+        if isinstance(source, ir.Expr) and "binop" in source.op and source.fn in (operator.pow, operator.ipow):
+            function = block.scope.make_temp(source.loc)
+            block.prepend(ir.Assign(ir.Global("power", language.power, source.loc), function, source.loc))
+            assignment.value = ir.Expr.call(function, [source.lhs, source.rhs], (), source.loc)
+
+
 @register_pass(mutates_CFG=False, analysis_only=False)
 class _BindNames(FunctionPass):
     """Bind globals and methods to their kernel meanings, and narrow float literals so that they promote nothing."""
@@ -127,6 +138,7 @@ class _BindNames(FunctionPass):
         modules: dict[str, ModuleType] = {}
         receivers: dict[str, Any] = {}  # for each method that is about to be called, its `self`
         for block in state.func_ir.blocks.values():
+            _call_power(block)
             subscripts = {each.index.name for each in block.find_exprs("getitem")}
             for assignment in block.find_insts(ir.Assign):
                 source = assignment.value
@@ -170,7 +182,7 @@ class _RefuseStrayDoubles(FunctionPass):
             for assignment in block.find_insts(ir.Assign):
                 if state.typemap[assignment.target.name] == types.float64:
                     place = f"{assignment.loc.filename}:{assignment.loc.line}"
-                    raise KernelError(f"{place}: a Double outside a @precise kernel; write float(i) for an int")
+                    raise KernelError(f"{place}: {STRAY_DOUBLE}")
         return False
 
 
@@ -201,6 +213,7 @@ class _Locals(dict[str, Any]):
 
 @cache
 def _lowered(kernel: Kernel, is_arm: bool) -> _Lowered:
+    refuse_f_strings(kernel)
     flags = compiler.Flags()
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
     flags.nrt = False
@@ -215,21 +228,14 @@ def _lowered(kernel: Kernel, is_arm: bool) -> _Lowered:
         library.description = compiler.compile_extra(
             *contexts, kernel.function, signature.args, signature.return_type, flags, declared, library, _Pipeline
         ).fndesc
-    except errors.NumbaError as error:
-        raise KernelError(_explained(error, kernel)) from None
+    except KernelError:
+        raise
+    except Exception as error:  # numba fails in many ways on what its own library would have to compile
+        raise KernelError(explained(error, kernel)) from None
     if not DEBUG:
         attribute = "alwaysinline" if kernel.is_inline else "noinline"
         library.modules[0].get_global(library.description.mangled_name).attributes.add(attribute)
     return library
-
-
-def _explained(error: Any, kernel: Kernel) -> str:
-    """The gist of numba's message, without its colours and its names for our types."""
-    message = re.sub(r"\x1b\[[0-9;]*m|@\d+| at [0-9a-f]+(?=\])|^Failed in .*\n", "", str(error))
-    line = re.search(r'File ".*", line (\d+)', message)
-    place = f"{kernel.function.__code__.co_filename}:{line[1]}" if line else kernel.place
-    cause = " ".join(re.split(r"\n\s*(?:During|File|There are|No type info)", message)[0].split())
-    return f"{place}: `{kernel.__qualname__}` is not in the kernel language: {cause}"
 
 
 def _link(kernels: Sequence[Kernel], is_arm: bool) -> Any:

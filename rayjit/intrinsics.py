@@ -57,7 +57,12 @@ def _widest(*kinds: Any) -> Any:
 def _real_function(llvm_name: str) -> Callable[..., Resolved]:
     def resolve(*kinds: Any) -> Resolved:
         widest = FLOAT if _widest(*kinds) == INT else _widest(*kinds)
-        return widest(*[widest] * len(kinds)), lambda _, builder, *values: call_llvm(builder, llvm_name, *values)
+        arguments = [FLOAT if widest == VEC != kind else widest for kind in kinds]
+
+        def emit(_: Any, builder: Any, *values: Any) -> Any:
+            return call_llvm(builder, llvm_name, *(spread(builder, each) if widest == VEC else each for each in values))
+
+        return widest(*arguments), emit
 
     return resolve
 

@@ -14,7 +14,7 @@ from rayjit.cache import load_cached
 from rayjit.errors import KernelError
 from rayjit.fingerprints import fingerprint
 from rayjit.language import Function, Kernel, Kind, Switch, method_of
-from rayjit.memory import Memory, layout
+from rayjit.memory import Memory, fields_of, layout
 from rayjit.objects import Loaded
 from rayjit.registry import modules_of
 from rayjit.targets import Target
@@ -31,7 +31,7 @@ class Family:
         self.record = record
         self.home = home
         self.switches: list[Switch] = []
-        self._tags: dict[type[Kind], int] = {}
+        self._tags: dict[tuple[type[Kind], str], int] = {}
         self._outside: list[tuple[Loaded, np.ndarray]] = []
         self._lock = threading.Lock()
 
@@ -69,14 +69,16 @@ class Family:
 
     def tag(self, kind: Any) -> int:
         """What a record's `tag` holds: a small number, or the address of an outside kind's table of methods."""
+        is_built_in = kind in self.built_in
+        version = kind, "" if is_built_in else self.fingerprint(kind)  # a notebook may rebind a constant or a helper
         with self._lock:
-            if kind not in self._tags:
+            if version not in self._tags:
                 methods = self.methods(kind)
                 room = layout(self.record)["own"].itemsize
                 if layout(kind).itemsize > room:
                     raise KernelError(f"the fields of {kind.__qualname__} take more than the limit of {room} bytes")
-                self._tags[kind] = self.built_in.index(kind) + 1 if kind in self.built_in else self._load(kind, methods)
-            return self._tags[kind]
+                self._tags[version] = self.built_in.index(kind) + 1 if is_built_in else self._load(kind, methods)
+            return self._tags[version]
 
     def _load(self, kind: type[Kind], methods: list[Kernel]) -> int:
         code = load_cached(kind, methods, partial(self.compile, kind))[0]
@@ -89,8 +91,10 @@ class Family:
 
         return compile_methods(kind.__name__, self.methods(kind), target)
 
-    def pack(self, kind: type[Kind], memory: Memory, /, **own: Any) -> dict[str, Any]:
+    def pack(self, kind: Any, memory: Memory, /, **own: Any) -> dict[str, Any]:
         """The fields `tag` and `own` of a record."""
+        if own.keys() != fields_of(kind).keys():
+            raise KernelError(f"{kind.__qualname__} has the fields {[*fields_of(kind)]}, but was given {[*own]}")
         fields: dict[str, Any] = {"tag": self.tag(kind)}
         if own:
             room = layout(self.record)["own"]

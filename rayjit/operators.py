@@ -7,6 +7,7 @@ from typing import Annotated, Any, get_args, get_origin
 
 from llvmlite import ir
 from numba import types
+from numba.core.errors import TypingError
 from numba.core.imputils import lower_builtin, lower_cast, lower_getattr_generic, lower_setattr_generic
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr, infer_global
 
@@ -176,6 +177,8 @@ class _Fields(AttributeTemplate):
     def generic_resolve(self, kind: Register, name: str) -> Any:
         if isinstance(kind, Address) and not kind.is_array and name in fields_of(kind.target):
             return numba_type(fields_of(kind.target)[name])
+        if isinstance(kind, Address) and not kind.is_array:
+            raise TypingError(f"{kind.target.__name__} has no `{name}`, only {', '.join(fields_of(kind.target))}")
         return FLOAT if kind == VEC and name in _LANES else None
 
 

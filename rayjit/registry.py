@@ -33,6 +33,9 @@ class Registry(Mapping[str, type[Base]], Generic[Base]):
             raise ValueError(f'a {self.noun} needs a name in lower case, such as "my_kind", not {name!r}')
 
         def add(cls: Class) -> Class:
+            lacking = sorted(getattr(cls, "__abstractmethods__", ()))
+            if lacking and "__new__" not in vars(cls):  # which may choose a subclass that has them
+                raise TypeError(f"{cls.__qualname__} needs `{'` and `'.join(lacking)}`")
             if not self.is_built_in(cls) and name in self and self.is_built_in(self[name]):
                 raise ValueError(f"`{name}` is a built-in {self.noun}; choose another name")
             self._classes[name] = cls

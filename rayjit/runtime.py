@@ -7,6 +7,9 @@ import sys
 import threading
 import weakref
 from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -16,6 +19,7 @@ from rayjit.errors import KernelError
 
 DEBUG = os.environ.get("RAYTRACER_DEBUG", "") not in ("", "0")
 
+_is_muted = ContextVar("is_muted", default=False)
 _failure = threading.local()
 _arrays: weakref.WeakValueDictionary[int, np.ndarray] = weakref.WeakValueDictionary()
 _arrays_lock = threading.Lock()
@@ -23,7 +27,19 @@ _extents_address = ctypes.c_int64()
 _recent_extents: deque[np.ndarray] = deque(maxlen=1024)  # another thread's kernel may still be searching an old one
 
 
+@contextmanager
+def muted() -> Iterator[None]:
+    """Kernels that this thread runs print nothing."""
+    token = _is_muted.set(True)
+    try:
+        yield
+    finally:
+        _is_muted.reset(token)
+
+
 def _print(template: bytes, codes: bytes, values: int) -> None:
+    if _is_muted.get():
+        return
     numbers = struct.unpack(codes, ctypes.string_at(values, struct.calcsize(codes)))
     sys.stdout.write(template.decode().format(*numbers) + "\n")  # in one piece, so that threads' lines do not mix
     sys.stdout.flush()

@@ -1,5 +1,6 @@
 """What a light or a shape of your own is made from, in one place. docs/extending.md shows how they fit together."""
 
+from rayjit.vectors import Vecs as Vecs
 from raytracer.geometry.exact import Chart as Chart
 from raytracer.geometry.exact import Coordinates as Coordinates
 from raytracer.geometry.exact import Double3 as Double3
@@ -9,6 +10,7 @@ from raytracer.geometry.records import Instance as Instance
 from raytracer.geometry.sections import Primitive as Primitive
 from raytracer.geometry.tessellation import Patch as Patch
 from raytracer.geometry.tessellation import patch as patch
+from raytracer.lights import flat as flat
 from raytracer.lights.emission import COSINE_EMISSION as COSINE_EMISSION
 from raytracer.lights.emission import Emission as Emission
 from raytracer.lights.emitters import Emitter as Emitter

@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import pickle
+import re
 import shutil
 import subprocess
 import sys
@@ -22,7 +23,7 @@ import raytracer
 from rayjit.errors import KernelError
 from rayjit.fingerprints import fingerprint
 from rayjit.language import Vec, inline, splat
-from rayjit.vectors import PI
+from rayjit.vectors import PI, polar
 from raytracer import extending
 from raytracer.analysis.reference import LIGHT_REFERENCES
 from raytracer.rendering.checkpoints import identity
@@ -257,3 +258,69 @@ def test_a_checkpoint_notices_an_edit_of_a_default_or_of_a_lights_python(kinds, 
         type("Velvet", (kinds["velvet"].Velvet,), {"__annotations__": {"sheen": brdf.Reflectivity}, "sheen": 0.1})
     )
     assert len(seen_so_far | {identity_now()}) == 3
+
+
+def with_density_times(factor):
+    @brdf.model("overclaimed")
+    class Overclaimed(brdf.Analytic):
+        @inline
+        def f(self, surface: brdf.Reflectance, to_light: Vec) -> Vec:
+            return splat(to_light.z**2 / PI)
+
+        @inline
+        def sample_lobe(self, surface: brdf.Reflectance, u: float, v: float) -> Vec:
+            return polar(u**0.25, v)
+
+        @inline
+        def lobe_pdf(self, surface: brdf.Reflectance, to_light: Vec) -> float:
+            return factor * 2.0 * to_light.z**3 / PI
+
+    return Overclaimed()
+
+
+@pytest.mark.parametrize(("factor", "is_right"), [(1.0, True), (1.02, False)])
+def test_a_density_that_its_samples_do_not_follow_is_named(factor, is_right):
+    """The lobe has half of the samples, so 1.02 is a bias of 1%."""
+    model = with_density_times(factor)
+    assert {each.name: each.passed for each in brdf.check(model)}["sampling"] == is_right
+    assert any("do not follow `lobe_pdf`" in each for each in model.notices) != is_right
+
+
+LEVEL = 0.4
+
+
+def test_a_rebound_constant_reaches_the_next_render_and_checks_print_nothing(monkeypatch, capsys):
+    @brdf.model("level")
+    class Level(brdf.Analytic):
+        @inline
+        def f(self, surface: brdf.Reflectance, to_light: Vec) -> Vec:
+            print("f")
+            return splat(LEVEL / PI)
+
+    sun = {"type": "directional", "irradiance": np.pi}
+    scene = raytracer.scene_from_dict(from_above(size=1) | {"lights": [sun], "objects": [floor(Level())]})
+    assert raytracer.render(scene, samples=1).radiance.mean() == pytest.approx(0.4, rel=1e-4)
+    assert 0 < capsys.readouterr().out.count("f") < 100
+    monkeypatch.setitem(globals(), "LEVEL", 0.7)
+    assert raytracer.render(scene, samples=1).radiance.mean() == pytest.approx(0.7, rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "message"),
+    [
+        ("ring.py", "def body(", "def shape(", r"ring.py:\d+: TypeError: Ring needs `body`"),
+        ("ring.py", "Body(RingEmitter,", "Body(RingEmitter(),", r"ring.py:\d+: Ring: .* without brackets"),
+        ("ring.py", "    dimensions = 1\n    radius", "    radius", r"ring.py:\d+: Ring: .* `dimensions = 1`"),
+        ("ring.py", "splat(1.0)", "splat(1.0) and 2", r"ring.py:\d+: `RingEmitter.sample` is not in the kernel"),
+        ("washer.py", 'return {"hole": self.hole}', "return {}", r"WasherShape has the fields \['hole'\]"),
+        ("washer.py", "self.axes.T * self.radius", "np.eye(4)", "Washer.placement must return a 3 × 3 matrix"),
+    ],
+)
+def test_check_finds_a_mistake_in_a_light_or_a_shape(tmp_path, file, old, new, message):
+    shutil.copytree(FOLDER, tmp_path, dirs_exist_ok=True)
+    (tmp_path / file).write_text((FOLDER / file).read_text().replace(old, new))
+    plugins = [word for name in ("velvet", "ring", "washer") for word in ("--plugin", f"{name}.py")]
+    command = [sys.executable, "-m", "raytracer", "check", "own_kinds.yml", *plugins]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 2 and "Traceback" not in done.stderr
+    assert re.search(message, done.stderr), done.stderr

@@ -41,7 +41,30 @@ _REFUSED: dict[Any, str] = {
     ast.FunctionDef | ast.Lambda | ast.ClassDef: "a formula cannot define functions; assign the value to a name",
     ast.List | ast.Tuple: "a formula has no lists; give a colour as a parameter, and write decimals with a point",
 }
-_MEANT = {"e": "exp(1)", "ln": "log", "lambda_": "wavelength", "arccos": "acos", "arcsin": "asin", "arctan": "atan"}
+_MEANT = {
+    "e": "exp(1)",
+    "ln": "log",
+    "π": "pi",
+    "λ": "wavelength",
+    "lambda_": "wavelength",
+    "arccos": "acos",
+    "arcsin": "asin",
+    "arctan": "atan",
+    "clamp": "min(max(x, low), high)",
+    "theta_i": "theta_l",
+    "theta_o": "theta_v",
+    "theta_r": "theta_v",
+    "theta_h": "acos(dot(N, H))",
+    "phi_i": "phi_l",
+    "phi_o": "phi_v",
+    "phi_r": "phi_v",
+    "theta_d": "acos(dot(L, H))",
+}
+_SYNTAX_HINTS = {
+    r"\blambda\b": "write `wavelength`, not `lambda`",
+    r"(?<![\w.])[\d.]+(?![eE][-+]?\d)[^\W\d]": "to multiply, write *, as in 2 * kd",
+    r"^\s": "put a long expression in brackets",
+}
 GIVEN_NAMES = tuple(Graph().given_names())
 
 Value = Node | Vector
@@ -74,7 +97,7 @@ class _Reader:
             with warnings.catch_warnings(action="ignore"):
                 return ast.parse("\n".join(self.lines)).body
         except SyntaxError as error:
-            hint = "; put a long expression in brackets" if isinstance(error, IndentationError) else ""
+            hint = next((f"; {each}" for sign, each in _SYNTAX_HINTS.items() if re.search(sign, error.text or "")), "")
             raise FormulaError(error.lineno or 1, self.margin + (error.offset or 1), error.msg + hint) from None
         except (RecursionError, MemoryError):
             raise FormulaError(1, 1, f"it is nested past the limit of {MAX_DEPTH} levels") from None
@@ -91,6 +114,8 @@ class _Reader:
         if not isinstance(last, ast.Expr):
             self._assign(last)
             self.refuse(last, "the last line must be the expression for f, with no `name =` before it")
+        if len(statements) > 1 and re.match(r"\+|- ", self.lines[last.lineno - 1]):
+            self.refuse(last, "this seems to go on from the line before; put a long expression in brackets")
         return self.number(last.value, 0)
 
     def _assign(self, statement: ast.stmt) -> None:
@@ -164,9 +189,12 @@ class _Reader:
             self.refuse(tree, f"`{name}` is a function; call it, as in {name}(x)")
         if what == "function" and name in self.names:
             self.refuse(tree, f"`{name}` is no function; to multiply, write {name} * (...)")
+        name_in_letters = name.replace("θ", "theta").replace("φ", "phi")
         by_lower_case = {each.lower(): each for each in known}
-        nearest = [by_lower_case[each] for each in difflib.get_close_matches(name.lower(), by_lower_case, 1, 0.5)]
-        meant = _MEANT.get(name) or next(iter(nearest), None)
+        nearest = difflib.get_close_matches(name_in_letters.lower(), by_lower_case, 1, 0.5)
+        meant = _MEANT.get(name_in_letters) or next(map(by_lower_case.get, nearest), None)
+        if "·" in name:
+            meant = f"dot({name.replace('·', ', ')})"
         listing = "give it in `parameters`" if what == "name" else f"there are {', '.join(sorted(known))}"
         self.refuse(tree, f"unknown {what} `{name}`; " + (f"did you mean `{meant}`?" if meant else listing))
 

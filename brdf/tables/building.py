@@ -92,7 +92,7 @@ def _from_directions(samples: Samples, symmetry: str | None) -> Table:
         turned = np.column_stack([theta_v, 0 * phi_v, theta_l, relative]) if isotropic else samples.angles
         arranged = replace(samples, angles=turned)
         if table := as_grid(_with_mirror_images(arranged) if mirrored else arranged):
-            if (albedo := energy.rough_albedo(table, direction([0, 30, 55, 75], [0, 90, 45, 200]))) > 1.02:
+            if (albedo := energy.rough_albedos(table, direction([0, 30, 55, 75], [0, 90, 45, 200])).max()) > 1.02:
                 samples.notices.append(
                     f"the albedo reaches {albedo:.3g}. Check `quantity`; or the grid is too coarse for its highlight"
                 )

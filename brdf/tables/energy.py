@@ -6,7 +6,7 @@ import numpy as np
 
 from brdf.directions import direction, spherical
 from brdf.models.table import HALF_VECTOR, Table
-from brdf.quadrature import light_cells
+from brdf.quadrature import albedo_cells
 from brdf.tables.layouts import half_vector_angles
 
 TOO_BRIGHT = 1.003  # above the error of the quadrature
@@ -53,7 +53,7 @@ def stencil(table: Table, to_viewer: np.ndarray, to_light: np.ndarray) -> tuple[
 def _albedo_weights(table: Table, fixed: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """The nodes that count towards the albedo, and by how much: for each direction as viewer, then as light."""
     for here in fixed.reshape(-1, 3):
-        others, cells = light_cells(here, 64, 48)
+        others, cells = albedo_cells(here, 64, 48)
         pair = np.broadcast_arrays(here, others[cells > 0])
         for to_viewer, to_light in pair, pair[::-1]:
             nodes, weights = stencil(table, to_viewer, to_light)
@@ -65,10 +65,10 @@ def _directions(table: Table, zeniths: np.ndarray) -> np.ndarray:
     return direction(zeniths[:, None], np.arange(0, 360, 345 if table.is_isotropic else 45))
 
 
-def rough_albedo(table: Table, fixed: np.ndarray) -> float:
-    """The greatest albedo of any channel, with the viewer or the light at these few directions."""
+def rough_albedos(table: Table, fixed: np.ndarray) -> np.ndarray:
+    """Of the brightest channel (n, 2): with the viewer, and with the light, at each of a few directions."""
     values = table.values.reshape(-1, table.values.shape[-1])
-    return max(float((weights @ values[nodes]).max()) for nodes, weights in _albedo_weights(table, fixed))
+    return np.reshape([(weights @ values[nodes]).max() for nodes, weights in _albedo_weights(table, fixed)], (-1, 2))
 
 
 def conserving(table: Table) -> tuple[Table, list[str]]:

@@ -13,7 +13,7 @@ from brdf.directions import direction, spherical
 from brdf.errors import BrdfError
 from brdf.models.measured import MAX_VALUES, Measured, checked_wavelengths
 from brdf.models.table import HALF_VECTOR, PLAIN, Table, checked_axes
-from brdf.quadrature import light_cells
+from brdf.quadrature import albedo_cells
 from brdf.tables import energy
 from brdf.tables.layouts import half_vector_axes, held_above, nodes_of, to_directions
 
@@ -26,6 +26,9 @@ _COUNTS = {
 }
 _STEEPEST = 89.5  # many formulas have no value at the horizon itself
 _PROBES = direction([20, 55, 78, 84, 87.5], [0, 135, 90, 0, 90])
+_STEEPEST_COMPARED = 80
+_MOST_ALBEDO_CHANGE = 0.05
+_BACKWARD_NODES = 20 * np.linspace(0, 1, 48) ** 2.5
 _VISIBLE = np.arange(380, 781, 10.0)
 
 
@@ -49,13 +52,17 @@ def tabulate(
     if axes is None:
         isotropic = source.is_isotropic if isinstance(source, Brdf) else _is_isotropic(function, bands)
         axes = _COUNTS[layout, isotropic]
+        if layout == HALF_VECTOR:
+            axes = [*axes[:2], _difference_nodes(function, bands, half_vector_axes(*axes)[2]), axes[3]]
     nodes = _spaced(axes, layout, 3 if bands is None else len(bands))
     shape = tuple(map(len, nodes))
     slices = [_call(function, _plain_angles(nodes_of([[first], *nodes[1:]]), layout), bands) for first in nodes[0]]
     table = Table(nodes, np.reshape(slices, (*shape, -1)), bands, layout)
-    if energy.rough_albedo(table, _PROBES) > energy.TOO_BRIGHT >= _rough_albedo(function, bands):
+    wanted = _rough_albedos(function, bands)
+    if energy.rough_albedos(table, _PROBES).max() > energy.TOO_BRIGHT >= wanted.max():
         table, notices = energy.conserving(table)  # the nodes are too few for the peaks
         table.notices = tuple(notices)
+    table.notices += _albedo_notices(energy.rough_albedos(table, _PROBES)[:, 1], wanted)
     table.measured = source.measured if isinstance(source, Measured) else None
     return table
 
@@ -105,13 +112,33 @@ def _call(function: Callable[..., Any], angles: np.ndarray, bands: np.ndarray | 
     return np.broadcast_to(values, shape).reshape(shape[0], -1)
 
 
-def _rough_albedo(function: Callable[..., Any], bands: np.ndarray | None) -> float:
-    greatest = 0.0
+def _difference_nodes(function: Callable[..., Any], bands: np.ndarray | None, usual: np.ndarray) -> np.ndarray:
+    """For θd. A retroreflector peaks where that is 0, and gets more nodes there."""
+    probes = nodes_of([np.array([25.0, 50.0, 70.0]), np.zeros(1), usual[:2], np.array([90.0])])
+    peak, beside = _call(function, _plain_angles(probes, HALF_VECTOR), bands).reshape(3, 2, -1).swapaxes(0, 1)
+    if not (peak > 1.03 * beside).any():
+        return usual
+    return np.concatenate([_BACKWARD_NODES, usual[usual > _BACKWARD_NODES[-1] + 1]])
+
+
+def _rough_albedos(function: Callable[..., Any], bands: np.ndarray | None) -> np.ndarray:
+    """Of the brightest channel, for each probe."""
+    albedos = []
     for to_light in _PROBES:
-        to_viewer, weights = light_cells(to_light, 64, 96)
+        to_viewer, weights = albedo_cells(to_light, 64, 96)
         angles = np.array(np.broadcast_arrays(*spherical(to_viewer[weights > 0]), *spherical(to_light)))
-        greatest = max(greatest, (weights[weights > 0] @ _call(function, angles, bands)).max())
-    return greatest
+        albedos.append((weights[weights > 0] @ _call(function, angles, bands)).max())
+    return np.array(albedos)
+
+
+def _albedo_notices(found: np.ndarray, wanted: np.ndarray) -> tuple[str, ...]:
+    zeniths = spherical(_PROBES)[0]
+    gaps = np.abs(found - wanted) / np.maximum(wanted, 0.01) * (zeniths < _STEEPEST_COMPARED)
+    worst = gaps.argmax()
+    if not gaps[worst] > _MOST_ALBEDO_CHANGE:
+        return ()
+    albedos = f"the table's albedo is {found[worst]:.3g} and its source's {wanted[worst]:.3g}"
+    return (f"lit from θl = {zeniths[worst]:.0f}°, {albedos}; it needs more nodes",)
 
 
 def _is_isotropic(function: Callable[..., Any], bands: np.ndarray | None) -> bool:

@@ -35,8 +35,8 @@ def render_ball(model: Brdf, size: int = 192) -> np.ndarray:
             around = 2.39996 * point + turns
             towards = np.cos(off) * centre + np.sin(off) * (np.cos(around) * down + np.sin(around) * aside)
             to_light = np.vecdot(frames, towards[:, None])
-            reflected = model.evaluate_directions(frames[..., 2], to_light) * to_light[:, 2:]
-            radiance += reflected * (irradiance / _POINTS_A_LAMP)
+            values = model.evaluate_directions(frames[..., 2], to_light)
+            radiance += np.where(np.isfinite(values), values, 0) * to_light[:, 2:] * (irradiance / _POINTS_A_LAMP)
     picture = np.full((size, size, 3), _BACKGROUND)
     picture[inside] += (np.clip(radiance, 0, 1) - _BACKGROUND) * cover[inside, None]
     return np.where(picture > 0.0031308, 1.055 * picture ** (1 / 2.4) - 0.055, 12.92 * picture).clip(0, 1)

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from brdf.analytic import MODELS, Analytic
 from brdf.base import Brdf
 from brdf.colour import LONGEST, SHORTEST
 from brdf.directions import direction, spherical
-from brdf.flaws import MOST_ALBEDO, Flaws, angles_of, find_flaws
+from brdf.flaws import MOST_ALBEDO, Flaws, angles_of, find_flaws, sampling_flaw
 from brdf.models.measured import Measured, Tinted
 from brdf.models.table import PLAIN, Table
 from brdf.tables.layouts import half_vector_angles
@@ -25,7 +26,7 @@ class Finding(NamedTuple):
 
 
 def check(model: Brdf) -> list[Finding]:
-    """Negative values, reciprocity, energy and coverage."""
+    """Negative values, reciprocity, energy and coverage; and the sampling of a model that is not built in."""
     random = np.random.default_rng(0)
     to_viewer, to_light = direction(
         np.degrees(np.arcsin(np.sqrt(random.random((2, _PAIRS))))), 360 * random.random((2, _PAIRS))
@@ -38,12 +39,16 @@ def check(model: Brdf) -> list[Finding]:
     bands = _bands(model)
     flaws = find_flaws(model, bands)
     energy = f"the albedo is greatest, {flaws.albedo:.3f}, when lit from {flaws.lit_from}"
-    return [
+    findings = [
         _negative_values(model, flaws),
         _reciprocity(model, viewers, lights, bands),
         Finding("energy", flaws.albedo <= MOST_ALBEDO, energy),
         _coverage(model.source if isinstance(model, Tinted) else model, to_viewer, to_light),
     ]
+    if isinstance(model, Analytic) and not MODELS.is_built_in(type(model)) and model.samples_itself:
+        flaw = sampling_flaw(model)
+        findings.append(Finding("sampling", not flaw, flaw or "its samples follow its density"))
+    return findings
 
 
 def _bands(model: Brdf) -> np.ndarray | None:

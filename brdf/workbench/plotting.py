@@ -12,7 +12,7 @@ from brdf.directions import direction
 from brdf.errors import BrdfError
 from brdf.models.glossy import Glossy
 from brdf.models.measured import Measured
-from brdf.quadrature import light_cells
+from brdf.quadrature import albedo_cells
 from brdf.workbench.ball import render_ball
 from rayjit.files import replacing
 
@@ -83,6 +83,7 @@ class _Painter:
         self._highest = 1e-6
 
     def _grey(self, values: np.ndarray) -> np.ndarray:
+        values = np.where(np.isfinite(values), values, 0)  # as in a render
         return values @ LUMINANCE if self.wavelength is None else values
 
     def _f(self, model: Brdf, to_viewer: np.ndarray, to_light: np.ndarray) -> np.ndarray:
@@ -112,7 +113,7 @@ class _Painter:
             axes.plot(_ZENITHS, model.weight(_ZENITHS) @ LUMINANCE, color=colour, label=name)
         else:  # it has no W(θ) of its own: show what it reflects above its matte level
             to_light = direction(_ZENITHS, self.phi)
-            to_viewer, weights = light_cells(to_light, 64, 48)
+            to_viewer, weights = albedo_cells(to_light, 64, 48)
             values = self._f(model, to_viewer, to_light[:, None, None])
             matte = np.quantile(values, 0.25, (1, 2), keepdims=True, weights=weights, method="inverted_cdf")
             glossy = (np.maximum(values - matte, 0) * weights).sum(axis=(1, 2))

@@ -79,7 +79,8 @@ def bake(
     palette = live.palette()
     reasons = [(piece.owner, _reason_to_stay_live(piece, palette)) for piece in pieces_of(live)]
     if not (owners := sorted({owner for owner, reason in reasons if not reason})):
-        raise InputError(f"{scene.source}: there is nothing to bake: no object has a diffuse term for a map to hold")
+        causes = "; ".join(f"{names[owner]}: {reason}" for owner, reason in list(dict(reasons).items())[:3])
+        raise InputError(f"{scene.source}: there is nothing to bake: {causes or 'it has no objects'}")
 
     folder = Path(f"renders/{scene.name}-baked" if folder is None else folder)
     path = folder / f"{scene.name}.yaml"
@@ -141,7 +142,9 @@ def _as_lit_for_baking(scene: Scene) -> Scene:
         if light.ambient not in (None, (0, 0, 0)):
             message = "a light map cannot hold a light's own ambient term; give the scene an `ambient` in its place"
             raise scene.refuse(message, "lights", index, "ambient")
-        strength = getattr(light, key := _STRENGTHS.get(light.type, "intensity"))
+        if not hasattr(light, key := _STRENGTHS.get(light.type, "intensity")):
+            raise scene.refuse("to be baked under classic lighting, it needs a key `intensity`", "lights", index)
+        strength = getattr(light, key)
         lights[index] = light.model_copy(update={key: (1 if strength is None else strength) * CLASSIC_DIMMING})
     objects = tuple(thing.model_copy(update={"light_map": None}) for thing in description.objects)
     description = description.model_copy(update={"objects": objects, "lights": tuple(lights)})

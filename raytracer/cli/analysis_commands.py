@@ -140,7 +140,10 @@ def _seconds(text: str) -> float:
 def _listed(text: str, option: str) -> Any:
     """Values between commas, as a scene file would have them; a colour's # needs no quotes here."""
     quoted = re.sub(r"(^|,)\s*(#\w+|null)\s*(?=,|$)", r'\1"\2"', text)
-    return [None if value == "null" else value for value in options.parsed_value(f"[{quoted}]", option)]
+    values = options.parsed_value(f"[{quoted}]", option)
+    if any(isinstance(value, str) and value.count("(") > value.count(")") for value in values):
+        raise InputError(f'{option}: a formula with a comma needs quotes of its own, as in "dot(N, L)"')
+    return [None if value == "null" else value for value in values]
 
 
 def _line(text: str) -> Any:

@@ -55,9 +55,11 @@ def changes_from(arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 def open_scene(file: str, changes: dict[str, Any]) -> "Scene":
+    from raytracer.cli.trial import try_outside_kinds
     from raytracer.scene.loading import load_scene
 
     scene = load_scene(file, changes)
+    try_outside_kinds(scene)
     for notice in scene.notices:
         report(f"notice: {notice}")
     return scene

@@ -1,6 +1,7 @@
 """What an object's section of the scene tells the renderer: its pieces."""
 
 import itertools
+from abc import abstractmethod
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, ClassVar, Self
@@ -49,8 +50,9 @@ def box_corners(bounds: np.ndarray) -> np.ndarray:
 class Drawn(BaseObject):
     """An object that the renderer can draw."""
 
+    @abstractmethod
     def pieces(self, owner: int, material: BaseMaterial | None, files: Files) -> list[Piece]:
-        raise NotImplementedError
+        """`owner` is its index in the scene."""
 
 
 class Primitive(Drawn):
@@ -74,8 +76,9 @@ class Primitive(Drawn):
         return {}
 
     @classmethod
+    @abstractmethod
     def patches(cls, facets: tuple[int, int]) -> list[Patch]:
-        raise NotImplementedError
+        """Its unit shape as triangles."""
 
     def _is_exact(self, material: BaseMaterial | None) -> bool:
         if self.exact is None or self.tessellation or self.shading not in (None, "phong"):

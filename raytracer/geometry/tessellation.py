@@ -18,6 +18,8 @@ class Patch(NamedTuple):
 
 def joined(patches: Sequence[Patch], is_curved: bool) -> Mesh:
     """Without `is_curved` it has no normals, and is shaded flat."""
+    if isinstance(patches, Patch):
+        raise TypeError("`patches` must return a list, also of one patch")
     starts = np.cumsum([0] + [len(each.vertices) for each in patches])
     vertices, normals, uvs = (np.concatenate([each[i] for each in patches]) for i in range(3))
     faces = np.concatenate([each.faces + start for each, start in zip(patches, starts, strict=False)])

@@ -1,5 +1,6 @@
 """What a light's section of the scene tells the renderer, and the keys that several kinds share."""
 
+from abc import abstractmethod
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Literal, Self
 
@@ -31,6 +32,12 @@ class Body:
     picture: Map | None = None  # multiplies its radiance
     own: dict[str, Any] = field(default_factory=dict)  # the emitter's fields, which are not scaled
 
+    def __post_init__(self) -> None:
+        if not (isinstance(self.emitter, type) and issubclass(self.emitter, Emitter)):
+            raise TypeError("a Body's first argument is the emitter's class itself, without brackets")
+        if len(self.centre) != 3 or np.shape(self.axes) != (3, 3) or len(self.half) != 3:
+            raise ValueError("a Body needs a centre of three numbers, 3 × 3 axes and three half-sizes")
+
     def scaled(self, factor: float) -> "Body":
         x, y, z = (side * factor for side in self.half)
         corners = None if self.corners is None else self.corners * factor
@@ -39,11 +46,11 @@ class Body:
 
 
 class Lamp(LocalLight):
-    """A subclass sets `dimensions`, has a `position`, and gives `body`."""
+    """A subclass sets `dimensions` as its emitter does, has a `position`, and gives `body`."""
 
+    @abstractmethod
     def body(self, files: Files) -> Body:
         """In the scene's units, at scale 1."""
-        raise NotImplementedError
 
     def emitted(self, files: Files) -> Emission:
         """What each of its points sends out; by default, alike in all directions."""
@@ -58,12 +65,13 @@ class DistantLight(BaseLight):
     """Its sources lie at distance 1, as far as falloff goes, but their rays never end."""
 
     @property
+    @abstractmethod
     def strength(self) -> float:
-        raise NotImplementedError
+        """Its irradiance on a surface that faces it."""
 
+    @abstractmethod
     def body(self, files: Files) -> Body:
         """Its `measure` is a solid angle, and its first half-size the sine of its angular radius."""
-        raise NotImplementedError
 
 
 class Aimed(Lamp):

@@ -37,7 +37,7 @@ def _why_black(result: Result) -> str:
     if not unshadowed.layers["depth"].any():
         return "the camera sees no object; check its `position` and `look_at`, and the objects' sizes"
     if unshadowed.radiance.any():
-        return "all that the camera sees is in shadow; is the light, or the camera, inside an object?"
+        return "all that the camera sees is in shadow; the light, or the camera, may be inside an object"
     if not description.lights:
         return "the scene has no lights, and nothing emissive faces what the camera sees"
     if not unshadowed.layers["albedo"].any():

@@ -19,6 +19,7 @@ from raytracer.memos import kept_with_first_argument
 from raytracer.rendering.camera import may_see, pack_camera, starting_depth
 from raytracer.rendering.lamps import thin_lamp_pixels
 from raytracer.rendering.order import block_for, group_order, has_groups
+from raytracer.rendering.outside import outside_kernels
 from raytracer.rendering.wavelengths import pack_spectrometer
 from raytracer.sampling.joint import joint_table
 from raytracer.sampling.sequences import SAMPLERS
@@ -81,7 +82,8 @@ def _latest(scene: Scene) -> dict[str, tuple[Any, Prepared]]:
 
 def prepare(scene: Scene, threads: int, centre: np.ndarray | None = None) -> Prepared:
     """For the scene's camera, or for meters that lie around `centre`."""
-    slot, key = ("camera", None) if centre is None else ("meters", centre.tolist())
+    slot = "camera" if centre is None else "meters"
+    key = None if centre is None else centre.tolist(), outside_kernels(scene)
     with _lock:
         latest = _latest(scene)
         if slot not in latest or latest[slot][0] != key:

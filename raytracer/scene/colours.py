@@ -19,6 +19,7 @@ from raytracer.scene.values import (
     Section,
     SpectralCurve,
     Triple,
+    Vector,
     either,
     fold,
     shown,
@@ -74,6 +75,12 @@ def _form(value: Any) -> str:
         meant = {each for key in value for each in difflib.get_close_matches(str(fold(key)), _FORM_KEYS, 1, 0.7)}
         return next((form for key, form in _FORM_KEYS.items() if key in meant), "texture")
     return "vertices" if fold(value) == VERTEX_COLOURS else "rgb"
+
+
+def _signed_form(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return "triple"
+    return "number" if type(value) in (int, float) else _form(value)
 
 
 if TYPE_CHECKING:
@@ -143,7 +150,7 @@ else:
     _VERTICES = Annotated[Literal[VERTEX_COLOURS], Folded]
     _PAINTS = {"rgb": Rgb, "spectral": Spectral, "texture": Texture, "checker": Checker, "vertices": _VERTICES}
     Paint = either(_form, **_PAINTS)
-    NumberOrPaint = either(lambda v: "number" if type(v) in (int, float) else _form(v), number=Number, **_PAINTS)
+    NumberOrPaint = either(_signed_form, number=Number, triple=Vector, **_PAINTS)
     ReflectancePaint = Annotated[Paint, AfterValidator(_as_reflectance)]
 
 

@@ -2,11 +2,12 @@
 
 import dataclasses
 import inspect
+import re
 from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, Field, create_model, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, create_model, model_validator
 
 import brdf
 from brdf.errors import FormulaError, ParameterError
@@ -26,6 +27,7 @@ from raytracer.scene.values import (
     by_type,
     either,
 )
+from raytracer.scene.yaml_text import JoinedText
 
 if TYPE_CHECKING:
     MapFile = SurfaceMap
@@ -90,10 +92,18 @@ def section_of(model: type[brdf.Analytic]) -> type[Modelled]:
     return section
 
 
+def _formula_text(value: Any) -> Any:
+    if isinstance(value, JoinedText) and re.search(r"#|[^<>=!]=[^=]", value):
+        raise ValueError("YAML joins these lines into one; to keep assignments and comments apart, start with `f: |`")
+    return repr(value) if type(value) in (int, float) else value
+
+
 class Formula(BaseMaterial):
     """A BRDF that is typed out."""
 
-    f: str = Field(description="In 1/sr, without the cosine: assignments, then one expression.")
+    f: Annotated[str, BeforeValidator(_formula_text)] = Field(
+        description="In 1/sr, without the cosine: assignments, then one expression."
+    )
     parameters: Annotated[dict[str, NumberOrPaint], AfterValidator(FrozenDict)] = FrozenDict()
 
     @model_validator(mode="after")

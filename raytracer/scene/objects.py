@@ -3,6 +3,7 @@
 Each `type` is a module of `raytracer.geometry.shapes`.
 """
 
+from abc import abstractmethod
 from typing import TYPE_CHECKING, Annotated, ClassVar, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from pydantic import Field, model_validator
 
 from brdf import Brdf
 from rayjit.registry import Registry
+from raytracer.errors import InputError
 from raytracer.scene import frames
 from raytracer.scene.materials import LightMapFile, Material
 from raytracer.scene.values import (
@@ -71,9 +73,9 @@ class BaseObject(TypedSection):
     shading: Shading | None = None
     light_map: LightMapFile | None = Field(None, description="Replaces the light map of its materials.")
 
+    @abstractmethod
     def placement(self) -> tuple[np.ndarray, np.ndarray]:
-        """The linear map and the centre, before `rotate` and `transform`."""
-        raise NotImplementedError
+        """The linear map, 3 × 3, and the centre, before `rotate` and `transform`."""
 
     @property
     def turning(self) -> np.ndarray:
@@ -90,7 +92,10 @@ class BaseObject(TypedSection):
 
     @property
     def matrix(self) -> np.ndarray:
-        return self.turning @ frames.affine(*self.placement())
+        linear, centre = self.placement()
+        if np.shape(linear) != (3, 3):
+            raise InputError(f"{type(self).__name__}.placement must return a 3 × 3 matrix and a centre")
+        return self.turning @ frames.affine(linear, centre)
 
 
 class Facing(Section):

@@ -40,6 +40,10 @@ class BlockText(str):
     first_line: int
 
 
+class JoinedText(str):
+    """A text on several lines of the file, which YAML has made one."""
+
+
 def _unquoted(text: str) -> Any:
     if _INTEGER.fullmatch(text):
         return int(text)
@@ -50,7 +54,14 @@ def _unquoted(text: str) -> Any:
     return None if text in _EMPTY else _WORDS.get(text.lower(), text)
 
 
+def _spans_lines(scalar: Any) -> bool:
+    """A text after `>` starts on the line before its first, and ends on the line after its last."""
+    return scalar.end_mark.line - scalar.start_mark.line > (2 if scalar.style == ">" else 0)
+
+
 def _why_empty(key: Any) -> str:
+    if str(key).count(")") > str(key).count("("):
+        return 'a formula with a comma needs quotes, as in "dot(N, L)"'
     if "\N{NO-BREAK SPACE}" in str(key):
         return "it holds a no-break space; type a plain one"
     if isinstance(key, int):
@@ -97,6 +108,8 @@ class _Builder:
             if event.style == "|" and event.start_mark:
                 value = BlockText(value)
                 value.first_line = event.start_mark.line + 2
+            elif isinstance(value, str) and _spans_lines(event):
+                value = JoinedText(value)
         else:
             value = self.mapping(depth + 1) if isinstance(event, yaml.MappingStartEvent) else self.sequence(depth + 1)
         if event.anchor:

@@ -265,3 +265,46 @@ def test_fit_finds_a_formula_in_a_table():
     table = brdf.tabulate(brdf.Blinn((0.3, 0.2, 0.1), 0.25, 150))
     found = brdf.fit(table, brdf.Formula(BLINN, kd=(0.5, 0.5, 0.5), ks=0.5, n=10)).model.parameters
     assert (*found["kd"], found["ks"], found["n"]) == pytest.approx((0.3, 0.2, 0.1, 0.25, 150), rel=0.01)
+
+
+RETROREFLECTOR = "(n + 2) / (2 * pi) * max(dot(L, V), 0)**n"  # its albedo is cos θ, while the lobe clears the horizon
+
+
+@pytest.mark.parametrize("exponent", [50, 2000, 50_000])
+def test_the_albedo_of_a_narrow_lobe_is_exact_forwards_and_backwards(exponent):
+    zeniths = np.array([0, 2, 30, 55])
+    for text in RETROREFLECTOR, RETROREFLECTOR.replace("L", "R"):
+        assert brdf.Formula(text, n=exponent).albedo(zeniths)[:, 0] == pytest.approx(np.cos(np.radians(zeniths)), 1e-3)
+
+
+def test_a_retroreflector_that_gains_energy_is_named():
+    model = brdf.Formula(f"1.3 * {RETROREFLECTOR} * (theta_l > 0.6) / dot(N, L)", n=2000)
+    assert "its albedo is 1.30" in model.notices[0]
+
+
+def test_the_table_of_a_retroreflector_keeps_its_albedo_or_says_that_it_does_not():
+    model = brdf.Formula(f"0.8 * {RETROREFLECTOR}", n=2000)
+    table = brdf.tabulate(model)
+    assert table.albedo([0, 30, 60]) == pytest.approx(model.albedo([0, 30, 60]), 0.015) and not table.notices
+    assert "needs more nodes" in brdf.tabulate(model, axes=(32, 1, 12, 24)).notices[-1]
+
+
+@pytest.mark.parametrize(
+    ("text", "hint"),
+    [
+        ("cos(theta_i)", "`theta_l`"),
+        ("N·L", r"`dot\(N, L\)`"),
+        ("1 / π", "`pi`"),
+        ("lambda / 500", "write `wavelength`"),
+        ("2pi", r"write \*"),
+        ("a = 1 / pi\n+ 0.1 * a", "go on from the line before"),
+    ],
+)
+def test_the_notation_of_papers_gets_the_right_hint(text, hint):
+    with pytest.raises(brdf.BrdfError, match=hint):
+        brdf.Formula(text)
+
+
+def test_a_formula_that_is_not_finite_is_plotted(tmp_path):
+    brdf.plot({"pole": brdf.Formula("0.01 / sin(theta_v)")}, tmp_path / "a.png", panels=["lobes", "map"])
+    assert (tmp_path / "a.png").stat().st_size > 10_000

@@ -8,6 +8,7 @@ from PIL import Image
 import brdf
 from brdf.workbench.ball import render_ball
 from raytracer.cli.brdf_commands import add_parser
+from raytracer.errors import InputError
 
 COLOURS = {"diffuse": (0.4, 0.2, 0.1), "specular": (0.3, 0.25, 0.2)}
 
@@ -113,10 +114,10 @@ def test_options_reach_the_reader_and_notices_the_user(run, tmp_path):
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        (["info", "{type: glass}"], "type must be one of"),
-        (["info", "{type: phong, shine: 3}"], "'shine' is not one of its keys"),
-        (["info", "{type: phong, exponent: high}"], "must be numbers"),
-        (["info", "{type: phong"], "not YAML"),
+        (["info", "{type: glass}"], "has no BRDF to show"),
+        (["info", "{type: phong, shine: 3}"], "shine: unknown key"),
+        (["info", "{type: phong, exponent: high}"], "exponent: must be a number"),
+        (["info", "{type: phong"], "not valid YAML"),
         (["convert", "{type: phong}", "a.binary"], ".npz or .csv"),
         (["convert", "{type: phong}", "a.npz", "--nodes", "999", "999", "999", "999"], "at most"),
         (["plot", "{type: phong}", "--panels", "pie"], "panels from among"),
@@ -124,7 +125,7 @@ def test_options_reach_the_reader_and_notices_the_user(run, tmp_path):
     ],
 )
 def test_mistakes_are_named(run, words, message):
-    with pytest.raises(brdf.BrdfError, match=message):
+    with pytest.raises((brdf.BrdfError, InputError), match=message):
         run(*words)
 
 

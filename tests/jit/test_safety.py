@@ -64,6 +64,27 @@ def test_what_is_not_in_the_language_is_refused_with_its_line():
         faulty.load()
 
 
+def test_a_power_may_be_written_with_stars():
+    @entry
+    def powers(values: Pointer[float]) -> None:
+        values[1] = values[0] ** 2 + values[0] ** 3
+        values[2] = (splat(-values[0]) ** 0.5).y
+        values[0] **= -1
+
+    values = np.array([-4, 0, 0], np.float32)
+    powers(values)
+    assert values.tolist() == [-0.25, -48, 2]
+
+
+def test_an_f_string_is_refused():
+    @entry
+    def chatty(count: int) -> None:
+        print(f"{count}")
+
+    with pytest.raises(KernelError, match=r"test_safety.py:\d+: a kernel has no f-strings"):
+        chatty.load()
+
+
 def test_a_missing_annotation_is_named():
     with pytest.raises(KernelError, match="needs a type annotation for `count`"):
         entry(lambda count: count).load()

@@ -10,6 +10,7 @@ import brdf
 import raytracer
 from raytracer.cli import main
 from raytracer.errors import DroppedSamplesWarning
+from raytracer.scene.reflectance import brdf_of
 
 SCENES = Path(__file__).parents[2] / "scenes"
 BLINN = "kd / pi + ks * (n + 2) * (n + 4) / (8 * pi * (2**(-n / 2) + n)) * dot(N, H)**n"
@@ -176,3 +177,30 @@ def test_every_command_takes_a_formula(command, words, expected):
             raytracer.load_scene("again.yaml").description.materials
             == raytracer.load_scene("s.yaml").description.materials
         )
+
+
+def floor_file(tmp_path, material):
+    path = tmp_path / "floor.yaml"
+    path.write_text(f"objects:\n- type: plane\n  material:\n    type: formula\n    {material}\n")
+    return path
+
+
+@pytest.mark.parametrize(
+    ("keys", "albedo"),
+    [
+        ("f: 0.25", [0.25 * np.pi] * 3),
+        ("f: >\n      0.25 / pi  # matte", [0.25] * 3),
+        ("f: >\n      0.25 / pi\n      + 0.25 / pi * (theta_l >= 0)", [0.5] * 3),
+        ("f: -c / pi\n    parameters: {c: [-0.1, -0.2, -0.3]}", [0.1, 0.2, 0.3]),
+    ],
+)
+def test_a_formula_as_people_type_it(tmp_path, keys, albedo):
+    scene = raytracer.load_scene(floor_file(tmp_path, keys))
+    [(_, material)] = scene.description.used_materials()
+    assert brdf_of(material, scene.palette()).albedo(20) == pytest.approx(albedo, 1e-3)
+
+
+@pytest.mark.parametrize("keys", ["f: >\n      0.2 / pi  # matte\n      + 0.1", "f:\n      a = 0.2\n      a / pi"])
+def test_lines_that_yaml_joins_are_refused_where_that_changes_the_formula(tmp_path, keys):
+    with pytest.raises(raytracer.SceneError, match=r"floor.yaml:5: .*start with `f: \|`"):
+        raytracer.load_scene(floor_file(tmp_path, keys))
