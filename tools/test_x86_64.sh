@@ -115,4 +115,5 @@ cd "$project"
 export PYTHONPATH="$project"
 export RAYTRACER_CACHE="$folder/kernels"
 "$python" -c 'import platform, llvmlite.binding as llvm; print("Testing on", platform.machine(), llvm.get_host_cpu_name())'
-exec "$python" -m pytest -o "testpaths=$KERNEL_TESTS" "$@"
+# That test runs many others again, with a second compile of the renderer.
+exec "$python" -m pytest -o "testpaths=$KERNEL_TESTS" -k "not tests_pass_in_debug_mode" "$@"
