@@ -26,7 +26,7 @@ class Analytic(Brdf):
     """
 
     def __post_init__(self) -> None:
-        parameters = parameters_of(type(self))
+        parameters = [each for each in parameters_of(type(self)) if getattr(self, each.name) is not each.default]
         for parameter in parameters:
             parameter.check(getattr(self, parameter.name))
         self.check_together([each.name for each in parameters if _differs(getattr(self, each.name), each.default)])

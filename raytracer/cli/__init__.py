@@ -1,6 +1,8 @@
 """The command line: thin commands over the Python calls. Each imports what it needs only when it runs."""
 
 import argparse
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -38,6 +40,7 @@ def main(words: Sequence[str] | None = None) -> int:
     if words is None:  # as a program: `kill` and a batch queue's time limit keep the picture, as Ctrl-C does
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
+        atexit.register(gc.freeze)  # a last collection would take a tenth of a small render's time
     try:
         from brdf.errors import BrdfError
         from rayjit.errors import KernelError

@@ -5,20 +5,26 @@ from typing import Any
 import brdf
 from raytracer.geometry.pieces import pieces_of
 from raytracer.lights.sections import DistantLight, Lamp
+from raytracer.memos import kept_with_first_argument
 from raytracer.scene.lights import LIGHTS
 from raytracer.scene.loading import Scene
 from raytracer.scene.objects import OBJECTS
-from raytracer.scene.reflectance import brdf_of
+from raytracer.scene.reflectance import brdf_of, is_built_in
 
 
 def outside_kernels(scene: Scene) -> list[str]:
     """A fingerprint for each kind; none for a scene of built-in kinds."""
-    return sorted({f"{kind.family.fingerprint(kind)} {_flags_of(kind)}" for kind, _ in _uses(scene) if kind})
+    return sorted({f"{kind.family.fingerprint(kind)} {_flags_of(kind)}" for kind in _kinds(scene)})
 
 
 def outside_values(scene: Scene) -> list[Any]:
     """All that their Python makes of the scene's keys, defaults included."""
     return [values for _, values in _uses(scene)]
+
+
+@kept_with_first_argument
+def _kinds(scene: Scene) -> set[Any]:
+    return {kind for kind, _ in _uses(scene) if kind}
 
 
 def _flags_of(kind: type) -> list[tuple[str, Any]]:
@@ -30,7 +36,7 @@ def _uses(scene: Scene) -> list[tuple[Any, list[Any]]]:
     description = scene.description
     palette = scene.palette()
     found: list[tuple[Any, list[Any]]] = []
-    for material in dict.fromkeys(material for _, material in description.used_materials()):
+    for material in dict.fromkeys(each for _, each in description.used_materials() if not is_built_in(each)):
         model = brdf_of(material, palette)
         if isinstance(model, brdf.Analytic) and not brdf.MODELS.is_built_in(type(model)):
             found.append((model.kind, [model.parameters]))

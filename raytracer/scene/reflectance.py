@@ -102,12 +102,15 @@ def _ranked_texels(picture: Picture, srgb: bool) -> np.ndarray:
     return texels[texels.sum(axis=1).argsort()[[0, len(texels) // 2, -1]]].astype(float)
 
 
+def is_built_in(material: materials.BaseMaterial) -> bool:
+    return isinstance(material, materials.Modelled) and brdf.MODELS.is_built_in(material.brdf_class)
+
+
 def brdf_notices(description: Description, palette: Palette) -> Iterator[Mistake]:
     """Where a user's own BRDF is not physical."""
     seen: set[materials.BaseMaterial] = set()
     for keys, material in description.used_materials():
-        is_built_in = isinstance(material, materials.Modelled) and brdf.MODELS.is_built_in(material.brdf_class)
-        if not (is_built_in or isinstance(material, materials.Tabulated) or material in seen):
+        if not (is_built_in(material) or isinstance(material, materials.Tabulated) or material in seen):
             seen.add(material)
             yield from (Mistake(text, *keys) for text in _notices_of(material, palette))
 
