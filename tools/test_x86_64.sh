@@ -114,6 +114,8 @@ cmp --silent "$wanted" "$installed" || install_wheels
 cd "$project"
 export PYTHONPATH="$project"
 export RAYTRACER_CACHE="$folder/kernels"
+# Under qemu 7.2, numpy's own AVX2 loops sort wrongly and crash. Our kernels still use AVX2.
+export NPY_DISABLE_CPU_FEATURES="X86_V3"
 "$python" -c 'import platform, llvmlite.binding as llvm; print("Testing on", platform.machine(), llvm.get_host_cpu_name())'
 # That test runs many others again, with a second compile of the renderer.
 exec "$python" -m pytest -o "testpaths=$KERNEL_TESTS" -k "not tests_pass_in_debug_mode" "$@"
