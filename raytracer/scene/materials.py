@@ -29,6 +29,8 @@ from raytracer.scene.values import (
 )
 from raytracer.scene.yaml_text import JoinedText
 
+_ASSIGNS = re.compile(r"[^<>=!]=[^=]")
+
 if TYPE_CHECKING:
     MapFile = SurfaceMap
     LightMapFile = LightMap
@@ -93,7 +95,7 @@ def section_of(model: type[brdf.Analytic]) -> type[Modelled]:
 
 
 def _formula_text(value: Any) -> Any:
-    if isinstance(value, JoinedText) and re.search(r"#|[^<>=!]=[^=]", value):
+    if isinstance(value, JoinedText) and ("#" in value or _ASSIGNS.search(value.rpartition(";")[2])):
         raise ValueError("YAML joins these lines into one; to keep assignments and comments apart, start with `f: |`")
     return repr(value) if type(value) in (int, float) else value
 

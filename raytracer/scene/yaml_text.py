@@ -41,7 +41,7 @@ class BlockText(str):
 
 
 class JoinedText(str):
-    """A text on several lines of the file, which YAML has made one."""
+    """An unquoted text on several lines of the file, which YAML has made one line."""
 
 
 def _unquoted(text: str) -> Any:
@@ -54,8 +54,10 @@ def _unquoted(text: str) -> Any:
     return None if text in _EMPTY else _WORDS.get(text.lower(), text)
 
 
-def _spans_lines(scalar: Any) -> bool:
+def _is_joined(scalar: Any) -> bool:
     """A text after `>` starts on the line before its first, and ends on the line after its last."""
+    if scalar.style in ("'", '"') or "\n" in scalar.value.strip():
+        return False
     return scalar.end_mark.line - scalar.start_mark.line > (2 if scalar.style == ">" else 0)
 
 
@@ -108,7 +110,7 @@ class _Builder:
             if event.style == "|" and event.start_mark:
                 value = BlockText(value)
                 value.first_line = event.start_mark.line + 2
-            elif isinstance(value, str) and _spans_lines(event):
+            elif isinstance(value, str) and _is_joined(event):
                 value = JoinedText(value)
         else:
             value = self.mapping(depth + 1) if isinstance(event, yaml.MappingStartEvent) else self.sequence(depth + 1)

@@ -188,6 +188,9 @@ def floor_file(tmp_path, material):
 @pytest.mark.parametrize(
     ("keys", "albedo"),
     [
+        ("f: 'a = 0.25  # as PyYAML\n      writes it\n\n      a / pi'", [0.25] * 3),
+        ("f: a = 0.25;\n      a / pi", [0.25] * 3),
+        ("f: >\n      a = 0.25  # matte\n\n      a / pi", [0.25] * 3),
         ("f: 0.25", [0.25 * np.pi] * 3),
         ("f: >\n      0.25 / pi  # matte", [0.25] * 3),
         ("f: >\n      0.25 / pi\n      + 0.25 / pi * (theta_l >= 0)", [0.5] * 3),
