@@ -59,10 +59,12 @@ def tabulate(
     slices = [_call(function, _plain_angles(nodes_of([[first], *nodes[1:]]), layout), bands) for first in nodes[0]]
     table = Table(nodes, np.reshape(slices, (*shape, -1)), bands, layout)
     wanted = _rough_albedos(function, bands)
-    if energy.rough_albedos(table, _PROBES).max() > energy.TOO_BRIGHT >= wanted.max():
+    found = energy.rough_albedos(table, _PROBES)
+    if found.max() > energy.TOO_BRIGHT >= wanted.max():
         table, notices = energy.conserving(table)  # the nodes are too few for the peaks
         table.notices = tuple(notices)
-    table.notices += _albedo_notices(energy.rough_albedos(table, _PROBES)[:, 1], wanted)
+        found = energy.rough_albedos(table, _PROBES)
+    table.notices += _albedo_notices(found[:, 1], wanted)
     table.measured = source.measured if isinstance(source, Measured) else None
     return table
 
