@@ -40,6 +40,12 @@ class entry:
             self._native = ctypes.CFUNCTYPE(ctypes.c_int64, *arguments)(self._code.address("entry"))
             return was_compiled
 
+    @property
+    def address(self) -> int:
+        """For another kernel to `call`."""
+        self.load()
+        return self._code.address("entry")
+
     def compile(self, target: Target) -> bytes:
         """An object file for any machine."""
         from rayjit.compiler import compile_entry

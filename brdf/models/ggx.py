@@ -6,15 +6,15 @@ from typing import Annotated, Any
 from brdf.analytic import Analytic, model
 from brdf.errors import ParameterError
 from brdf.lanes import from_rgb
+from brdf.microfacets import SMOOTHEST, normal_density, stretched_length, visible_normal
 from brdf.models.glossy import lobe_share, schlick
 from brdf.parameters import Between, Coloured, Reflectivity, Share
 from brdf.reflectance import Reflectance
-from rayjit.language import Struct, Vec, inline, splat, sqrt
+from rayjit.language import Struct, Vec, inline, splat
 from rayjit.memory import Memory
-from rayjit.vectors import PI, dot, mix, normalize, polar, reflect, vec
+from rayjit.vectors import PI, dot, mix, normalize, reflect
 
 DIELECTRIC = 0.04
-SMOOTHEST = 1e-3  # the least α, the square of the roughness
 
 
 class _Form(Struct):
@@ -65,33 +65,18 @@ class Ggx(Analytic, _Form):
         alpha = self.alpha()
         half = normalize(to_light + to_viewer)
         cosine = min(dot(half, to_light), 1.0)
-        masking = to_light.z * _stretched_length(to_viewer, alpha) + to_viewer.z * _stretched_length(to_light, alpha)
+        masking = to_light.z * stretched_length(to_viewer, alpha) + to_viewer.z * stretched_length(to_light, alpha)
         grazing = (1.0 - cosine) * (1.0 - cosine)
         matte = self.diffuse * ((1.0 - grazing * grazing * (1.0 - cosine)) / PI)
-        lobe = _normal_density(half, alpha) * 0.5 / max(masking, 1e-12)
+        lobe = normal_density(half, alpha) * 0.5 / max(masking, 1e-12)
         return matte + schlick(self.specular, cosine, surface.lanes) * lobe
 
     @inline
     def sample_lobe(self, surface: Reflectance, u: float, v: float) -> Vec:
-        """Visible normals, by spherical caps (Dupuy and Benyoub 2023)."""
-        stretch = vec(self.alpha(), self.alpha(), 1.0)
-        viewer = normalize(surface.to_viewer * stretch)
-        on_cap = polar((1.0 - u) * (1.0 + viewer.z) - viewer.z, v)
-        return reflect(surface.to_viewer, normalize((on_cap + viewer) * stretch))
+        return reflect(surface.to_viewer, visible_normal(surface.to_viewer, self.alpha(), u, v))
 
     @inline
     def lobe_pdf(self, surface: Reflectance, to_light: Vec) -> float:
         to_viewer = surface.to_viewer
-        density = _normal_density(normalize(to_light + to_viewer), self.alpha())
-        return density * 0.5 / (to_viewer.z + _stretched_length(to_viewer, self.alpha()))
-
-
-@inline
-def _normal_density(half: Vec, alpha: float) -> float:
-    spread = (half.x * half.x + half.y * half.y) / alpha + half.z * half.z * alpha
-    return 1.0 / (PI * spread * spread)
-
-
-@inline
-def _stretched_length(direction: Vec, alpha: float) -> float:
-    return sqrt(alpha * alpha * (direction.x * direction.x + direction.y * direction.y) + direction.z * direction.z)
+        density = normal_density(normalize(to_light + to_viewer), self.alpha())
+        return density * 0.5 / (to_viewer.z + stretched_length(to_viewer, self.alpha()))

@@ -11,10 +11,10 @@ import numpy as np
 from rayjit.files import replacing
 from raytracer.assets.image_output import check_writable, save_image
 from raytracer.baking.layouts import charts_of, lay_out
-from raytracer.baking.survey import Survey, material_kind
+from raytracer.baking.survey import Survey
 from raytracer.baking.texels import SPOTS, fill
 from raytracer.errors import InputError, gathering_dropped
-from raytracer.geometry.pieces import pieces_of
+from raytracer.geometry.pieces import material_kind, pieces_of
 from raytracer.geometry.sections import Piece
 from raytracer.rendering.layers import file_words
 from raytracer.rendering.probes import estimate

@@ -8,10 +8,9 @@ from collections import defaultdict
 
 import numpy as np
 
-from raytracer.assets.model import FileMaterial
 from raytracer.baking.casting import Caster, Hits
 from raytracer.baking.triangles import Triangles, dots, lengths, sums, units
-from raytracer.geometry.pieces import pieces_of
+from raytracer.geometry.pieces import material_kind, pieces_of
 from raytracer.geometry.sections import Piece
 from raytracer.rendering.camera import half_view
 from raytracer.scene.loading import Scene
@@ -21,12 +20,6 @@ WANDERING_STEPS = 3
 LATER_VOTE = 1e-3  # of each step, against the one before
 MOST_GLASS = 8  # surfaces that a ray is followed through
 ROUND = 0.01  # a sheet that holds this much volume, for its area, has an outside
-
-
-def material_kind(piece: Piece) -> str:
-    if isinstance(piece.material, FileMaterial):
-        return piece.material.kind
-    return piece.material.type if piece.material else "lambertian"
 
 
 class Survey:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -54,6 +53,7 @@ class GeometryPacker:
         emissive: Sequence[bool],
         one_sided: Sequence[bool],
         thin: Sequence[bool],
+        specular: Sequence[bool],
         colours: Sequence[np.ndarray | None],
     ) -> dict[str, Any]:
         """The fields of `Geometry`. Instance i is piece i."""
@@ -72,6 +72,7 @@ class GeometryPacker:
         return {
             "solids": self._aggregate(pieces, solids),
             "panes": self._aggregate(pieces, panes),
+            "optics": self._aggregate(pieces, np.flatnonzero(specular).tolist()) if any(specular) else {},
             "has_panes": bool(panes),
         }
 
@@ -139,19 +140,6 @@ class GeometryPacker:
         )
         planes = [index for index in members if pieces[index].is_endless]
         return {"root": root, "plane_count": len(planes), "planes": planes, "instances": self.instances}
-
-
-def shrunk(piece: Piece, space: Space) -> Piece:
-    """Smaller by a hair.
-
-    A ray that leaves a glass then meets the floor that it stands on, rather than start under it.
-    """
-    matrix = space.matrix(piece.matrix)
-    centre = piece.local_bounds.mean(axis=0)
-    half_sides = np.ptp(piece.local_bounds, axis=0) / 2 * np.linalg.norm(matrix[:3, :3], axis=0)
-    hair = 2 * LIFT * (1 + np.abs(space.points(piece.corners)).max())
-    factors = 1 - hair / np.maximum(half_sides, 1000 * hair)
-    return replace(piece, matrix=piece.matrix @ frames.affine(np.diag(factors), centre * (1 - factors)))
 
 
 def _attributes(mesh: Mesh, is_smooth: bool) -> dict[str, Any]:

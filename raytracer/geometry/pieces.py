@@ -1,5 +1,6 @@
 """A scene's objects as pieces."""
 
+from raytracer.assets.model import FileMaterial
 from raytracer.geometry.sections import Drawn, Piece
 from raytracer.memos import kept_with_first_argument
 from raytracer.scene.loading import Scene
@@ -13,3 +14,9 @@ def pieces_of(scene: Scene) -> list[Piece]:
             raise scene.refuse(f"cannot be drawn: {type(thing).__name__} is no Primitive", "objects", index, "type")
         pieces += thing.pieces(index, scene.description.material_of(thing), scene.files)
     return pieces
+
+
+def material_kind(piece: Piece) -> str:
+    if isinstance(piece.material, FileMaterial):
+        return piece.material.kind
+    return piece.material.type if piece.material else "lambertian"

@@ -77,6 +77,7 @@ class Aggregate(Struct):
 class Geometry(Struct):
     solids: Aggregate
     panes: Aggregate  # thin glass, which shadow rays pass through
+    optics: Aggregate  # the mirrors and glass of both, once more
     has_panes: bool
 
 

@@ -7,10 +7,12 @@ from rayjit.language import (
     Struct,
     Vec,
     copysign,
+    double,
     inline,
     load,
     maximum,
     noinline,
+    precise,
     splat,
     view,
 )
@@ -129,6 +131,12 @@ def _locate(shape: Instance, point: Vec, face: int) -> tuple[Vec, Vec, Vec]:
 
 
 @inline
+@precise
+def _unit_normal(shape: Instance, place: Vec, face: int) -> Vec:
+    return exact.locate(shape, exact.Double3(double(place.x), double(place.y), double(place.z)), face)[0]
+
+
+@inline
 def describe(surface: Surface, instances: Pointer[Instance], hit: Ray) -> None:
     """Fill all but the corners and the texture coordinates, which `add_coordinates` finds."""
     instance = surface.instance = instances[hit.instance]
@@ -170,6 +178,12 @@ def just_off(surface: Surface, to_viewer: Vec) -> Vec:
     Backing towards the viewer keeps them inside a room's corners.
     """
     return surface.position + (surface.normal + to_viewer * 0.5) * surface.clearance
+
+
+@inline
+def just_beyond(surface: Surface) -> Vec:
+    """Where rays that go through it start."""
+    return surface.position - surface.normal * surface.clearance
 
 
 @inline
@@ -245,3 +259,25 @@ def tangent_frame(surface: Surface) -> Frame:
         is_mirrored = (mixed.w < 0.0) != instance.is_mirrored
     frame = frame_towards(normal, tangent, surface.along_u)
     return Frame(frame.x * side, frame.y * (-side if is_mirrored else side), frame.z * side)
+
+
+@noinline
+def slide(surface: Surface, step: Vec, has_coordinates: bool) -> None:
+    """Move a short step along it. A triangle goes on past its edges, so that its normals vary smoothly."""
+    instance = surface.instance
+    if instance.is_mesh:
+        a, b, c = surface.a, surface.b, surface.c
+        across = cross(step, surface.normal)
+        doubled_area = dot(cross(b - a, c - a), surface.normal)
+        surface.weights += vec(dot(across, c - b), dot(across, a - c), dot(across, b - a)) / doubled_area
+        surface.shading_normal = surface.normal
+        if instance.normals:
+            smooth_normal(surface)
+        if has_coordinates:
+            _triangle_coordinates(surface)
+        return
+    surface.weights += to_world(columns(instance.to_local), step)
+    normal = world_normal(instance, _unit_normal(instance, surface.weights, surface.primitive))
+    surface.normal = surface.shading_normal = normal if surface.is_front else -normal
+    if has_coordinates:
+        _exact_coordinates(surface)

@@ -95,7 +95,7 @@ class LightPacker:
         fields = self._fields_of(body)
         fields |= {"layer": layer, "instance": instance, "colour": radiance, "is_tinted": is_textured, "strength": 1}
         if piece.is_endless:
-            self.distant.append(fields | {"bound": 1e9})
+            self.distant.append(fields | {"bound": records.ENDLESS})
         elif not body.emitter.is_object:
             self._add_local(
                 fields | {"strength": body.measure}, COSINE_EMISSION if body.emitter.is_flat else Emission()

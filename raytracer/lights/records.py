@@ -14,6 +14,7 @@ NO_SHORT_CUT, AT_POINT, OVER_RECTANGLE, OVER_DISK = range(4)  # see `shading.mat
 ISOTROPIC, COSINE, SINE, SPOT, TABLE = range(5)
 INVERSE_SQUARE, POLYNOMIAL, RANGE = range(3)
 AUTOMATIC, BY_AREA, BY_ANGLE = range(3)
+ENDLESS = 1e9  # the `bound` of an emissive plane
 METHODS = {"auto": AUTOMATIC, "area": BY_AREA, "solid_angle": BY_ANGLE}
 
 

@@ -22,13 +22,15 @@ from rayjit.files import replacing
 from raytracer.errors import InputError
 from raytracer.rendering.film import Film
 from raytracer.rendering.interrupts import held_interrupts
+from raytracer.rendering.light_image import LightImage
+from raytracer.rendering.outdated import change_since_version_2
 from raytracer.rendering.outside import outside_kernels, outside_values
 from raytracer.rendering.schedule import STEPS
 from raytracer.scene.description import Description
 from raytracer.scene.loading import Scene
 from raytracer.scene.settings import MAX_LIGHT_SAMPLES, MAX_SAMPLES, Image, Render
 
-VERSION = 2
+VERSION = 3
 ENDING = ".checkpoint"
 INTERVAL_SECONDS = 20.0
 _NUMBERS = ("samples", "step", "shadow_rays", "dropped_samples", "seconds")
@@ -131,6 +133,11 @@ class Checkpoint:
             film.step = int(stored["step"])
             film.shadow_rays = int(stored["shadow_rays"])
             film.dropped_samples = int(stored.get("dropped_samples", 0))
+            if "light_batches" in stored:
+                film.light_image = LightImage.blank(len(film.pixels), film.layers.shape[1])
+                film.light_image.batches = max(int(stored["light_batches"]), 0)
+                np.copyto(film.light_image.halves, stored["light_halves"], "no")
+                np.copyto(film.light_image.layers, stored["light_layers"], "no")
         per_ray = film.pixels["light_samples"]
         if not (
             0 <= film.step <= STEPS
@@ -139,6 +146,14 @@ class Checkpoint:
             and all(each[name].min() >= 0 for each in (film.pixels, film.pilots) for name in ("count", "goal"))
         ):
             raise InputError(f"{self.path}: is damaged: its counts are impossible")
+        if version < 3 and (change := change_since_version_2(self.scene)):
+            film.is_outdated = True
+            _log.warning(
+                "%s: was made by an earlier version, which %s. Its picture is given as it was stored, with no new "
+                "samples. Render without --resume for the right picture.",
+                self.path,
+                change,
+            )
 
     def save(self, film: Film, is_finished: bool = False) -> None:
         """A failure is only a warning: the render goes on, and the last checkpoint stays as it was."""
@@ -155,6 +170,8 @@ class Checkpoint:
             "layer_count": film.layers.shape[1],
             "layers": film.shaped(film.layers).reshape(film.layers.shape),
         }
+        if image := film.light_image:
+            entries |= {"light_batches": image.batches, "light_halves": image.halves, "light_layers": image.layers}
         try:
             with held_interrupts(), replacing(self.path) as scratch, scratch.open("wb") as file:
                 np.savez(file, **entries)

@@ -9,19 +9,21 @@ import time
 import uuid
 import warnings
 from collections import OrderedDict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from typing import Any
 
 import numpy as np
 
 from rayjit.memory import layout
 from raytracer.errors import InputError
+from raytracer.rendering.caustic_plans import plan_picture
 from raytracer.rendering.interrupts import held_interrupts, interruptibly
 from raytracer.rendering.kernel import load_renderer
+from raytracer.rendering.light_image import Splats
 from raytracer.rendering.outside import outside_kernels
 from raytracer.rendering.preparation import prepare
 from raytracer.rendering.sums import Pilot, Pixel
-from raytracer.rendering.workers import POLL_SECONDS, Counts, Executor, Task
+from raytracer.rendering.workers import POLL_SECONDS, Counts, Task, Threads, in_order
 from raytracer.scene.loading import Scene
 from raytracer.scene.settings import Render
 from raytracer.threads import thread_count
@@ -33,7 +35,8 @@ WORKERLESS_SECONDS = 120.0
 _WORK_PER_TASK = 2**22  # about a second, which is all that a pause or a lost worker can cost
 _SCENES_KEPT = 2
 
-_executors: OrderedDict[str, tuple[Executor, object]] = OrderedDict()
+_BATCHES_PER_TASK = 8
+_scenes: OrderedDict[str, tuple[Threads, object]] = OrderedDict()
 _lock = threading.Lock()
 
 
@@ -89,25 +92,35 @@ def _build() -> str:
     return f"{__version__} {layout(Pixel)} {layout(Pilot)}"
 
 
-def _advance(
-    parcel: tuple[str, str, list[str], Scene, Render, int], task: Task
-) -> tuple[np.ndarray, np.ndarray, Counts]:
-    """Runs on a worker, on copies, so that Dask may repeat it."""
+Contents = tuple[str, str, list[str], Scene, Render, int]
+
+
+def _workers_for(parcel: Contents) -> Threads:
+    """Runs on a worker."""
     key, build, kernels, scene, settings, strata = parcel
     if build != _build():
         raise RuntimeError(f"it has raytracer {__version__}; install the same version on every machine")
     with _lock:
-        if key not in _executors:
+        if key not in _scenes:
             if kernels != outside_kernels(scene):
                 raise RuntimeError("its copy of a plugin differs; install the same one on every machine")
             prepared = prepare(scene, thread_count())
-            _executors[key] = Executor(prepared.job_fields(settings, strata)), prepared
-            while len(_executors) > _SCENES_KEPT:
-                _executors.popitem(last=False)
-        execute, _keep_alive = _executors[key]
+            plan = plan_picture(prepared, settings, strata, thread_count())
+            _scenes[key] = Threads(plan.camera_jobs, 1, plan.light_jobs), prepared
+            while len(_scenes) > _SCENES_KEPT:
+                _scenes.popitem(last=False)
+        return _scenes[key][0]
+
+
+def _advance(parcel: Contents, task: Task) -> tuple[np.ndarray, np.ndarray, Counts]:
+    """On copies, so that Dask may repeat it."""
     own = Task(task.first, task.records.copy(), task.layers.copy(), task.goals.copy())
-    counts = execute(own)
+    counts = _workers_for(parcel).execute(own)
     return own.records, own.layers, counts
+
+
+def _trace_light(parcel: Contents, batches: range) -> list[Splats]:
+    return list(_workers_for(parcel).trace_light(batches))
 
 
 class _Parcel:
@@ -128,7 +141,9 @@ class ClusterWorkers:
             warnings.filterwarnings("ignore", "Sending large graph")
             parcel = _Parcel(uuid.uuid4().hex, _build(), outside_kernels(scene), scene, settings, strata)
             self.parcel = client.submit(_Parcel.open, parcel, pure=False)
-        if not self._threads():
+        self.threads = self._threads()
+        self.checked = self.staffed = time.monotonic()
+        if not self.threads:
             logging.getLogger("raytracer").warning("Waiting for a worker to join the cluster.")
 
     def _threads(self) -> int:
@@ -144,36 +159,51 @@ class ClusterWorkers:
         running: dict[Any, Task] = {}
         waiting = tasks[::-1]
         counts = Counts()
-        threads = self._threads()
-        checked = time.monotonic()
-        staffed = time.monotonic()
+        self.threads = self._threads()
         try:
             while waiting or running:
-                while waiting and len(running) < 3 * max(threads, 1):
+                while waiting and len(running) < 3 * max(self.threads, 1):
                     task = waiting.pop()
                     running[self.client.submit(_advance, self.parcel, task, pure=False)] = task
                 time.sleep(POLL_SECONDS / 10)
                 for future in [each for each in running if each.done()]:
                     counts += self._merge(future, running.pop(future))
-                if time.monotonic() - checked > POLL_SECONDS:
-                    threads = self._threads()
-                    checked = time.monotonic()
-                    staffed = checked if threads else staffed
-                    if checked - staffed > WORKERLESS_SECONDS:
-                        raise ConnectionError(
-                            f"cluster: the scheduler has had no worker for {WORKERLESS_SECONDS:.0f} s"
-                        )
-                    waiting = [] if should_pause() else waiting
+                if self._count_threads() and should_pause():
+                    waiting = []
         finally:
             running.clear()  # dropping a future cancels its task
         return counts
 
-    def _merge(self, future: Any, task: Task) -> Counts:
+    def trace_light(self, batches: range) -> Generator[Splats, None, None]:
+        def start(first: int) -> Any:
+            return self.client.submit(_trace_light, self.parcel, batches[first : first + _BATCHES_PER_TASK], pure=False)
+
+        for future in in_order(start, range(0, len(batches), _BATCHES_PER_TASK), 3 * max(self._threads(), 1)):
+            while not future.done():
+                time.sleep(POLL_SECONDS / 10)
+                self._count_threads()
+            yield from self._result(future)
+
+    def _count_threads(self) -> bool:
+        """A few times a second; says whether it has."""
+        if time.monotonic() - self.checked <= POLL_SECONDS:
+            return False
+        self.threads = self._threads()
+        self.checked = time.monotonic()
+        self.staffed = self.checked if self.threads else self.staffed
+        if self.checked - self.staffed > WORKERLESS_SECONDS:
+            raise ConnectionError(f"cluster: the scheduler has had no worker for {WORKERLESS_SECONDS:.0f} s")
+        return True
+
+    def _result(self, future: Any) -> Any:
         try:
-            records, layers, counts = future.result()
+            return future.result()
         except Exception as error:
             self._threads()  # a lost scheduler is the likelier cause, and has its own message
             raise ConnectionError(f"cluster: a worker failed: {error!r}") from error
+
+    def _merge(self, future: Any, task: Task) -> Counts:
+        records, layers, counts = self._result(future)
         with held_interrupts():
             task.records[:] = records
             task.layers[:] = layers

@@ -7,6 +7,7 @@ import numpy as np
 
 from rayjit.memory import layout, records
 from raytracer.errors import InputError
+from raytracer.rendering.light_image import LightImage
 from raytracer.rendering.order import group_order
 from raytracer.rendering.sums import Pilot, Pixel
 
@@ -22,11 +23,13 @@ class Film:
     pixels: np.ndarray
     pilots: np.ndarray
     layers: np.ndarray  # (pixels, layers, 3)
+    light_image: LightImage | None = None
     samples: float = 0  # the mean that the current stage aims at
     step: int = 0  # how many of the stage's steps have had their goals set
     shadow_rays: int = 0
     dropped_samples: int = 0
     seconds: float = 0
+    is_outdated: bool = False  # it was stored by a version whose samples converge to another picture
 
     @classmethod
     def blank(cls, width: int, height: int, layer_count: int, has_groups: bool) -> "Film":
@@ -38,9 +41,8 @@ class Film:
             raise InputError(
                 f"image: {width} × {height} is too large: it needs {size:.1f} GB of this machine's {have:.1f}"
             )
-        return cls(
-            width, height, has_groups, records(Pixel, count), records(Pilot, count), np.zeros((count, layer_count, 3))
-        )
+        layers = np.zeros((count, layer_count, 3))
+        return cls(width, height, has_groups, records(Pixel, count), records(Pilot, count), layers)
 
     @property
     def is_piloting(self) -> bool:
@@ -78,6 +80,8 @@ class Film:
             np.divide(self.pixels["total"][:, channel], divisors, out=means[:, channel], casting="same_kind")
         if not counts.all():  # stopped early: the pilot is better than a hole
             means[counts == 0] = (self.pilots["mean"] + self.pilots["bounced"])[counts == 0, :3]
+        if self.light_image:
+            return self.shaped(means) + self.light_image.radiance().astype(np.float32).reshape(self.height, -1, 3)
         return self.shaped(means)
 
 

@@ -9,11 +9,13 @@ from typing import Any
 
 from raytracer.errors import InputError, warn_if_dropped
 from raytracer.rendering import layers as extra
+from raytracer.rendering.caustic_plans import PicturePlan, plan_picture
 from raytracer.rendering.checkpoints import Checkpoint
 from raytracer.rendering.cluster import ClusterWorkers, connected
 from raytracer.rendering.film import Film
 from raytracer.rendering.interrupts import interruptibly
 from raytracer.rendering.kernel import load_renderer
+from raytracer.rendering.light_image import LightImage
 from raytracer.rendering.noise import estimated_noise
 from raytracer.rendering.order import has_groups
 from raytracer.rendering.preparation import Prepared, prepare
@@ -63,11 +65,15 @@ def render(
             raise InputError("resume: needs a `checkpoint` file")
         saver.restore(film)
 
+    if film.is_outdated:
+        return _developed(scene, settings, prepare(scene, threads), film, groups)
     with connected(cluster, threads) as client:
-        prepared = interruptibly(lambda: _ready(scene, threads, client is None))
+        prepared, plan = interruptibly(lambda: _ready(scene, settings, threads, client is None))
+        if plan.light_jobs and not film.light_image:
+            film.light_image = LightImage.blank(len(film.pixels), film.layers.shape[1])
         workers: Workers
         if client is None:
-            workers = Threads(prepared.job_fields(settings, aim.first_samples), threads)
+            workers = Threads(plan.camera_jobs, threads, plan.light_jobs)
         else:
             workers = ClusterWorkers(client, scene, settings, aim.first_samples)
         bar = Progress(scene.name, film, aim, progress)
@@ -96,7 +102,7 @@ def render(
             return developing.result()
 
         try:
-            Schedule(film, prepared, settings, workers, watch, on_pause).run()
+            Schedule(film, prepared, plan, settings, workers, watch, on_pause).run()
         except KeyboardInterrupt:
             raise Interrupted(finish()) from None
         except ConnectionError:
@@ -109,11 +115,11 @@ def render(
     return finish(bool(saver and saver.is_ours) or time.monotonic() - started >= keep_after, is_finished=True)
 
 
-def _ready(scene: Scene, threads: int, runs_here: bool) -> Prepared:
+def _ready(scene: Scene, settings: Render, threads: int, runs_here: bool) -> tuple[Prepared, PicturePlan]:
     prepared = prepare(scene, threads)
     if runs_here:
         load_renderer()
-    return prepared
+    return prepared, plan_picture(prepared, settings, Aim.of(settings).first_samples, threads)
 
 
 def _developed(scene: Scene, settings: Render, prepared: Prepared, film: Film, groups: tuple[str, ...]) -> Result:

@@ -41,7 +41,10 @@ def developed(film: Film, groups: tuple[str, ...], description: Description) -> 
     counts = film.pixels["count"][:, None]
 
     def mean(layer: int) -> np.ndarray:
-        return film.layers[:, layer] / np.maximum(counts, 1)
+        image = film.layers[:, layer] / np.maximum(counts, 1)
+        if film.light_image and layer >= deposits.OTHER_LIGHT:
+            image += film.listed(film.light_image.layer(layer).reshape(film.height, film.width, 3))
+        return image
 
     def ratio(layer: int, above: int, below: int) -> np.ndarray:
         return film.layers[:, layer, above, None] / np.maximum(film.layers[:, layer, below, None], 1e-300)

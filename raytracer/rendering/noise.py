@@ -25,7 +25,12 @@ def estimated_noise(film: Film, radiance: np.ndarray, settings: Render, strata: 
     if np.count_nonzero(counts < fewest) - calm > len(counts) / 2:
         return None
     latest, earlier = (np.ascontiguousarray(film.pixels[name]) for name in ("change", "earlier_change"))
-    weights = 1 / reference_squares(film.listed(_without_fireflies(film, radiance, latest, counts)))
+    splatted = np.zeros(1)
+    if film.light_image:
+        if (by_rows := film.light_image.variances()) is None:
+            return None
+        splatted = film.listed(by_rows.reshape(film.height, film.width))
+    weights = 1 / reference_squares(film.listed(_without_fireflies(film, radiance, latest + splatted, counts)))
     fractions, levels = np.frexp(np.maximum(counts, 1).astype(np.float32))
     levels = (levels - 1).astype(np.intp)
     change = np.bincount(levels, latest * weights / (2 * fractions))
@@ -36,7 +41,8 @@ def estimated_noise(film: Film, radiance: np.ndarray, settings: Render, strata: 
     variances = (change / (gain - 1))[1:]
     # A pixel that the plan left at one sample shows no change, and is taken to be like those with two.
     unseen = min(calm * variances[0] / pairs, MOST_UNSEEN * variances.sum()) if calm else 0
-    noise = float(np.sqrt((variances.sum() + unseen) / (np.count_nonzero(counts >= 2) + calm)))
+    variance = (variances.sum() + unseen) / (np.count_nonzero(counts >= 2) + calm)
+    noise = float(np.sqrt(variance + (splatted * weights).mean()))
     return noise if np.isfinite(noise) else None
 
 
@@ -56,10 +62,13 @@ def _without_fireflies(film: Film, radiance: np.ndarray, changes: np.ndarray, co
     return squares
 
 
-def reference_squares(squares: np.ndarray) -> np.ndarray:
-    """What each pixel's squared error is measured against, given its squared value."""
+def typical_brightness(squares: np.ndarray) -> float:
+    """Of a picture, given each pixel's squared value. A lamp in view should not make the rest count as dark."""
     some = np.sqrt(squares[:: len(squares) // 4096 | 1])
     some = some if some.any() else np.sqrt(squares)
-    # A lamp in view should not make the rest of the picture count as dark.
-    level = np.minimum(some, 4 * quantile(some[some > 0], 0.5)).mean() if some.any() else 1.0
-    return squares + (DARK * level) ** 2
+    return float(np.minimum(some, 4 * quantile(some[some > 0], 0.5)).mean()) if some.any() else 0.0
+
+
+def reference_squares(squares: np.ndarray) -> np.ndarray:
+    """What each pixel's squared error is measured against, given its squared value."""
+    return squares + (DARK * (typical_brightness(squares) or 1.0)) ** 2

@@ -8,9 +8,12 @@ import numpy as np
 
 import brdf
 from rayjit.memory import Memory, records
-from raytracer.geometry.packing import GeometryPacker, shrunk
-from raytracer.geometry.pieces import pieces_of
+from raytracer.caustics.optics import Optics
+from raytracer.geometry.packing import GeometryPacker
+from raytracer.geometry.pieces import material_kind, pieces_of
+from raytracer.geometry.records import NOTHING
 from raytracer.geometry.sections import box_corners
+from raytracer.geometry.solids import settle_solids
 from raytracer.geometry.space import Space
 from raytracer.lights.packing import LightPacker
 from raytracer.lights.records import METHODS
@@ -37,7 +40,7 @@ _UNIT_BOX = box_corners(np.array([[-1] * 3, [1] * 3]))
 _lock = threading.Lock()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Prepared:
     memory: Memory
     space: Space
@@ -49,6 +52,9 @@ class Prepared:
     has_extended_lights: bool
     thin_lamps: np.ndarray  # their pixels
     sources_per_sample: int  # roughly, for one of `light_samples`
+    optics: Optics | None  # None if no light can come by mirrors or glass
+    has_one_sided_faces: bool
+    meters: np.ndarray | None  # the position and normal of each that it is prepared for
 
     def job_fields(self, settings: Render, strata: int) -> dict[str, Any]:
         """The fields of a `Job` that all of one render's jobs share."""
@@ -80,15 +86,38 @@ def _latest(scene: Scene) -> dict[str, tuple[Any, Prepared]]:
     return {}
 
 
-def prepare(scene: Scene, threads: int, centre: np.ndarray | None = None) -> Prepared:
-    """For the scene's camera, or for meters that lie around `centre`."""
-    slot = "camera" if centre is None else "meters"
-    key = None if centre is None else centre.tolist(), outside_kernels(scene)
+def prepare(scene: Scene, threads: int, meters: np.ndarray | None = None) -> Prepared:
+    """For the scene's camera, or for meters, given as rows of a position and a unit normal."""
+    slot = "camera" if meters is None else "meters"
+    key: Any = None
+    if meters is not None and has_speculars(scene):
+        meters = _with_their_fellows(scene, meters)
+        key = meters.tobytes()
+    elif meters is not None:
+        key = np.median(meters[:, :3], axis=0).tolist()
+    key = key, outside_kernels(scene)
     with _lock:
         latest = _latest(scene)
         if slot not in latest or latest[slot][0] != key:
-            latest[slot] = key, _prepare(scene, threads, centre)
+            latest[slot] = key, _prepare(scene, threads, meters)
         return latest[slot][1]
+
+
+@kept_with_first_argument
+def has_speculars(scene: Scene) -> bool:
+    return any(material_kind(piece) in ("mirror", "glass") for piece in pieces_of(scene))
+
+
+def _with_their_fellows(scene: Scene, meters: np.ndarray) -> np.ndarray:
+    """All of the scene's own meters, if these are among them, so that one survey of caustics serves each batch."""
+    sensors = scene.description.sensors
+    if not sensors:
+        return meters
+    positions = [sensor.positions.reshape(-1, 3) for sensor in sensors]
+    normals = np.repeat([frames.unit(sensor.normal) for sensor in sensors], [len(each) for each in positions], axis=0)
+    own = np.column_stack([np.concatenate(positions), normals])
+    known = set(map(tuple, own.round(9).tolist()))
+    return own if known.issuperset(map(tuple, meters.round(9).tolist())) else meters
 
 
 def _lamps(scene: Scene) -> tuple[np.ndarray, np.ndarray]:
@@ -116,8 +145,9 @@ def _space_and_depth(scene: Scene, light_boxes: np.ndarray, centre: np.ndarray |
     return Space.around(origin, landmarks), depth
 
 
-def _prepare(scene: Scene, threads: int, centre: np.ndarray | None) -> Prepared:
+def _prepare(scene: Scene, threads: int, meters: np.ndarray | None) -> Prepared:
     description = scene.description
+    centre = None if meters is None else np.median(meters[:, :3], axis=0)
     pieces = pieces_of(scene)
     light_boxes, visible = _lamps(scene)
     space, depth = _space_and_depth(scene, light_boxes, centre)
@@ -134,20 +164,32 @@ def _prepare(scene: Scene, threads: int, centre: np.ndarray | None) -> Prepared:
         if material.is_emissive and not description.is_classic:
             is_textured = material.fields["emissive_map"] is not None
             lights.add_emissive(piece, index, material.fields["emissive"], is_textured, OTHER_LIGHT)
+    solids = settle_solids(pieces, [material.is_entered for material in packed], space)
+    light_fields = lights.finish()
+    items = light_fields["items"]
+    glowing_lights = np.flatnonzero(items["instance"] != NOTHING)
+    bindings["rank"] = solids.ranks
+    bindings["light"] = NOTHING
+    bindings["light"][items["instance"][glowing_lights]] = glowing_lights
+    one_sided = [material.fields.get("is_one_sided", False) for material in packed]
     geometry = GeometryPacker(memory, space, threads).pack(
-        [shrunk(piece, space) if each.is_entered else piece for piece, each in zip(pieces, packed, strict=True)],
+        solids.pieces,
         emissive=[material.is_emissive for material in packed],
-        one_sided=[material.fields.get("is_one_sided", False) for material in packed],
+        one_sided=one_sided,
         thin=[material.passes_shadow_rays for material in packed],
+        specular=[material.specular is not None for material in packed],
         colours=[materials.vertex_colours(piece) for piece in pieces],
     )
     packed_scene = memory.new(
         PackedScene,
         geometry=geometry,
-        lights=(light_fields := lights.finish()),
+        lights=light_fields,
         bindings=bindings,
         joint_points=joint_table(),
         is_classic=description.is_classic,
+        has_solid_glass=solids.ranks.any(),
+        glass_low=solids.bounds[0],
+        glass_high=solids.bounds[1],
         meter_tolerance=METER_TOLERANCE * min(space.scale / description.metres, 1),
         ambient=palette.emission(description.ambient),
         background=palette.emission(description.image.background),
@@ -156,12 +198,16 @@ def _prepare(scene: Scene, threads: int, centre: np.ndarray | None) -> Prepared:
     has_spectra = palette.has_spectra or any(
         each.model and each.model.is_spectral for each in materials.packed.values()
     )
-    items = light_fields["items"]
     sees_lights = bool(lights.distant) or may_see(description.camera, description.image, light_boxes)
     glowing = [
         piece.corners for piece, each in zip(pieces, packed, strict=True) if each.is_emissive and not piece.is_endless
     ]
     lamps = np.concatenate([light_boxes[visible], np.reshape(glowing, (-1, 8, 3))])
+    speculars = [index for index, material in enumerate(packed) if material.specular]
+    optics = None
+    if speculars and len(items) and not description.is_classic:
+        is_frosted = any(material.is_frosted for material in packed)
+        optics = Optics(packed_scene, space, pieces, speculars, is_frosted, light_fields)
     return Prepared(
         memory,
         space,
@@ -173,4 +219,7 @@ def _prepare(scene: Scene, threads: int, centre: np.ndarray | None) -> Prepared:
         has_extended_lights=bool(light_fields["has_tree"] or (items["dimensions"] * (items["grid"][:, 0] == 0)).any()),
         thin_lamps=thin_lamp_pixels(description.camera, description.image, lamps),
         sources_per_sample=int(items["grid"].prod(axis=1).sum()) + light_fields["direct_count"] + 1,
+        optics=optics,
+        has_one_sided_faces=any(one_sided),
+        meters=meters,
     )

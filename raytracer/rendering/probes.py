@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from rayjit.memory import records
 from raytracer.errors import warn_if_dropped
+from raytracer.rendering.caustic_plans import probe_fields
 from raytracer.rendering.kernel import Probe
 from raytracer.rendering.order import block_for
 from raytracer.rendering.preparation import prepare
@@ -41,15 +42,16 @@ def estimate(
     towards = np.broadcast_to(np.reshape(directions, (-1, 3)), points.shape)
     if not len(points):
         return np.zeros((0, replicates, 3))
-    prepared = prepare(scene, threads, np.median(points, axis=0) if kind == "meter" else None)
+    towards = towards / np.linalg.norm(towards, axis=1, keepdims=True)
+    prepared = prepare(scene, threads, np.column_stack([points, towards]) if kind == "meter" else None)
     probes = records(Probe, len(points))
     pixels = records(Pixel, len(points) * replicates)
     probes["position"][:, :3] = prepared.space.points(points)
-    probes["direction"][:, :3] = towards / np.linalg.norm(towards, axis=1, keepdims=True)
+    probes["direction"][:, :3] = towards
     samples = settings.samples or 1
     pixels["goal"] = samples
     pixels["light_samples"] = settings.light_samples or 1
-    fields = prepared.job_fields(settings, samples) | {
+    fields = probe_fields(prepared, settings, samples, threads) | {
         "probes": probes,
         "probe_kind": _KINDS[kind],
         "replicates": replicates,

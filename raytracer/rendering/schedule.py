@@ -7,11 +7,13 @@ and taken up again ends with the bits of an unbroken run.
 import math
 import time
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from raytracer.rendering import planning
+from raytracer.rendering.caustic_plans import PicturePlan
 from raytracer.rendering.film import Film
 from raytracer.rendering.interrupts import held_interrupts
 from raytracer.rendering.noise import estimated_noise
@@ -26,6 +28,7 @@ FIRST_SAMPLES = 16
 STEPS = 2  # the pilot and the picture
 CLASSIC_LIGHT_SAMPLES = 32  # classic lighting clamps each ray's sum, which is right only if that has little noise
 UNPLANNED_LIGHT_SAMPLES = 4
+_LIGHT_PATH_WORK = 4
 _FIRST_PASS_WORK = 2**23  # about a second: long renders then sharpen evenly, in passes that double
 
 
@@ -52,6 +55,7 @@ class Aim:
 class Schedule:
     film: Film
     prepared: Prepared
+    plan: PicturePlan
     settings: Render
     workers: Workers
     watch: Callable[[], bool]  # called a few times a second; true asks for a pause
@@ -104,7 +108,7 @@ class Schedule:
         film = self.film
         prepared = self.prepared
         light_samples = self._fixed_light_samples()
-        has_bounces = bool(self.settings.bounces) and not prepared.is_classic
+        has_bounces = (bool(self.settings.bounces) or self.plan.has_last_bounce) and not prepared.is_classic
         if not self.is_adaptive:
             if film.step == STEPS - 1:
                 film.pixels["goal"] = film.samples
@@ -119,17 +123,37 @@ class Schedule:
         overdue = aim.seconds is not None and time.monotonic() - self.started >= aim.seconds
         return overdue and bool(self.film.pixels["count"].all())
 
+    def _trace_light(self, paths: float, aim: Aim) -> bool:
+        """Until the film has that many paths from the lights. False if time ran out first."""
+        image = self.film.light_image
+        assert image is not None
+        batches = range(image.batches, 2 * math.ceil(paths / (2 * image.batch_size)))
+        with closing(self.workers.trace_light(batches)) as traced:
+            for splats in traced:
+                with held_interrupts():
+                    image.add(splats.records)
+                    self.film.dropped_samples += splats.dropped_samples
+                if self.watch():
+                    self.on_pause()
+                if self._is_late(aim):
+                    return False
+        return True
+
     def _meet_goals(self, aim: Aim) -> bool:
         """False if time ran out first."""
         film = self.film
         records = film.pilots if film.is_piloting else film.pixels
         goals = records["goal"].copy()
         cost = 4 if film.is_piloting else 1 + records["light_samples"] / np.float32(8)
-        halvings = max(int(np.log2(max((goals * cost).sum() / _FIRST_PASS_WORK, 1))), 0)
+        light_paths = 0 if film.is_piloting else self.plan.light_paths_per_sample * film.samples * len(goals)
+        all_work = (goals * cost).sum() + _LIGHT_PATH_WORK * light_paths
+        halvings = max(int(np.log2(max(all_work / _FIRST_PASS_WORK, 1))), 0)
         # A group shares only the samples that it takes together, so early passes keep to those that all of it needs.
         shared = planning.by_group(goals, np.minimum) if film.has_groups else goals
         block = block_for(len(goals), film.has_groups)
         while halvings >= 0:
+            if light_paths and not self._trace_light(light_paths / 2**halvings, aim):
+                return False
             due = np.minimum(np.maximum(shared >> halvings, 1), goals) if halvings else goals
             work = (due - records["count"]).clip(0) * cost
             if not work.any():

@@ -1,6 +1,7 @@
 """Hand out runs of pixels. A task's result is a function of the scene and of the task alone."""
 
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
 from concurrent import futures
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -10,6 +11,7 @@ import numpy as np
 from rayjit.memory import Memory, layout, records
 from rayjit.runtime import address_of
 from raytracer.rendering.kernel import Job, Workspace, renderer
+from raytracer.rendering.light_image import LightTracer, Splats
 from raytracer.rendering.sums import Pilot
 from raytracer.shading.setup import Tally
 
@@ -46,6 +48,18 @@ class Workers(Protocol):
         However it ends, each pixel is left whole and nothing writes to them afterwards.
         """
 
+    def trace_light(self, batches: range) -> Generator[Splats, None, None]:
+        """Each batch of paths from the lights, in order. Closing it gives up the rest."""
+
+
+def in_order(start: Callable[[int], Any], numbers: range, ahead: int) -> Generator[Any, None, None]:
+    """The futures that `start` makes of the numbers, with no more than `ahead` under way."""
+    running = deque(map(start, numbers[:ahead]))
+    for number in numbers[ahead:]:
+        yield running.popleft()
+        running.append(start(number))
+    yield from running
+
 
 class Executor:
     """Runs tasks of one render in this process."""
@@ -76,8 +90,9 @@ class Executor:
 
 
 class Threads:
-    def __init__(self, job_fields: dict[str, Any], count: int) -> None:
+    def __init__(self, job_fields: dict[str, Any], count: int, light_fields: dict[str, Any] | None = None) -> None:
         self.execute = Executor(job_fields)
+        self.light_tracer = LightTracer(light_fields) if light_fields else None
         self.count = count
 
     def task_count(self, work: float) -> int:
@@ -94,6 +109,13 @@ class Threads:
             finally:
                 self.execute.stop[0] = 1
         return sum((each.result() for each in running), Counts())
+
+    def trace_light(self, batches: range) -> Generator[Splats, None, None]:
+        assert self.light_tracer is not None
+        trace = self.light_tracer.batch
+        with futures.ThreadPoolExecutor(self.count) as pool:
+            for future in in_order(lambda number: pool.submit(trace, number), batches, 2 * self.count):
+                yield future.result()
 
 
 def divide(

@@ -147,7 +147,8 @@ def open_stream_in_step(sampler: Sampler, dimension: int, size: int) -> Stream:
 
 
 @inline
-def _uniform(key: int, index: int) -> float:
+def uniform(key: int, index: int) -> float:
+    """A number that is stratified with no other."""
     return float(mixed(key, index) & 0xFFFFFF) * 2.0**-24
 
 
@@ -183,9 +184,9 @@ def in_cells(first: int, stride: int, across: int, down: int, deep: int, key: in
     u = v = w = splat(0.0)
     for lane in range(4):
         cell = first + lane * stride
-        du = _uniform(key, 3 * cell) if key else 0.5
-        dv = _uniform(key, 3 * cell + 1) if key else 0.5
-        dw = _uniform(key, 3 * cell + 2) if key else 0.5
+        du = uniform(key, 3 * cell) if key else 0.5
+        dv = uniform(key, 3 * cell + 1) if key else 0.5
+        dw = uniform(key, 3 * cell + 2) if key else 0.5
         u = with_lane(u, lane, min((float(cell % across) + du) / float(across), ALMOST_ONE))
         v = with_lane(v, lane, min((float(cell // across % down) + dv) / float(down), ALMOST_ONE))
         w = with_lane(w, lane, min((float(cell // (across * down) % deep) + dw) / float(deep), ALMOST_ONE))

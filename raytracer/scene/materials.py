@@ -151,6 +151,7 @@ class Glass(BaseMaterial):
 
     ior: Annotated[Number, Field(ge=0.1, le=10)] = 1.5
     thin: Flag = Field(False, description="A pane: it bends nothing, and lets shadow rays through.")
+    roughness: Annotated[Number, Field(ge=0, le=1)] = Field(0, description="Above 0 it is frosted.")
     tint: ReflectancePaint = Field((1, 1, 1), description="Multiplies the light that passes each surface.")
 
 

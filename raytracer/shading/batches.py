@@ -31,9 +31,7 @@ from rayjit.vectors import (
     to_world,
 )
 from raytracer.geometry.packets import cast_shadows
-from raytracer.geometry.records import FAR, NOTHING, WIDTH, ShadowPacket, ray_at, set_rays
-from raytracer.geometry.surface import Surface, add_coordinates, describe
-from raytracer.geometry.traversal import closest_hit
+from raytracer.geometry.records import FAR, WIDTH, ShadowPacket, ray_at, set_rays
 from raytracer.lights import emitters
 from raytracer.lights.patterns import falloff_at, pattern_towards
 from raytracer.lights.records import BY_AREA, COSINE, Light, LightSampleContext, LightSamples, axes_of
@@ -46,11 +44,10 @@ from raytracer.sampling.sequences import (
     open_stream_in_step,
 )
 from raytracer.sampling.textures import filtered
-from raytracer.shading import maps
 from raytracer.shading.deposits import as_rgb
 from raytracer.shading.panes import through_panes
-from raytracer.shading.paths import MOST_SURFACES
 from raytracer.shading.point import ShadingPoint, local_frame
+from raytracer.shading.tints import object_tint
 
 FROM_LIGHT, FROM_LOBE, FROM_BRDF = range(3)  # strategies for drawing a source
 # Shadow rays stop this far short of a light, and so of any surface flush with it, as a share of the coordinates.
@@ -206,23 +203,6 @@ def is_filtered(point: ShadingPoint, light: Light) -> bool:
     return light.is_tinted or point.setup.scene.geometry.has_panes
 
 
-@inline
-def _object_tint(point: ShadingPoint, batch: LightBatch, light: Light, ray: Vec) -> Vec:
-    scene = point.setup.scene
-    surface = local(Surface)
-    origin = batch.packet.origin
-    for _ in range(MOST_SURFACES):
-        hit = closest_hit(scene.geometry.solids, origin, ray, FAR, point.setup.tracer)
-        if hit.instance == NOTHING:
-            break
-        describe(surface, scene.geometry.solids.instances, hit)
-        if hit.instance == light.instance:
-            add_coordinates(surface)
-            return maps.painted(splat(1.0), scene.bindings[hit.instance].material.emissive_map, surface, point.lanes)
-        origin = surface.position - surface.normal * surface.clearance  # matters only without shadows
-    return splat(0.0)
-
-
 @noinline
 def filter_of(point: ShadingPoint, batch: LightBatch, light: Light, index: int) -> Vec:
     """What a source's own texture, and the panes on its way, do to its colour."""
@@ -231,7 +211,7 @@ def filter_of(point: ShadingPoint, batch: LightBatch, light: Light, index: int) 
     if light.texture:
         tint = from_rgb(filtered(light.texture, batch.us[index], batch.vs[index]), point.lanes)
     elif light.is_tinted:
-        tint = _object_tint(point, batch, light, ray)
+        tint = object_tint(point.setup, point.lanes, light, batch.packet.origin, ray)
     return (
         tint * through_panes(point.setup, point.lanes, batch.packet.origin, ray, batch.packet.reach)
         if point.setup.scene.geometry.has_panes and point.setup.settings.has_shadows

@@ -34,6 +34,7 @@ from raytracer.sampling.sequences import (
 )
 from raytracer.shading import batches, matte
 from raytracer.shading.batches import FROM_BRDF, FROM_LIGHT, FROM_LOBE, LightBatch
+from raytracer.shading.caustics import is_all_around
 from raytracer.shading.deposits import SHADOW, add_to_layer, deposit
 from raytracer.shading.draws import FEW_SOURCES
 from raytracer.shading.point import ShadingPoint, local_frame, set_frame
@@ -219,6 +220,16 @@ def _add_from_tree(point: ShadingPoint, lighting: DirectLighting, wanted: int, m
             count = chosen.counts[share]
             factor = chosen.factors[share]
             _add_share(point, lighting, index, count, factor / float(rounds), may_cut_short, turn * MOST_CHOSEN + share)
+
+
+@inline
+def add_light_from_all_around(point: ShadingPoint, lighting: DirectLighting) -> None:
+    """Only that of even skies and endless planes."""
+    lights = point.setup.scene.lights
+    wanted = 1 if point.path.bounces else point.path.light_samples
+    for index in range(lights.distant_count):
+        if is_all_around(lights.items[index]):
+            _add_share(point, lighting, index, wanted, 1.0, False, 0)
 
 
 @inline

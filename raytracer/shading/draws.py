@@ -31,6 +31,7 @@ from raytracer.sampling.wavefronts import (
     sobol_pairs,
 )
 from raytracer.shading.paths import Path
+from raytracer.shading.records import may_bounce
 from raytracer.shading.setup import Setup
 
 FEW_SOURCES = 4  # up to this many from one light are cheaper one by one than as a packet
@@ -101,7 +102,7 @@ def _draw_lights(
 @noinline
 def draw_numbers(draws: Draws, setup: Setup, paths: Pointer[Path], rays: Pointer[Ray], count: int) -> None:
     dimension = dimensions.of_surface(paths[rays[0].owner].surfaces + 1)
-    may_bounce = setup.settings.bounces > 0
+    has_bounces = may_bounce(setup.settings)
     points = 0
     for slot in range(count):
         path = paths[rays[slot].owner]
@@ -109,9 +110,9 @@ def draw_numbers(draws: Draws, setup: Setup, paths: Pointer[Path], rays: Pointer
         draws.firsts[slot] = points
         points += 1 if path.bounces or path.light_samples > FEW_SOURCES else path.light_samples
     draws.firsts[count] = points
-    if may_bounce:
+    if has_bounces:
         _draw_bounces(draws, setup, paths, rays, count, dimension + dimensions.SCATTERING)
-    if may_bounce and points == count and dimension > dimensions.of_surface(1):
+    if has_bounces and points == count and dimension > dimensions.of_surface(1):
         # A surface's direct light and its bounce are separate terms of a sum, so they may share their numbers.
         for quad in range((count + 3) >> 2):
             store(draws.light_u + 4 * quad, load(draws.bounce_u + 4 * quad))
@@ -122,7 +123,7 @@ def draw_numbers(draws: Draws, setup: Setup, paths: Pointer[Path], rays: Pointer
         x, y = square_to_disk(load(draws.light_u + 4 * quad), load(draws.light_v + 4 * quad))
         store(draws.disk_x + 4 * quad, x)
         store(draws.disk_y + 4 * quad, y)
-    for quad in range((count + 3) >> 2 if may_bounce else 0):
+    for quad in range((count + 3) >> 2 if has_bounces else 0):
         u, v = load(draws.bounce_u + 4 * quad), load(draws.bounce_v + 4 * quad)
         directions = square_to_sphere(u, v)
         on_sphere = draws.on_sphere + 4 * quad

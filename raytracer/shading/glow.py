@@ -21,9 +21,10 @@ from raytracer.geometry.boxes import Slopes, enter_boxes, facing_planes, octant_
 from raytracer.geometry.records import FAR, NOTHING
 from raytracer.lights import emitters
 from raytracer.lights.patterns import pattern_towards
-from raytracer.lights.records import BY_AREA, Light, LightSampleContext, axes_of
+from raytracer.lights.records import BY_AREA, LightSampleContext, axes_of
 from raytracer.lights.tree import WAITING
 from raytracer.sampling.textures import filtered
+from raytracer.shading.caustic_light import bounce_counts
 from raytracer.shading.deposits import deposit
 from raytracer.shading.point import ShadingPoint
 
@@ -33,9 +34,16 @@ class _Nodes(Struct):
 
 
 @noinline
-def _add_glow(point: ShadingPoint, light: Light, origin: Vec, direction: Vec, limit: float) -> None:
+def _add_glow(point: ShadingPoint, index: int, origin: Vec, direction: Vec, limit: float) -> None:
+    light = point.setup.scene.lights.items[index]
     is_hidden = not light.is_visible and (point.path.is_from_camera or point.setup.scene.is_classic)
-    if is_hidden or light.measure <= 0.0 or light.grid[0] or light.instance != NOTHING:
+    if (
+        is_hidden
+        or light.measure <= 0.0
+        or light.grid[0]
+        or light.instance != NOTHING
+        or not bounce_counts(point, index)
+    ):
         return
     context = local(LightSampleContext)
     context.normal = direction
@@ -59,7 +67,7 @@ def _add_glow(point: ShadingPoint, light: Light, origin: Vec, direction: Vec, li
 def add_lights_along(point: ShadingPoint, origin: Vec, direction: Vec, limit: float) -> None:
     lights = point.setup.scene.lights
     for index in range(lights.distant_count if limit >= FAR else 0):
-        _add_glow(point, lights.items[index], origin, direction, limit)
+        _add_glow(point, index, origin, direction, limit)
     slopes = local(Slopes)
     waiting = local(_Nodes).waiting
     count = 1
@@ -74,7 +82,7 @@ def add_lights_along(point: ShadingPoint, origin: Vec, direction: Vec, limit: fl
             child = node.children[lowest_bit(met)]
             met = met & met - 1
             if child < 0:
-                _add_glow(point, lights.items[~child], origin, direction, limit)
+                _add_glow(point, ~child, origin, direction, limit)
             else:
                 waiting[count] = child
                 count += 1

@@ -1,7 +1,7 @@
 """The path tracer. Pictures, meters and light maps all come from `trace_paths`.
 
 Lights are sampled at every surface that has a BRDF. So a bounce counts what it sees of them only after a mirror or a
-glass has bent it, where no shadow ray could have gone.
+glass has bent it, where no shadow ray could have gone, and only if `caustics` leaves that light to it.
 """
 
 from brdf import dispatch as brdfs
@@ -9,20 +9,25 @@ from brdf.lanes import emitted
 from rayjit.language import (
     Struct,
     Vec,
+    bits,
+    copy,
     inline,
     noinline,
 )
 from rayjit.vectors import dot
 from raytracer.geometry.records import FAR, NOTHING, Ray
-from raytracer.geometry.surface import just_off
+from raytracer.geometry.surface import add_coordinates, just_beyond, just_off
 from raytracer.geometry.traversal import Tracer, closest_hits
 from raytracer.sampling import dimensions
+from raytracer.shading import maps
+from raytracer.shading.caustic_light import add_caustic_light, bounce_counts
 from raytracer.shading.classic import Terms, add_classic_light
 from raytracer.shading.deposits import OTHER_LIGHT, deposit
 from raytracer.shading.direct import DirectLighting, add_direct_light
 from raytracer.shading.draws import draw_numbers
 from raytracer.shading.glow import add_lights_along
 from raytracer.shading.materials import apply_material
+from raytracer.shading.media import find_media
 from raytracer.shading.meters import place_meter
 from raytracer.shading.paths import METER, MOST_SURFACES, RAY, ReuseGroups
 from raytracer.shading.point import ShadingPoint
@@ -30,9 +35,10 @@ from raytracer.shading.records import (
     MaterialBinding,
     PackedScene,
     Settings,
+    may_bounce,
 )
 from raytracer.shading.reuse import offer_bounces, settle_bounces
-from raytracer.shading.scattering import bounce, reflect_or_refract
+from raytracer.shading.scattering import bounce, last_bounce, pass_specular
 from raytracer.shading.setup import Setup
 from raytracer.shading.shadows import deliver
 from raytracer.shading.wavefront import Wavefront, describe_surfaces, drop_ended, drop_escapes
@@ -77,6 +83,13 @@ def _add_own_light(point: ShadingPoint, lighting: DirectLighting, binding: Mater
     return own.is_lit
 
 
+@noinline
+def _add_emission(point: ShadingPoint, binding: MaterialBinding) -> None:
+    if binding.material.is_emissive and point.path.sees_lights and point.surface.is_front:
+        add_coordinates(point.surface)
+        deposit(point, OTHER_LIGHT, maps.emission(binding.material, point.surface, point.lanes))
+
+
 @inline
 def _add_what_ray_sees(point: ShadingPoint, ray: Ray) -> None:
     """The lights along it, and the background if it has left the scene."""
@@ -107,10 +120,15 @@ def _shade(setup: Setup, point: ShadingPoint, lighting: DirectLighting, ray: Ray
         material = binding.material
         to_viewer = -ray.direction
         path.travelled += ray.distance
-        if material.is_one_sided and not surface.is_front and path.sees_lights and not path.bounces:
-            ray.origin = surface.position - surface.normal * surface.clearance
+        if material.is_one_sided and not surface.is_front and path.sees_lights and not path.has_scattered:
+            ray.origin = just_beyond(surface)
             path.passed += 1
             return path.passed < MOST_SURFACES
+        if material.is_emissive and path.sees_lights:
+            path.sees_lights = bounce_counts(point, binding.light)
+        if path.is_on_last_bounce and material.has_brdf:
+            _add_emission(point, binding)
+            return False
         point.origin = just_off(surface, to_viewer) + surface.bulge
         if material.has_brdf:
             brdfs.begin(point.reflectance, material.brdf, point.lanes)
@@ -120,8 +138,15 @@ def _shade(setup: Setup, point: ShadingPoint, lighting: DirectLighting, ray: Ray
                 ambient = emitted(setup.scene.ambient, point.lanes)
                 deposit(point, OTHER_LIGHT, brdfs.diffuse_of(point.reflectance) * ambient)
         elif not _add_own_light(point, lighting, binding, to_viewer):
-            return material.specular.tag != 0 and reflect_or_refract(point, binding, to_viewer, ray)
+            return material.specular.tag != 0 and pass_specular(point, lighting, binding, ray)
     add_direct_light(point, lighting)
+    caustics = setup.settings.caustics
+    if caustics:
+        path.meets_light_paths |= caustics.has_light_paths and path.is_from_camera
+        add_caustic_light(point)
+        wants_last_bounce = caustics.has_light_all_around if path.meets_light_paths else caustics.has_last_bounce
+        if wants_last_bounce and path.bounces >= path.most_bounces:
+            return last_bounce(point, ray)
     return path.bounces < path.most_bounces and bounce(point, ray)
 
 
@@ -143,6 +168,18 @@ def _shade_all(integrator: Integrator, count: int) -> None:
         wavefront.goes_on[slot] = _shade(integrator.setup, point, lighting, ray)
 
 
+@noinline
+def _start_in_media(integrator: Integrator, count: int) -> None:
+    setup = integrator.setup
+    paths = integrator.wavefront.paths
+    rays = integrator.wavefront.rays
+    for slot in range(count):
+        if slot and (setup.has_one_eye or not bits(abs(rays[slot].origin - rays[slot - 1].origin) > 0.0)):
+            copy(paths[slot - 1].media, paths[slot].media)
+        else:
+            find_media(setup.scene, paths[slot].media, rays[slot].origin, integrator.tracer)
+
+
 @inline
 def trace_paths(integrator: Integrator, started: int) -> None:
     """Leave in each path the radiance that arrives against its ray. A meter's is its irradiance over π."""
@@ -152,6 +189,8 @@ def trace_paths(integrator: Integrator, started: int) -> None:
     groups.count = 0
     groups.latest = NOTHING
     count = started
+    if setup.scene.has_solid_glass:
+        _start_in_media(integrator, count)
     while count:
         closest_hits(setup.scene.geometry, wavefront.rays, count, integrator.tracer)
         count = drop_escapes(wavefront, count)
@@ -164,5 +203,5 @@ def trace_paths(integrator: Integrator, started: int) -> None:
         _shade_all(integrator, count)
         count = drop_ended(wavefront, count)
     deliver(integrator.lighting.shadows, setup)
-    if setup.settings.bounces:
+    if may_bounce(setup.settings):
         settle_bounces(setup, wavefront.paths, started)

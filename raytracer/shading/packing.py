@@ -8,6 +8,7 @@ import numpy as np
 
 import brdf
 from brdf.lanes import ColourValue, pack_reflectivity
+from brdf.microfacets import SMOOTHEST
 from rayjit.memory import Memory
 from rayjit.memory import records as new_records
 from raytracer.assets.images import srgb_to_linear
@@ -20,6 +21,7 @@ from raytracer.scene.loading import Scene
 from raytracer.scene.palette import Palette
 from raytracer.scene.reflectance import brdf_of, factor_of, is_textured, paints_of, typical_brdfs
 from raytracer.shading import records
+from raytracer.shading.microsurface import Facet
 from raytracer.shading.specular import SPECULARS, SpecularKind
 from raytracer.shading.speculars.glass import Glass
 from raytracer.shading.speculars.mirror import Mirror
@@ -48,9 +50,14 @@ class PackedMaterial:
         return self.specular is not None and self.specular.is_entered
 
     @property
+    def is_frosted(self) -> bool:
+        return bool(self.fields.get("specular", {}).get("alpha"))
+
+    @property
     def passes_shadow_rays(self) -> bool:
         """Not if it glows: shadow rays must end on a lamp."""
-        return self.specular is not None and self.specular.passes_shadow_rays and not self.is_emissive
+        is_pane = self.specular is not None and self.specular.passes_shadow_rays
+        return is_pane and not self.is_emissive and not self.is_frosted
 
     @property
     def has_maps(self) -> bool:
@@ -105,6 +112,7 @@ class MaterialPacker:
         is_matte = packed.model is not None and packed.model.is_matte
         return {
             "material": packed.record,
+            "is_endless": piece.is_endless,
             "is_matte": is_matte,
             "is_bare": is_matte and not is_special,
             "lit_where": lit_where if lit_where and piece.mesh and self.is_classic else records.AT_EVERY_HIT,
@@ -168,11 +176,31 @@ class MaterialPacker:
         }
 
     def _add_specular(
-        self, packed: PackedMaterial, kind: type[SpecularKind], colour: ColourValue, texture: Any, **own: Any
+        self, packed: PackedMaterial, kind: type[SpecularKind], colour: ColourValue, texture: Any
     ) -> None:
         packed.specular = kind
-        packed.fields["specular"] = SPECULARS.pack(kind, self.memory, **own)
-        packed.fields["specular"] |= {"colour": pack_reflectivity(colour), "colour_map": texture}
+        packed.fields["specular"] = SPECULARS.pack(kind, self.memory)
+        packed.fields["specular"] |= {
+            "colour": pack_reflectivity(colour),
+            "colour_map": texture,
+            "is_entered": kind.is_entered,
+        }
+
+    def _add_glass(
+        self,
+        packed: PackedMaterial,
+        glass: materials.Glass | FileMaterial,
+        roughness: float,
+        tint: ColourValue,
+        texture: Any,
+    ) -> None:
+        self._add_specular(packed, Pane if glass.thin else Glass, tint, texture)
+        fields = packed.fields["specular"]
+        fields["ior"] = glass.ior
+        if roughness**2 >= SMOOTHEST and not (glass.thin and glass.ior == 1):
+            fields["alpha"] = roughness**2
+            packed.fields["brdf"] = Facet().pack(self.memory)
+        fields["passes_shadow_rays"] = packed.passes_shadow_rays
 
     def _described(self, material: materials.BaseMaterial) -> PackedMaterial:
         palette = self.palette
@@ -194,9 +222,7 @@ class MaterialPacker:
             self._add_specular(packed, Mirror, colour, self._paint(material.specular))
         elif isinstance(material, materials.Glass):
             colour = palette.reflectance(factor_of(material.tint))
-            self._add_specular(
-                packed, Pane if material.thin else Glass, colour, self._paint(material.tint), ior=material.ior
-            )
+            self._add_glass(packed, material, material.roughness, colour, self._paint(material.tint))
         elif model := brdf_of(material, palette):
             maps = {name: self._paint(paint) for name, paint in paints.items() if is_textured(paint)}
             self._add_brdf(packed, model, maps, [] if model.samples_itself else typical_brdfs(material, model, palette))
@@ -221,7 +247,7 @@ class MaterialPacker:
         if material.kind == "mirror":
             self._add_specular(packed, Mirror, tuple(specular), specular_map)
         elif material.kind == "glass":
-            self._add_specular(packed, Pane if material.thin else Glass, tuple(diffuse), diffuse_map, ior=material.ior)
+            self._add_glass(packed, material, 0.0, tuple(diffuse), diffuse_map)
         elif material.kind == "metallic_roughness":
             ggx = brdf.Ggx(base_color=tuple(diffuse), metallic=material.metallic, roughness=material.roughness)
             factors = dict.fromkeys(_GLTF_CHANNELS, self._image(material.metallic_roughness_map, False))

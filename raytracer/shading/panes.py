@@ -4,11 +4,12 @@ from brdf.lanes import Wavelengths
 from rayjit.language import Vec, local, noinline, splat
 from rayjit.vectors import dot, lane_max, normalize
 from raytracer.geometry.records import NOTHING
-from raytracer.geometry.surface import Surface, add_coordinates, describe
+from raytracer.geometry.surface import Surface, add_coordinates, describe, just_beyond
 from raytracer.geometry.traversal import closest_hit
 from raytracer.shading import maps, specular
 from raytracer.shading.paths import MOST_SURFACES
 from raytracer.shading.setup import Setup
+from raytracer.shading.specular import Incidence
 
 
 @noinline
@@ -25,8 +26,9 @@ def through_panes(setup: Setup, lanes: Wavelengths, origin: Vec, ray: Vec, reach
         binding = scene.bindings[hit.instance]
         if binding.needs_coordinates:
             add_coordinates(surface)
-        share = specular.transmittance(binding.material.specular, -dot(normalize(ray), surface.normal))
-        passed *= maps.specular_colour(binding, surface, lanes) * share
-        origin = surface.position - surface.normal * surface.clearance
+        cosine = -dot(normalize(ray), surface.normal)
+        colour = maps.specular_colour(binding, surface, lanes)
+        passed *= specular.split(binding.material.specular, colour, Incidence(cosine, cosine, 1.0)).transmitted
+        origin = just_beyond(surface)
         reach -= hit.distance
     return splat(0.0)

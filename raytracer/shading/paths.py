@@ -17,9 +17,10 @@ from raytracer.geometry.records import NOTHING
 from raytracer.geometry.traversal import MOST_RAYS
 from raytracer.sampling.joint import GROUP_SIZE
 from raytracer.sampling.sequences import Sampler
+from raytracer.shading.media import Media
 
 RAY, METER, TEXEL = range(3)  # a texel is a meter on the surface that its ray meets, without ambient light
-MOST_SURFACES = 64  # mirrors and glass in a row, and panes on one shadow ray
+MOST_SURFACES = 62  # mirrors and glass in a row, and panes on one shadow ray
 SEATS = 4 * MOST_RAYS + 4  # a group of one takes four, and joining writes four lanes
 
 
@@ -55,7 +56,12 @@ class Path(Struct):
     most_bounces: Int32
     passed: Int32  # backs of one-sided surfaces
     in_a_row: Int32  # mirrors and glass
+    chain: int  # the hash of those; see `caustics.link`
+    media: Media
     travelled: float
+    has_scattered: bool  # at a surface that has sampled the lights
+    meets_light_paths: bool  # the camera sees the first such surface, so paths from the lights can end there
+    is_on_last_bounce: bool  # one past its limit, which may only find lights in mirrors and glass
     sees_lights: bool  # and emissive surfaces
     may_meet_lights: bool
     is_from_camera: bool
@@ -92,5 +98,7 @@ def start_path(path: Path, start: int, may_meet_lights: bool) -> None:
     path.is_shared = False
     path.surfaces = path.passed = path.bounces = path.in_a_row = 0
     path.path_work = path.light_work = path.blocked = 0
+    path.chain = path.media.count = 0
+    path.has_scattered = path.meets_light_paths = path.is_on_last_bounce = False
     path.sees_lights = path.is_from_camera = start == RAY
     path.may_meet_lights = may_meet_lights

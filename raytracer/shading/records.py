@@ -4,10 +4,11 @@ from typing import Annotated
 
 from brdf.lanes import Colour
 from brdf.reflectance import PackedBrdf
-from rayjit.language import Int32, Pointer, Ref, Struct, Vec
+from rayjit.language import Int32, Pointer, Ref, Struct, Vec, inline
 from raytracer.geometry.records import Geometry
 from raytracer.lights.packing import Lights
 from raytracer.sampling.textures import Texture
+from raytracer.shading.caustics import Caustics
 
 AT_EVERY_HIT, AT_CENTROID, AT_VERTICES = range(3)
 WHOLE_COLOUR = -1
@@ -17,6 +18,10 @@ class Specular(Struct):
     """What sends a ray on in one direction: a mirror, a glass or a pane."""
 
     tag: int  # 0 for none
+    is_entered: bool  # see `SpecularKind`
+    passes_shadow_rays: bool
+    ior: float
+    alpha: float  # of frosted glass; 0 if it is smooth
     colour: Colour
     colour_map: Ref[Texture]
     own: Annotated[Pointer[Vec], 1]
@@ -53,6 +58,9 @@ class MaterialBinding(Struct):
 
     material: Ref[Material]
     lit_where: Int32
+    rank: Int32  # of a closed solid of glass, among those that overlap; 0 for anything else
+    light: Int32  # the one that it is, if it glows
+    is_endless: bool
     is_matte: bool
     is_bare: bool  # it is matte, under physical lighting, with no map, emission or ambient colour of its own
     needs_coordinates: bool
@@ -70,6 +78,9 @@ class PackedScene(Struct):
     bindings: Pointer[MaterialBinding]
     joint_points: Pointer[Int32]
     is_classic: bool
+    has_solid_glass: bool
+    glass_low: Vec  # a box around all of that but the planes
+    glass_high: Vec
     meter_tolerance: float  # a meter this far under a surface lies on it
     ambient: Colour
     background: Colour
@@ -84,3 +95,9 @@ class Settings(Struct):
     bounces: Int32
     has_shadows: bool
     is_spectral: bool
+    caustics: Ref[Caustics]  # null if no light can come by mirrors or glass
+
+
+@inline
+def may_bounce(settings: Settings) -> bool:
+    return settings.bounces > 0 or (bool(settings.caustics) and settings.caustics.has_last_bounce)

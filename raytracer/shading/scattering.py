@@ -2,14 +2,18 @@
 
 from brdf import dispatch as brdfs
 from rayjit.language import Vec, inline, noinline, splat
-from rayjit.vectors import dot, lane_max, to_world
-from raytracer.geometry.records import NOTHING, Ray
-from raytracer.geometry.surface import just_off
+from rayjit.vectors import lane_max, to_world
+from raytracer.geometry.records import FAR, NOTHING, Ray
+from raytracer.geometry.traversal import closest_hit
 from raytracer.sampling import dimensions
 from raytracer.sampling.sequences import (
     pair,
 )
-from raytracer.shading import maps, specular
+from raytracer.shading.caustics import link
+from raytracer.shading.direct import DirectLighting
+from raytracer.shading.frosted import pass_frosted
+from raytracer.shading.interfaces import Interface, interface_at, onward_origin, split_at, turned, turning_normal
+from raytracer.shading.media import cross_surface
 from raytracer.shading.paths import MOST_SURFACES, RAY
 from raytracer.shading.point import ShadingPoint, local_frame
 from raytracer.shading.records import (
@@ -31,21 +35,41 @@ def _uniform_number(point: ShadingPoint) -> float:
     return u
 
 
-@noinline
-def reflect_or_refract(point: ShadingPoint, binding: MaterialBinding, to_viewer: Vec, ray: Ray) -> bool:
+@inline
+def _reflect_or_refract(point: ShadingPoint, binding: MaterialBinding, interface: Interface, ray: Ray) -> None:
     path = point.path
     surface = point.surface
-    colour = maps.specular_colour(binding, surface, point.lanes)
-    scattered = specular.scatter(binding.material.specular, surface, colour, to_viewer, _uniform_number(point))
-    ray.origin = just_off(surface, to_viewer)
-    if dot(scattered.direction, surface.normal) < 0.0:
-        ray.origin = surface.position - surface.normal * surface.clearance
-    ray.direction = scattered.direction
-    path.throughput *= scattered.weight / (scattered.eta * scattered.eta)
-    path.in_a_row += 1
-    if not scattered.is_straight or binding.material.is_emissive:  # no shadow ray could have come this way
+    to_viewer = -ray.direction
+    goes_through = True
+    if interface.is_void:
+        path.throughput *= interface.colour
+    else:
+        normal = turning_normal(surface, to_viewer, interface.eta)
+        split = split_at(binding, surface, interface, normal, to_viewer)
+        goes_through = _uniform_number(point) >= split.reflection_chance
+        if goes_through:
+            path.throughput *= split.transmitted / ((1.0 - split.reflection_chance) * interface.eta * interface.eta)
+        else:
+            path.throughput *= split.reflected / split.reflection_chance
+        ray.direction = turned(to_viewer, normal, interface.eta, goes_through)
+        path.chain += link(surface.instance.index, goes_through)
+    ray.origin = onward_origin(surface, to_viewer, goes_through)
+    if goes_through:
+        cross_surface(point.setup.scene, path.media, surface.instance.index)
+    if not (goes_through and binding.material.specular.passes_shadow_rays):  # no shadow ray could have come this way
         path.sees_lights = path.may_meet_lights = True
         path.is_from_camera = False
+
+
+@noinline
+def pass_specular(point: ShadingPoint, lighting: DirectLighting, binding: MaterialBinding, ray: Ray) -> bool:
+    path = point.path
+    interface = interface_at(point.setup.scene, path.media, point.surface, point.lanes)
+    if binding.material.specular.alpha > 0.0 and not interface.is_void:
+        pass_frosted(point, lighting, binding, interface, ray)
+    else:
+        _reflect_or_refract(point, binding, interface, ray)
+    path.in_a_row += 1
     return path.in_a_row < MOST_SURFACES and lane_max(abs(path.throughput)) > 0.0
 
 
@@ -55,6 +79,14 @@ def _glossy_bounce(point: ShadingPoint, u: float, v: float) -> tuple[Vec, Vec]:
     density = brdfs.pdf(point.reflectance, to_light)
     weight = brdfs.evaluate(point.reflectance, to_light) * (to_light.z / density if density > 0.0 else 0.0)
     return to_world(local_frame(point), to_light), weight
+
+
+@inline
+def _may_share(point: ShadingPoint) -> bool:
+    """A group's members must leave the same light to paths from the lights."""
+    path = point.path
+    caustics = point.setup.settings.caustics
+    return not (bool(caustics) and (path.is_on_last_bounce or path.meets_light_paths != caustics.has_light_paths))
 
 
 @inline
@@ -73,7 +105,7 @@ def bounce(point: ShadingPoint, ray: Ray) -> bool:
     if not path.bounces:
         path.sampler.seed = path.bouncer.seed
         path.sampler.index = path.bouncer.index
-        if path.group != NOTHING and point.reflectance.is_matte:
+        if path.group != NOTHING and point.reflectance.is_matte and _may_share(point):
             join_group(point.setup.groups, path, point.origin, point.surface.shading_normal)
             path.first_weight = throughput
             throughput = splat(1.0)
@@ -81,9 +113,20 @@ def bounce(point: ShadingPoint, ray: Ray) -> bool:
     chance = min(chance, 1.0 if path.bounces < 32 else 0.95)
     path.throughput = throughput * (1.0 / chance)
     path.start = RAY
-    path.in_a_row = 0
+    path.in_a_row = path.chain = 0
+    path.has_scattered = True
     path.bounces += 1
     path.sees_lights = path.is_from_camera = path.may_meet_lights = False
     ray.origin = point.origin
     ray.direction = direction
     return draws.roulette[slot] < chance
+
+
+@noinline
+def last_bounce(point: ShadingPoint, ray: Ray) -> bool:
+    """For a path that has no bounces left. It goes on only if it heads for a mirror or a glass."""
+    setup = point.setup
+    point.path.is_on_last_bounce = True
+    if not bounce(point, ray):
+        return False
+    return closest_hit(setup.scene.geometry.optics, ray.origin, ray.direction, FAR, setup.tracer).instance != NOTHING

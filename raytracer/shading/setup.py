@@ -15,6 +15,7 @@ class Setup(Struct):
     scene: Ref[PackedScene]
     settings: Ref[Settings]
     is_parallel: bool  # the camera's rays
+    has_one_eye: bool  # no surface lies between the places where the rays start
     layer_count: int
     # The thread's own:
     tracer: Ref[Tracer]

@@ -1,59 +1,60 @@
 # mypy: disable-error-code="empty-body"
-"""Surfaces that send a ray on in one direction. They have no BRDF to evaluate; each is a module of `speculars`."""
+"""Surfaces that split a ray between its mirror image and its refraction. Each kind is a module of `speculars`."""
 
 from typing import ClassVar, NamedTuple
 
 from rayjit.kinds import Family
 from rayjit.language import Kind, Vec, inline, sqrt
-from rayjit.vectors import dot, reflect
-from raytracer.geometry.surface import Surface
+from rayjit.vectors import dot, normalize
 from raytracer.shading.records import Specular
 
 SPECULARS = Family(Specular, "raytracer.shading.speculars")
 
 
-class Scattered(NamedTuple):
-    direction: Vec
-    weight: Vec  # the share of the power, which is the same whichever way the path is traced
-    eta: float  # the index of refraction ahead over that behind; radiance is also divided by its square
-    is_straight: bool  # through a pane, as shadow rays go too
+class Incidence(NamedTuple):
+    cosine: float  # about the normal that turns the ray
+    face_cosine: float  # about the geometric normal, which is all that a shadow ray knows
+    eta: float  # the index of refraction ahead over that behind
+
+
+class Split(NamedTuple):
+    """Shares of the power, which are the same whichever way a path is traced."""
+
+    reflected: Vec
+    transmitted: Vec
+    reflection_chance: float  # how often a path should be reflected
 
 
 class SpecularKind(Kind):
-    """A subclass gives `scatter`. Its `colour` is textured already, and `u` is a uniform number."""
+    """A subclass gives `split`, whose `colour` is textured already."""
 
     family = SPECULARS
-    is_entered: ClassVar[bool] = False  # rays go on inside its object
-    passes_shadow_rays: ClassVar[bool] = False  # by its `transmittance`
-
-    @inline
-    def transmittance(self, specular: Specular, cosine: float) -> float:
-        """The share that goes straight on, before its colour."""
-        return 0.0
+    is_entered: ClassVar[bool] = False  # rays go on inside its object, whose index is `specular.ior`
+    passes_shadow_rays: ClassVar[bool] = False  # it bends nothing that it transmits
 
 
 @SPECULARS.switch
-def scatter(specular: Specular, surface: Surface, colour: Vec, to_viewer: Vec, u: float) -> Scattered: ...
-@SPECULARS.switch
-def transmittance(specular: Specular, cosine: float) -> float: ...
+def split(specular: Specular, colour: Vec, incidence: Incidence) -> Split: ...
 
 
 @inline
-def usable_normal(surface: Surface, to_viewer: Vec) -> Vec:
-    """The shading normal, unless that would reflect the ray into the surface."""
-    normal = surface.shading_normal
-    if dot(reflect(to_viewer, normal), surface.normal) <= 0.0 or dot(to_viewer, normal) <= 0.0:
-        return surface.normal
-    return normal
+def refracted_cosine(cosine: float, eta: float) -> float:
+    """By Snell's law; 0 past the critical angle."""
+    return sqrt(max(1.0 - (1.0 - cosine * cosine) / (eta * eta), 0.0))
 
 
 @inline
-def fresnel(cosine: float, ior: float) -> tuple[float, float]:
-    """The share of unpolarised light that is reflected, and the cosine of the refracted ray."""
-    square = 1.0 - (1.0 - cosine * cosine) / (ior * ior)
-    if square <= 0.0:
-        return 1.0, 0.0
-    refracted = sqrt(square)
-    across = (cosine - ior * refracted) / (cosine + ior * refracted)
-    along = (ior * cosine - refracted) / (ior * cosine + refracted)
-    return 0.5 * (across * across + along * along), refracted
+def refract(to_viewer: Vec, normal: Vec, eta: float) -> Vec:
+    cosine = min(dot(to_viewer, normal), 1.0)
+    return normalize(normal * (cosine / eta - refracted_cosine(cosine, eta)) - to_viewer / eta)
+
+
+@inline
+def fresnel(cosine: float, eta: float) -> float:
+    """The share of unpolarised light that is reflected."""
+    refracted = refracted_cosine(cosine, eta)
+    if refracted <= 0.0:
+        return 1.0
+    across = (cosine - eta * refracted) / (cosine + eta * refracted)
+    along = (eta * cosine - refracted) / (eta * cosine + refracted)
+    return 0.5 * (across * across + along * along)

@@ -1,0 +1,36 @@
+"""Disks that stand for meters, so that photons leave seeds beside them though nothing is there to land on."""
+
+import numpy as np
+
+from rayjit.memory import records
+from raytracer.caustics.scouts import Catcher
+
+MOST_CATCHERS = 32
+MARGIN = 0.5  # around a lone meter, in the kernels' units
+
+
+def catchers_for(positions: np.ndarray, normals: np.ndarray) -> np.ndarray:
+    """One for each plane of meters. If those are too many, one for each of some clusters."""
+    planes = np.column_stack([normals, np.einsum("ij,ij->i", positions, normals)]).round(4) + 0.0
+    numbers = np.unique(planes, axis=0, return_inverse=True)[1].ravel()
+    if numbers.max() < MOST_CATCHERS:
+        groups = [np.flatnonzero(numbers == number) for number in range(numbers.max() + 1)]
+    else:
+        groups = _clusters(positions)
+    catchers = records(Catcher, len(groups))
+    for catcher, group in zip(catchers, groups, strict=True):
+        centre = positions[group].mean(axis=0)
+        normal = normals[group[0]]
+        catcher["centre"][:3] = centre + 1e-4 * normal  # clear of a surface that they lie on
+        catcher["normal"][:3] = normal
+        catcher["radius"] = np.linalg.norm(positions[group] - centre, axis=1).max() + MARGIN / np.sqrt(len(groups))
+    return catchers
+
+
+def _clusters(positions: np.ndarray) -> list[np.ndarray]:
+    groups = [np.arange(len(positions))]
+    while len(groups) < MOST_CATCHERS:
+        group = groups.pop(0)
+        along = positions[group, np.ptp(positions[group], axis=0).argmax()]
+        groups += np.array_split(group[np.argsort(along, kind="stable")], 2)
+    return groups

@@ -1,0 +1,284 @@
+"""Trace a ray from a receiver through given turns at mirrors and glass, and find how far it misses a source.
+
+Four ray differentials go along (Igehy 1999): two for turning the ray, and two for moving its start. They give Newton's
+method its step, and the chain its irradiance. Only mirrors and glass are searched, so that a ray which is nearly right
+is not lost to a shadow. `is_unblocked` looks at everything else, once the chain is solved.
+"""
+
+from typing import Annotated, NamedTuple
+
+from brdf.lanes import Wavelengths
+from rayjit.language import Pointer, Ref, Struct, Vec, copy, floor, inline, local, noinline, splat, truncate, vec4
+from rayjit.vectors import (
+    Frame,
+    Vecs,
+    dot,
+    dots_with,
+    frame_around,
+    lane_max,
+    length,
+    normalize,
+    scaled,
+    shifted,
+    spread,
+    vec,
+)
+from raytracer.caustics.curvature import curvature_at, is_curved, turns_of
+from raytracer.caustics.sources import clearance_of
+from raytracer.geometry.records import FAR, NOTHING, Ray
+from raytracer.geometry.surface import Surface, describe, just_beyond
+from raytracer.geometry.traversal import BLOCKED, any_hits, closest_hit, set_ray
+from raytracer.lights.records import Light
+from raytracer.sampling.sequences import mixed, uniform
+from raytracer.shading.caustics import link
+from raytracer.shading.interfaces import Interface, apply_maps, interface_at, is_usable, onward_origin, split_at, turned
+from raytracer.shading.media import Media, cross_surface
+from raytracer.shading.paths import MOST_SURFACES
+from raytracer.shading.setup import Setup
+from raytracer.shading.specular import refracted_cosine
+
+# A code has a bit for each turn, set where the ray goes through. The first turn is lowest, and a 1 ends it.
+NO_TURNS = 1
+ANY_TURNS = 0  # in place of a code: choose them at random
+
+
+class Ends(Struct):
+    """What a chain is to join."""
+
+    setup: Ref[Setup]
+    origin: Vec
+    media: Ref[Media]
+    lanes: Ref[Wavelengths]
+    light: Ref[Light]
+    source: Vec  # see `Source.point`
+    rays: int  # counts those traced
+
+
+class Chain(Struct):
+    direction: Vec  # from the receiver
+    code: int
+    hash: int  # see `caustics.link`
+    facets: int  # a hash of the normals of its flat surfaces
+    is_flat: bool
+    is_bent: bool  # a shadow ray could not have come this way
+    weight: Vec  # of radiance
+    length: float
+    first_distance: float
+    first_instance: int
+    last_origin: Vec  # of its last ray, which heads for the source
+    last_direction: Vec
+    last_distance: float
+    media: Media  # around that ray
+    miss: Vec  # from that ray to the source, along the x and y of `frame_around(last_direction)`
+    slopes_x: Vec  # how fast the ray moves along those with each differential
+    slopes_y: Vec
+    segment_count: int
+    segments: Annotated[Pointer[Ray], 2 * MOST_SURFACES + 2]
+
+
+class _Differentials(NamedTuple):
+    moves: Vecs
+    turns: Vecs
+
+
+@inline
+def _added(a: Vecs, b: Vecs, factor: float) -> Vecs:
+    return Vecs(a.x + b.x * factor, a.y + b.y * factor, a.z + b.z * factor)
+
+
+@inline
+def _starting_differentials(direction: Vec) -> _Differentials:
+    x, y, _ = frame_around(direction)
+    none = spread(splat(0.0))
+    turns = shifted(shifted(none, x, vec4(1.0, 0.0, 0.0, 0.0)), y, vec4(0.0, 1.0, 0.0, 0.0))
+    moves = shifted(shifted(none, x, vec4(0.0, 0.0, 1.0, 0.0)), y, vec4(0.0, 0.0, 0.0, 1.0))
+    return _Differentials(moves, turns)
+
+
+@inline
+def _turned_differentials(
+    turns: Vecs, tilts: Vecs, direction: Vec, normal: Vec, eta: float, goes_through: bool
+) -> Vecs:
+    """`tilts` are the differentials of the normal."""
+    cosine = -dot(direction, normal)
+    cosines = -dots_with(turns, normal) - dots_with(tilts, direction)
+    if not goes_through:
+        return shifted(_added(turns, tilts, 2.0 * cosine), normal, 2.0 * cosines)
+    refracted = refracted_cosine(cosine, eta)
+    bent = _added(scaled(turns, splat(1.0 / eta)), tilts, cosine / eta - refracted)
+    return shifted(bent, normal, cosines * (1.0 / eta - cosine / (eta * eta * refracted)))
+
+
+@inline
+def _hash_of_normal(normal: Vec) -> int:
+    cells = truncate(floor(normal * 1021.0 + 2048.37))
+    return cells[0] << 32 | cells[1] << 16 | cells[2]
+
+
+@inline
+def _add_segment(chain: Chain, origin: Vec, direction: Vec, distance: float, ignored: int) -> None:
+    set_ray(chain.segments[chain.segment_count], origin, direction, max(distance, 0.0), ignored)
+    chain.segment_count += 1
+
+
+@inline
+def _reach(ends: Ends, chain: Chain, surface: Surface, hit: Ray) -> Interface:
+    """Go along a ray to its hit."""
+    scene = ends.setup.scene
+    describe(surface, scene.geometry.optics.instances, hit)
+    short_of = 8.0 * surface.clearance / max(-dot(hit.direction, surface.normal), 0.05)
+    _add_segment(chain, hit.origin, hit.direction, hit.distance * (1.0 - 4e-6) - short_of, NOTHING)
+    apply_maps(scene.bindings[hit.instance], surface)
+    return interface_at(scene, chain.media, surface, ends.lanes)
+
+
+@inline
+def _measure_miss(ends: Ends, chain: Chain, differentials: _Differentials) -> bool:
+    direction = chain.last_direction
+    x, y, _ = frame_around(direction)
+    offset = ends.source if ends.light.is_distant else ends.source - chain.last_origin
+    distance = dot(offset, direction)
+    moves = _added(differentials.moves, differentials.turns, distance)
+    chain.last_distance = distance
+    if ends.light.is_distant:
+        offset = offset / distance
+        moves = differentials.turns
+        chain.last_distance = 1.0
+    chain.length += distance
+    chain.miss = vec(dot(offset, x), dot(offset, y), 0.0)
+    chain.slopes_x = dots_with(moves, x)
+    chain.slopes_y = dots_with(moves, y)
+    return distance > 0.0 and 0.0 < abs(determinant(chain)) < FAR
+
+
+@inline
+def _wanders_off(ends: Ends, chain: Chain, hit: Ray, u: float) -> bool:
+    """Whether a ray whose turns are random is taken to be the last."""
+    if hit.instance == NOTHING:
+        return True
+    passes_source = not ends.light.is_distant and 0.0 < dot(ends.source - hit.origin, hit.direction) < hit.distance
+    return passes_source and chain.segment_count > 0 and u < 0.5
+
+
+@noinline
+def follow(ends: Ends, chain: Chain, direction: Vec, code: int, key: int) -> bool:
+    """False if the ray cannot take these turns. `key` seeds those that are random."""
+    scene = ends.setup.scene
+    surface = local(Surface)
+    origin = ends.origin
+    differentials = _starting_differentials(direction)
+    copy(ends.media, chain.media)
+    chain.direction = direction
+    chain.code = chain.hash = chain.facets = chain.segment_count = 0
+    chain.is_flat = True
+    chain.is_bent = False
+    chain.weight = splat(1.0)
+    chain.length = 0.0
+    chain.first_distance = 1.0
+    chain.first_instance = NOTHING
+    turns = 0
+    while code == ANY_TURNS or code >> turns != NO_TURNS:
+        hit = closest_hit(scene.geometry.optics, origin, direction, FAR, ends.setup.tracer)
+        ends.rays += 1
+        if code == ANY_TURNS and _wanders_off(ends, chain, hit, uniform(key, 2 * chain.segment_count)):
+            break
+        if hit.instance == NOTHING or chain.segment_count == MOST_SURFACES - 1:
+            return False
+        instance = hit.instance
+        binding = scene.bindings[instance]
+        moves = _added(differentials.moves, differentials.turns, hit.distance)
+        differentials = _Differentials(moves, differentials.turns)
+        chain.length += hit.distance
+        if not turns:
+            chain.first_distance = chain.length
+            chain.first_instance = instance
+        interface = _reach(ends, chain, surface, hit)
+        goes_through = True
+        to_viewer = -direction
+        if interface.is_void:
+            chain.weight *= interface.colour
+        elif binding.material.specular.alpha > 0.0:
+            return False
+        else:
+            is_of_face = not is_usable(surface.shading_normal, surface.normal, to_viewer, interface.eta)
+            normal = surface.normal if is_of_face else surface.shading_normal
+            split = split_at(binding, surface, interface, normal, to_viewer)
+            goes_through = code >> turns & 1 == 1
+            if code == ANY_TURNS:
+                goes_through = uniform(key, 2 * chain.segment_count + 1) >= split.reflection_chance
+            if goes_through and split.reflection_chance >= 1.0:
+                return False
+            chain.weight *= split.transmitted / (interface.eta * interface.eta) if goes_through else split.reflected
+            chain.code |= (1 if goes_through else 0) << turns
+            chain.hash += link(instance, goes_through)
+            turns += 1
+            if not (goes_through and interface.eta == 1.0):
+                moves = shifted(moves, direction, dots_with(moves, surface.normal) / dot(to_viewer, surface.normal))
+                curvature = curvature_at(binding, surface, is_of_face)
+                tilts = turns_of(curvature, moves)
+                bent = _turned_differentials(differentials.turns, tilts, direction, normal, interface.eta, goes_through)
+                differentials = _Differentials(moves, bent)
+                chain.is_flat &= not is_curved(curvature)
+                chain.facets = mixed(chain.facets, 0 if is_curved(curvature) else _hash_of_normal(normal))
+                direction = normalize(turned(to_viewer, normal, interface.eta, goes_through))
+        chain.is_bent |= not (goes_through and binding.material.specular.passes_shadow_rays)
+        origin = onward_origin(surface, to_viewer, goes_through)
+        if goes_through:
+            cross_surface(scene, chain.media, instance)
+    chain.code |= NO_TURNS << turns
+    chain.last_origin = origin
+    chain.last_direction = direction
+    return _measure_miss(ends, chain, differentials)
+
+
+@noinline
+def is_unblocked(ends: Ends, chain: Chain) -> bool:
+    """Take a solved chain on to its source, and say whether nothing lies in its way. It can be asked only once."""
+    scene = ends.setup.scene
+    surface = local(Surface)
+    origin = chain.last_origin
+    direction = ends.source if ends.light.is_distant else normalize(ends.source - origin)
+    left = FAR
+    if not ends.light.is_distant:
+        left = length(ends.source - origin) * (1.0 - 1e-6) - clearance_of(ends.light, direction)
+    for _ in range(MOST_SURFACES):
+        hit = closest_hit(scene.geometry.optics, origin, direction, max(left, 0.0), ends.setup.tracer)
+        instance = hit.instance
+        if instance == NOTHING:
+            break
+        left -= hit.distance
+        interface = _reach(ends, chain, surface, hit)
+        if not interface.is_void:
+            return False
+        chain.weight *= interface.colour
+        chain.is_bent = True
+        cross_surface(scene, chain.media, instance)
+        origin = just_beyond(surface)
+    if not (chain.is_bent and lane_max(chain.weight) > 0.0):
+        return False
+    _add_segment(chain, origin, direction, left, ends.light.instance)
+    any_hits(scene.geometry.solids, chain.segments, chain.segment_count, ends.setup.tracer)
+    ends.rays += chain.segment_count
+    is_blocked = False
+    for i in range(chain.segment_count):
+        is_blocked |= chain.segments[i].distance == BLOCKED
+    return not is_blocked
+
+
+@inline
+def determinant(chain: Chain) -> float:
+    """The area that its last ray sweeps at the source for each steradian at the receiver: d² if it is straight."""
+    return chain.slopes_x.x * chain.slopes_y.y - chain.slopes_x.y * chain.slopes_y.x
+
+
+@inline
+def turn_for(chain: Chain, frame: Frame, along_x: float, along_y: float) -> Vec:
+    """The change of its direction that moves its last ray so far at the source. `frame` lies around its direction."""
+    first = chain.slopes_y.y * along_x - chain.slopes_x.y * along_y
+    second = chain.slopes_x.x * along_y - chain.slopes_y.x * along_x
+    return (frame.x * first + frame.y * second) / determinant(chain)
+
+
+@inline
+def newton_step(chain: Chain) -> Vec:
+    return turn_for(chain, frame_around(chain.direction), chain.miss.x, chain.miss.y)

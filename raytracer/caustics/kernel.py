@@ -1,0 +1,26 @@
+"""The one entry of this package. It is compiled when the first scene with a mirror or a glass needs it."""
+
+from rayjit.entry import entry
+from rayjit.language import view
+from raytracer.caustics.gathering import gather
+from raytracer.caustics.guide import Planting, plant
+from raytracer.caustics.scouts import Scouting, scout
+from raytracer.caustics.trials import Sighting, Trial, find_images, try_seeds
+from raytracer.shading.caustic_light import SOLVE, Query
+
+SCOUT, PLANT, TRY, SIGHT = range(SOLVE + 1, SOLVE + 5)
+
+
+@entry
+def caustics_kernel(order: int, job: int) -> None:
+    """`job` is the address of the order's struct."""
+    if order == SOLVE:
+        gather(view(Query, job))
+    elif order == SCOUT:
+        scout(view(Scouting, job))
+    elif order == PLANT:
+        plant(view(Planting, job))
+    elif order == TRY:
+        try_seeds(view(Trial, job))
+    else:
+        find_images(view(Sighting, job))

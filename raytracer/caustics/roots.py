@@ -1,0 +1,133 @@
+"""Find the chains that one of a leaf's candidates owns.
+
+Of the candidates with a chain's light and turns, the one whose prediction is nearest owns it. So no chain is counted
+twice. Its owner's prediction nearly always leads Newton's method to it. Any other chain is found from random starts,
+and weighed by the number of starts that it takes to find it again (Zeltner, Georgiev and Jakob 2020). So the guide
+decides the noise, and never the mean.
+"""
+
+from rayjit.language import Int32, Pointer, Ref, Struct, Vec, inline, noinline, power
+from rayjit.vectors import dot, frame_around, length, normalize, polar, to_world, vec
+from raytracer.caustics.chains import ANY_TURNS, Chain, Ends, follow
+from raytracer.caustics.guide import Candidate, Guide, leaf_at
+from raytracer.caustics.newton import Root, are_same, no_root, solve
+from raytracer.caustics.photons import point_on
+from raytracer.caustics.seeds import Seed, key_of, predicted
+from raytracer.geometry.records import NOTHING
+from raytracer.sampling.sequences import mixed, uniform
+
+MOST_STARTS = 1024  # a chain that takes more to find again counts for this many
+TAME_ONLY, SOLVABLE, ALL = range(3)  # which candidates take part
+
+
+class Search(Struct):
+    guide: Ref[Guide]
+    candidates: Pointer[Candidate]
+    count: Int32
+    scope: Int32
+    light: Int32
+    key: int  # of its random numbers
+    ends: Ends
+    chain: Chain
+
+
+@inline
+def start_search(search: Search, guide: Guide, origin: Vec, scope: int) -> None:
+    leaf = leaf_at(guide, origin)
+    search.guide = guide
+    search.candidates = guide.candidates + leaf.first
+    search.count = leaf.count
+    search.scope = scope
+    search.ends.origin = origin
+    search.ends.rays = 0
+
+
+@inline
+def choose_light(search: Search, index: int) -> None:
+    search.light = index
+    search.ends.light = search.ends.setup.scene.lights.items[index]
+
+
+@inline
+def takes_part(search: Search, candidate: Candidate) -> bool:
+    return candidate.is_tame or search.scope == ALL or (search.scope == SOLVABLE and candidate.is_of_small_light)
+
+
+@inline
+def seed_of(search: Search, candidate: int) -> Seed:
+    return search.guide.seeds[search.candidates[candidate].seed]
+
+
+@inline
+def next_uniform(search: Search) -> float:
+    search.key = mixed(search.key, 1)
+    return uniform(search.key, 0)
+
+
+@noinline
+def owner_of(search: Search, code: int, direction: Vec) -> int:
+    """A candidate, or NOTHING."""
+    key = key_of(search.light, code)
+    owner = NOTHING
+    least = 5.0
+    for i in range(search.count):
+        if search.candidates[i].key == key and takes_part(search, search.candidates[i]):
+            error = predicted(seed_of(search, i), search.ends.origin, search.ends.source) - direction
+            if dot(error, error) < least:
+                least = dot(error, error)
+                owner = i
+    return owner
+
+
+@noinline
+def predicted_root(search: Search, candidate: int) -> Root:
+    """Leaves its chain in the search."""
+    seed = seed_of(search, candidate)
+    ends = search.ends
+    if follow(ends, search.chain, predicted(seed, ends.origin, ends.source), seed.code, 0):
+        return solve(ends, search.chain)
+    if not seed.is_flat and follow(ends, search.chain, normalize(seed.first_vertex - ends.origin), seed.code, 0):
+        return solve(ends, search.chain)
+    return no_root()
+
+
+@inline
+def _any_optic(search: Search) -> Vec:
+    """The direction to a point of the box around one."""
+    guide = search.guide
+    face = guide.faces[min(int(next_uniform(search) * float(guide.face_count)), guide.face_count - 1)]
+    return normalize(point_on(face, next_uniform(search), next_uniform(search))[0] - search.ends.origin)
+
+
+@inline
+def _near_prediction(search: Search, seed: Seed) -> Vec:
+    """At any scale from the whole object down to a thousandth of it."""
+    ends = search.ends
+    to_vertex = seed.first_vertex - ends.origin
+    size = search.guide.sizes[seed.first_instance] if seed.first_instance != NOTHING else 1.0
+    widest = min(2.0 * size / length(to_vertex), 2.0)
+    centre = predicted(seed, ends.origin, ends.source) if next_uniform(search) < 0.5 else normalize(to_vertex)
+    aside = polar(0.0, next_uniform(search)) * (widest * power(1e-3, next_uniform(search)))
+    return normalize(to_world(frame_around(centre), aside + vec(0.0, 0.0, 1.0)))
+
+
+@noinline
+def random_root(search: Search, candidate: int) -> Root:
+    """From a random start with the candidate's turns, or for NOTHING with any. Leaves its chain in the search."""
+    code = ANY_TURNS
+    direction = _any_optic(search)
+    if candidate != NOTHING:
+        code = seed_of(search, candidate).code
+        direction = direction if next_uniform(search) < 0.1 else _near_prediction(search, seed_of(search, candidate))
+    if not follow(search.ends, search.chain, direction, code, mixed(search.key, 2)):
+        return no_root()
+    return solve(search.ends, search.chain)
+
+
+@inline
+def starts_to_find_again(search: Search, candidate: int, root: Root, code: int) -> int:
+    """On average, the reciprocal of the chance that `random_root` gives it."""
+    for starts in range(1, MOST_STARTS):
+        if are_same(random_root(search, candidate), root) and search.chain.code == code:
+            return starts
+    return MOST_STARTS

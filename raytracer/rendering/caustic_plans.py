@@ -1,0 +1,162 @@
+"""Get a prepared scene ready for the light that comes by its mirrors and glass, in a picture or at probes."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rayjit.memory import Memory, records
+from raytracer.caustics.catchers import catchers_for
+from raytracer.caustics.kernel import caustics_kernel
+from raytracer.caustics.scouts import Catcher
+from raytracer.caustics.survey import Survey, survey
+from raytracer.memos import kept_with_first_argument
+from raytracer.rendering.light_image import LightTracer
+from raytracer.rendering.noise import DARK, typical_brightness
+from raytracer.rendering.preparation import Prepared
+from raytracer.rendering.sums import Pixel
+from raytracer.rendering.workers import Executor, Task
+from raytracer.scene.settings import Render
+from raytracer.shading.caustics import Caustics
+
+FEWEST_SCOUTS, MOST_SCOUTS = 1 << 15, 1 << 17
+PREVIEW_PIXELS, PREVIEW_SAMPLES = 512, 4
+TRIAL_PATHS, TRIALS = 1 << 15, 3
+COARSE_CELLS = 16  # along a picture's side: the trials judge brightness in these
+# Paths from the lights for each sample of a pixel. The best share is the root of their variance over the camera's.
+FEWEST_LIGHT_PATHS, MOST_LIGHT_PATHS = 1 / 64, 4
+CAMERA_VARIANCE, CAMERA_VARIANCE_WITH_BOUNCES = 0.01, 0.2  # relative, of one sample, times the ratio of their costs
+
+
+@dataclass(frozen=True)
+class PicturePlan:
+    """The fields that all of a render's jobs share."""
+
+    camera_jobs: dict[str, Any]
+    light_jobs: dict[str, Any] | None = None
+    light_paths_per_sample: float = 0
+    has_last_bounce: bool = False
+
+
+def _with_caustics(fields: dict[str, Any], caustics: np.ndarray) -> dict[str, Any]:
+    return fields | {"settings": fields["settings"] | {"caustics": caustics}}
+
+
+def _pack(prepared: Prepared, found: Survey | None, has_light_paths: bool, level: float) -> np.ndarray:
+    optics = prepared.optics
+    assert optics is not None
+    fields: dict[str, Any] = {"tame": np.zeros(1, np.int64)}
+    if found:
+        prepared.memory.keep(found)
+        guide = prepared.memory.address(found.guide)
+        fields = {"solver": caustics_kernel.address, "guide": guide, "tame": found.tame}
+    return prepared.memory.new(
+        Caustics,
+        **fields,
+        tame_mask=len(fields["tame"]) - 1,
+        has_light_paths=has_light_paths,
+        has_light_all_around=optics.is_all_around.any(),
+        has_last_bounce=optics.has_frosted_glass or not optics.is_small.all(),
+        level=level,
+    )
+
+
+@kept_with_first_argument
+def _survey_of_surfaces(prepared: Prepared, *, threads: int) -> Survey | None:
+    optics = prepared.optics
+    assert optics is not None
+    if not optics.has_solvable_lights:
+        return None
+    pixels = prepared.camera["width"] * prepared.camera["height"]
+    scouts = min(max(1 << pixels.bit_length() - 1, FEWEST_SCOUTS), MOST_SCOUTS)
+    return survey(optics, records(Catcher, 0), True, scouts, threads)
+
+
+@kept_with_first_argument
+def _for_rays(prepared: Prepared, *, threads: int) -> np.ndarray:
+    return _pack(prepared, _survey_of_surfaces(prepared, threads=threads), False, 0)
+
+
+@kept_with_first_argument
+def _for_meters(prepared: Prepared, has_bounces: bool, *, threads: int) -> np.ndarray:
+    optics = prepared.optics
+    assert optics is not None and prepared.meters is not None
+    found = None
+    if optics.has_solvable_lights:
+        catchers = catchers_for(prepared.space.points(prepared.meters[:, :3]), prepared.meters[:, 3:])
+        found = survey(optics, catchers, has_bounces or optics.has_frosted_glass, MOST_SCOUTS // 2, threads)
+    return _pack(prepared, found, False, 0)
+
+
+def probe_fields(prepared: Prepared, settings: Render, strata: int, threads: int) -> dict[str, Any]:
+    """The fields that the jobs of some meters or rays share."""
+    fields = prepared.job_fields(settings, strata)
+    if not (prepared.optics and settings.shadows):
+        return fields
+    if prepared.meters is None:
+        return _with_caustics(fields, _for_rays(prepared, threads=threads))
+    return _with_caustics(fields, _for_meters(prepared, bool(settings.bounces), threads=threads))
+
+
+def plan_picture(prepared: Prepared, settings: Render, strata: int, threads: int) -> PicturePlan:
+    fields = prepared.job_fields(settings, strata)
+    if not (prepared.optics and settings.shadows):
+        return PicturePlan(fields)
+    caustics, targets, per_sample = _for_picture(prepared, settings.bounces, threads=threads)
+    fields = _with_caustics(fields, caustics)
+    light_jobs = _light_jobs(prepared, fields, targets) if targets else None
+    return PicturePlan(fields, light_jobs, per_sample, bool(caustics["has_light_all_around"][0]))
+
+
+def _light_jobs(prepared: Prepared, fields: dict[str, Any], targets: dict[str, Any]) -> dict[str, Any]:
+    shared = {name: fields[name] for name in ("scene", "camera", "spectrometer", "settings")}
+    return shared | {"targets": targets, "has_one_sided_faces": prepared.has_one_sided_faces}
+
+
+@kept_with_first_argument
+def _for_picture(prepared: Prepared, bounces: Any, *, threads: int) -> tuple[np.ndarray, dict[str, Any] | None, float]:
+    """The `Caustics`; the `Targets` of paths from the lights, and how many of those go with each sample of a pixel."""
+    optics = prepared.optics
+    assert optics is not None
+    if optics.is_all_around.all():
+        return _pack(prepared, None, False, 0), None, 0
+    caustics = _pack(prepared, _survey_of_surfaces(prepared, threads=threads), True, 0)
+    settings = Render.model_construct(None, bounces=bounces, share_bounces=False, spectral=False, seed=-1)
+    fields = _with_caustics(prepared.job_fields(settings, 1), caustics)
+    level = _preview_brightness(fields)
+    worths = None
+    for trial in range(TRIALS):
+        tracer = LightTracer(_light_jobs(prepared, fields, optics.aims.pack(Memory(), worths)))
+        splats = tracer.trace(trial, 0, TRIAL_PATHS).records
+        squares, caustic_level = _relative_squares(splats, prepared.camera, level)
+        learned = np.sqrt(np.bincount(splats["cell"], squares * splats["chance"], int(np.prod(optics.aims.shape))))
+        worths = learned if worths is None else worths / 2 + learned
+    variance = squares.sum() / TRIAL_PATHS
+    per_sample = np.sqrt(variance / (CAMERA_VARIANCE_WITH_BOUNCES if bounces else CAMERA_VARIANCE))
+    caustics["level"] = max(level, caustic_level)
+    targets = optics.aims.pack(prepared.memory, worths)
+    return caustics, targets, float(np.clip(per_sample, FEWEST_LIGHT_PATHS, MOST_LIGHT_PATHS))
+
+
+def _preview_brightness(fields: dict[str, Any]) -> float:
+    """Of a thumbnail, without the paths from the lights."""
+    camera = fields["camera"]
+    shrink = max(np.sqrt(camera["width"] * camera["height"] / PREVIEW_PIXELS), 1)
+    width, height = (max(round(camera[side] / shrink), 1) for side in ("width", "height"))
+    thumbnail = camera | {"width": width, "height": height, "pixel": camera["pixel"] * shrink}
+    pixels = records(Pixel, width * height)
+    pixels["light_samples"] = 1
+    goals = np.full(len(pixels), PREVIEW_SAMPLES, np.int32)
+    Executor(fields | {"camera": thumbnail, "block": len(pixels)})(Task(0, pixels, np.zeros(0), goals))
+    return typical_brightness((pixels["total"] ** 2).sum(axis=1) / 3) / PREVIEW_SAMPLES
+
+
+def _relative_squares(splats: np.ndarray, camera: dict[str, Any], level: float) -> tuple[np.ndarray, float]:
+    """Each splat's square beside the picture there, given one path a pixel; and the mean that they add."""
+    width, height = camera["width"], camera["height"]
+    values = np.abs(splats["colour"][:, :3]).max(axis=1).astype(float) / (width * height)
+    rows, columns = np.divmod(splats["pixel"].astype(np.int64), width)
+    cells = rows * COARSE_CELLS // height * COARSE_CELLS + columns * COARSE_CELLS // width
+    around = np.bincount(cells, values)[cells] * (COARSE_CELLS**2 / TRIAL_PATHS)
+    mean = float(values.sum() / TRIAL_PATHS)
+    return values**2 / ((level + around) ** 2 + (DARK * mean) ** 2 + 1e-300), mean

@@ -1,0 +1,98 @@
+"""A shading point's share of the light that comes by mirrors and glass.
+
+The solver is compiled on its own, so that scenes without them never wait for it.
+"""
+
+from typing import Annotated
+
+from brdf import dispatch as brdfs
+from brdf.lanes import Wavelengths
+from rayjit.language import Int32, Pointer, Ref, Struct, Vec, address, call, inline, local, noinline
+from rayjit.vectors import frame_around, lane_max, to_local
+from raytracer.sampling import dimensions
+from raytracer.sampling.sequences import Sampler
+from raytracer.shading.caustics import BOUNCES, class_of, finder_of
+from raytracer.shading.deposits import deposit
+from raytracer.shading.media import Media
+from raytracer.shading.point import ShadingPoint, local_frame, set_frame
+from raytracer.shading.setup import Setup
+
+SOLVE = 0  # the first of the solver's orders
+MOST_SOLVED = 4  # candidates for one query; each may bring a second chain, and one more may come unguided
+LIGHT_SAMPLES_PER_CHAIN = 4
+
+
+class Arrival(Struct):
+    direction: Vec  # towards it
+    irradiance: Vec  # head-on
+    layer: int
+
+
+class Query(Struct):
+    """A receiver's question to the solver, and the answer."""
+
+    setup: Ref[Setup]
+    origin: Vec
+    normal: Vec
+    media: Ref[Media]
+    lanes: Ref[Wavelengths]
+    sampler: Ref[Sampler]
+    dimension: int
+    sample: int
+    samples: int
+    meets_light_paths: bool
+    worth: float  # of a unit of irradiance, as a share of the picture's typical radiance
+    work: Int32  # rays traced
+    count: Int32
+    arrivals: Annotated[Pointer[Arrival], 2 * MOST_SOLVED + 2]
+
+
+@noinline
+def _ask_solver(point: ShadingPoint) -> None:
+    path = point.path
+    caustics = point.setup.settings.caustics
+    query = local(Query)
+    query.setup = point.setup
+    query.origin = point.origin
+    query.normal = point.surface.shading_normal
+    query.media = path.media
+    query.lanes = point.lanes
+    query.sampler = path.sampler
+    query.dimension = point.dimension + dimensions.CAUSTICS
+    query.samples = 1 if path.bounces else (path.light_samples - 1) // LIGHT_SAMPLES_PER_CHAIN + 1
+    query.meets_light_paths = path.meets_light_paths
+    # Bounces blur what the solver finds, and are noisy themselves.
+    attention = 0.1 if path.bounces else 1.0
+    query.worth = attention * lane_max(path.throughput) / caustics.level if caustics.level > 0.0 else 1e30
+    query.work = 0
+    for sample in range(query.samples):
+        query.sample = sample
+        call(caustics.solver, SOLVE, address(query))
+        for i in range(query.count):
+            arrival = query.arrivals[i]
+            if not point.has_frame:
+                set_frame(point, frame_around(point.surface.shading_normal))
+            to_light = to_local(local_frame(point), arrival.direction)
+            response = brdfs.evaluate(point.reflectance, to_light) * (to_light.z / float(query.samples))
+            deposit(point, arrival.layer, response * arrival.irradiance)
+    path.light_work += 0 if path.bounces else 30 * query.work
+
+
+@inline
+def add_caustic_light(point: ShadingPoint) -> None:
+    caustics = point.setup.settings.caustics
+    if caustics and caustics.solver:
+        _ask_solver(point)
+
+
+@inline
+def bounce_counts(point: ShadingPoint, light_index: int) -> bool:
+    """Whether a light that the path has come upon is the path's to count, and no other method's."""
+    path = point.path
+    caustics = point.setup.settings.caustics
+    if not path.has_scattered:
+        return True
+    if not caustics or light_index < 0:
+        return False
+    light = point.setup.scene.lights.items[light_index]
+    return finder_of(caustics, light, class_of(path.chain, light_index), path.meets_light_paths) == BOUNCES

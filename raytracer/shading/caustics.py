@@ -1,0 +1,71 @@
+"""Which of three methods finds the light that comes by a chain of mirrors and glass. Each chain has exactly one.
+
+- The solver in `raytracer.caustics` joins a receiver to a point of a light, by Newton's method.
+- Paths from the lights add what the camera sees of it to the picture.
+- A bounce from the receiver ends on the light.
+
+A chain's class is its light, the objects that it meets, and whether each reflects or transmits it. A class is tame if
+a trial has shown that the solver finds nearly all of its chains at once, as with flat mirrors, slabs and bulbs.
+"""
+
+from rayjit.language import Pointer, Struct, inline
+from raytracer.lights.records import ENDLESS, Light
+from raytracer.sampling.sequences import mixed
+
+SOLVER, LIGHT_PATHS, BOUNCES = range(3)
+WILD = 1  # added to a chain that passes frosted glass, so that it matches no tame class
+SMALL = 0.02  # bounces seldom meet a light whose `measure` is less
+
+
+class Caustics(Struct):
+    solver: int  # the address of `raytracer.caustics.kernel.caustics_kernel`
+    guide: int  # and of its `Guide`
+    tame: Pointer[int]  # an open-addressed set of classes, in which 0 is a gap
+    tame_mask: int
+    has_light_paths: bool
+    has_light_all_around: bool
+    has_last_bounce: bool  # some light is left to bounces, so a path with none to go still looks for mirrors and glass
+    level: float  # the picture's typical radiance, below which light is sampled less often; 0 to sample all
+
+
+@inline
+def link(instance: int, goes_through: bool) -> int:
+    """What a surface adds to a chain's hash. It is a sum, so that paths in both directions agree on it."""
+    return mixed(instance + 1, 2 if goes_through else 3)
+
+
+@inline
+def class_of(chain: int, light_index: int) -> int:
+    return mixed(chain, light_index + 1) | 1
+
+
+@inline
+def is_tame(caustics: Caustics, chain_class: int) -> bool:
+    slot = chain_class >> 1 & caustics.tame_mask
+    while caustics.tame[slot] and caustics.tame[slot] != chain_class:
+        slot = slot + 1 & caustics.tame_mask
+    return caustics.tame[slot] != 0
+
+
+@inline
+def is_all_around(light: Light) -> bool:
+    """An even sky or an endless plane: no method could do better than a bounce."""
+    return (light.is_sky and not light.texture) or light.bound >= ENDLESS
+
+
+@inline
+def is_small(light: Light) -> bool:
+    """Also if no ray can meet it, or can tell how it fades."""
+    return not light.is_sky and (light.measure < SMALL or light.grid[0] > 0 or light.falloff > 0)
+
+
+@inline
+def finder_of(caustics: Caustics, light: Light, chain_class: int, meets_light_paths: bool) -> int:
+    """`meets_light_paths` says that the receiver lies on a path that paths from the lights can make too."""
+    if is_all_around(light):
+        return BOUNCES
+    if is_tame(caustics, chain_class):
+        return SOLVER
+    if meets_light_paths:
+        return LIGHT_PATHS
+    return SOLVER if is_small(light) else BOUNCES
