@@ -7,8 +7,11 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from raytracer.analysis.reference import Exact, Reference
+from raytracer.analysis.reference.light import dimensions_of
 from raytracer.analysis.reference.materials import is_spectral
+from raytracer.assets.model import FileMaterial
 from raytracer.errors import InputError
+from raytracer.memos import kept_with_first_argument
 from raytracer.scene.loading import Scene
 from raytracer.scene.objects import Mesh
 from raytracer.scene.settings import MAX_LIGHT_SAMPLES
@@ -16,6 +19,8 @@ from raytracer.scene.values import fold, suggestion
 
 SceneLike = Scene | str | os.PathLike[str] | Mapping[str, Any]
 _KINDS: tuple[Literal["meter", "ray"], ...] = ("meter", "ray")
+_OPTICS = ("mirror", "glass")
+_CAUSTIC_PATHS = 64  # enough to tell whether a probe lies in a caustic
 
 
 class Probe(NamedTuple):
@@ -71,13 +76,45 @@ def find_light(scene: Scene, name: str) -> int:
     return names.index(name)
 
 
+def _materials_from_files(scene: Scene) -> list[FileMaterial]:
+    meshes = [thing for thing in scene.description.objects if isinstance(thing, Mesh) and thing.material is None]
+    return [part.material for mesh in meshes for part in scene.files.model(mesh).parts if part.material]
+
+
 def has_glowing_objects(scene: Scene) -> bool:
-    description = scene.description
-    if any(material.emissive not in (None, (0, 0, 0)) for _, material in description.used_materials()):
+    if any(material.emissive not in (None, (0, 0, 0)) for _, material in scene.description.used_materials()):
         return True
-    meshes = [thing for thing in description.objects if isinstance(thing, Mesh) and thing.material is None]
-    parts = [part for mesh in meshes for part in scene.files.model(mesh).parts]
-    return any(part.material and any(part.material.emissive.colour) for part in parts)
+    return any(any(material.emissive.colour) for material in _materials_from_files(scene))
+
+
+@kept_with_first_argument
+def has_optics(scene: Scene) -> bool:
+    """Whether light may arrive by way of mirrors or glass. Without shadows the renderer adds none."""
+    if not scene.description.render.shadows:
+        return False
+    if any(material.type in _OPTICS for _, material in scene.description.used_materials()):
+        return True
+    return any(material.kind in _OPTICS for material in _materials_from_files(scene))
+
+
+def has_indirect_light(scene: Scene) -> bool:
+    """Bounces or caustics: light that a path may find only rarely."""
+    return bool(scene.description.render.bounces) or has_optics(scene)
+
+
+def is_random(scene: Scene) -> bool:
+    """Whether the light at a probe is sampled at all, and not just summed."""
+    lights = scene.description.lights
+    if has_glowing_objects(scene) or len(lights) > 8:
+        return True
+    is_sampled = any(dimensions_of(scene, light) and not getattr(light, "points", None) for light in lights)
+    has_light = bool(lights) or scene.description.ambient != (0, 0, 0)
+    return is_sampled or (has_light and points_per_path(scene) == 1)
+
+
+def rounding_of(scene: Scene) -> float:
+    """The standard error that single precision leaves in a sampled value, as a share of it."""
+    return 1e-4 if has_optics(scene) else 5e-6
 
 
 def derived_seed(*keys: int) -> int:
@@ -120,6 +157,8 @@ def shadowed_and_open(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Direct light with shadows and without, from the same points, so that they are equal where nothing blocks."""
     settings: dict[str, Any] = {"bounces": 0, "sampler": "sobol", "light_sampling": "area", "threads": threads}
+    if has_optics(scene):
+        settings["per_path"] = max(count // _CAUSTIC_PATHS, 1)
     shadowed, unblocked = (
         sample(scene, probes, count, 1, seed, shadows=shadows, **settings)[:, 0]
         for shadows in (scene.description.render.shadows, False)
@@ -128,5 +167,5 @@ def shadowed_and_open(
 
 
 def points_per_path(scene: Scene) -> int:
-    """Wavelengths and bounces are chosen once a path, so they need a path for each sample."""
-    return 1 if scene.description.render.bounces or is_spectral(scene) else MAX_LIGHT_SAMPLES
+    """Wavelengths, bounces and caustics are chosen once a path, so they need a path for each sample."""
+    return 1 if has_indirect_light(scene) or is_spectral(scene) else MAX_LIGHT_SAMPLES

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 FALSE_ALARMS = 1e-3  # the chance that an unbiased renderer fails a whole family of tests
 ROUNDING = 5e-5  # what single precision and shadow-ray offsets may cost, as a share of the unshadowed value
+_USUAL_SCATTER = 6  # median distances from the median; four standard deviations of a normal distribution
 
 
 def student_quantile(probability: float, degrees: int) -> float:
@@ -18,6 +19,12 @@ def student_quantile(probability: float, degrees: int) -> float:
 def mean_and_error(replicates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Over axis 1, whose entries must be independent: the spread inside one Sobol run says nothing."""
     return replicates.mean(axis=1), replicates.std(axis=1, ddof=1) / np.sqrt(replicates.shape[1])
+
+
+def largest_outlier(replicates: np.ndarray) -> np.ndarray:
+    """Over axis 1: how far the furthest replicate lies beyond the scatter of the rest, or 0."""
+    distances = np.abs(replicates - np.median(replicates, axis=1, keepdims=True))
+    return np.maximum(distances.max(axis=1) - _USUAL_SCATTER * np.median(distances, axis=1), 0)
 
 
 class Comparison(NamedTuple):

@@ -9,6 +9,8 @@ from typing import Any
 from raytracer.cli import options
 from raytracer.errors import InputError
 
+UNDECIDED = 3  # the exit status of a test that lacks the power for a verdict
+
 
 def add_parsers(commands: Any) -> None:
     def command(
@@ -35,7 +37,8 @@ def add_parsers(commands: Any) -> None:
         "--error",
         type=_percentage,
         metavar="P%",
-        help="the standard error to reach, against the brightest meter (default: 0.05%%, or 0.5%% with bounces)",
+        help="the standard error to reach, against the brightest meter (default: 0.05%%, or 0.5%% with bounces, "
+        "mirrors or glass); each meter is also held to 0.1%% or 0.5%% of its own value, unless P is looser",
     )
     parser.add_argument(
         "--time", type=_seconds, metavar="TIME", help="stop sampling after this long, such as 30s or 5m (default: 60s)"
@@ -46,7 +49,7 @@ def add_parsers(commands: Any) -> None:
         "converge",
         _converge,
         "test how a scene's lighting converges to the exact answer",
-        "Exits with 1 if a sampler is biased.",
+        f"Exits with 1 if a sampler is biased, and with {UNDECIDED} if the samples are too few to tell.",
     )
     parser.add_argument(
         "--pixel",
@@ -189,7 +192,8 @@ def _converge(arguments: argparse.Namespace) -> int:
     scene = options.scene_from(arguments)
     chosen = {key: getattr(arguments, key) for key in ("light", "max_samples", "replicates", "threads")}
     result = converge(scene, pixels=arguments.pixel, **chosen)
-    return _finish(result, arguments.output or Path("renders", f"{scene.name}-converge"))
+    status = _finish(result, arguments.output or Path("renders", f"{scene.name}-converge"))
+    return UNDECIDED if result.passed is None else status
 
 
 def _study(arguments: argparse.Namespace) -> int:

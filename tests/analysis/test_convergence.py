@@ -1,3 +1,6 @@
+import json
+import re
+
 import numpy as np
 import pytest
 
@@ -79,6 +82,7 @@ def test_without_an_exact_answer_it_says_so_and_uses_a_long_run():
     result = converge({"lights": [PANEL], "objects": [facets], "sensors": BELOW}, **QUICK)
     assert result.passed
     assert "agrees with a long run" in result.headline()
+    assert "No bias found" not in result.headline()
     assert "`gem` is tessellated" in str(result)
     assert np.isfinite(result.rate("random", group="penumbra").errors).all()
 
@@ -137,4 +141,54 @@ def test_caustics_that_a_short_run_misses_are_not_called_bias():
         ],
         "sensors": [{"position": [x, 0, 0]} for x in (0.1, 0.3, 0.45)],
     }
-    assert raytracer.converge(scene, max_samples=64).passed
+    assert raytracer.converge(scene, max_samples=64).passed is not False
+
+
+def test_a_lamp_in_a_bowl_gets_no_verdict_from_few_samples(command, tmp_path):
+    rim = [[0.3 * np.cos(turn), 1.9, 0.3 * np.sin(turn)] for turn in np.arange(8) * np.pi / 4]
+    faces = [[8, side, (side + 1) % 8] for side in range(8)]
+    scene = {
+        "render": {"bounces": 1},
+        "lights": [{"type": "disk", "position": [0, 1.9, 0], "direction": [0, 1, 0], "radius": 0.05}],
+        "objects": [{"type": "mesh", "vertices": [*rim, [0, 2.05, 0]], "faces": faces, "material": {"type": "mirror"}}],
+        "sensors": [{"name": "beam", "position": [0.1, 0.5, 0.05]}],
+    }
+    (tmp_path / "bowl.yaml").write_text(json.dumps(scene))
+    status, printed, _ = command("converge", "bowl.yaml", "--max-samples", 64, "--replicates", 8)
+    assert status == 3
+    assert "Undecided: at `beam`" in printed
+    assert "No bias found" not in printed
+
+
+def test_the_samples_that_an_undecided_test_asks_for_decide_it(plant_bias):
+    edge = {"type": "rectangle", "position": [0.93, 0.5, 0.2], "size": 2, "rotate": [0, 20, 0]}
+    scene = {"lights": [PANEL], "objects": [edge], "sensors": BELOW}
+    weak = converge(scene, max_samples=64, replicates=8)
+    assert weak.passed is None
+    enough = int(re.search(r"--max-samples (\d+)", weak.headline())[1])
+    assert converge(scene, max_samples=enough, replicates=8).passed
+    plant_bias(0.04)
+    assert converge(scene, max_samples=enough, replicates=8).passed is False
+
+
+def test_a_blocked_sun_does_not_make_the_test_indoors_look_sharp():
+    sun = {"type": "directional", "direction": [0, -1, 0], "irradiance": 1e4, "angular_diameter": 1}
+    scene = {"lights": [PANEL, sun], "objects": [ROOF | {"position": [0, 2, 0]}], "sensors": BELOW}
+    assert converge(scene, **QUICK).passed is None
+
+
+def test_a_point_light_is_tested_where_its_light_is_reflected():
+    mirror = {
+        "type": "rectangle",
+        "position": [1, 1, 0],
+        "normal": [-1, 0, 0],
+        "size": 2,
+        "material": {"type": "mirror"},
+    }
+    scene = {"lights": [{"type": "point", "position": [0, 1, 0]}], "objects": [mirror], "sensors": BELOW}
+    result = converge(scene, **QUICK)
+    assert {rate.theory for rate in result.rates} == {-0.5}
+    assert not result.limits
+    with_size = converge(scene | {"lights": [PANEL]}, max_samples=64, replicates=8)
+    assert with_size.limits[0].slope.value == pytest.approx(2, abs=0.05)
+    assert "of the bare light" in str(with_size)

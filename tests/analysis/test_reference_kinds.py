@@ -95,7 +95,7 @@ def test_measure_and_study_work_without_a_reference_and_say_so(kind):
 def test_converge_falls_back_on_a_long_run(kind, has_sensors):
     scene = scene_with(LAMPS.get(kind, LAMPS["rectangle"]))
     forget(kind)
-    result = converge(scene if has_sensors else scene.changed({"sensors": None}), max_samples=64, replicates=16)
+    result = converge(scene if has_sensors else scene.changed({"sensors": None}), max_samples=1024, replicates=16)
     assert result.passed
     assert {site.method for site in result.sites} == {"long run"}
     assert result.notes[0].startswith("No point-source limit")

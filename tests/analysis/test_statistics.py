@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from raytracer.analysis.report import Table, percent
-from raytracer.analysis.statistics import compare, fit_slope
+from raytracer.analysis.statistics import compare, fit_slope, largest_outlier
 
 
 def test_slope_intervals_cover_the_true_slope():
@@ -20,6 +20,13 @@ def test_the_test_for_bias_passes_noise_and_catches_bias_and_nan():
     assert not any(compare(run * 1.005, truth, levels, 30).holds for run in runs)
     runs[0, 0, 0, 0] = np.nan
     assert not compare(runs[0], truth, levels, 30).holds
+
+
+def test_an_outlier_is_told_from_ordinary_scatter():
+    replicates = np.random.default_rng(3).normal(5, 1, (500, 32))
+    assert np.mean(largest_outlier(replicates) > 0) < 0.1
+    replicates[:, 7] -= 100
+    assert largest_outlier(replicates) == pytest.approx(96, abs=6)
 
 
 def test_names_stay_text_in_every_form():

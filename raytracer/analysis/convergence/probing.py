@@ -1,7 +1,7 @@
 """Choosing where to test a scene, and the true values there."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from raytracer.analysis.sampling import Probe
 from raytracer.analysis.statistics import mean_and_error
 from raytracer.errors import InputError
 from raytracer.scene.loading import Scene
+from raytracer.scene.settings import MAX_SAMPLES
 
 UNSHADOWED = "unshadowed"
 PENUMBRA = "penumbra"
@@ -19,8 +20,8 @@ LONG_RUN = "long run"
 MAX_PIXELS = 64
 _EACH_KIND = 6
 _MAX_CANDIDATES = 400
-BOUNCED_PATHS = 1 << 13  # of a long run
-LONG_REPLICATES = 16
+_SEARCH_PATHS = 1 << 16  # among all the candidates, for light that is not direct
+_LONG_REPLICATES = 32
 
 
 class Site(NamedTuple):
@@ -33,6 +34,11 @@ class Site(NamedTuple):
     method: str
     open_level: float  # its brightest channel if nothing cast shadows
     reason: str  # why there is no exact value, if there is none
+
+    @property
+    def level(self) -> float:
+        """What its errors are shares of, in the test for bias."""
+        return max(self.open_level, float(np.abs(self.value).max()))
 
 
 def pixel_probes(scene: Scene, pixels: Sequence[Sequence[int]]) -> list[Probe]:
@@ -81,28 +87,42 @@ def _classify(scene: Scene, probes: list[Probe], seed: int, threads: int | None)
     count = len(scene.description.lights)
     alone = [sampling.with_lights(scene, index) for index in range(count)] if 1 < count <= 8 else [scene]
     pairs = np.array([sampling.shadowed_and_open(each, probes, 1024, [seed, 1], threads) for each in alone]).max(axis=3)
-    shares = pairs[:, 0] / np.maximum(pairs[:, 1], 1e-300)
+    shares = pairs.min(axis=1) / np.maximum(pairs[:, 1], 1e-300)  # a caustic may outshine the open light
     return *pairs.sum(axis=0), np.minimum(shares, 1 - shares).max(axis=0)
 
 
+def long_run_samples(scene: Scene, tested_samples: int) -> int:
+    """Several times those of the runs that it judges, so that more samples always make the test sharper."""
+    least = 1 << (17 if sampling.has_indirect_light(scene) else 20)
+    return max(least, 1 << (4 * tested_samples - 1).bit_length())
+
+
 def choose_sites(
-    scene: Scene, reference: Reference, pixels: Sequence[Sequence[int]] | None, seed: int, threads: int | None
+    scene: Scene,
+    reference: Reference,
+    pixels: Sequence[Sequence[int]] | None,
+    long_samples: int,
+    seed: int,
+    threads: int | None,
 ) -> list[Site]:
     """All the `pixels`; or else a few of the sensors, or of the image's pixels, both in and out of penumbrae."""
     probes = pixel_probes(scene, pixels) if pixels else sampling.meters_of(scene)
     is_automatic = not probes
     probes = _lattice(scene) if is_automatic else [probes[i] for i in _spread(range(len(probes)), _MAX_CANDIDATES)]
     levels, open_levels, depths = _classify(scene, probes, seed, threads)
-    if scene.description.render.bounces:
-        bounced = sampling.sample(scene, probes, 64, 1, [seed, 2], per_path=1, threads=threads).max(axis=(1, 2))
-        depths = np.where((levels == 0) & (bounced > 0), 0.5, depths)
-        levels = np.maximum(levels, bounced)
-        open_levels = np.maximum(open_levels, bounced)
+    if sampling.has_indirect_light(scene):
+        paths = _SEARCH_PATHS // len(probes)
+        found = sampling.sample(scene, probes, paths, 1, [seed, 2], per_path=1, threads=threads).max(axis=(1, 2))
+        depths = np.where((np.minimum(levels, open_levels) == 0) & (found > 0), 0.5, depths)
+        levels = np.maximum(levels, found)
+        open_levels = np.maximum(open_levels, found)
     groups = np.where(levels <= 0, DARK, np.where(depths > 1e-5, PENUMBRA, UNSHADOWED))
     if not levels.max() > 0:
         names = ", ".join(probe.name for probe in probes[:4]) + ", …" * (len(probes) > 4)
         where = "anything that the camera sees" if is_automatic else f"any probe ({names})"
         cause = "all lie in full shadow" if open_levels.any() else "nothing there faces a light"
+        if sampling.has_indirect_light(scene):
+            cause += f", and {_SEARCH_PATHS:,} paths found no light that was bounced, reflected or refracted"
         raise InputError(f"{scene.source}: nothing to converge: no light reaches {where}: {cause}")
     chosen = list(range(len(probes)))
     if not pixels and (is_automatic or len(probes) > 16):
@@ -119,20 +139,27 @@ def choose_sites(
         level = open_levels[index]
         if is_automatic and (probe := _with_exact_answer(probe, reference)).kind == "meter":
             level = _classify(scene, [probe], seed, threads)[1][0]
-        sites.append(_site(scene, reference, probe, str(groups[index]), float(level), [seed, 3, index], threads))
-    return sites
+        sites.append(_site(reference, probe, str(groups[index]), float(level)))
+    return _with_long_runs(scene, sites, long_samples, seed, threads)
 
 
-def _site(
-    scene: Scene, reference: Reference, probe: Probe, group: str, level: float, seed: list[int], threads: int | None
-) -> Site:
+def _site(reference: Reference, probe: Probe, group: str, level: float) -> Site:
+    """Without an exact answer, its value is left for a long run to find."""
     try:
         return Site(probe, group, *probe.exact(reference), level, "")
     except NoReference as reason:
-        count = BOUNCED_PATHS if scene.description.render.bounces else 1 << 16
-        settings = {"sampler": "sobol", "light_sampling": "auto", "threads": threads}
-        run = sampling.sample(
-            scene, [probe], count, LONG_REPLICATES, seed, per_path=sampling.points_per_path(scene), **settings
-        )
-        mean, error = mean_and_error(run)
-        return Site(probe, group, mean[0], float(error.max()), LONG_RUN, level, str(reason))
+        return Site(probe, group, np.full(3, np.nan), np.nan, LONG_RUN, level, str(reason))
+
+
+def _with_long_runs(scene: Scene, sites: list[Site], samples: int, seed: int, threads: int | None) -> list[Site]:
+    rows = [row for row, site in enumerate(sites) if site.method == LONG_RUN]
+    probes = [sites[row].probe for row in rows]
+    count = min(samples // _LONG_REPLICATES, MAX_SAMPLES)
+    settings: dict[str, Any] = {"sampler": "sobol", "light_sampling": "auto", "threads": threads}
+    per_path = sampling.points_per_path(scene)
+    run = sampling.sample(scene, probes, count, samples // count, [seed, 3], per_path=per_path, **settings)
+    completed = list(sites)
+    for row, mean, error in zip(rows, *mean_and_error(run), strict=True):
+        group = PENUMBRA if sites[row].group == DARK and mean.any() else sites[row].group
+        completed[row] = sites[row]._replace(group=group, value=mean, uncertainty=float(error.max()))
+    return completed

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from raytracer.analysis import sampling
-from raytracer.analysis.convergence.probing import BOUNCED_PATHS, LONG_REPLICATES, PENUMBRA, UNSHADOWED, Site
-from raytracer.analysis.statistics import Comparison, Slope, compare, fit_slope
+from raytracer.analysis.convergence.probing import LONG_RUN, PENUMBRA, UNSHADOWED, Site, long_run_samples
+from raytracer.analysis.statistics import Comparison, Slope, compare, fit_slope, largest_outlier, mean_and_error
 from raytracer.scene.lights import LocalLight
 from raytracer.scene.loading import Scene
 
@@ -26,7 +26,9 @@ class Method(NamedTuple):
 
 GRID = Method("grid", "area")
 SAMPLED = [Method(sampler, by) for sampler in ("random", "stratified", "sobol") for by in ("area", "solid_angle")]
-SAMPLED.append(Method("sobol", "auto"))
+DEFAULT = Method("sobol", "auto")
+SAMPLED.append(DEFAULT)
+FOR_POINTS = [Method("random", "area"), Method("stratified", "area"), DEFAULT]  # only their paths are sampled
 
 
 @dataclass
@@ -69,15 +71,15 @@ def measure_rates(
     truth = np.array([site.value for site in sites])
     levels = np.abs(truth).max(axis=1)
     per_path = sampling.points_per_path(scene)
-    uncertainty, open_levels = np.array([(site.uncertainty, site.open_level) for site in sites]).T
+    uncertainty = np.array([site.uncertainty for site in sites])
     # The grid's sum has no randomness to spare for anything but itself.
     lights = scene.description.lights
     has_grid = per_path > 1 and 0 < len(lights) <= 8 and all(isinstance(light, LocalLight) for light in lights)
     has_grid = has_grid and not sampling.has_glowing_objects(scene)
     rates = []
-    comparisons = {}
-    for number, method in enumerate([GRID] * has_grid + SAMPLED):
-        counts = _counts(method.sampler, dimensions, most)
+    largest_runs = {}
+    for number, method in enumerate([GRID] * has_grid + (SAMPLED if dimensions else FOR_POINTS)):
+        counts = _counts(method.sampler, dimensions or 2, most)
         if method == GRID:
             runs = [_grid_sum(scene, sites, round(count ** (1 / dimensions)), seed, threads) for count in counts]
         else:
@@ -85,14 +87,7 @@ def measure_rates(
             runs = [
                 sampling.sample(scene, probes, n, replicates, [seed, 4, number, n], **settings) for n in counts.tolist()
             ]
-            tests = len(SAMPLED) * truth.size
-            # A short run may hold none of the rare, bright paths of a caustic, and its own spread then shows no sign of
-            # them. The long run's spread does, scaled to the short run's length.
-            shortness = BOUNCED_PATHS * LONG_REPLICATES / (counts[-1] * replicates)
-            doubt = uncertainty * np.sqrt(1 + shortness * bool(scene.description.render.bounces))
-            comparisons[method] = compare(
-                runs[-1], truth, np.maximum(open_levels, levels), tests, doubt[:, None], counts[-1]
-            )
+            largest_runs[method] = runs[-1], int(counts[-1])
         squares = np.array([(np.abs(run - truth[:, None]).max(axis=2) ** 2).mean(axis=1) for run in runs])
         for group in (UNSHADOWED, PENUMBRA):
             if (members := np.array([site.group == group for site in sites]) & (levels > 0)).any():
@@ -102,8 +97,31 @@ def measure_rates(
                 floor = max(RESOLUTION, 3 * np.sqrt(np.mean((noisy * uncertainty[members] / levels[members]) ** 2)))
                 fitted = (counts >= 8) & (errors > floor)
                 fitted |= (counts >= 2) & (errors > floor) & (fitted.sum() < 3)
-                theory = theoretical_slope(method.sampler, dimensions, group == PENUMBRA)
-                theory = -0.5 if scene.description.render.bounces else theory
+                theory = -0.5
+                if not sampling.has_indirect_light(scene):
+                    theory = theoretical_slope(method.sampler, dimensions, group == PENUMBRA)
                 slope = fit_slope(counts[fitted], errors[fitted])
                 rates.append(Rate(method, group, counts, errors, floor, slope, theory))
-    return rates, comparisons
+    return rates, _comparisons(scene, sites, largest_runs, long_run_samples(scene, most * replicates))
+
+
+def _comparisons(
+    scene: Scene, sites: list[Site], runs: dict[Method, tuple[np.ndarray, int]], long_samples: int
+) -> dict[Method, Comparison]:
+    """Each run comes with the samples in one of its replicates."""
+    truth = np.array([site.value for site in sites])
+    levels = np.array([site.level for site in sites])
+    uncertainty = np.array([[site.uncertainty] for site in sites])
+    long_run_error = uncertainty * [[site.method == LONG_RUN] for site in sites]
+    rare_worth = np.mean([largest_outlier(run) * count for run, count in runs.values()], axis=0)
+    comparisons = {}
+    for method, (run, count) in runs.items():
+        variance = uncertainty**2 + (sampling.rounding_of(scene) * truth) ** 2
+        if sampling.has_indirect_light(scene):
+            # A run may hold none of the rare, bright paths, and its own spread then shows no sign of them. The other
+            # samplers' outliers do, and so does the long run's spread, scaled to this run's length.
+            samples = count * run.shape[1]
+            expected = np.maximum(long_run_error**2 * long_samples / samples, (2 * rare_worth / samples) ** 2)
+            variance += np.maximum(expected - mean_and_error(run)[1] ** 2, 0)
+        comparisons[method] = compare(run, truth, levels, len(runs) * truth.size, np.sqrt(variance), count)
+    return comparisons

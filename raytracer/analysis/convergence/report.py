@@ -8,8 +8,9 @@ import numpy as np
 
 from brdf.colour import LUMINANCE
 from raytracer.analysis.convergence.limit import Limit
-from raytracer.analysis.convergence.probing import LONG_RUN, UNSHADOWED, Site
+from raytracer.analysis.convergence.probing import UNSHADOWED, Site
 from raytracer.analysis.convergence.rates import Method, Rate
+from raytracer.analysis.convergence.verdict import Verdict
 from raytracer.analysis.report import Report, Section, Table, percent
 from raytracer.analysis.statistics import Comparison
 from raytracer.scene.loading import Scene
@@ -24,30 +25,23 @@ class Convergence(Report):
     sites: list[Site]
     rates: list[Rate]
     limits: list[Limit]
-    comparisons: dict[Method, Comparison]
+    verdict: Verdict
     notes: list[str]
 
     def __post_init__(self) -> None:
         self.title = f"Convergence of {self.scene.name}"
-        self.passed = all(comparison.holds for comparison in self.comparisons.values())
+        self.passed = self.verdict.passed
+
+    @property
+    def comparisons(self) -> dict[Method, Comparison]:
+        return self.verdict.comparisons
 
     def rate(self, sampler: str, light_sampling: str = "area", group: str = UNSHADOWED) -> Rate:
         """One curve; `group` is "unshadowed" or "penumbra"."""
         return {(*rate.method, rate.group): rate for rate in self.rates}[sampler, light_sampling, group]
 
     def headline(self) -> str:
-        long_runs = sum(site.method == LONG_RUN for site in self.sites)
-        truth = "the exact answer"
-        if long_runs:
-            truth = "a long run" if long_runs == len(self.sites) else f"the exact answer (a long run at {long_runs})"
-        where = f"{len(self.sites)} probe{'s' * (len(self.sites) > 1)}"
-        if failed := [(method, each) for method, each in self.comparisons.items() if not each.holds]:
-            method, comparison = min(failed, key=lambda pair: pair[1].worst[1] / abs(pair[1].worst[0]))
-            error, allowed = comparison.worst
-            return f"BIASED: {method} is {percent(error, True)} from {truth}, where chance allows {percent(allowed)}."
-        lit = [site.open_level > 0 for site in self.sites]
-        finest = min(each.allowed[lit].max() for each in self.comparisons.values())
-        return f"No bias found: at {where} every sampler agrees with {truth}, the best to within {percent(finest)}."
+        return str(self.verdict)
 
     def sections(self) -> list[Section]:
         rates = [
@@ -62,7 +56,13 @@ class Convergence(Report):
             for rate in sorted(self.rates, key=lambda rate: rate.group != UNSHADOWED)
         ]
         bias = [
-            [str(method), percent(each.worst[0], True), percent(each.worst[1]), "ok" if each.holds else "BIASED"]
+            [
+                str(method),
+                percent(each.worst[0], True),
+                percent(each.worst[1]),
+                percent(self.verdict.sharpness(method)),
+                self.verdict.word_for(method),
+            ]
             for method, each in self.comparisons.items()
         ]
         probes = [
@@ -71,7 +71,9 @@ class Convergence(Report):
         ]
         sections = [
             Section(
-                f"Error against sample count ({self.dimensions}-D light)",
+                f"Error against sample count ({self.dimensions}-D light)"
+                if self.dimensions
+                else "Error against path count",
                 table=Table(["probes", "sampler", "slope ± 95%", "theory", "error", "at N"], rates, 2),
                 pictures=["samples.png"],
                 explanation="The error falls as N to the power of the slope. Theory is for large N, and for a smooth "
@@ -89,9 +91,10 @@ class Convergence(Report):
             ),
             Section(
                 "Bias",
-                table=Table(["sampler", "worst error", "allowed", "verdict"], bias),
+                table=Table(["sampler", "worst error", "allowed", "widest allowance", "verdict"], bias),
                 explanation="The mean of the largest runs against the reference, as a share of the unshadowed value. "
-                "An unbiased renderer fails this whole table once in a thousand tries.",
+                "An unbiased renderer fails this whole table once in a thousand tries. A sampler is undecided if its "
+                "widest allowance, at any probe, is too wide to show a bias that matters.",
                 printed=not self.passed,
             ),
             Section(

@@ -5,9 +5,10 @@ from typing import Any
 
 from raytracer.analysis import sampling
 from raytracer.analysis.convergence.limit import point_source_limit
-from raytracer.analysis.convergence.probing import DARK, Site, choose_sites
+from raytracer.analysis.convergence.probing import DARK, Site, choose_sites, long_run_samples
 from raytracer.analysis.convergence.rates import measure_rates
 from raytracer.analysis.convergence.report import Convergence
+from raytracer.analysis.convergence.verdict import MAX_REPLICATES, Verdict
 from raytracer.analysis.reference import NoReference, Reference
 from raytracer.analysis.reference.light import LIGHT_REFERENCES, dimensions_of, is_compact
 from raytracer.analysis.reference.materials import is_spectral
@@ -35,8 +36,10 @@ def converge(
     """
     scene = as_scene(scene)
     sampling.require_physical(scene, "a convergence test")
-    if not (64 <= max_samples <= MAX_LIGHT_SAMPLES and 8 <= replicates <= 4096):
-        raise InputError(f"samples must go up to between 64 and {MAX_LIGHT_SAMPLES}, and replicates lie in 8 to 4096")
+    if not (64 <= max_samples <= MAX_LIGHT_SAMPLES and 8 <= replicates <= MAX_REPLICATES):
+        raise InputError(
+            f"samples must go up to between 64 and {MAX_LIGHT_SAMPLES}, and replicates lie in 8 to {MAX_REPLICATES}"
+        )
     seed = scene.settings(seed=seed).seed
     notes = []
     if any(getattr(each, "points", None) for each in scene.description.lights):
@@ -48,11 +51,12 @@ def converge(
     scene = scene.changed({"ambient": None, "image.background": None})
     lights = scene.description.lights
     dimensions = max([*(dimensions_of(scene, each) for each in lights), 2 * sampling.has_glowing_objects(scene)])
-    if not dimensions:
+    if not dimensions and not (lights and sampling.has_indirect_light(scene)):
         cause = "every light is a point or a direction, which one sample gets exactly" if lights else "it has no lights"
         raise InputError(f"{scene.source}: nothing to converge: {cause}. Give a light a size, such as a `rectangle`")
     reference = Reference(scene)
-    sites = choose_sites(scene, reference, pixels, seed, threads)
+    long_samples = long_run_samples(scene, max_samples * replicates)
+    sites = choose_sites(scene, reference, pixels, long_samples, seed, threads)
     rates, comparisons = measure_rates(scene, sites, dimensions, max_samples, replicates, seed, threads)
     if not rates:
         raise InputError(f"{scene.source}: nothing to converge: no probe receives any light")
@@ -65,7 +69,10 @@ def converge(
             notes.append(f"No point-source limit for `{scene.description.names('lights')[index]}`: {reason}.")
     if len(shrinkable) > MAX_LIMITS:
         notes.append(f"Only the first {MAX_LIMITS} lights were shrunk; `--light NAME` chooses another.")
-    return Convergence(scene, dimensions, sites, rates, limits, comparisons, notes + _caveats(scene, sites))
+    if limits and sampling.has_optics(scene):
+        notes.append("The point-source limit is of the bare light. A mirror or a lens can magnify its size many times.")
+    verdict = Verdict(sites, comparisons, max_samples, replicates)
+    return Convergence(scene, dimensions, sites, rates, limits, verdict, notes + _caveats(scene, sites))
 
 
 def _may_shrink(scene: Scene, light: Any) -> bool:

@@ -10,12 +10,20 @@ from typing import Any
 import numpy as np
 
 from brdf.colour import LUMINANCE
-from raytracer.analysis.measuring.estimates import REPLICATES
+from raytracer.analysis import sampling
+from raytracer.analysis.measuring.aims import DIMMEST, Aim, levels_of
+from raytracer.analysis.measuring.readings import REPLICATES, with_lux
 from raytracer.analysis.report import MAX_ROWS_SHOWN, Report, Section, Table, percent
 from raytracer.analysis.statistics import student_quantile
 from raytracer.scene.loading import Scene
 
 MAX_PLOTS = 12
+
+
+def _largest_shares(errors: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """Of each row. An error of a level of 0 is an infinite share, unless it is 0 too."""
+    with np.errstate(divide="ignore"):
+        return np.divide(errors, levels, out=np.zeros_like(errors), where=errors > 0).max(axis=1)
 
 
 @dataclass(eq=False, repr=False)
@@ -32,7 +40,7 @@ class Measurement(Report):
     samples: np.ndarray  # in each of the `REPLICATES` scrambles
     exact: np.ndarray  # NaN where none applies
     methods: list[str | None]
-    target: float
+    aim: Aim
     hit_time_limit: bool
     notes: list[str]
 
@@ -45,9 +53,31 @@ class Measurement(Report):
         return self.irradiance @ LUMINANCE
 
     @property
-    def achieved(self) -> float:
-        """The largest standard error, as a share of the brightest meter."""
-        return float(self.standard_error.max() / (self.irradiance.max() or 1))
+    def _errors(self) -> np.ndarray:
+        return np.column_stack([self.standard_error, self.lux_error])
+
+    @property
+    def relative_error(self) -> np.ndarray:
+        """Each meter's standard error, as a share of its own value or of a thousandth of the brightest, if more."""
+        return _largest_shares(self._errors, levels_of(with_lux(self.irradiance)))
+
+    @property
+    def _times_aim(self) -> np.ndarray:
+        return _largest_shares(self._errors, self.aim.tolerances(with_lux(self.irradiance)))
+
+    @property
+    def _is_dim(self) -> np.ndarray:
+        levels = np.abs(self.irradiance).max(axis=1)
+        return levels < DIMMEST * levels.max()
+
+    @property
+    def reached_aim(self) -> np.ndarray:
+        """For each meter. One under a thousandth of the brightest need only meet the aim that is a share of that."""
+        return np.where(self._is_dim, self._shares_of_brightest <= self.aim.of_brightest, self._times_aim <= 1)
+
+    @property
+    def _shares_of_brightest(self) -> np.ndarray:
+        return _largest_shares(self._errors, levels_of(with_lux(self.irradiance)).max(axis=0))
 
     def interval(self, confidence: float = 0.95) -> tuple[np.ndarray, np.ndarray]:
         """The ends of each meter's confidence interval."""
@@ -91,12 +121,47 @@ class Measurement(Report):
 
     def headline(self) -> str:
         bounces = self.scene.description.render.bounces
-        counted = f"Direct and indirect light (bounces: {bounces})" if bounces else "Direct light only (bounces: 0)"
-        error = f"Standard errors are at most {percent(self.achieved)} of the brightest meter"
-        stopped = f"; the time limit stopped sampling short of its aim, {percent(self.target)}"
-        if self.achieved <= self.target:
-            stopped = ", but the time limit stopped sampling so early that those in penumbrae may be understated"
-        return f"{counted}. {error}{stopped if self.hit_time_limit else ''}."
+        counted = (
+            "Direct light, with that by way of mirrors and glass"
+            if sampling.has_optics(self.scene)
+            else "Direct light only"
+        )
+        counted = "Direct and indirect light" if bounces else counted
+        return f"{counted} (bounces: {bounces}). {self._precision()}"
+
+    def _precision(self) -> str:
+        if not sampling.is_random(self.scene):
+            return "Nothing was sampled, so the only error is rounding."
+        if not self.irradiance.any():
+            return f"No light was found. Standard errors, for what may be missed, reach {self.lux_error.max():.2g} lux."
+        is_dim = self._is_dim
+        reached = f"Standard errors are at most {percent(self.relative_error[~is_dim].max())} of each meter's own value"
+        if is_dim.any():
+            share = percent(self._shares_of_brightest[is_dim].max())
+            reached += f", or {share} of the brightest for the {is_dim.sum():,} under a thousandth of it"
+        return f"{reached}.{self._shortfall()}"
+
+    def _shortfall(self) -> str:
+        short = np.flatnonzero(~self.reached_aim)
+        if not len(short):
+            return ""
+        times_aim = np.where(self._is_dim, self._shares_of_brightest / self.aim.of_brightest, self._times_aim)
+        worst = int(times_aim.argmax())
+        if self.hit_time_limit:
+            cause = "the time limit stopped sampling"
+        elif self.aim.of_brightest < 1.2 * sampling.rounding_of(self.scene):
+            cause = "single precision allows no better"
+        elif not self.irradiance[worst].any():
+            cause = "the search for light there was given up"
+        else:
+            cause = "it was noisier than its pilot foresaw, and a smaller `error` takes more samples"
+        aims = (
+            f"{percent(self.aim.of_own_value)} of its own value and {percent(self.aim.of_brightest)} of the brightest"
+        )
+        return (
+            f" {len(short):,} of {len(self.names):,} fell short of the aim for a meter, {aims}. The worst is "
+            f"`{self.names[worst]}`, at {self.lux[worst]:.5g} ± {self.lux_error[worst]:.2g} lux: {cause}."
+        )
 
     def _lines_and_grids(self) -> list[tuple[str, Any]]:
         description = self.scene.description
