@@ -1,17 +1,24 @@
 """Say why a picture came out black or burnt out."""
 
+from typing import Any
+
 import numpy as np
 
 from raytracer.assets.image_output import auto_exposure
 from raytracer.ranks import quantile
 from raytracer.rendering.images import render
 from raytracer.rendering.result import Result
+from raytracer.scene.loading import Scene
+
+_TRIAL_SIDE = 64  # pixels
+_TRIAL_SAMPLES = 16
+_MORE_BOUNCES = 8
 
 
 def hint_for(result: Result, is_exposed: bool) -> str | None:
     """`is_exposed` says whether the picture goes to an 8- or 16-bit file."""
     if not result.radiance.any():
-        return f"The picture is all black: {_why_black(result)}."
+        return f"The picture is all black: {_why_black(result.scene)}."
     if not is_exposed or result.scene.description.image.exposure == "auto":
         return None
     stride = max(int(np.sqrt(result.radiance.size / 3e5)), 1)
@@ -27,19 +34,45 @@ def hint_for(result: Result, is_exposed: bool) -> str | None:
     return f"{fault}; try `--exposure {auto_exposure(result.radiance):.1f}`, or `--exposure auto`."
 
 
-def _why_black(result: Result) -> str:
-    description = result.scene.description
+def _why_black(scene: Scene) -> str:
+    """Found by small trial renders, each of which takes away one possible cause."""
+    description = scene.description
     if not description.objects:
         return "the scene has no objects, and no light is in view"
-    shrink = min(64 / max(description.image.width, description.image.height), 1)
+    shrink = min(_TRIAL_SIDE / max(description.image.width, description.image.height), 1)
     size = {f"image.{side}": max(round(getattr(description.image, side) * shrink), 1) for side in ("width", "height")}
-    unshadowed = render(result.scene.changed(size), samples=4, shadows=False, bounces=0, layers="depth,albedo")
+    small = scene.changed(size | {"render.noise": None, "render.time": None, "render.adaptive": False})
+    unshadowed = render(small, samples=4, shadows=False, bounces=0, layers="depth,albedo")
     if not unshadowed.layers["depth"].any():
         return "the camera sees no object; check its `position` and `look_at`, and the objects' sizes"
+    if _finds_light(small):
+        return "the light is so hard to find that every sample missed it; raise `--samples`"
+    if _sees_only_empty_optics(small):
+        return "the camera sees only mirrors or glass, and they show empty space; give them something lit to show"
+    bounces = description.render.bounces
+    if bounces != "unlimited" and _finds_light(small, bounces=min(bounces + _MORE_BOUNCES, 1_000_000)):
+        if unshadowed.radiance.any():
+            return "all that the camera sees is in shadow, which only bounced light reaches; raise `render.bounces`"
+        return (
+            "only bounced light would show what the camera sees, as on a polished metal or a side that faces no light; "
+            "raise `render.bounces`"
+        )
     if unshadowed.radiance.any():
-        return "all that the camera sees is in shadow; the light, or the camera, may be inside an object"
+        return "all that the camera sees is in shadow; the light, or the camera, may be inside an opaque object"
     if not description.lights:
         return "the scene has no lights, and nothing emissive faces what the camera sees"
     if not unshadowed.layers["albedo"].any():
         return "all that the camera sees is black"
     return "no light shines on the sides that the camera sees; check each light's place, aim and strength"
+
+
+def _finds_light(small: Scene, **settings: Any) -> bool:
+    return bool(render(small, samples=_TRIAL_SAMPLES, **settings).radiance.any())
+
+
+def _sees_only_empty_optics(small: Scene) -> bool:
+    """A ray that hits something shows the background only if mirrors or glass have sent it on."""
+    trial = render(small.changed({"image.background": 1}), samples=1, bounces=0, layers="depth")
+    hits = trial.layers["depth"].any(axis=2)
+    sent_on = hits & trial.radiance.any(axis=2)
+    return bool(sent_on.sum() > 0.9 * hits.sum())  # some rays are lost inside glass
