@@ -23,10 +23,10 @@ from raytracer.caustics.roots import (
 )
 from raytracer.caustics.sources import fading, source_from, source_point, sources_from
 from raytracer.geometry.records import NOTHING
-from raytracer.lights.records import BY_AREA
+from raytracer.lights.records import BY_AREA, ENDLESS
 from raytracer.sampling.sequences import Numbers, mixed, numbers, open_stream, point_of
 from raytracer.shading.caustic_light import MOST_SOLVED, Query
-from raytracer.shading.caustics import SOLVER, class_of, finder_of, is_all_around
+from raytracer.shading.caustics import SOLVER, class_of, finder_of
 
 SURE_WORTH = 0.5  # a chain that is expected to be worth this much is always solved
 LEAST_CHANCE = 1 / 32  # shared among a leaf's candidates, however dim they are
@@ -161,7 +161,7 @@ def _add_unguided(query: Query, search: Search, worth: float, u: float) -> None:
     lights = search.guide.light_count
     choose_light(search, min(int(next_uniform(search) * float(lights)), lights - 1))
     light = search.ends.light
-    if light.is_sky or is_all_around(light):
+    if light.is_sky or light.bound >= ENDLESS:
         return
     draw = local(_Draw)
     _draw_source(query, search, draw, light.centre, u)

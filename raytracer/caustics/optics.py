@@ -14,6 +14,8 @@ from raytracer.geometry.space import Space
 from raytracer.lights.records import ENDLESS
 from raytracer.shading.caustics import SMALL
 
+HUGE = 1.0  # a `measure`
+
 
 @dataclass(frozen=True, eq=False)
 class Optics:
@@ -36,9 +38,11 @@ class Optics:
         is_small = (items["measure"] < SMALL) | (items["grid"][:, 0] > 0) | (items["falloff"] > 0)
         return is_small & ~items["is_sky"]
 
-    @property
-    def has_solvable_lights(self) -> bool:
-        return not (self.is_all_around | self.lights["items"]["is_sky"]).all()
+    @cached_property
+    def is_solvable(self) -> np.ndarray:
+        """Whether its chains may be tame. Bounces find a huge light better than the solver does."""
+        items = self.lights["items"]
+        return ~(self.is_all_around | items["is_sky"]) & (self.is_small | (items["measure"] < HUGE))
 
     @cached_property
     def aims(self) -> Aims:

@@ -40,6 +40,7 @@ class Scouting(Struct):
     catchers: Pointer[Catcher]
     catcher_count: Int32
     lands_on_surfaces: bool
+    is_solvable: Pointer[bool]  # for each light
     seed: int
     first: int
     count: int
@@ -155,7 +156,9 @@ def scout(job: Scouting) -> None:
         if not launch(job.setup, job.targets, photon, rays[0]):
             continue
         light = job.setup.scene.lights.items[photon.light]
-        if light.is_sky or (light.is_distant and not _comes_from_afar(job.setup, flight, rays[0])):
+        if not job.is_solvable[photon.light]:
+            continue
+        if light.is_distant and not _comes_from_afar(job.setup, flight, rays[0]):
             continue
         power = lane_max(abs(photon.power))
         seeds_before = job.seed_count

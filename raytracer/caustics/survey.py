@@ -60,6 +60,7 @@ def survey(optics: Optics, catchers: np.ndarray, lands_on_surfaces: bool, photon
             "catchers": catchers,
             "catcher_count": len(catchers),
             "lands_on_surfaces": lands_on_surfaces,
+            "is_solvable": optics.is_solvable,
             "seed": number,
             "total": count,
         }

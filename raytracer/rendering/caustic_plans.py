@@ -65,7 +65,7 @@ def _pack(prepared: Prepared, found: Survey | None, has_light_paths: bool, level
 def _survey_of_surfaces(prepared: Prepared, *, threads: int) -> Survey | None:
     optics = prepared.optics
     assert optics is not None
-    if not optics.has_solvable_lights:
+    if not optics.is_solvable.any():
         return None
     pixels = prepared.camera["width"] * prepared.camera["height"]
     scouts = min(max(1 << pixels.bit_length() - 1, FEWEST_SCOUTS), MOST_SCOUTS)
@@ -82,7 +82,7 @@ def _for_meters(prepared: Prepared, has_bounces: bool, *, threads: int) -> np.nd
     optics = prepared.optics
     assert optics is not None and prepared.meters is not None
     found = None
-    if optics.has_solvable_lights:
+    if optics.is_solvable.any():
         catchers = catchers_for(prepared.space.points(prepared.meters[:, :3]), prepared.meters[:, 3:])
         found = survey(optics, catchers, has_bounces or optics.has_frosted_glass, MOST_SCOUTS // 2, threads)
     return _pack(prepared, found, False, 0)
