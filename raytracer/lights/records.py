@@ -85,6 +85,7 @@ class LightSampleContext(Struct):
     normal: Vec  # the receiver's, in the world
     place: Vec  # the receiver, in the light's axes and from its centre
     limit: float  # rays end here
+    is_on_surface: bool  # and not a meter in the air
     method: Int32  # as asked for, until `prepare` settles it
     wants_help: bool  # its own samples are noisy from here even on a matte surface, so add the BRDF's
     notes: Annotated[Pointer[Double], 16]  # whatever `prepare` works out

@@ -89,6 +89,7 @@ def face_light(point: ShadingPoint, batch: LightBatch, light: Light, wanted: int
     context.origin = point.origin
     context.normal = point.surface.shading_normal
     context.limit = FAR
+    context.is_on_surface = point.surface.clearance > 0.0
     emitters.look_from(
         light, context, point.surface.position, BY_AREA if light.grid[0] else point.setup.settings.light_sampling
     )

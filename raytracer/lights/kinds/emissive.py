@@ -30,6 +30,8 @@ from raytracer.lights.records import Light, LightSampleContext, LightSamples, no
 from raytracer.lights.triangles import point_on_triangles
 from raytracer.sampling.sequences import Numbers
 
+_SHORTEST = 1e-3  # of the way to a source, for a meter that all but touches it
+
 
 @inline
 def _shape_of(light: Light, context: LightSampleContext) -> Instance:
@@ -37,10 +39,33 @@ def _shape_of(light: Light, context: LightSampleContext) -> Instance:
 
 
 @inline
-def _with_source(sources: LightSamples, lane: int, offset: Vec, solid_angle: float) -> LightSamples:
+def _margin(light: Light, context: LightSampleContext) -> float:
+    """More than the object is lifted by, with rounding. A plane has no size, but is lifted as its unit shape is."""
+    shape = _shape_of(light, context)
+    own = max(lane_max(abs(light.centre)) + light.half.w, 0.0 if shape.is_mesh else shape.magnitude)
+    return 2.0 * LIFT * (own + lane_max(abs(context.origin)))
+
+
+@inline
+def _with_source(
+    light: Light,
+    context: LightSampleContext,
+    sources: LightSamples,
+    lane: int,
+    offset: Vec,
+    normal: Vec,
+    solid_angle: float,
+) -> LightSamples:
+    height = -dot(offset, normal)
+    margin = _margin(light, context)
+    # A surface gets nothing from a source in its own plane, on whichever side rounding has put it.
+    if height <= (margin if context.is_on_surface else 0.0):
+        return sources
+    # Short of the object, which would shadow its own source.
+    short = offset * max(1.0 - margin / height, _SHORTEST)
     return untextured_samples(
-        with_vector(sources.offset, lane, offset),
-        with_lane(sources.weight, lane, solid_angle * dot(offset, offset)),
+        with_vector(sources.offset, lane, short),
+        with_lane(sources.weight, lane, solid_angle * dot(short, short)),
         with_lane(sources.solid_angle, lane, solid_angle),
     )
 
@@ -48,12 +73,6 @@ def _with_source(sources: LightSamples, lane: int, offset: Vec, solid_angle: flo
 @inline
 def _subtended(area: float, offset: Vec, normal: Vec) -> float:
     return area * max(-dot(normalize(offset), normal), 0.0) / dot(offset, offset)
-
-
-@inline
-def _short_of(light: Light, context: LightSampleContext, offset: Vec, normal: Vec) -> Vec:
-    """Just in front of the surface, so that the object does not shadow its own sample."""
-    return offset + normal * (2.0 * LIFT * (lane_max(abs(light.centre)) + lane_max(abs(context.origin)) + light.half.w))
 
 
 class _ObjectEmitter(Emitter):
@@ -76,7 +95,7 @@ class _ObjectEmitter(Emitter):
         sources = no_samples()
         for lane in range(4):
             offset, normal, solid_angle = self.draw(light, context, numbers.u[lane], numbers.v[lane])
-            sources = _with_source(sources, lane, _short_of(light, context, offset, normal), solid_angle)
+            sources = _with_source(light, context, sources, lane, offset, normal, solid_angle)
         return sources
 
     @noinline
@@ -95,7 +114,7 @@ class _ObjectEmitter(Emitter):
             if surface.is_front:
                 offset = surface.position - light.centre - context.place
                 solid_angle = self.solid_angle(light, surface, offset)
-                sources = _with_source(sources, lane, _short_of(light, context, offset, surface.normal), solid_angle)
+                sources = _with_source(light, context, sources, lane, offset, surface.normal, solid_angle)
         return sources
 
 
