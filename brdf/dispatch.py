@@ -5,11 +5,12 @@ f excludes the cosine. Sampling mixes the cosine hemisphere with the kind's own 
 """
 
 from brdf import histograms
+from brdf.folding import folded, is_buried, twin_of
 from brdf.lanes import Wavelengths, reflected
 from brdf.reflectance import PackedBrdf, Reflectance
 from rayjit.kinds import Family
-from rayjit.language import Pointer, Vec, inline, noinline, splat, sqrt
-from rayjit.vectors import ALMOST_ONE, PI, pick, polar
+from rayjit.language import Pointer, Vec, inline, minimum, noinline, splat, sqrt
+from rayjit.vectors import ALMOST_ONE, PI, pick, polar, vec
 
 BRDFS = Family(Reflectance, "brdf.models")
 
@@ -54,6 +55,7 @@ def begin(surface: Reflectance, packed: PackedBrdf, lanes: Wavelengths) -> None:
     surface.packed = packed
     surface.lanes = lanes
     surface.is_matte = packed.is_matte
+    surface.is_folded = False
     surface.lobe_share = 0.0
     set_diffuse(surface, reflected(packed.diffuse, lanes))
     if not packed.is_matte:
@@ -78,19 +80,56 @@ def aim(surface: Reflectance, to_viewer: Vec) -> None:
 
 
 @noinline
-def evaluate(surface: Reflectance, to_light: Vec) -> Vec:
+def _plain_f(surface: Reflectance, to_light: Vec) -> Vec:
     return f(surface, to_light) if to_light.z > 0.0 else splat(0.0)
+
+
+@noinline
+def _folded_f(surface: Reflectance, to_light: Vec) -> Vec:
+    """The matte term is not folded, so that it shades as a matte surface does."""
+    matte = diffuse_of(surface) * (1.0 / PI if surface.packed.has_matte_term else 0.0)
+    value = _plain_f(surface, to_light)
+    if is_buried(surface, to_light):
+        return minimum(value, matte)
+    twin = twin_of(surface, to_light)
+    if to_light.z > 0.0 and is_buried(surface, twin):
+        buried = _plain_f(surface, twin)
+        value += (buried - minimum(buried, matte)) * (twin.z / to_light.z)
+    return value
+
+
+@inline
+def evaluate(surface: Reflectance, to_light: Vec) -> Vec:
+    return _folded_f(surface, to_light) if surface.is_folded else _plain_f(surface, to_light)
+
+
+@inline
+def mirror_direction(surface: Reflectance) -> Vec:
+    return folded(surface, surface.to_viewer * vec(-1.0, -1.0, 1.0))
 
 
 @noinline
 def sample_glossy(surface: Reflectance, u: float, v: float) -> Vec:
     """A direction from the glossy lobe alone, where `lobe_share` is positive. One below the horizon carries nothing."""
-    return sample_lobe(surface, u, v)
+    return folded(surface, sample_lobe(surface, u, v))
 
 
 @noinline
-def glossy_pdf(surface: Reflectance, to_light: Vec) -> float:
+def _plain_pdf(surface: Reflectance, to_light: Vec) -> float:
     return lobe_pdf(surface, to_light)
+
+
+@noinline
+def _folded_pdf(surface: Reflectance, to_light: Vec) -> float:
+    if is_buried(surface, to_light):
+        return 0.0
+    twin = twin_of(surface, to_light)
+    return _plain_pdf(surface, to_light) + (_plain_pdf(surface, twin) if is_buried(surface, twin) else 0.0)
+
+
+@inline
+def glossy_pdf(surface: Reflectance, to_light: Vec) -> float:
+    return _folded_pdf(surface, to_light) if surface.is_folded else _plain_pdf(surface, to_light)
 
 
 @noinline
@@ -111,8 +150,8 @@ def sample_four(surface: Reflectance, u: Vec, v: Vec, is_lobe_only: bool, direct
     """`sample` for each lane, or `sample_glossy`."""
     if is_lobe_only and surface.packed.histograms:
         drawn = histograms.sample_four(surface, u, v)
-        directions[0], directions[1] = pick(drawn, 0), pick(drawn, 1)
-        directions[2], directions[3] = pick(drawn, 2), pick(drawn, 3)
+        directions[0], directions[1] = folded(surface, pick(drawn, 0)), folded(surface, pick(drawn, 1))
+        directions[2], directions[3] = folded(surface, pick(drawn, 2)), folded(surface, pick(drawn, 3))
         return
     for lane in range(4):  # nothing here waits for the lane before, so the four overlap
         if is_lobe_only:

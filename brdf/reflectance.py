@@ -38,8 +38,10 @@ class Reflectance(Struct):
     packed: Ref[PackedBrdf]
     lanes: Ref[Wavelengths]
     is_matte: bool
+    is_folded: bool  # see `folding`
     lobe_share: float  # the probability of sampling the glossy lobe
     to_viewer: Vec
+    fold_normal: Vec
     heading: Vec  # the cosine and sine of the azimuth that histograms and tables count as zero
     viewer_angles: Vec  # in degrees; set along with `heading`
     histogram: int  # the viewer's

@@ -70,7 +70,7 @@ def _second_strategy(point: ShadingPoint, lighting: DirectLighting, light: Light
     light_radius = light.bound if light.is_distant else light.bound / length(lighting.batch.context.place)
     lobe_radius = 1.0 / sqrt(PI * lighting.lobe_peak)
     to_light = -light.z if light.is_distant else normalize(light.centre - point.surface.position)
-    apart = length(to_local(local_frame(point), to_light) - point.reflectance.to_viewer * vec(-1.0, -1.0, 1.0))
+    apart = length(to_local(local_frame(point), to_light) - brdfs.mirror_direction(point.reflectance))
     helps = light_radius > 1.5 * lobe_radius and apart < 1.5 * light_radius + 5.0 * lobe_radius
     return FROM_LOBE if helps else FROM_LIGHT
 
@@ -238,7 +238,7 @@ def add_direct_light(point: ShadingPoint, lighting: DirectLighting) -> None:
     reflectance = point.reflectance
     path = point.path
     if reflectance.lobe_share > 0.0:
-        lighting.lobe_peak = max(brdfs.glossy_pdf(reflectance, reflectance.to_viewer * vec(-1.0, -1.0, 1.0)), 1e-6)
+        lighting.lobe_peak = max(brdfs.glossy_pdf(reflectance, brdfs.mirror_direction(reflectance)), 1e-6)
     wanted = 1 if path.bounces else path.light_samples
     may_cut_short = reflectance.is_matte and point.setup.settings.light_sampling != BY_ANGLE
     may_cut_short = may_cut_short and not point.setup.scene.geometry.has_panes

@@ -14,7 +14,7 @@ from raytracer.geometry.surface import (
 from raytracer.shading import maps
 from raytracer.shading.deposits import ALBEDO, DEPTH, NORMAL, add_to_layer, as_rgb
 from raytracer.shading.paths import TEXEL
-from raytracer.shading.point import ShadingPoint, aim
+from raytracer.shading.point import ShadingPoint, aim_over, real_normal
 from raytracer.shading.records import AT_EVERY_HIT, Material, MaterialBinding
 
 _ALBEDO_POINTS = 16
@@ -86,6 +86,7 @@ def apply_material(point: ShadingPoint, binding: MaterialBinding, to_viewer: Vec
     material = binding.material
     path = point.path
     reflectance = point.reflectance
+    unmapped_normal = point.surface.shading_normal
     if binding.needs_coordinates:
         _apply_textures(point, binding)
     elif binding.lit_where != AT_EVERY_HIT:
@@ -102,7 +103,9 @@ def apply_material(point: ShadingPoint, binding: MaterialBinding, to_viewer: Vec
         if material.is_emissive and path.sees_lights and (point.surface.is_front or scene.is_classic):
             emission = maps.emission(material, point.surface, point.lanes)
     if is_lit:
-        aim(point, to_viewer, binding.needs_north, binding.north)
+        may_fold = not (reflectance.is_matte or scene.is_classic)
+        fold_normal = real_normal(point, unmapped_normal) if may_fold else point.surface.shading_normal
+        aim_over(point, to_viewer, binding.needs_north, binding.north, fold_normal)
         if binding.light_map and path.start != TEXEL:
             baked = brdfs.diffuse_of(reflectance) * maps.baked_light(binding, point.surface, point.lanes)
             brdfs.set_diffuse(reflectance, splat(0.0))

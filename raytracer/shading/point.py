@@ -1,10 +1,11 @@
 """The point of a surface that is being shaded."""
 
 from brdf import dispatch as brdfs
+from brdf.folding import fold_at
 from brdf.lanes import Wavelengths
 from brdf.reflectance import Reflectance
-from rayjit.language import Ref, Struct, Vec, inline, with_lane
-from rayjit.vectors import Frame, frame_around, normalize, to_local
+from rayjit.language import Ref, Struct, Vec, inline, maximum, noinline, with_lane
+from rayjit.vectors import Frame, dot, frame_around, lane_min, mix, normalize, to_local
 from raytracer.geometry.surface import (
     Surface,
     frame_towards,
@@ -12,6 +13,8 @@ from raytracer.geometry.surface import (
 from raytracer.shading.draws import Draws
 from raytracer.shading.paths import Path
 from raytracer.shading.setup import Setup
+
+_UNTILTED = 1 - 1e-6  # the cosine between two normals that differ only by rounding
 
 
 class ShadingPoint(Struct):
@@ -40,14 +43,44 @@ def set_frame(point: ShadingPoint, frame: Frame) -> None:
     point.has_frame = True
 
 
+@noinline
+def _normal_clear_of_facet(point: ShadingPoint, smooth_normal: Vec) -> Vec:
+    """From the facet's normal towards the smooth one, as far as keeps the whole facet under the horizon.
+
+    Rays start where a smooth mesh bulges, so on a convex one that is all the way.
+    """
+    surface = point.surface
+    corners = Frame(surface.a - point.origin, surface.b - point.origin, surface.c - point.origin)
+    depths = maximum(-to_local(corners, surface.normal), 1e-20)
+    rises = maximum(to_local(corners, smooth_normal), 0.0)
+    return normalize(mix(surface.normal, smooth_normal, lane_min(depths / (depths + rises))))
+
+
 @inline
-def aim(point: ShadingPoint, to_viewer: Vec, has_north: bool, north: Vec) -> None:
-    """Set its frame, and turn its BRDF to the viewer."""
+def real_normal(point: ShadingPoint, unmapped_normal: Vec) -> Vec:
+    """Of the plane below which the point's own surface would stop a ray."""
+    return _normal_clear_of_facet(point, unmapped_normal) if point.surface.instance.normals else point.surface.normal
+
+
+@inline
+def aim_over(point: ShadingPoint, to_viewer: Vec, has_north: bool, north: Vec, fold_normal: Vec) -> None:
+    """Set its frame, turn its BRDF to the viewer, and keep a glossy lobe on the side that `fold_normal` points to."""
     surface = point.surface
     normal = surface.shading_normal
     frame = frame_towards(normal, north, surface.along_u) if has_north else frame_around(normal)
     set_frame(point, frame)
-    if not point.reflectance.is_matte:
-        viewer = to_local(frame, to_viewer)
-        # A shading normal may lean away from a viewer who can still see the face.
-        brdfs.aim(point.reflectance, viewer if viewer.z > 1e-4 else normalize(with_lane(viewer, 2, 1e-4)))
+    if point.reflectance.is_matte:
+        return
+    viewer = to_local(frame, to_viewer)
+    if dot(fold_normal, normal) < _UNTILTED:
+        fold_at(point.reflectance, to_local(frame, fold_normal))
+        # A slope that faces away then reflects like the real surface, which would show behind a real bump.
+        viewer = with_lane(viewer, 2, abs(viewer.z))
+    # A shading normal may lean away from a viewer who can still see the face.
+    brdfs.aim(point.reflectance, viewer if viewer.z > 1e-4 else normalize(with_lane(viewer, 2, 1e-4)))
+
+
+@inline
+def aim(point: ShadingPoint, to_viewer: Vec, has_north: bool, north: Vec) -> None:
+    """With nothing to fold at."""
+    aim_over(point, to_viewer, has_north, north, point.surface.shading_normal)
