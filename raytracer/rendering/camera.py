@@ -1,13 +1,14 @@
 """The camera. Its rays start where the scene does, not at the lens, so that a view from far off keeps its precision."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
 from rayjit.language import Int32, Pointer, Struct, Vec, inline, splat
-from rayjit.vectors import length
+from rayjit.vectors import length, vec
 from raytracer.geometry.space import Space
 from raytracer.geometry.traversal import MOST_RAYS
+from raytracer.rendering.lamp_images import LampImages
 from raytracer.sampling.warps import square_to_disk
 from raytracer.scene import settings
 
@@ -25,6 +26,7 @@ class Camera(Struct):
     up: Vec
     forward: Vec
     pixel: float  # its size at depth 1, or at any depth for parallel rays
+    lamp_images: LampImages
 
 
 class Sights(Struct):
@@ -36,6 +38,14 @@ class Sights(Struct):
     v: Annotated[Pointer[float], MOST_RAYS]
     lens_u: Annotated[Pointer[float], MOST_RAYS]
     lens_v: Annotated[Pointer[float], MOST_RAYS]
+
+
+class Sight(NamedTuple):
+    """One ray's. Each has x to the right and y downwards."""
+
+    pixel: Vec  # its column and row
+    place: Vec  # within it
+    lens: Vec  # on the unit disc
 
 
 def half_view(camera: settings.Camera, image: settings.Image) -> np.ndarray:
@@ -95,16 +105,24 @@ def pack_camera(camera: settings.Camera, image: settings.Image, space: Space, de
 
 
 @inline
-def camera_ray(camera: Camera, sights: Sights, slot: int) -> tuple[Vec, Vec, float]:
+def sight_at(camera: Camera, sights: Sights, slot: int) -> Sight:
+    lens = splat(0.0)
+    if camera.aperture > 0.0:
+        across, above = square_to_disk(splat(sights.lens_u[slot]), splat(sights.lens_v[slot]))
+        lens = vec(across.x, -above.x, 0.0)
+    return Sight(vec(sights.column[slot], sights.row[slot], 0.0), vec(sights.u[slot], sights.v[slot], 0.0), lens)
+
+
+@inline
+def camera_ray(camera: Camera, sight: Sight) -> tuple[Vec, Vec, float]:
     """An origin, a unit direction, and how far the ray has come from the lens."""
-    x = (sights.column[slot] - 0.5 * float(camera.width)) + sights.u[slot]
-    y = (0.5 * float(camera.height) - sights.row[slot]) - sights.v[slot]
+    x = (sight.pixel.x - 0.5 * float(camera.width)) + sight.place.x
+    y = (0.5 * float(camera.height) - sight.pixel.y) - sight.place.y
     aside = (camera.right * x + camera.up * y) * camera.pixel
     origin = camera.start + aside * (1.0 if camera.is_parallel else camera.depth)
     direction = camera.forward if camera.is_parallel else camera.forward + aside
     if camera.aperture > 0.0:
-        across, above = square_to_disk(splat(sights.lens_u[slot]), splat(sights.lens_v[slot]))
-        on_lens = (camera.right * across + camera.up * above) * camera.aperture
+        on_lens = (camera.right * sight.lens.x + camera.up * -sight.lens.y) * camera.aperture
         origin = origin + on_lens * (1.0 - camera.depth / camera.focus)
         direction = direction - on_lens / camera.focus
     size = length(direction)

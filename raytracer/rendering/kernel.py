@@ -13,16 +13,18 @@ from rayjit.entry import entry
 from rayjit.language import Double, Int32, Pointer, Ref, Struct, Vec, copy, inline, noinline
 from raytracer.geometry.records import FAR, NOTHING
 from raytracer.geometry.traversal import MOST_RAYS, set_ray
-from raytracer.rendering.camera import Camera, Sights, camera_ray
+from raytracer.rendering.camera import Camera, Sights, camera_ray, sight_at
+from raytracer.rendering.lamp_images import listed_at
+from raytracer.rendering.seeking import aimed, lamp_weight
 from raytracer.rendering.sums import PILOT_LIGHT_SAMPLES, Pilot, Pixel, add_pair, add_sample
 from raytracer.rendering.wavelengths import Spectrometer, choose_wavelengths
-from raytracer.sampling.dimensions import LENS, PIXEL, WAVELENGTH
+from raytracer.sampling.dimensions import LAMP_IMAGE, LENS, PIXEL, WAVELENGTH
 from raytracer.sampling.joint import GROUP_SIZE, index_in_group
 from raytracer.sampling.sequences import SOBOL, mixed, pair, shuffled
 from raytracer.sampling.wavefronts import PARTNERED, SHUFFLED, line_up, sobol_pairs
 from raytracer.shading.integrator import Integrator, start_job, trace_paths
 from raytracer.shading.meters import aim_at_meter
-from raytracer.shading.paths import METER, RAY, Bands, Path, start_path
+from raytracer.shading.paths import METER, RAY, SEEKER, Bands, Path, start_path
 from raytracer.shading.records import PackedScene, Settings
 from raytracer.shading.setup import Tally
 
@@ -64,6 +66,7 @@ class _Member(Struct):
     done: Int32
     goal: Int32
     light_samples: Int32
+    seekers: Int32  # that each of its paths may need
 
 
 class Workspace(Struct):
@@ -73,6 +76,9 @@ class Workspace(Struct):
     sights: Sights
     members: Annotated[Pointer[_Member], GROUP_SIZE]
     owners: Annotated[Pointer[Int32], MOST_RAYS]  # each path's pixel, by its index in the job
+    image_u: Annotated[Pointer[float], MOST_RAYS]
+    image_v: Annotated[Pointer[float], MOST_RAYS]
+    senders: Annotated[Pointer[Int32], MOST_RAYS]  # at a seeker's slot, that of the path that it adds to
     integrator: Integrator
 
 
@@ -126,16 +132,44 @@ def _launch(job: Job, space: Workspace, count: int) -> None:
             if job.probe_kind == METER:
                 aim_at_meter(job.scene, path, ray, probe.position, probe.direction)
         else:
-            origin, direction, path.travelled = camera_ray(job.camera, sights, slot)
+            origin, direction, path.travelled = camera_ray(job.camera, sight_at(job.camera, sights, slot))
             start_path(path, RAY, job.camera.sees_lights)
             set_ray(ray, origin, direction, FAR, NOTHING)
 
 
 @noinline
-def _run_wavefront(job: Job, space: Workspace, count: int) -> None:
+def _launch_seekers(job: Job, space: Workspace, count: int) -> int:
+    """In the slots after the paths that have just been launched. Returns how many there are of both."""
+    images = job.camera.lamp_images
+    wavefront = space.integrator.wavefront
+    _camera_pairs(job, space, count, LAMP_IMAGE, space.image_u, space.image_v)
+    total = count
+    for slot in range(count):
+        first = sight_at(job.camera, space.sights, slot)
+        wavefront.paths[slot].lamp_weight = lamp_weight(images, first)
+        sight, is_found = aimed(images, first, space.image_u[slot], space.image_v[slot])
+        if not is_found:
+            continue
+        seeker = wavefront.paths[total]
+        copy(wavefront.paths[slot], seeker)
+        seeker.start = SEEKER
+        seeker.lamp_weight = lamp_weight(images, sight)
+        origin, direction, seeker.travelled = camera_ray(job.camera, sight)
+        set_ray(wavefront.rays[total], origin, direction, FAR, NOTHING)
+        wavefront.rays[total].owner = total
+        space.senders[total] = slot
+        total += 1
+    return total
+
+
+@noinline
+def _run_wavefront(job: Job, space: Workspace, count: int, has_seekers: bool) -> None:
     _launch(job, space, count)
-    trace_paths(space.integrator, count)
+    total = _launch_seekers(job, space, count) if has_seekers else count
+    trace_paths(space.integrator, total)
     paths = space.integrator.wavefront.paths
+    for slot in range(count, total):
+        paths[space.senders[slot]].radiance[0] += paths[slot].radiance[0]
     tally = space.integrator.setup.tally
     if job.pilots:
         for i in range(count >> 1):
@@ -143,6 +177,11 @@ def _run_wavefront(job: Job, space: Workspace, count: int) -> None:
     else:
         for slot in range(count):
             add_sample(job.pixels[space.owners[slot]], paths[slot], tally)
+
+
+@inline
+def _may_seek(job: Job) -> bool:
+    return bool(job.camera.lamp_images.starts) and not job.probes
 
 
 @inline
@@ -166,6 +205,9 @@ def _call_members(job: Job, members: Pointer[_Member], first: int, size: int) ->
         member.goal = job.goals[index]
         member.column = float(number % width)
         member.row = float(number // width)
+        member.seekers = 0
+        if _may_seek(job):
+            member.seekers = min(listed_at(job.camera.lamp_images, number % width, number // width)[1], 1)
         if member.done < member.goal:
             start, end = min(member.done, start), max(member.goal, end)
     return start, end
@@ -194,7 +236,8 @@ def _advance_block(job: Job, space: Workspace, begin: int, end: int) -> None:
     members = space.members
     copies = 2 if job.pilots else 1
     has_groups = bool(job.order)
-    count = sources = 0
+    most_in_round = (GROUP_SIZE if has_groups else 1) * copies * (2 if _may_seek(job) else 1)
+    count = seekers = sources = 0
     while begin < end:
         size = min(end - begin, GROUP_SIZE if has_groups else 1)
         start, stop = _call_members(job, members, begin, size)
@@ -215,15 +258,16 @@ def _advance_block(job: Job, space: Workspace, begin: int, end: int) -> None:
                         path.sampler.index = 2 * path.camera_index + twin
                         path.most_bounces = 0 if twin else path.most_bounces
                     count += 1
+                    seekers += member.seekers
                     sources += member.light_samples
-            if count + (GROUP_SIZE if has_groups else 1) * copies > MOST_RAYS or sources >= job.sources_per_wavefront:
-                _run_wavefront(job, space, count)
-                count = sources = 0
+            if count + seekers + most_in_round > MOST_RAYS or sources >= job.sources_per_wavefront:
+                _run_wavefront(job, space, count, seekers > 0)
+                count = seekers = sources = 0
                 if job.stop[0]:
                     return
         begin += size
     if count:
-        _run_wavefront(job, space, count)
+        _run_wavefront(job, space, count, seekers > 0)
 
 
 @entry

@@ -1,11 +1,10 @@
-"""Where thin lamps lie in the picture. They are its noisiest pixels, and a pilot's rays may all pass them by."""
+"""Where thin, sharp lamps lie in the picture. They are its noisiest pixels, and a pilot's rays may all miss them."""
 
 import numpy as np
 
 from raytracer.rendering.camera import half_view
+from raytracer.rendering.view import THICKEST
 from raytracer.scene import settings
-
-THICKEST = 3.0  # in pixels; a thicker lamp covers some pixels' corners
 
 
 @np.errstate(all="ignore")
@@ -15,9 +14,11 @@ def thin_lamp_pixels(camera: settings.Camera, image: settings.Image, boxes: np.n
     x, y, depth = np.moveaxis((boxes - camera.position) @ camera.axes.T, -1, 0)
     places = np.stack([x, -y], axis=-1) / (1 if camera.height else depth[..., None])
     places = (places / half_view(camera, image) + 1) * size / 2
-    places = places[
-        (depth > 0).all(axis=1) & (places.max(axis=1) > 0).all(axis=1) & (places.min(axis=1) < size).all(axis=1)
-    ]
+    pixel = 2 * half_view(camera, image)[1] / image.height * (1 if camera.height else depth)
+    blurs = camera.aperture * (1 - depth / (camera.focus_distance or camera.distance)) / pixel
+    is_sharp = (blurs.min(axis=1) < THICKEST / 2) & (blurs.max(axis=1) > -THICKEST / 2)
+    is_in_view = (places.max(axis=1) > 0).all(axis=1) & (places.min(axis=1) < size).all(axis=1)
+    places = places[(depth > 0).all(axis=1) & is_in_view & is_sharp]
 
     sides = places[:, [1, 2, 4]] - places[:, :1]
     lengths = np.linalg.norm(sides, axis=2)

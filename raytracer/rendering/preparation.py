@@ -20,9 +20,12 @@ from raytracer.lights.records import METHODS
 from raytracer.lights.sections import Lamp
 from raytracer.memos import kept_with_first_argument
 from raytracer.rendering.camera import may_see, pack_camera, starting_depth
+from raytracer.rendering.lamp_images import pack_lamp_images
 from raytracer.rendering.lamps import thin_lamp_pixels
 from raytracer.rendering.order import block_for, group_order, has_groups
 from raytracer.rendering.outside import outside_kernels
+from raytracer.rendering.small_lamps import small_lamps
+from raytracer.rendering.view import View
 from raytracer.rendering.wavelengths import pack_spectrometer
 from raytracer.sampling.joint import joint_table
 from raytracer.sampling.sequences import SAMPLERS
@@ -208,11 +211,15 @@ def _prepare(scene: Scene, threads: int, meters: np.ndarray | None) -> Prepared:
     if speculars and len(items) and not description.is_classic:
         is_frosted = any(material.is_frosted for material in packed)
         optics = Optics(packed_scene, space, pieces, speculars, is_frosted, light_fields)
+    camera = pack_camera(description.camera, description.image, space, depth) | {"sees_lights": sees_lights}
+    if centre is None and not description.is_classic:
+        view = View(camera)
+        camera["lamp_images"] = pack_lamp_images(view, small_lamps(view, items, pieces, space))
     return Prepared(
         memory,
         space,
         packed_scene,
-        pack_camera(description.camera, description.image, space, depth) | {"sees_lights": sees_lights},
+        camera,
         pack_spectrometer(palette.emitted.values()) if has_spectra else {},
         has_spectra,
         description.is_classic,

@@ -2,7 +2,7 @@
 
 from rayjit.language import inline
 
-PIXEL, LENS, WAVELENGTH = range(3)
+PIXEL, LENS, WAVELENGTH, LAMP_IMAGE = range(4)
 
 # Each surface along a path has its own run of dimensions. These count from the start of that run.
 _PER_SURFACE = 1 << 26

@@ -3,7 +3,7 @@
 from rayjit.language import Double, Pointer, Vec, bits, inline, noinline, precise
 from rayjit.vectors import lane_sum, vec
 from raytracer.geometry.records import NOTHING
-from raytracer.shading.paths import Path
+from raytracer.shading.paths import SEEKER, Path
 from raytracer.shading.point import ShadingPoint
 from raytracer.shading.setup import Setup
 
@@ -51,6 +51,14 @@ def add_light_to_layer(setup: Setup, path: Path, part: int, layer: int, radiance
             member = groups.members[path.first_seat + place]
             share = path.shares[place]
             add_to_layer(setup, member, layer, as_rgb(member, radiance * member.first_weight * share))
+
+
+@inline
+def seen_share(path: Path, is_sky: bool) -> float:
+    """Of a light that a path sees. A camera ray and its seeker divide the lamps between them."""
+    if is_sky:
+        return 0.0 if path.start == SEEKER else 1.0
+    return 1.0 if path.bounces else path.lamp_weight
 
 
 @inline

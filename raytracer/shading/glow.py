@@ -25,7 +25,7 @@ from raytracer.lights.records import BY_AREA, LightSampleContext, axes_of
 from raytracer.lights.tree import WAITING
 from raytracer.sampling.textures import filtered
 from raytracer.shading.caustic_light import bounce_counts
-from raytracer.shading.deposits import deposit
+from raytracer.shading.deposits import deposit, seen_share
 from raytracer.shading.point import ShadingPoint
 
 
@@ -60,7 +60,7 @@ def _add_glow(point: ShadingPoint, index: int, origin: Vec, direction: Vec, limi
             colour *= from_rgb(filtered(light.texture, source.u.x, source.v.x), point.lanes)
         if point.setup.scene.is_classic:
             colour = minimum(colour if light.is_sky else colour / radiance, 1.0)
-        deposit(point, light.layer, colour)
+        deposit(point, light.layer, colour * seen_share(point.path, light.is_sky))
 
 
 @noinline

@@ -12,8 +12,8 @@ from raytracer.geometry.surface import (
     find_corners,
 )
 from raytracer.shading import maps
-from raytracer.shading.deposits import ALBEDO, DEPTH, NORMAL, add_to_layer, as_rgb
-from raytracer.shading.paths import TEXEL
+from raytracer.shading.deposits import ALBEDO, DEPTH, NORMAL, add_to_layer, as_rgb, seen_share
+from raytracer.shading.paths import SEEKER, TEXEL
 from raytracer.shading.point import ShadingPoint, aim_over, real_normal
 from raytracer.shading.records import AT_EVERY_HIT, Material, MaterialBinding
 
@@ -86,22 +86,23 @@ def apply_material(point: ShadingPoint, binding: MaterialBinding, to_viewer: Vec
     material = binding.material
     path = point.path
     reflectance = point.reflectance
+    is_seeker = path.start == SEEKER
     unmapped_normal = point.surface.shading_normal
     if binding.needs_coordinates:
         _apply_textures(point, binding)
     elif binding.lit_where != AT_EVERY_HIT:
         find_corners(point.surface)
-    if point.setup.layer_count and path.surfaces == path.passed + 1:
+    if point.setup.layer_count and path.surfaces == path.passed + 1 and not is_seeker:
         _record_first_hit(point, binding)
-    is_lit = material.has_brdf
+    is_lit = material.has_brdf and not is_seeker
     ambient = emission = baked = splat(0.0)
     if path.start == TEXEL:
         brdfs.begin(reflectance, scene.white, point.lanes)
     else:
-        if not path.bounces:
+        if not (path.bounces or is_seeker):
             ambient = _ambient_colour(point, material)
         if material.is_emissive and path.sees_lights and (point.surface.is_front or scene.is_classic):
-            emission = maps.emission(material, point.surface, point.lanes)
+            emission = maps.emission(material, point.surface, point.lanes) * seen_share(path, False)
     if is_lit:
         may_fold = not (reflectance.is_matte or scene.is_classic)
         fold_normal = real_normal(point, unmapped_normal) if may_fold else point.surface.shading_normal

@@ -19,7 +19,8 @@ from raytracer.sampling.joint import GROUP_SIZE
 from raytracer.sampling.sequences import Sampler
 from raytracer.shading.media import Media
 
-RAY, METER, TEXEL = range(3)  # a texel is a meter on the surface that its ray meets, without ambient light
+# A texel is a meter on the surface that its ray meets, without ambient light. A seeker only looks for lamps.
+RAY, METER, TEXEL, SEEKER = range(4)
 MOST_SURFACES = 62  # mirrors and glass in a row, and panes on one shadow ray
 SEATS = 4 * MOST_RAYS + 4  # a group of one takes four, and joining writes four lanes
 
@@ -50,7 +51,7 @@ class Path(Struct):
     bands: Ref[Bands]
     layers: Pointer[Double]  # its pixel's
     light_samples: Int32  # per light, at the first surface that scatters
-    start: Int32  # RAY, METER or TEXEL
+    start: Int32  # RAY, METER, TEXEL or SEEKER
     surfaces: Int32
     bounces: Int32
     most_bounces: Int32
@@ -65,6 +66,7 @@ class Path(Struct):
     sees_lights: bool  # and emissive surfaces
     may_meet_lights: bool
     is_from_camera: bool
+    lamp_weight: float  # of the lamps that it sees before it scatters; see `rendering.seeking`
     path_work: Int32  # steps of searching
     light_work: Int32
     blocked: Int32  # shadow rays, before its first bounce
@@ -94,6 +96,7 @@ def start_path(path: Path, start: int, may_meet_lights: bool) -> None:
     path.radiance[0] = path.radiance[1] = splat(0.0)
     path.throughput = splat(1.0)
     path.start = start
+    path.lamp_weight = 1.0
     path.seat = NOTHING
     path.is_shared = False
     path.surfaces = path.passed = path.bounces = path.in_a_row = 0

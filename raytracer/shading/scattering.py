@@ -14,7 +14,7 @@ from raytracer.shading.direct import DirectLighting
 from raytracer.shading.frosted import pass_frosted
 from raytracer.shading.interfaces import Interface, interface_at, onward_origin, split_at, turned, turning_normal
 from raytracer.shading.media import cross_surface
-from raytracer.shading.paths import MOST_SURFACES, RAY
+from raytracer.shading.paths import MOST_SURFACES, RAY, SEEKER
 from raytracer.shading.point import ShadingPoint, local_frame
 from raytracer.shading.records import (
     MaterialBinding,
@@ -66,6 +66,9 @@ def pass_specular(point: ShadingPoint, lighting: DirectLighting, binding: Materi
     path = point.path
     interface = interface_at(point.setup.scene, path.media, point.surface, point.lanes)
     if binding.material.specular.alpha > 0.0 and not interface.is_void:
+        if path.start == SEEKER:
+            return False
+        path.lamp_weight = 1.0
         pass_frosted(point, lighting, binding, interface, ray)
     else:
         _reflect_or_refract(point, binding, interface, ray)
