@@ -25,9 +25,10 @@ from rayjit.vectors import (
 )
 from raytracer.caustics.curvature import curvature_at, is_curved, turns_of
 from raytracer.caustics.sources import clearance_of
+from raytracer.geometry.lone_rays import closest_hit, shorten
 from raytracer.geometry.records import FAR, NOTHING, Ray
 from raytracer.geometry.surface import Surface, describe, just_beyond
-from raytracer.geometry.traversal import BLOCKED, any_hits, closest_hit, set_ray
+from raytracer.geometry.traversal import set_ray
 from raytracer.lights.records import Light
 from raytracer.sampling.sequences import mixed, uniform
 from raytracer.shading.caustics import link
@@ -257,12 +258,12 @@ def is_unblocked(ends: Ends, chain: Chain) -> bool:
     if not (chain.is_bent and lane_max(chain.weight) > 0.0):
         return False
     _add_segment(chain, origin, direction, left, ends.light.instance)
-    any_hits(scene.geometry.solids, chain.segments, chain.segment_count, ends.setup.tracer)
-    ends.rays += chain.segment_count
-    is_blocked = False
     for i in range(chain.segment_count):
-        is_blocked |= chain.segments[i].distance == BLOCKED
-    return not is_blocked
+        shorten(scene.geometry.solids, chain.segments[i])
+        ends.rays += 1
+        if chain.segments[i].instance != NOTHING:
+            return False
+    return True
 
 
 @inline

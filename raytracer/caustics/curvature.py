@@ -1,15 +1,15 @@
-"""How fast a shading normal turns along its surface. Differences serve every kind of shape and map alike."""
+"""How fast a shading normal turns along its surface."""
 
 from typing import NamedTuple
 
 from rayjit.language import Vec, copy, inline, local, noinline, splat
 from rayjit.vectors import Vecs, cross, dots_with, frame_around, lane_max, length, scaled, shifted, spread
-from raytracer.geometry.surface import Surface, slide
+from raytracer.geometry.surface import Surface, normal_slopes, slide
 from raytracer.sampling.textures import Texture
 from raytracer.shading import maps
 from raytracer.shading.records import MaterialBinding
 
-# Steps, as shares of what the normal varies over. They balance rounding against the error of a difference.
+# Under a map, the slopes are differences. These are their steps, as shares of what the normal varies over.
 _OF_TRIANGLE = 0.04
 _OF_SHAPE = 0.004
 _OF_TEXEL = 0.06
@@ -46,19 +46,18 @@ def _step(binding: MaterialBinding, surface: Surface) -> float:
 
 
 @noinline
-def _normal_beside(binding: MaterialBinding, surface: Surface, step: Vec, is_mapped: bool) -> Vec:
+def _normal_beside(binding: MaterialBinding, surface: Surface, step: Vec) -> Vec:
     beside = local(Surface)
     copy(surface, beside)
-    slide(beside, step, is_mapped)
-    if is_mapped:
-        maps.tilt_normal(binding.material, beside)
+    slide(beside, step)
+    maps.tilt_normal(binding.material, beside)
     return beside.shading_normal
 
 
 @inline
-def _slope(binding: MaterialBinding, surface: Surface, tangent: Vec, step: float, is_mapped: bool) -> Vec:
-    ahead = _normal_beside(binding, surface, tangent * step, is_mapped)
-    change = ahead - _normal_beside(binding, surface, tangent * -step, is_mapped)
+def _slope(binding: MaterialBinding, surface: Surface, tangent: Vec, step: float) -> Vec:
+    ahead = _normal_beside(binding, surface, tangent * step)
+    change = ahead - _normal_beside(binding, surface, tangent * -step)
     return change * (0.5 / step) if lane_max(abs(change)) > _ROUNDING else splat(0.0)
 
 
@@ -71,8 +70,11 @@ def curvature_at(binding: MaterialBinding, surface: Surface, is_of_face: bool) -
     if instance.is_mesh and not (is_mapped or is_smooth):
         return Curvature(splat(0.0), splat(0.0), splat(0.0), splat(0.0))
     x, y, _ = frame_around(surface.normal)
+    if not is_mapped:
+        along_x, along_y = normal_slopes(surface, x, y)
+        return Curvature(x, y, along_x, along_y)
     step = _step(binding, surface)
-    return Curvature(x, y, _slope(binding, surface, x, step, is_mapped), _slope(binding, surface, y, step, is_mapped))
+    return Curvature(x, y, _slope(binding, surface, x, step), _slope(binding, surface, y, step))
 
 
 @inline

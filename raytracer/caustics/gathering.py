@@ -5,11 +5,9 @@ from typing import Annotated
 from rayjit.language import Pointer, Struct, Vec, inline, local, maximum, noinline, splat, store, view
 from rayjit.vectors import dot, lane_max, lane_sum
 from raytracer.caustics.chains import determinant, is_unblocked
-from raytracer.caustics.guide import MOST_CANDIDATES, Guide
+from raytracer.caustics.guide import Guide
 from raytracer.caustics.newton import Root, are_same, no_root
 from raytracer.caustics.roots import (
-    SOLVABLE,
-    TAME_ONLY,
     Search,
     choose_light,
     next_uniform,
@@ -19,8 +17,8 @@ from raytracer.caustics.roots import (
     seed_of,
     start_search,
     starts_to_find_again,
-    takes_part,
 )
+from raytracer.caustics.seeds import predicted
 from raytracer.caustics.sources import fading, source_from, source_point, sources_from
 from raytracer.geometry.records import NOTHING
 from raytracer.lights.records import BY_AREA, ENDLESS
@@ -32,6 +30,7 @@ SURE_WORTH = 0.5  # a chain that is expected to be worth this much is always sol
 LEAST_CHANCE = 1 / 32  # shared among a leaf's candidates, however dim they are
 # The chances of also trying a random start: beside a trusted prediction, a doubted one, and none.
 TRUSTED, DOUBTED, UNGUIDED = 1 / 32, 1 / 4, 1 / 128
+BEHIND = 1 / 8  # the chance of solving one that seems to come from well behind the receiver
 TRIED_SOURCES = 16
 _CHOICE, _SOURCE = range(2)  # dimensions
 
@@ -144,12 +143,16 @@ def _try_random_start(
 @inline
 def _add_candidate(query: Query, search: Search, candidate: int, chance: float, worth: float, u: float) -> None:
     seed = seed_of(search, candidate)
+    if dot(predicted(seed, query.origin, seed.source), query.normal) < -0.5:
+        if next_uniform(search) >= BEHIND:
+            return
+        chance *= BEHIND
     draw = local(_Draw)
     choose_light(search, seed.light)
     _draw_source(query, search, draw, seed.last_vertex, u)
     root = predicted_root(search, candidate)
     _add_arrival(query, search, root, _irradiance(query, search, draw, root, candidate) / chance)
-    is_trusted = seed.is_flat or (search.candidates[candidate].is_tame and root.doubt >= 0.0)
+    is_trusted = seed.is_flat or (candidate < search.tame_count and root.doubt >= 0.0)
     again = TRUSTED if is_trusted else DOUBTED
     if next_uniform(search) < again:
         _try_random_start(query, search, draw, candidate, root, chance * again, worth)
@@ -168,47 +171,45 @@ def _add_unguided(query: Query, search: Search, worth: float, u: float) -> None:
     _try_random_start(query, search, draw, NOTHING, no_root(), UNGUIDED / float(lights), worth)
 
 
-class _Weights(Struct):
-    of: Annotated[Pointer[float], MOST_CANDIDATES]
-
-
 @inline
-def _weigh_candidates(query: Query, search: Search, weights: Pointer[float]) -> float:
-    total = 0.0
-    for i in range(search.count):
+def _add_some(query: Query, search: Search, first: int, end: int, worth: float, u: float, v: float) -> float:
+    """Systematic sampling: their chances lie end to end, and those are chosen that hold u plus a whole number.
+
+    Returns the u for those that follow.
+    """
+    least = LEAST_CHANCE / float(max(search.count, 1))
+    for i in range(first, end):
         candidate = search.candidates[i]
-        cosine = dot(candidate.direction, query.normal)
-        facing = max(cosine, 0.0) + (0.1 if cosine > -0.3 else 0.01)  # its direction is that at its seed
-        weights[i] = candidate.direction.w * facing if takes_part(search, candidate) else -1.0
-        total += max(weights[i], 0.0)
-    return total
+        all_chances = candidate.remaining * worth + least * float(end - i)
+        if u >= all_chances:
+            return u - all_chances
+        chance = min(candidate.irradiance * worth + least, 1.0)
+        u -= chance
+        if u < 0.0:
+            u += 1.0
+            _add_candidate(query, search, i, chance, worth, v)
+    return u
 
 
 @noinline
 def gather(query: Query) -> None:
     search = local(Search)
-    weights = local(_Weights).of
     guide = view(Guide, query.setup.settings.caustics.guide)
-    start_search(search, guide, query.origin, TAME_ONLY if query.meets_light_paths else SOLVABLE)
+    start_search(search, guide, query.origin, query.meets_light_paths)
     search.ends.setup = query.setup
     search.ends.media = query.media
     search.ends.lanes = query.lanes
     search.key = mixed(mixed(query.sampler.seed, query.sampler.index), query.dimension + query.sample)
     query.count = 0
-    total = _weigh_candidates(query, search, weights)
+    total = search.candidates[0].remaining if search.tame_count else 0.0
+    total += search.candidates[search.tame_count].remaining if search.count > search.tame_count else 0.0
     worth = min(query.worth / SURE_WORTH, (float(MOST_SOLVED) - 2.0 * LEAST_CHANCE) / max(total, 1e-30))
-    u = v = 0.0
-    if total > 0.0:
-        u, v = point_of(
-            query.sampler, open_stream(query.sampler, query.dimension + _CHOICE, query.samples), query.sample
-        )
-    # Systematic sampling: the chances lie end to end, and those are chosen that hold u or u plus a whole number.
-    for i in range(search.count if total > 0.0 else 0):
-        chance = min(weights[i] * worth + LEAST_CHANCE / float(search.count), 1.0) if weights[i] >= 0.0 else 0.0
-        u -= chance
-        if u < 0.0:
-            u += 1.0
-            _add_candidate(query, search, i, chance, worth, v)
+    if search.count:
+        choices = open_stream(query.sampler, query.dimension + _CHOICE, query.samples)
+        u, v = point_of(query.sampler, choices, query.sample)
+        for part in range(2):
+            first, end = (0, search.tame_count) if part == 0 else (search.tame_count, search.count)
+            u = _add_some(query, search, first, end, worth, u, v)
     if next_uniform(search) < UNGUIDED:
         _add_unguided(query, search, worth, next_uniform(search))
     query.work += search.ends.rays

@@ -8,7 +8,7 @@ from rayjit.memory import records
 from raytracer.caustics import kernel
 from raytracer.caustics.catchers import catchers_for
 from raytracer.caustics.optics import Optics
-from raytracer.caustics.survey import run_orders, survey
+from raytracer.caustics.survey import Receivers, run_orders, survey
 from raytracer.caustics.trials import LampImage, Sighting
 
 SCOUTS = 1 << 14
@@ -28,7 +28,7 @@ def images_of(
     optics: Optics, eye: np.ndarray, forward: np.ndarray, points: np.ndarray, lights: np.ndarray, threads: int
 ) -> Images:
     """All in the kernels' space. `lights` says which packed light each point is on; a sun's is its direction."""
-    guide = survey(optics, catchers_for(eye[None], forward[None]), False, SCOUTS, threads)
+    guide = survey(optics, Receivers(catchers_for(eye[None], forward[None]), False, lambda _: 1), SCOUTS, threads)
     sources = records(float, 4 * len(points)).reshape(-1, 4)
     sources[:, :3] = points
     images = records(LampImage, MOST_IMAGES)

@@ -3,12 +3,12 @@
 from rayjit.entry import entry
 from rayjit.language import view
 from raytracer.caustics.gathering import gather
-from raytracer.caustics.guide import Planting, plant
+from raytracer.caustics.planting import Planting, Sorting, plant, sort_candidates
 from raytracer.caustics.scouts import Scouting, scout
 from raytracer.caustics.trials import Sighting, Trial, find_images, try_seeds
 from raytracer.shading.caustic_light import SOLVE, Query
 
-SCOUT, PLANT, TRY, SIGHT = range(SOLVE + 1, SOLVE + 5)
+SCOUT, PLANT, TRY, SORT, SIGHT = range(SOLVE + 1, SOLVE + 6)
 
 
 @entry
@@ -22,5 +22,7 @@ def caustics_kernel(order: int, job: int) -> None:
         plant(view(Planting, job))
     elif order == TRY:
         try_seeds(view(Trial, job))
+    elif order == SORT:
+        sort_candidates(view(Sorting, job))
     else:
         find_images(view(Sighting, job))

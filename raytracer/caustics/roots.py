@@ -17,14 +17,13 @@ from raytracer.geometry.records import NOTHING
 from raytracer.sampling.sequences import mixed, uniform
 
 MOST_STARTS = 1024  # a chain that takes more to find again counts for this many
-TAME_ONLY, SOLVABLE, ALL = range(3)  # which candidates take part
 
 
 class Search(Struct):
     guide: Ref[Guide]
     candidates: Pointer[Candidate]
     count: Int32
-    scope: Int32
+    tame_count: Int32
     light: Int32
     key: int  # of its random numbers
     ends: Ends
@@ -32,12 +31,12 @@ class Search(Struct):
 
 
 @inline
-def start_search(search: Search, guide: Guide, origin: Vec, scope: int) -> None:
+def start_search(search: Search, guide: Guide, origin: Vec, is_tame_only: bool) -> None:
     leaf = leaf_at(guide, origin)
     search.guide = guide
     search.candidates = guide.candidates + leaf.first
-    search.count = leaf.count
-    search.scope = scope
+    search.count = leaf.tame_count if is_tame_only else leaf.count
+    search.tame_count = leaf.tame_count
     search.ends.origin = origin
     search.ends.rays = 0
 
@@ -46,11 +45,6 @@ def start_search(search: Search, guide: Guide, origin: Vec, scope: int) -> None:
 def choose_light(search: Search, index: int) -> None:
     search.light = index
     search.ends.light = search.ends.setup.scene.lights.items[index]
-
-
-@inline
-def takes_part(search: Search, candidate: Candidate) -> bool:
-    return candidate.is_tame or search.scope == ALL or (search.scope == SOLVABLE and candidate.is_of_small_light)
 
 
 @inline
@@ -71,7 +65,7 @@ def owner_of(search: Search, code: int, direction: Vec) -> int:
     owner = NOTHING
     least = 5.0
     for i in range(search.count):
-        if search.candidates[i].key == key and takes_part(search, search.candidates[i]):
+        if search.candidates[i].key == key:
             error = predicted(seed_of(search, i), search.ends.origin, search.ends.source) - direction
             if dot(error, error) < least:
                 least = dot(error, error)

@@ -3,8 +3,6 @@
 They carry on through opaque things, and mark those seeds as shadowed: light may get through a gap that no photon finds.
 """
 
-from typing import Annotated
-
 from brdf.lanes import Wavelengths, use_rgb
 from rayjit.language import Int32, Pointer, Ref, Struct, Vec, inline, local, noinline, sqrt
 from rayjit.vectors import PI, dot, lane_max, length
@@ -12,9 +10,10 @@ from raytracer.caustics.chains import Chain, Ends, determinant, follow
 from raytracer.caustics.photons import Photon, launch, pass_optic
 from raytracer.caustics.seeds import Seed, make_seed
 from raytracer.caustics.targets import Targets
+from raytracer.geometry.lone_rays import closest_hit, shorten
 from raytracer.geometry.records import FAR, NOTHING, Ray
 from raytracer.geometry.surface import Surface, describe, just_beyond
-from raytracer.geometry.traversal import closest_hit, closest_hits, set_ray
+from raytracer.geometry.traversal import set_ray
 from raytracer.sampling.sequences import SOBOL, mixed
 from raytracer.shading.setup import Setup
 
@@ -45,8 +44,6 @@ class Scouting(Struct):
     first: int
     count: int
     total: int  # photons in all tasks
-    cells: Pointer[Int32]  # for each photon
-    worths: Pointer[float]  # its share of its cell's flux, if it left a seed
     seeds: Pointer[Seed]
     seed_count: int
     capacity: int
@@ -76,6 +73,8 @@ def _leave_seed(job: Scouting, flight: _Flight, position: Vec, to_light: Vec, co
     seed = job.seeds[job.seed_count]
     make_seed(seed, ends, chain, photon.light)
     seed.is_shadowed = flight.opaque > 0
+    seed.cell = photon.cell
+    seed.flux = lane_max(abs(photon.power))
     seed.irradiance = photon.intensity * lane_max(chain.weight) / abs(determinant(chain))
     area = lane_max(abs(photon.power)) / (float(job.total) * seed.irradiance * max(cosine, 0.1))
     seed.radius = sqrt(OVERLAP * area / PI)
@@ -113,13 +112,14 @@ def _comes_from_afar(setup: Setup, flight: _Flight, ray: Ray) -> bool:
 
 
 @inline
-def _fly(job: Scouting, flight: _Flight, rays: Pointer[Ray]) -> None:
+def _fly(job: Scouting, flight: _Flight, ray: Ray) -> None:
     scene = job.setup.scene
     photon = flight.photon
-    ray = rays[0]
     surface = local(Surface)
     while flight.opaque <= MOST_OPAQUE and not photon.is_frosted:
-        closest_hits(scene.geometry, rays, 1, job.setup.tracer)
+        shorten(scene.geometry.solids, ray)
+        if scene.geometry.has_panes:
+            shorten(scene.geometry.panes, ray)
         if photon.is_bent:
             _pass_catchers(job, flight, ray)
         if ray.instance == NOTHING:
@@ -137,15 +137,11 @@ def _fly(job: Scouting, flight: _Flight, rays: Pointer[Ray]) -> None:
             return
 
 
-class _OneRay(Struct):
-    rays: Annotated[Pointer[Ray], 1]
-
-
 @noinline
 def scout(job: Scouting) -> None:
     flight = local(_Flight)
     photon = flight.photon
-    rays = local(_OneRay).rays
+    ray = local(Ray)
     photon.lanes = local(Wavelengths)
     use_rgb(photon.lanes)
     photon.sampler.kind = SOBOL
@@ -153,16 +149,11 @@ def scout(job: Scouting) -> None:
     for i in range(job.count):
         photon.sampler.index = job.first + i
         flight.opaque = 0
-        if not launch(job.setup, job.targets, photon, rays[0]):
+        if not launch(job.setup, job.targets, photon, ray):
             continue
         light = job.setup.scene.lights.items[photon.light]
         if not job.is_solvable[photon.light]:
             continue
-        if light.is_distant and not _comes_from_afar(job.setup, flight, rays[0]):
+        if light.is_distant and not _comes_from_afar(job.setup, flight, ray):
             continue
-        power = lane_max(abs(photon.power))
-        seeds_before = job.seed_count
-        _fly(job, flight, rays)
-        if job.seed_count > seeds_before:
-            job.cells[i] = photon.cell
-            job.worths[i] = power * (SHADOWED * SHADOWED if job.seeds[seeds_before].is_shadowed else 1.0)
+        _fly(job, flight, ray)

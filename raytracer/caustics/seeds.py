@@ -21,6 +21,8 @@ class Seed(Struct):
     branch: int  # seeds that differ in this cannot stand for each other
     light: Int32
     first_instance: Int32
+    cell: Int32  # of the targets, where its photon was aimed
+    flux: float  # of that photon
     is_flat: bool
     is_shadowed: bool
     concentration: float  # its irradiance over that of a straight ray of the same length

@@ -3,29 +3,32 @@
 All of it follows from the scene alone, whatever the threads or the render's seed.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from rayjit.memory import Memory, address_of, records
+from rayjit.memory import Memory, records
 from raytracer.caustics import kernel
-from raytracer.caustics.guide import MOST_CANDIDATES, Candidate, Guide, Node, Planting
+from raytracer.caustics.guide import Candidate, Guide, Node
 from raytracer.caustics.kernel import caustics_kernel
 from raytracer.caustics.optics import Optics
-from raytracer.caustics.scouts import Scouting
+from raytracer.caustics.planting import MOST_CANDIDATES, Ball, Planting, Sorting
+from raytracer.caustics.scouts import SHADOWED, Scouting
 from raytracer.caustics.seeds import Seed
 from raytracer.caustics.trials import Trial
 from raytracer.geometry.traversal import Tracer
 from raytracer.shading.setup import Setup
 
-FIRST_ROUNDS = (1 << 14, 1 << 14)  # photons that only learn where to aim; the last of them also try the guide
+FIRST_ROUNDS = (1 << 13, 1 << 14)  # photons that only learn where to aim
+TRIAL_SHARE = 4  # of the rest, one in this many more go to try the guide
 PHOTONS_PER_TASK = 1 << 12
 SEEDS_PER_PHOTON = 4  # at most, on average
 # A class is tame if the guide led to this share of at least so many chains, none of which focused its light further.
-TAME_SHARE, FEWEST_TRIED, MOST_CONCENTRATED = 0.97, 12, 16
+TAME_SHARE, FEWEST_TRIED, MOST_CONCENTRATED = 0.985, 8, 16
+MOST_TRIED = 256  # of one class
 
 
 @dataclass(frozen=True)
@@ -50,50 +53,64 @@ def run_orders(optics: Optics, order: int, struct: type, jobs: Iterable[dict[str
         return list(pool.map(run, jobs))
 
 
-def survey(optics: Optics, catchers: np.ndarray, lands_on_surfaces: bool, photons: int, threads: int) -> Survey:
+class Receivers(NamedTuple):
+    """Where the solver will be asked."""
+
+    catchers: np.ndarray
+    has_surfaces: bool
+    relevance: Callable[[np.ndarray], np.ndarray | float]  # of positions, from 0 to 1
+    most_candidates: int = MOST_CANDIDATES
+
+
+def survey(optics: Optics, receivers: Receivers, photons: int, threads: int) -> Survey:
     worths = None
-    rounds = []
-    for number, count in enumerate((*FIRST_ROUNDS, photons)):
-        memory = Memory()
-        fields = {
-            "targets": optics.aims.pack(memory, worths),
-            "catchers": catchers,
-            "catcher_count": len(catchers),
-            "lands_on_surfaces": lands_on_surfaces,
-            "is_solvable": optics.is_solvable,
-            "seed": number,
-            "total": count,
-        }
-        seeds, flux = _scout(optics, fields, threads)
-        rounds.append(seeds)
-        # Between sampling by flux and sampling evenly, so that dim chains get seeds too.
-        worths = np.sqrt(flux)
+    for number, count in enumerate(FIRST_ROUNDS):
+        worths = _worths(optics, receivers, _scout(optics, receivers, worths, number, count, threads))
+    number = len(FIRST_ROUNDS)
     memory = Memory()
-    guide, candidates, seeds = _plant(memory, optics, rounds[-1])
-    tame = _tame_classes(optics, guide, rounds[-2], threads)
-    candidates["is_tame"] = np.isin(seeds["chain_class"], tame)[candidates["seed"]]
-    candidates["is_of_small_light"] = optics.is_small[seeds["light"]][candidates["seed"]]
+    seeds = _scout(optics, receivers, worths, number, photons, threads)
+    guide, seeds, node_count = _plant(memory, optics, seeds, receivers.most_candidates)
+    held_out = _scout(optics, receivers, worths, number + 1, photons // TRIAL_SHARE, threads)
+    tame = _tame_classes(optics, guide, held_out, threads)
+    flags = {"is_tame": np.isin(seeds["chain_class"], tame), "is_small": optics.is_small[seeds["light"]]}
+    scratch = Memory()
+    caustics_kernel(kernel.SORT, scratch.new(Sorting, guide=guide, node_count=node_count, **flags))
     return Survey(memory, guide, _hashed(tame))
 
 
-def _scout(optics: Optics, fields: dict[str, Any], threads: int) -> tuple[np.ndarray, np.ndarray]:
-    """The seeds, and the flux through each cell of the targets that left one."""
-    total = fields["total"]
-    cells = np.zeros(total, np.int32)
-    worths = np.zeros(total, np.float32)
+def _scout(
+    optics: Optics, receivers: Receivers, worths: np.ndarray | None, number: int, total: int, threads: int
+) -> np.ndarray:
+    """The seeds that one round of photons leaves."""
+    memory = Memory()
     capacity = SEEDS_PER_PHOTON * PHOTONS_PER_TASK
     rooms = records(Seed, SEEDS_PER_PHOTON * total).reshape(-1, capacity)
-    jobs = [
-        fields
-        | {"first": first, "count": PHOTONS_PER_TASK, "cells": cells[first:], "worths": worths[first:]}
-        | {"seeds": room, "capacity": capacity}
-        for first, room in zip(range(0, total, PHOTONS_PER_TASK), rooms, strict=True)
-    ]
+    fields = {
+        "targets": optics.aims.pack(memory, worths),
+        "catchers": receivers.catchers,
+        "catcher_count": len(receivers.catchers),
+        "lands_on_surfaces": receivers.has_surfaces,
+        "is_solvable": optics.is_solvable,
+        "seed": number,
+        "count": PHOTONS_PER_TASK,
+        "total": total,
+        "capacity": capacity,
+    }
+    jobs = [fields | {"first": task * PHOTONS_PER_TASK, "seeds": room} for task, room in enumerate(rooms)]
     counts = [job["seed_count"] for job in run_orders(optics, kernel.SCOUT, Scouting, jobs, threads)]
     seeds = records(Seed, sum(counts))
     for room, count, end in zip(rooms, counts, np.cumsum(counts), strict=True):
         _as_bytes(seeds)[end - count : end] = _as_bytes(room)[:count]
-    return seeds, np.bincount(cells, worths, int(np.prod(optics.aims.shape)))
+    return seeds
+
+
+def _worths(optics: Optics, receivers: Receivers, seeds: np.ndarray) -> np.ndarray:
+    """Of the targets' cells. Roots of the flux lie between following and ignoring it, so dim chains get seeds."""
+    flux = seeds["flux"].astype(float) * receivers.relevance(seeds["position"][:, :3])
+    flux *= np.where(seeds["is_shadowed"], SHADOWED**2, 1)
+    numbers = np.unique(seeds["chain_class"], return_inverse=True)[1]
+    of_class = np.bincount(numbers, flux)[numbers]
+    return np.sqrt(np.bincount(seeds["cell"], flux / np.sqrt(of_class + 1e-300), int(np.prod(optics.aims.shape))))
 
 
 def _as_bytes(structs: np.ndarray) -> np.ndarray:
@@ -107,16 +124,20 @@ def _taken(structs: np.ndarray, struct: type, indices: np.ndarray) -> np.ndarray
     return chosen
 
 
-def _plant(memory: Memory, optics: Optics, seeds: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The guide, its candidates, and those of the seeds that they use."""
+def _plant(
+    memory: Memory, optics: Optics, seeds: np.ndarray, most_candidates: int
+) -> tuple[np.ndarray, np.ndarray, int]:
+    """The guide, those of the seeds that it uses, and its number of nodes."""
     count = len(seeds)
     positions = seeds["position"][:, :3]
     # Outlying seeds and places belong to the leaves at the edge.
     some = np.sort(positions[:: count // 4096 + 1], axis=0) if count else np.zeros((1, 3))
     low, high = some[len(some) // 500], some[-1 - len(some) // 500]
-    balls = records(float, 4 * count).reshape(count, 4)
-    balls[:, :3] = positions.clip(low, high)
-    balls[:, 3] = seeds["radius"]
+    balls = records(Ball, count)
+    balls["centre"][:, :3] = positions.clip(low, high)
+    balls["centre"][:, 3] = seeds["radius"]
+    for name in ("branch", "irradiance", "cover"):
+        balls[name] = seeds[name]
     nodes = records(Node, count + 1)
     candidates = records(Candidate, 16 * count + MOST_CANDIDATES)
     lists = np.zeros(32 * count + 2, np.int32)
@@ -126,7 +147,8 @@ def _plant(memory: Memory, optics: Optics, seeds: np.ndarray) -> tuple[np.ndarra
         Planting,
         guide={"nodes": nodes, "candidates": candidates, "seeds": seeds},
         seed_count=count,
-        balls=address_of(balls),
+        balls=balls,
+        most_candidates=most_candidates,
         low=low,
         high=high,
         lists=lists,
@@ -150,11 +172,17 @@ def _plant(memory: Memory, optics: Optics, seeds: np.ndarray) -> tuple[np.ndarra
         light_count=len(optics.is_small),
         sizes=optics.sizes,
     )
-    return guide, candidates, seeds
+    return guide, seeds, int(job["node_count"][0])
 
 
 def _tame_classes(optics: Optics, guide: np.ndarray, seeds: np.ndarray, threads: int) -> np.ndarray:
-    seeds = _taken(seeds, Seed, np.flatnonzero(~seeds["is_shadowed"]))
+    is_focused = (seeds["concentration"] > MOST_CONCENTRATED) & ~seeds["is_flat"] & ~seeds["is_shadowed"]
+    focused = seeds["chain_class"][is_focused]
+    lit = np.flatnonzero(~(seeds["is_shadowed"] | np.isin(seeds["chain_class"], focused)))
+    lit = lit[np.argsort(seeds["chain_class"][lit], kind="stable")]
+    _, starts, counts = np.unique(seeds["chain_class"][lit], return_index=True, return_counts=True)
+    places = np.arange(len(lit)) - starts.repeat(counts)
+    seeds = _taken(seeds, Seed, lit[(places < MOST_TRIED) & (counts.repeat(counts) >= FEWEST_TRIED)])
     found = np.zeros(len(seeds), bool)
     jobs = [
         {
@@ -167,9 +195,7 @@ def _tame_classes(optics: Optics, guide: np.ndarray, seeds: np.ndarray, threads:
     ]
     run_orders(optics, kernel.TRY, Trial, jobs, threads)
     classes, numbers = np.unique(seeds["chain_class"], return_inverse=True)
-    tried = np.bincount(numbers)
-    focused = np.bincount(numbers, (seeds["concentration"] > MOST_CONCENTRATED) & ~seeds["is_flat"])
-    return classes[(tried >= FEWEST_TRIED) & (np.bincount(numbers, found) >= TAME_SHARE * tried) & (focused == 0)]
+    return classes[np.bincount(numbers, found) >= TAME_SHARE * np.bincount(numbers)]
 
 
 def _hashed(classes: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from rayjit.vectors import frame_around, length
 from raytracer.caustics.chains import turn_for
 from raytracer.caustics.guide import Guide
 from raytracer.caustics.newton import Root, are_same
-from raytracer.caustics.roots import ALL, Search, choose_light, owner_of, predicted_root, seed_of, start_search
+from raytracer.caustics.roots import Search, choose_light, owner_of, predicted_root, seed_of, start_search
 from raytracer.caustics.seeds import Seed, closeness_of_image
 from raytracer.geometry.records import NOTHING
 from raytracer.shading.media import Media, find_media
@@ -49,7 +49,7 @@ class _Room(Struct):
 
 @inline
 def _stand_at(room: _Room, setup: Setup, guide: Guide, position: Vec) -> None:
-    start_search(room.search, guide, position, ALL)
+    start_search(room.search, guide, position, False)
     use_rgb(room.lanes)
     find_media(setup.scene, room.media, position, setup.tracer)
     room.search.ends.setup = setup

@@ -33,6 +33,7 @@ from raytracer.geometry import exact
 from raytracer.geometry.records import Instance, Ray, Triangle4, columns, vectors_at
 
 ROUNDING = 2.0**-21  # how far a surface may seem to lie from its place, as a share of the coordinates involved
+_SHORT_STEP = 0.004  # on a unit shape: it balances rounding against the error of a difference
 
 
 class Surface(Struct):
@@ -86,18 +87,24 @@ def _corner_normal(surface: Surface, stored: Vec) -> Vec:
     return normal if dot(stored, stored) > 0.0 else surface.normal
 
 
+@inline
+def _corner_normals(surface: Surface) -> Frame:
+    stored = at_corners(surface, surface.instance.normals)
+    # The geometric normal alone says which side is seen, even in a file whose normals oppose its winding.
+    side = 1.0 if dot(world_normal(surface.instance, stored.x + stored.y + stored.z), surface.normal) >= 0.0 else -1.0
+    first = _corner_normal(surface, stored.x * side)
+    return Frame(first, _corner_normal(surface, stored.y * side), _corner_normal(surface, stored.z * side))
+
+
 @noinline
 def smooth_normal(surface: Surface) -> None:
     """Interpolate the corners' normals by `weights`, and move shadow rays out to the curved surface (Hanika 2021)."""
-    stored = at_corners(surface, surface.instance.normals)
+    normals = _corner_normals(surface)
     weights = surface.weights
-    # The geometric normal alone says which side is seen, even in a file whose normals oppose its winding.
-    side = 1.0 if dot(world_normal(surface.instance, stored.x + stored.y + stored.z), surface.normal) >= 0.0 else -1.0
     total = bulge = splat(0.0)
     for corner in range(3):
-        given = stored.x if corner == 0 else stored.y if corner == 1 else stored.z
+        normal = normals.x if corner == 0 else normals.y if corner == 1 else normals.z
         place = surface.a if corner == 0 else surface.b if corner == 1 else surface.c
-        normal = _corner_normal(surface, given * side)
         total += normal * weights[corner]
         bulge += normal * (weights[corner] * max(dot(place - surface.position, normal), 0.0))
     surface.shading_normal = normalize(total) if dot(total, total) > 1e-12 else surface.normal
@@ -261,23 +268,55 @@ def tangent_frame(surface: Surface) -> Frame:
     return Frame(frame.x * side, frame.y * (-side if is_mirrored else side), frame.z * side)
 
 
+@inline
+def _weights_along(surface: Surface, step: Vec) -> Vec:
+    """How a step changes the weights of the triangle's corners."""
+    a, b, c = surface.a, surface.b, surface.c
+    across = cross(step, surface.normal)
+    return vec(dot(across, c - b), dot(across, a - c), dot(across, b - a)) / dot(cross(b - a, c - a), surface.normal)
+
+
 @noinline
-def slide(surface: Surface, step: Vec, has_coordinates: bool) -> None:
+def slide(surface: Surface, step: Vec) -> None:
     """Move a short step along it. A triangle goes on past its edges, so that its normals vary smoothly."""
     instance = surface.instance
     if instance.is_mesh:
-        a, b, c = surface.a, surface.b, surface.c
-        across = cross(step, surface.normal)
-        doubled_area = dot(cross(b - a, c - a), surface.normal)
-        surface.weights += vec(dot(across, c - b), dot(across, a - c), dot(across, b - a)) / doubled_area
+        surface.weights += _weights_along(surface, step)
         surface.shading_normal = surface.normal
         if instance.normals:
             smooth_normal(surface)
-        if has_coordinates:
-            _triangle_coordinates(surface)
+        _triangle_coordinates(surface)
         return
     surface.weights += to_world(columns(instance.to_local), step)
     normal = world_normal(instance, _unit_normal(instance, surface.weights, surface.primitive))
     surface.normal = surface.shading_normal = normal if surface.is_front else -normal
-    if has_coordinates:
-        _exact_coordinates(surface)
+    _exact_coordinates(surface)
+
+
+@inline
+def _slope_of_smooth_normal(surface: Surface, normals: Frame, step: Vec) -> Vec:
+    total = to_world(normals, surface.weights)
+    change = to_world(normals, _weights_along(surface, step)) / length(total)
+    change -= surface.shading_normal * dot(change, surface.shading_normal)
+    return change if dot(total, surface.shading_normal) > 0.0 else -change
+
+
+@inline
+def _slope_of_exact_normal(surface: Surface, step: Vec) -> Vec:
+    shape = surface.instance
+    move = to_world(columns(shape.to_local), step)
+    size = _SHORT_STEP / length(move)
+    ahead = world_normal(shape, _unit_normal(shape, surface.weights + move * size, surface.primitive))
+    behind = world_normal(shape, _unit_normal(shape, surface.weights - move * size, surface.primitive))
+    return (ahead - behind) * ((0.5 if surface.is_front else -0.5) / size)
+
+
+@inline
+def normal_slopes(surface: Surface, x: Vec, y: Vec) -> tuple[Vec, Vec]:
+    """How fast the shading normal turns along two tangents, before any map tilts it."""
+    if not surface.instance.is_mesh:
+        return _slope_of_exact_normal(surface, x), _slope_of_exact_normal(surface, y)
+    normals = _corner_normals(surface)
+    if lane_max(abs(normals.x - normals.y) + abs(normals.x - normals.z)) < 1e-6:
+        return splat(0.0), splat(0.0)
+    return _slope_of_smooth_normal(surface, normals, x), _slope_of_smooth_normal(surface, normals, y)

@@ -403,14 +403,6 @@ def closest_hits(geometry: Geometry, rays: Pointer[Ray], count: int, tracer: Tra
         closest_in(geometry.panes, rays, count, tracer)
 
 
-@inline
-def closest_hit(aggregate: Aggregate, origin: Vec, direction: Vec, limit: float, tracer: Tracer) -> Ray:
-    """For rare needs. The ray that comes back lasts until the next use of `tracer.few`."""
-    set_ray(tracer.few[0], origin, direction, limit, NOTHING)
-    closest_in(aggregate, tracer.few, 1, tracer)
-    return tracer.few[0]
-
-
 @noinline
 def any_hits(aggregate: Aggregate, rays: Pointer[Ray], count: int, tracer: Tracer) -> None:
     """Set the distance of each ray that meets something to BLOCKED."""

@@ -1,6 +1,7 @@
 """Get a prepared scene ready for the light that comes by its mirrors and glass, in a picture or at probes."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from rayjit.memory import Memory, records
 from raytracer.caustics.catchers import catchers_for
 from raytracer.caustics.kernel import caustics_kernel
 from raytracer.caustics.scouts import Catcher
-from raytracer.caustics.survey import Survey, survey
+from raytracer.caustics.survey import Receivers, Survey, survey
 from raytracer.memos import kept_with_first_argument
 from raytracer.rendering.light_image import LightTracer
 from raytracer.rendering.noise import DARK, typical_brightness
@@ -20,6 +21,8 @@ from raytracer.scene.settings import Render
 from raytracer.shading.caustics import Caustics
 
 FEWEST_SCOUTS, MOST_SCOUTS = 1 << 15, 1 << 17
+MOST_CANDIDATES = 64
+OUT_OF_VIEW = 0.02  # the relevance of places that only mirrors and bounces show
 PREVIEW_PIXELS, PREVIEW_SAMPLES = 512, 4
 TRIAL_PATHS, TRIALS = 1 << 15, 3
 COARSE_CELLS = 16  # along a picture's side: the trials judge brightness in these
@@ -61,6 +64,13 @@ def _pack(prepared: Prepared, found: Survey | None, has_light_paths: bool, level
     )
 
 
+def _relevance(camera: dict[str, Any], positions: np.ndarray) -> np.ndarray:
+    x, y, depth = np.array([camera["right"], camera["up"], camera["forward"]]) @ (positions - camera["start"]).T
+    half_pixel = camera["pixel"] / 2 * (1 if camera["is_parallel"] else depth + camera["depth"])
+    is_in_view = (np.abs(x) < camera["width"] * half_pixel) & (np.abs(y) < camera["height"] * half_pixel)
+    return np.where(is_in_view, 1, OUT_OF_VIEW)
+
+
 @kept_with_first_argument
 def _survey_of_surfaces(prepared: Prepared, *, threads: int) -> Survey | None:
     optics = prepared.optics
@@ -69,7 +79,12 @@ def _survey_of_surfaces(prepared: Prepared, *, threads: int) -> Survey | None:
         return None
     pixels = prepared.camera["width"] * prepared.camera["height"]
     scouts = min(max(1 << pixels.bit_length() - 1, FEWEST_SCOUTS), MOST_SCOUTS)
-    return survey(optics, records(Catcher, 0), True, scouts, threads)
+    return survey(
+        optics,
+        Receivers(records(Catcher, 0), True, partial(_relevance, prepared.camera), MOST_CANDIDATES),
+        scouts,
+        threads,
+    )
 
 
 @kept_with_first_argument
@@ -84,7 +99,8 @@ def _for_meters(prepared: Prepared, has_bounces: bool, *, threads: int) -> np.nd
     found = None
     if optics.is_solvable.any():
         catchers = catchers_for(prepared.space.points(prepared.meters[:, :3]), prepared.meters[:, 3:])
-        found = survey(optics, catchers, has_bounces or optics.has_frosted_glass, MOST_SCOUTS // 2, threads)
+        receivers = Receivers(catchers, has_bounces or optics.has_frosted_glass, lambda _: 1)
+        found = survey(optics, receivers, MOST_SCOUTS // 2, threads)
     return _pack(prepared, found, False, 0)
 
 

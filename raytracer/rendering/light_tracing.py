@@ -13,9 +13,10 @@ from rayjit.vectors import PI, dot, lane_max, length, normalize, to_local, to_wo
 from raytracer.caustics.photons import LENS, WAVELENGTH, Photon, launch, next_numbers, pass_optic
 from raytracer.caustics.sources import fading
 from raytracer.caustics.targets import Targets
+from raytracer.geometry.lone_rays import closest_hit
 from raytracer.geometry.records import FAR, NOTHING, Ray
 from raytracer.geometry.surface import Surface, describe, just_beyond, just_off
-from raytracer.geometry.traversal import BLOCKED, MOST_RAYS, Tracer, any_hits, closest_hit, closest_hits, set_ray
+from raytracer.geometry.traversal import BLOCKED, MOST_RAYS, Tracer, any_hits, closest_hits, set_ray
 from raytracer.rendering.camera import Camera
 from raytracer.rendering.wavelengths import Spectrometer, choose_wavelengths
 from raytracer.sampling.sequences import SOBOL, mixed, pair

@@ -8,9 +8,10 @@ from typing import Annotated
 
 from rayjit.language import Int32, Pointer, Struct, Vec, bits, inline, local, noinline
 from rayjit.vectors import dot, vec
+from raytracer.geometry.lone_rays import closest_hit
 from raytracer.geometry.records import FAR, NOTHING
 from raytracer.geometry.surface import Surface, describe, just_beyond
-from raytracer.geometry.traversal import Tracer, closest_hit
+from raytracer.geometry.traversal import Tracer
 from raytracer.shading.records import PackedScene
 
 DEEPEST = 7  # solids around one point

@@ -3,9 +3,9 @@
 from brdf.lanes import Wavelengths
 from rayjit.language import Vec, local, noinline, splat
 from rayjit.vectors import dot, lane_max, normalize
+from raytracer.geometry.lone_rays import closest_hit
 from raytracer.geometry.records import NOTHING
 from raytracer.geometry.surface import Surface, add_coordinates, describe, just_beyond
-from raytracer.geometry.traversal import closest_hit
 from raytracer.shading import maps, specular
 from raytracer.shading.paths import MOST_SURFACES
 from raytracer.shading.setup import Setup

@@ -3,8 +3,8 @@
 from brdf import dispatch as brdfs
 from rayjit.language import Vec, inline, noinline, splat
 from rayjit.vectors import lane_max, to_world
+from raytracer.geometry.lone_rays import closest_hit
 from raytracer.geometry.records import FAR, NOTHING, Ray
-from raytracer.geometry.traversal import closest_hit
 from raytracer.sampling import dimensions
 from raytracer.sampling.sequences import (
     pair,

@@ -2,9 +2,9 @@
 
 from brdf.lanes import Wavelengths
 from rayjit.language import Vec, inline, local, splat
+from raytracer.geometry.lone_rays import closest_hit
 from raytracer.geometry.records import FAR, NOTHING
 from raytracer.geometry.surface import Surface, add_coordinates, describe, just_beyond
-from raytracer.geometry.traversal import closest_hit
 from raytracer.lights.records import Light
 from raytracer.shading import maps
 from raytracer.shading.paths import MOST_SURFACES
