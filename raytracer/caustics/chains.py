@@ -8,10 +8,11 @@ is not lost to a shadow. `is_unblocked` looks at everything else, once the chain
 from typing import Annotated, NamedTuple
 
 from brdf.lanes import Wavelengths
-from rayjit.language import Pointer, Ref, Struct, Vec, copy, floor, inline, local, noinline, splat, truncate, vec4
+from rayjit.language import Pointer, Ref, Struct, Vec, copy, floor, inline, local, noinline, splat, sqrt, truncate, vec4
 from rayjit.vectors import (
     Frame,
     Vecs,
+    cross,
     dot,
     dots_with,
     frame_around,
@@ -21,6 +22,8 @@ from rayjit.vectors import (
     scaled,
     shifted,
     spread,
+    to_local,
+    to_world,
     vec,
 )
 from raytracer.caustics.curvature import curvature_at, is_curved, turns_of
@@ -52,6 +55,10 @@ class Ends(Struct):
     lanes: Ref[Wavelengths]
     light: Ref[Light]
     source: Vec  # see `Source.point`
+    # A globe is aimed at as the disk that the last ray sees, so that no source lies on its far side:
+    is_globe: bool
+    on_disk: Vec  # x and y
+    disk_axis: Vec  # about the direction of that ray
     rays: int  # counts those traced
 
 
@@ -69,6 +76,7 @@ class Chain(Struct):
     last_origin: Vec  # of its last ray, which heads for the source
     last_direction: Vec
     last_distance: float
+    source: Vec  # where it is to end
     media: Media  # around that ray
     miss: Vec  # from that ray to the source, along the x and y of `frame_around(last_direction)`
     slopes_x: Vec  # how fast the ray moves along those with each differential
@@ -134,12 +142,31 @@ def _reach(ends: Ends, chain: Chain, surface: Surface, hit: Ray) -> Interface:
 
 
 @inline
+def _aim_at_globe(ends: Ends, chain: Chain, turns: Vecs) -> tuple[Vec, Vecs]:
+    """The point of its disk, and how that moves with each differential: the disk twists as it turns to face the ray."""
+    direction = chain.last_direction
+    around_axis = frame_around(ends.disk_axis)
+    disk = frame_around(to_local(around_axis, direction))
+    x, y = to_world(around_axis, disk.x), to_world(around_axis, disk.y)
+    point = ends.light.centre + x * ends.on_disk.x + y * ends.on_disk.y
+    radius = ends.light.half.x
+    chain.source = point - direction * sqrt(max(radius * radius - dot(ends.on_disk, ends.on_disk), 0.0))
+    twists = dots_with(turns, cross(direction, ends.disk_axis)) / (1.0 + abs(dot(direction, ends.disk_axis)))
+    return point, scaled(spread(y * ends.on_disk.x - x * ends.on_disk.y), twists)
+
+
+@inline
 def _measure_miss(ends: Ends, chain: Chain, differentials: _Differentials) -> bool:
     direction = chain.last_direction
     x, y, _ = frame_around(direction)
-    offset = ends.source if ends.light.is_distant else ends.source - chain.last_origin
+    target = chain.source = ends.source
+    moves = differentials.moves
+    if ends.is_globe:
+        target, target_moves = _aim_at_globe(ends, chain, differentials.turns)
+        moves = _added(moves, target_moves, -1.0)
+    offset = target if ends.light.is_distant else target - chain.last_origin
     distance = dot(offset, direction)
-    moves = _added(differentials.moves, differentials.turns, distance)
+    moves = _added(moves, differentials.turns, distance)
     chain.last_distance = distance
     if ends.light.is_distant:
         offset = offset / distance
@@ -238,10 +265,10 @@ def is_unblocked(ends: Ends, chain: Chain) -> bool:
     scene = ends.setup.scene
     surface = local(Surface)
     origin = chain.last_origin
-    direction = ends.source if ends.light.is_distant else normalize(ends.source - origin)
+    direction = chain.source if ends.light.is_distant else normalize(chain.source - origin)
     left = FAR
     if not ends.light.is_distant:
-        left = length(ends.source - origin) * (1.0 - 1e-6) - clearance_of(ends.light, direction)
+        left = length(chain.source - origin) * (1.0 - 1e-6) - clearance_of(ends.light, direction)
     for _ in range(MOST_SURFACES):
         hit = closest_hit(scene.geometry.optics, origin, direction, max(left, 0.0), ends.setup.tracer)
         instance = hit.instance

@@ -2,8 +2,9 @@
 
 from typing import Annotated
 
+from brdf.lanes import emitted
 from rayjit.language import Pointer, Struct, Vec, inline, local, maximum, noinline, splat, store, view
-from rayjit.vectors import dot, lane_max, lane_sum
+from rayjit.vectors import dot, frame_around, lane_max, lane_sum, length, normalize, to_world, vec
 from raytracer.caustics.chains import determinant, is_unblocked
 from raytracer.caustics.guide import Guide
 from raytracer.caustics.newton import Root, are_same, no_root
@@ -18,11 +19,12 @@ from raytracer.caustics.roots import (
     start_search,
     starts_to_find_again,
 )
-from raytracer.caustics.seeds import predicted
+from raytracer.caustics.seeds import predicted, predicted_view
 from raytracer.caustics.sources import fading, source_from, source_point, sources_from
 from raytracer.geometry.records import NOTHING
 from raytracer.lights.records import BY_AREA, ENDLESS
 from raytracer.sampling.sequences import Numbers, mixed, numbers, open_stream, point_of
+from raytracer.sampling.warps import square_to_disk
 from raytracer.shading.caustic_light import MOST_SOLVED, Query
 from raytracer.shading.caustics import SOLVER, class_of, finder_of
 
@@ -56,7 +58,7 @@ def _numbers_of(draw: _Draw) -> Numbers:
 
 @inline
 def _resample(query: Query, search: Search, draw: _Draw, viewpoint: Vec, u: float) -> None:
-    """Of several sources, choose one by what it sends to `viewpoint`: half of a globe sends nothing."""
+    """Of several sources, choose one by what it sends to `viewpoint`: half of a tube sends nothing."""
     light = search.ends.light
     tried = local(_Tried)
     stream = open_stream(query.sampler, query.dimension + _SOURCE, TRIED_SOURCES * query.samples)
@@ -70,7 +72,7 @@ def _resample(query: Query, search: Search, draw: _Draw, viewpoint: Vec, u: floa
         store(tried.weights + 4 * quad, weights)
         total += lane_sum(weights)
     # The chain may leave the light another way than the seed did, so every source keeps a chance.
-    floor = 0.01 * total / float(TRIED_SOURCES) if 0.0 < total < 1e37 else 1.0
+    floor = 0.1 * total / float(TRIED_SOURCES) if 0.0 < total < 1e37 else 1.0
     total += floor * float(TRIED_SOURCES)
     left = u * total
     chosen = 0
@@ -87,14 +89,34 @@ def _draw_source(query: Query, search: Search, draw: _Draw, viewpoint: Vec, u: f
     light = search.ends.light
     draw.factor = 1.0
     draw.numbers[0] = draw.numbers[1] = draw.numbers[2] = splat(0.5)
-    shines_alike = light.is_flat or light.is_distant or light.dimensions != 2 or light.grid[0] > 0
+    shines_alike = light.is_flat or light.is_globe or light.is_distant or light.dimensions != 2 or light.grid[0] > 0
     if not shines_alike:
         _resample(query, search, draw, viewpoint, u)
     elif light.dimensions:
         stream = open_stream(query.sampler, query.dimension + _SOURCE, query.samples)
         drawn = numbers(query.sampler, stream, query.sample, light.dimensions)
         draw.numbers[0], draw.numbers[1], draw.numbers[2] = drawn.u, drawn.v, drawn.w
-    search.ends.source = source_point(query.setup, light, _numbers_of(draw))
+    ends = search.ends
+    ends.is_globe = light.is_globe and not (light.grid[0] or light.is_tinted)
+    if not ends.is_globe:
+        ends.source = source_point(query.setup, light, _numbers_of(draw))
+        return
+    x, y = square_to_disk(draw.numbers[0], draw.numbers[1])
+    ends.on_disk = vec(x.x, y.x, 0.0) * light.half.x
+    ends.disk_axis = normalize(light.centre - viewpoint)
+    ends.source = light.centre + to_world(frame_around(ends.disk_axis), ends.on_disk)
+
+
+@inline
+def _intensity(query: Query, search: Search, draw: _Draw) -> Vec:
+    """Along the chain that the search holds."""
+    light = search.ends.light
+    origin = search.chain.last_origin
+    if not search.ends.is_globe:
+        return source_from(query.setup, light, origin, BY_AREA, _numbers_of(draw), query.lanes).intensity * draw.factor
+    return emitted(light.colour, query.lanes) * (
+        light.strength if length(origin - light.centre) > light.half.x else 0.0
+    )
 
 
 @noinline
@@ -107,12 +129,12 @@ def _irradiance(query: Query, search: Search, draw: _Draw, root: Root, owner: in
     caustics = query.setup.settings.caustics
     if finder_of(caustics, ends.light, class_of(chain.hash, search.light), query.meets_light_paths) != SOLVER:
         return splat(0.0)
-    if owner_of(search, chain.code, root.direction) != owner:
+    if owner_of(search, chain.code, root.direction, chain.source) != owner:
         return splat(0.0)
-    source = source_from(query.setup, ends.light, chain.last_origin, BY_AREA, _numbers_of(draw), query.lanes)
-    if not (lane_max(abs(source.intensity)) > 0.0 and is_unblocked(ends, chain)):
+    intensity = _intensity(query, search, draw)
+    if not (lane_max(abs(intensity)) > 0.0 and is_unblocked(ends, chain)):
         return splat(0.0)
-    return source.intensity * chain.weight * (draw.factor * fading(ends.light, chain.length) / abs(determinant(chain)))
+    return intensity * chain.weight * (fading(ends.light, chain.length) / abs(determinant(chain)))
 
 
 @inline
@@ -149,7 +171,7 @@ def _add_candidate(query: Query, search: Search, candidate: int, chance: float, 
         chance *= BEHIND
     draw = local(_Draw)
     choose_light(search, seed.light)
-    _draw_source(query, search, draw, seed.last_vertex, u)
+    _draw_source(query, search, draw, predicted_view(seed, query.origin), u)
     root = predicted_root(search, candidate)
     _add_arrival(query, search, root, _irradiance(query, search, draw, root, candidate) / chance)
     is_trusted = seed.is_flat or (candidate < search.tame_count and root.doubt >= 0.0)
@@ -167,7 +189,7 @@ def _add_unguided(query: Query, search: Search, worth: float, u: float) -> None:
     if light.is_sky or light.bound >= ENDLESS:
         return
     draw = local(_Draw)
-    _draw_source(query, search, draw, light.centre, u)
+    _draw_source(query, search, draw, query.origin, u)
     _try_random_start(query, search, draw, NOTHING, no_root(), UNGUIDED / float(lights), worth)
 
 

@@ -44,6 +44,7 @@ def start_search(search: Search, guide: Guide, origin: Vec, is_tame_only: bool) 
 @inline
 def choose_light(search: Search, index: int) -> None:
     search.light = index
+    search.ends.is_globe = False
     search.ends.light = search.ends.setup.scene.lights.items[index]
 
 
@@ -59,14 +60,14 @@ def next_uniform(search: Search) -> float:
 
 
 @noinline
-def owner_of(search: Search, code: int, direction: Vec) -> int:
+def owner_of(search: Search, code: int, direction: Vec, source: Vec) -> int:
     """A candidate, or NOTHING."""
     key = key_of(search.light, code)
     owner = NOTHING
     least = 5.0
     for i in range(search.count):
         if search.candidates[i].key == key:
-            error = predicted(seed_of(search, i), search.ends.origin, search.ends.source) - direction
+            error = predicted(seed_of(search, i), search.ends.origin, source) - direction
             if dot(error, error) < least:
                 least = dot(error, error)
                 owner = i

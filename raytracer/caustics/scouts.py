@@ -65,6 +65,7 @@ def _leave_seed(job: Scouting, flight: _Flight, position: Vec, to_light: Vec, co
     ends.lanes = photon.lanes
     ends.light = job.setup.scene.lights.items[photon.light]
     ends.source = photon.source
+    ends.is_globe = False
     ends.rays = 0
     if job.seed_count == job.capacity or not follow(ends, chain, to_light, photon.code, 0):
         return

@@ -1,7 +1,7 @@
 """A seed is a chain that a photon has found, with a model that predicts its direction from places nearby."""
 
 from rayjit.language import Int32, Struct, Vec, inline, sqrt
-from rayjit.vectors import Frame, clamp, dot, frame_around, normalize, to_world
+from rayjit.vectors import Frame, clamp, dot, frame_around, length, normalize, to_local, to_world
 from raytracer.caustics.chains import Chain, Ends, determinant, newton_step, turn_for
 from raytracer.geometry.records import Matrix, columns
 from raytracer.sampling.sequences import mixed
@@ -15,7 +15,7 @@ class Seed(Struct):
     by_receiver: Matrix  # the change of the direction with each end; it is exact for flat mirrors
     by_source: Matrix
     first_vertex: Vec
-    last_vertex: Vec
+    to_chain: Vec  # from the source, and as long as the chain
     code: int
     chain_class: int
     branch: int  # seeds that differ in this cannot stand for each other
@@ -40,6 +40,13 @@ def key_of(light_index: int, code: int) -> int:
 def predicted(seed: Seed, position: Vec, source: Vec) -> Vec:
     moved = to_world(columns(seed.by_receiver), position - seed.position)
     return normalize(seed.direction + moved + to_world(columns(seed.by_source), source - seed.source))
+
+
+@inline
+def predicted_view(seed: Seed, position: Vec) -> Vec:
+    """A place that sees the light from the side that the chain does. By reciprocity, its model is the transpose."""
+    turn = to_local(columns(seed.by_source), position - seed.position)
+    return seed.source + seed.to_chain + turn * length(seed.to_chain)
 
 
 @inline
@@ -75,7 +82,7 @@ def make_seed(seed: Seed, ends: Ends, chain: Chain, light_index: int) -> None:
     seed.source = ends.source
     seed.direction = normalize(chain.direction + newton_step(chain))
     seed.first_vertex = ends.origin + chain.direction * chain.first_distance
-    seed.last_vertex = chain.last_origin
+    seed.to_chain = chain.last_direction * -chain.length
     seed.code = chain.code
     seed.chain_class = class_of(chain.hash, light_index)
     seed.branch = mixed(mixed(seed.chain_class, chain.code), chain.facets + (1 if area > 0.0 else 0))

@@ -66,7 +66,7 @@ def try_seeds(trial: Trial) -> None:
         _stand_at(room, trial.setup, trial.guide, seed.position)
         choose_light(search, seed.light)
         search.ends.source = seed.source
-        owner = owner_of(search, seed.code, seed.direction)
+        owner = owner_of(search, seed.code, seed.direction, seed.source)
         if owner != NOTHING:
             trial.found[i] = are_same(predicted_root(search, owner), Root(seed.direction, _SEED_DOUBT))
 
@@ -84,7 +84,7 @@ def find_images(job: Sighting) -> None:
             if seed_of(search, candidate).light != search.light or job.image_count == job.capacity:
                 continue
             root = predicted_root(search, candidate)
-            if root.doubt < 0.0 or owner_of(search, chain.code, root.direction) != candidate:
+            if root.doubt < 0.0 or owner_of(search, chain.code, root.direction, chain.source) != candidate:
                 continue
             frame = frame_around(chain.direction)
             image = job.images[job.image_count]

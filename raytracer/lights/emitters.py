@@ -22,6 +22,7 @@ class Emitter(Kind):
     dimensions: ClassVar[int] = 2  # how many of `numbers` choose a point
     is_flat: ClassVar[bool] = False  # it lies in z = 0
     is_round: ClassVar[bool] = False  # the sphere of its largest half-size holds it
+    is_globe: ClassVar[bool] = False  # a sphere of even radiance
     is_sky: ClassVar[bool] = False  # see `Light`
     is_object: ClassVar[bool] = False
     short_cut: ClassVar[int] = NO_SHORT_CUT

@@ -107,7 +107,8 @@ class LightPacker:
         emitter = body.emitter
         fields = EMITTERS.pack(emitter, self.memory, **body.own)
         fields |= {
-            name: getattr(emitter, name) for name in ("dimensions", "is_flat", "is_sky", "is_object", "short_cut")
+            name: getattr(emitter, name)
+            for name in ("dimensions", "is_flat", "is_globe", "is_sky", "is_object", "short_cut")
         }
         fields |= dict(zip("xyz", body.axes, strict=True))
         fields |= {

@@ -51,6 +51,7 @@ class Light(Struct):
     grid: Annotated[Pointer[Int32], 3]  # `points`, or zeros
     is_visible: bool
     is_flat: bool
+    is_globe: bool
     is_distant: bool
     is_sky: bool  # distant, and all around
     is_object: bool  # its sources lie on an object, which rays find

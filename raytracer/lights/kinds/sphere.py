@@ -78,7 +78,7 @@ def _in_cone(light: Light, context: LightSampleContext, directions: Vecs, distan
 
 
 class SphereEmitter(Emitter):
-    is_round = True
+    is_round = is_globe = True
 
     @inline
     def prepare(self, light: Light, context: LightSampleContext) -> None:
