@@ -157,8 +157,9 @@ def test_dark_meters_take_little_work():
     [
         ({"objects": [FLOOR]}, "has no lights", False),
         ({"lights": [POINT | {"position": [0, -3, 0]}]}, "facing away", False),
-        ({"lights": [PANEL | {"direction": [0, 1, 0]}]}, "no light shines that way", False),
+        ({"lights": [PANEL | {"direction": [0, 1, 0]}]}, "no light shines straight that way", False),
         ({"lights": [POINT], "objects": [{"type": "sphere", "position": [0, 3, 0]}]}, "in shadow", False),
+        ({"lights": [POINT], "objects": [MIRROR | {"position": [0, 1, 0], "normal": [0, 1, 0]}]}, "mirrors", False),
         ({"lights": [POINT], "objects": [FLOOR, PLATE]}, "in shadow", True),
         ({"lights": [POINT | {"position": [0, -3, 0]}], "objects": [PLATE]}, "facing away", True),
     ],

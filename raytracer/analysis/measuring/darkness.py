@@ -22,18 +22,17 @@ def notes_on_darkness(
     if not (scene.description.lights or sampling.has_glowing_objects(scene)):
         return ["Every meter reads 0: the scene has no lights, and nothing in it glows."]
     light = open_light(scene, dark, seed, threads)
-    in_shadow = "objects block the direct light"
-    if sampling.has_optics(scene):
-        in_shadow += ", and none was found by way of a mirror or glass"
     causes = np.select(
         [light.facing.any(axis=1), light.turned.any(axis=1)],
-        [f"in shadow, since {in_shadow}", "facing away from the lights; check the `normal`"],
-        "no light shines that way; check each light's place, aim and strength",
+        ["in shadow, since objects block the direct light", "facing away from the lights; check the `normal`"],
+        "no light shines straight that way; check each light's place, aim and strength",
     )
     notes = []
     for cause in np.unique(causes):
         alike = [dark[row] for row in np.flatnonzero(causes == cause)]
         note = f"{_subject(alike, len(meters))} 0: {cause}."
+        if sampling.has_optics(scene):
+            note += " No light was found by way of mirrors or glass either."
         if _finds_bounced_light(scene, alike, seed, threads):
             note += " Only bounced light could reach there; to count it, raise `render.bounces`."
         notes.append(note)
