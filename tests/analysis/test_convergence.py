@@ -171,6 +171,13 @@ def test_the_samples_that_an_undecided_test_asks_for_decide_it(plant_bias):
     assert converge(scene, max_samples=enough, replicates=8).passed is False
 
 
+def test_light_where_there_should_be_none_is_a_bias(plant, tmp_path):
+    plant(lambda light: {"direction": (0, -1, 0)})
+    result = converge({"lights": [PANEL | {"direction": [0, 1, 0]}], "sensors": BELOW}, **QUICK)
+    assert result.passed is False
+    assert "BIASED" in result.save(tmp_path).read_text(encoding="utf-8")
+
+
 def test_a_blocked_sun_does_not_make_the_test_indoors_look_sharp():
     sun = {"type": "directional", "direction": [0, -1, 0], "irradiance": 1e4, "angular_diameter": 1}
     scene = {"lights": [PANEL, sun], "objects": [ROOF | {"position": [0, 2, 0]}], "sensors": BELOW}

@@ -74,7 +74,9 @@ class Convergence(Report):
                 f"Error against sample count ({self.dimensions}-D light)"
                 if self.dimensions
                 else "Error against path count",
-                table=Table(["probes", "sampler", "slope ± 95%", "theory", "error", "at N"], rates, 2),
+                table=Table(["probes", "sampler", "slope ± 95%", "theory", "error", "at N"], rates, 2)
+                if rates
+                else None,
                 pictures=["samples.png"],
                 explanation="The error falls as N to the power of the slope. Theory is for large N, and for a smooth "
                 "integrand or one slanting edge. The horizon, a spot's rim and sharp highlights act as edges too, and "
@@ -170,8 +172,12 @@ class Convergence(Report):
     def plots(self) -> dict[str, Callable[[], Any]]:
         from raytracer.analysis.convergence.plots import limits_figure, rates_figure
 
-        plots = {"samples": lambda: rates_figure(self.rates), "point-source": lambda: limits_figure(self.limits)}
-        return plots if self.limits else {"samples": plots["samples"]}
+        plots: dict[str, Callable[[], Any]] = {}
+        if self.rates:
+            plots["samples"] = lambda: rates_figure(self.rates)
+        if self.limits:
+            plots["point-source"] = lambda: limits_figure(self.limits)
+        return plots
 
 
 def _slope(rate: Rate) -> str:

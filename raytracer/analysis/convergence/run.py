@@ -58,7 +58,8 @@ def converge(
     long_samples = long_run_samples(scene, max_samples * replicates)
     sites = choose_sites(scene, reference, pixels, long_samples, seed, threads)
     rates, comparisons = measure_rates(scene, sites, dimensions, max_samples, replicates, seed, threads)
-    if not rates:
+    verdict = Verdict(sites, comparisons, max_samples, replicates)
+    if not rates and verdict.passed is not False:
         raise InputError(f"{scene.source}: nothing to converge: no probe receives any light")
     limits = []
     shrinkable = [index for index, each in enumerate(lights) if _may_shrink(scene, each)]
@@ -71,7 +72,6 @@ def converge(
         notes.append(f"Only the first {MAX_LIMITS} lights were shrunk; `--light NAME` chooses another.")
     if limits and sampling.has_optics(scene):
         notes.append("The point-source limit is of the bare light. A mirror or a lens can magnify its size many times.")
-    verdict = Verdict(sites, comparisons, max_samples, replicates)
     return Convergence(scene, dimensions, sites, rates, limits, verdict, notes + _caveats(scene, sites))
 
 

@@ -45,7 +45,7 @@ class Verdict:
     def _allowances(self, method: Method) -> np.ndarray:
         """As shares of the brightest probe where that is less: a sun outside says nothing about the light indoors."""
         levels = np.array([site.level for site in self.sites])
-        brightest = max(np.abs(site.value).max() for site in self.sites)
+        brightest = max(np.abs(site.value).max() for site in self.sites) or np.inf
         return self.comparisons[method].allowed.max(axis=1) * np.maximum(levels / brightest, levels > 0)
 
     def __str__(self) -> str:
