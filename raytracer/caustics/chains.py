@@ -29,7 +29,7 @@ from rayjit.vectors import (
 from raytracer.caustics.curvature import curvature_at, is_curved, turns_of
 from raytracer.caustics.sources import clearance_of
 from raytracer.geometry.lone_rays import closest_hit, shorten
-from raytracer.geometry.records import FAR, NOTHING, Ray
+from raytracer.geometry.records import FAR, NOTHING, Ray, vectors_at
 from raytracer.geometry.surface import Surface, describe, just_beyond
 from raytracer.geometry.traversal import set_ray
 from raytracer.lights.records import Light
@@ -75,6 +75,8 @@ class Chain(Struct):
     first_instance: int
     last_origin: Vec  # of its last ray, which heads for the source
     last_direction: Vec
+    last_moves: Annotated[Pointer[Vec], 3]  # its differentials
+    last_turns: Annotated[Pointer[Vec], 3]
     last_distance: float
     source: Vec  # where it is to end
     media: Media  # around that ray
@@ -142,12 +144,18 @@ def _reach(ends: Ends, chain: Chain, surface: Surface, hit: Ray) -> Interface:
 
 
 @inline
+def disk_frame(ends: Ends, direction: Vec) -> Frame:
+    """Of a globe, as a ray sees it. It turns smoothly with the ray, up to a right angle from `disk_axis`."""
+    around_axis = frame_around(ends.disk_axis)
+    disk = frame_around(to_local(around_axis, direction))
+    return Frame(to_world(around_axis, disk.x), to_world(around_axis, disk.y), direction)
+
+
+@inline
 def _aim_at_globe(ends: Ends, chain: Chain, turns: Vecs) -> tuple[Vec, Vecs]:
     """The point of its disk, and how that moves with each differential: the disk twists as it turns to face the ray."""
     direction = chain.last_direction
-    around_axis = frame_around(ends.disk_axis)
-    disk = frame_around(to_local(around_axis, direction))
-    x, y = to_world(around_axis, disk.x), to_world(around_axis, disk.y)
+    x, y, _ = disk_frame(ends, direction)
     point = ends.light.centre + x * ends.on_disk.x + y * ends.on_disk.y
     radius = ends.light.half.x
     chain.source = point - direction * sqrt(max(radius * radius - dot(ends.on_disk, ends.on_disk), 0.0))
@@ -155,8 +163,10 @@ def _aim_at_globe(ends: Ends, chain: Chain, turns: Vecs) -> tuple[Vec, Vecs]:
     return point, scaled(spread(y * ends.on_disk.x - x * ends.on_disk.y), twists)
 
 
-@inline
-def _measure_miss(ends: Ends, chain: Chain, differentials: _Differentials) -> bool:
+@noinline
+def measure_miss(ends: Ends, chain: Chain) -> bool:
+    """Once, after `turn_by`. False if the source lies behind its last ray."""
+    differentials = _Differentials(vectors_at(chain.last_moves), vectors_at(chain.last_turns))
     direction = chain.last_direction
     x, y, _ = frame_around(direction)
     target = chain.source = ends.source
@@ -189,7 +199,7 @@ def _wanders_off(ends: Ends, chain: Chain, hit: Ray, u: float) -> bool:
 
 
 @noinline
-def follow(ends: Ends, chain: Chain, direction: Vec, code: int, key: int) -> bool:
+def turn_by(ends: Ends, chain: Chain, direction: Vec, code: int, key: int) -> bool:
     """False if the ray cannot take these turns. `key` seeds those that are random."""
     scene = ends.setup.scene
     surface = local(Surface)
@@ -256,7 +266,14 @@ def follow(ends: Ends, chain: Chain, direction: Vec, code: int, key: int) -> boo
     chain.code |= NO_TURNS << turns
     chain.last_origin = origin
     chain.last_direction = direction
-    return _measure_miss(ends, chain, differentials)
+    chain.last_moves[0], chain.last_moves[1], chain.last_moves[2] = differentials.moves
+    chain.last_turns[0], chain.last_turns[1], chain.last_turns[2] = differentials.turns
+    return True
+
+
+@inline
+def follow(ends: Ends, chain: Chain, direction: Vec, code: int, key: int) -> bool:
+    return turn_by(ends, chain, direction, code, key) and measure_miss(ends, chain)
 
 
 @noinline

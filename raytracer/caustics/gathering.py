@@ -1,11 +1,9 @@
 """Answer a receiver's query: choose among the candidates of its leaf, and solve each for a point of its light."""
 
-from typing import Annotated
-
-from brdf.lanes import emitted
-from rayjit.language import Pointer, Struct, Vec, inline, local, maximum, noinline, splat, store, view
-from rayjit.vectors import dot, frame_around, lane_max, lane_sum, length, normalize, to_world, vec
-from raytracer.caustics.chains import determinant, is_unblocked
+from rayjit.language import Vec, inline, local, noinline, splat, view
+from rayjit.vectors import dot, lane_max
+from raytracer.caustics.chains import determinant, is_unblocked, measure_miss, turn_by
+from raytracer.caustics.draws import AIM, CHOICE, Draw, draw_source, drawn_source, met_source
 from raytracer.caustics.guide import Guide
 from raytracer.caustics.newton import Root, are_same, no_root
 from raytracer.caustics.roots import (
@@ -20,11 +18,11 @@ from raytracer.caustics.roots import (
     starts_to_find_again,
 )
 from raytracer.caustics.seeds import predicted, predicted_view
-from raytracer.caustics.sources import fading, source_from, source_point, sources_from
+from raytracer.caustics.sources import Source, fading
 from raytracer.geometry.records import NOTHING
-from raytracer.lights.records import BY_AREA, ENDLESS
-from raytracer.sampling.sequences import Numbers, mixed, numbers, open_stream, point_of
-from raytracer.sampling.warps import square_to_disk
+from raytracer.lights.records import ENDLESS
+from raytracer.sampling.cones import Cone, cone_density, cone_to, sample_cone
+from raytracer.sampling.sequences import mixed, open_stream, point_of
 from raytracer.shading.caustic_light import MOST_SOLVED, Query
 from raytracer.shading.caustics import SOLVER, class_of, finder_of
 
@@ -33,114 +31,56 @@ LEAST_CHANCE = 1 / 32  # shared among a leaf's candidates, however dim they are
 # The chances of also trying a random start: beside a trusted prediction, a doubted one, and none.
 TRUSTED, DOUBTED, UNGUIDED = 1 / 32, 1 / 4, 1 / 128
 BEHIND = 1 / 8  # the chance of solving one that seems to come from well behind the receiver
-TRIED_SOURCES = 16
-_CHOICE, _SOURCE = range(2)  # dimensions
-
-
-class _Draw(Struct):
-    """A source of the light at hand."""
-
-    numbers: Annotated[Pointer[Vec], 3]
-    factor: float
-
-
-class _Tried(Struct):
-    u: Annotated[Pointer[float], TRIED_SOURCES]
-    v: Annotated[Pointer[float], TRIED_SOURCES]
-    w: Annotated[Pointer[float], TRIED_SOURCES]
-    weights: Annotated[Pointer[float], TRIED_SOURCES]
 
 
 @inline
-def _numbers_of(draw: _Draw) -> Numbers:
-    return Numbers(draw.numbers[0], draw.numbers[1], draw.numbers[2])
+def _cone_of(search: Search, candidate: int) -> Cone:
+    """Around its first mirror or glass, if rays are aimed there too; else one of no depth.
 
-
-@inline
-def _resample(query: Query, search: Search, draw: _Draw, viewpoint: Vec, u: float) -> None:
-    """Of several sources, choose one by what it sends to `viewpoint`: half of a tube sends nothing."""
+    Near a focus, a small part of the light fills the whole optic. Few drawn sources lie in that part, but every ray
+    ends on it. So the two methods share the light, by the power heuristic.
+    """
     light = search.ends.light
-    tried = local(_Tried)
-    stream = open_stream(query.sampler, query.dimension + _SOURCE, TRIED_SOURCES * query.samples)
-    total = 0.0
-    for quad in range(TRIED_SOURCES >> 2):
-        drawn = numbers(query.sampler, stream, TRIED_SOURCES * query.sample + 4 * quad, light.dimensions)
-        weights = maximum(sources_from(query.setup, light, viewpoint, BY_AREA, drawn).weight, 0.0)
-        store(tried.u + 4 * quad, drawn.u)
-        store(tried.v + 4 * quad, drawn.v)
-        store(tried.w + 4 * quad, drawn.w)
-        store(tried.weights + 4 * quad, weights)
-        total += lane_sum(weights)
-    # The chain may leave the light another way than the seed did, so every source keeps a chance.
-    floor = 0.1 * total / float(TRIED_SOURCES) if 0.0 < total < 1e37 else 1.0
-    total += floor * float(TRIED_SOURCES)
-    left = u * total
-    chosen = 0
-    while chosen < TRIED_SOURCES - 1 and left >= tried.weights[chosen] + floor:
-        left -= tried.weights[chosen] + floor
-        chosen += 1
-    draw.numbers[0], draw.numbers[1] = splat(tried.u[chosen]), splat(tried.v[chosen])
-    draw.numbers[2] = splat(tried.w[chosen])
-    draw.factor = total / (float(TRIED_SOURCES) * (tried.weights[chosen] + floor))
+    if candidate < search.tame_count or light.measure <= 0.0 or light.grid[0] or seed_of(search, candidate).is_flat:
+        return Cone(splat(0.0), 0.0)
+    return cone_to(search.guide.balls[seed_of(search, candidate).first_instance], search.ends.origin)
 
 
 @noinline
-def _draw_source(query: Query, search: Search, draw: _Draw, viewpoint: Vec, u: float) -> None:
-    light = search.ends.light
-    draw.factor = 1.0
-    draw.numbers[0] = draw.numbers[1] = draw.numbers[2] = splat(0.5)
-    shines_alike = light.is_flat or light.is_globe or light.is_distant or light.dimensions != 2 or light.grid[0] > 0
-    if not shines_alike:
-        _resample(query, search, draw, viewpoint, u)
-    elif light.dimensions:
-        stream = open_stream(query.sampler, query.dimension + _SOURCE, query.samples)
-        drawn = numbers(query.sampler, stream, query.sample, light.dimensions)
-        draw.numbers[0], draw.numbers[1], draw.numbers[2] = drawn.u, drawn.v, drawn.w
-    ends = search.ends
-    ends.is_globe = light.is_globe and not (light.grid[0] or light.is_tinted)
-    if not ends.is_globe:
-        ends.source = source_point(query.setup, light, _numbers_of(draw))
-        return
-    x, y = square_to_disk(draw.numbers[0], draw.numbers[1])
-    ends.on_disk = vec(x.x, y.x, 0.0) * light.half.x
-    ends.disk_axis = normalize(light.centre - viewpoint)
-    ends.source = light.centre + to_world(frame_around(ends.disk_axis), ends.on_disk)
-
-
-@inline
-def _intensity(query: Query, search: Search, draw: _Draw) -> Vec:
-    """Along the chain that the search holds."""
-    light = search.ends.light
-    origin = search.chain.last_origin
-    if not search.ends.is_globe:
-        return source_from(query.setup, light, origin, BY_AREA, _numbers_of(draw), query.lanes).intensity * draw.factor
-    return emitted(light.colour, query.lanes) * (
-        light.strength if length(origin - light.centre) > light.half.x else 0.0
-    )
-
-
-@noinline
-def _irradiance(query: Query, search: Search, draw: _Draw, root: Root, owner: int) -> Vec:
-    """Head-on, by the chain that the search holds; 0 unless it is the solver's to count, and this owner's."""
-    ends = search.ends
+def _is_to_count(query: Query, search: Search, direction: Vec, owner: int) -> bool:
+    """Whether the chain that the search holds is the solver's, and this candidate's."""
     chain = search.chain
-    if root.doubt < 0.0 or dot(root.direction, query.normal) <= 0.0:
+    chain_class = class_of(chain.hash, search.light)
+    if finder_of(query.setup.settings.caustics, search.ends.light, chain_class, query.meets_light_paths) != SOLVER:
+        return False
+    return dot(direction, query.normal) > 0.0 and owner_of(search, chain.code, direction, chain.source) == owner
+
+
+@noinline
+def _irradiance_from(search: Search, source: Source, owner: int, is_aimed: bool) -> Vec:
+    """Head-on, by the chain that the search holds, over the density of the method that found it."""
+    chain = search.chain
+    chain.source = source.point
+    if not (lane_max(abs(source.intensity)) > 0.0 and is_unblocked(search.ends, chain)):
         return splat(0.0)
-    caustics = query.setup.settings.caustics
-    if finder_of(caustics, ends.light, class_of(chain.hash, search.light), query.meets_light_paths) != SOLVER:
-        return splat(0.0)
-    if owner_of(search, chain.code, root.direction, chain.source) != owner:
-        return splat(0.0)
-    intensity = _intensity(query, search, draw)
-    if not (lane_max(abs(intensity)) > 0.0 and is_unblocked(ends, chain)):
-        return splat(0.0)
-    return intensity * chain.weight * (fading(ends.light, chain.length) / abs(determinant(chain)))
+    area = abs(determinant(chain))
+    cone = _cone_of(search, owner)
+    ratio = cone_density(cone, chain.direction) * source.area / area if cone.depth > 0.0 else 0.0
+    share = (ratio if is_aimed else 1.0) / (1.0 + ratio * ratio)
+    return source.intensity * chain.weight * (share * fading(search.ends.light, chain.length) / area)
 
 
 @inline
-def _add_arrival(query: Query, search: Search, root: Root, irradiance: Vec) -> None:
+def _irradiance(query: Query, search: Search, draw: Draw, root: Root, owner: int) -> Vec:
+    if root.doubt < 0.0 or not _is_to_count(query, search, root.direction, owner):
+        return splat(0.0)
+    return _irradiance_from(search, drawn_source(search.ends, search.chain, draw), owner, False)
+
+
+@inline
+def _add_arrival(query: Query, search: Search, direction: Vec, irradiance: Vec) -> None:
     arrival = query.arrivals[query.count]
-    arrival.direction = root.direction
+    arrival.direction = direction
     arrival.irradiance = irradiance
     arrival.layer = search.ends.light.layer
     query.count += 1 if lane_max(abs(irradiance)) != 0.0 else 0
@@ -148,7 +88,7 @@ def _add_arrival(query: Query, search: Search, root: Root, irradiance: Vec) -> N
 
 @noinline
 def _try_random_start(
-    query: Query, search: Search, draw: _Draw, candidate: int, known: Root, chance: float, worth: float
+    query: Query, search: Search, draw: Draw, candidate: int, known: Root, chance: float, worth: float
 ) -> None:
     """For a chain other than the `known` one. `chance` is that of getting here."""
     root = random_root(search, candidate)
@@ -159,7 +99,24 @@ def _try_random_start(
     survival = min(lane_max(abs(irradiance)) * worth, 1.0)
     if next_uniform(search) < survival:
         starts = starts_to_find_again(search, candidate, root, search.chain.code)
-        _add_arrival(query, search, root, irradiance * (float(starts) / survival))
+        _add_arrival(query, search, root.direction, irradiance * (float(starts) / survival))
+
+
+@noinline
+def _try_aimed_ray(query: Query, search: Search, candidate: int, cone: Cone, chance: float) -> None:
+    ends = search.ends
+    chain = search.chain
+    u, v = point_of(query.sampler, open_stream(query.sampler, query.dimension + AIM, query.samples), query.sample)
+    direction = sample_cone(cone, u, v)
+    code = seed_of(search, candidate).code
+    if not turn_by(ends, chain, direction, code, 0):
+        return
+    source = met_source(ends, chain, next_uniform(search))
+    if not (lane_max(abs(source.intensity)) > 0.0 and measure_miss(ends, chain)):
+        return
+    if _is_to_count(query, search, direction, candidate):
+        source = Source(chain.source, source.intensity, source.area)
+        _add_arrival(query, search, direction, _irradiance_from(search, source, candidate, True) / chance)
 
 
 @inline
@@ -169,15 +126,18 @@ def _add_candidate(query: Query, search: Search, candidate: int, chance: float, 
         if next_uniform(search) >= BEHIND:
             return
         chance *= BEHIND
-    draw = local(_Draw)
+    draw = local(Draw)
     choose_light(search, seed.light)
-    _draw_source(query, search, draw, predicted_view(seed, query.origin), u)
+    draw_source(query, search.ends, draw, predicted_view(seed, query.origin), u)
     root = predicted_root(search, candidate)
-    _add_arrival(query, search, root, _irradiance(query, search, draw, root, candidate) / chance)
+    _add_arrival(query, search, root.direction, _irradiance(query, search, draw, root, candidate) / chance)
     is_trusted = seed.is_flat or (candidate < search.tame_count and root.doubt >= 0.0)
     again = TRUSTED if is_trusted else DOUBTED
     if next_uniform(search) < again:
         _try_random_start(query, search, draw, candidate, root, chance * again, worth)
+    cone = _cone_of(search, candidate)
+    if cone.depth > 0.0:
+        _try_aimed_ray(query, search, candidate, cone, chance)
 
 
 @inline
@@ -188,8 +148,8 @@ def _add_unguided(query: Query, search: Search, worth: float, u: float) -> None:
     light = search.ends.light
     if light.is_sky or light.bound >= ENDLESS:
         return
-    draw = local(_Draw)
-    _draw_source(query, search, draw, query.origin, u)
+    draw = local(Draw)
+    draw_source(query, search.ends, draw, query.origin, u)
     _try_random_start(query, search, draw, NOTHING, no_root(), UNGUIDED / float(lights), worth)
 
 
@@ -227,7 +187,7 @@ def gather(query: Query) -> None:
     total += search.candidates[search.tame_count].remaining if search.count > search.tame_count else 0.0
     worth = min(query.worth / SURE_WORTH, (float(MOST_SOLVED) - 2.0 * LEAST_CHANCE) / max(total, 1e-30))
     if search.count:
-        choices = open_stream(query.sampler, query.dimension + _CHOICE, query.samples)
+        choices = open_stream(query.sampler, query.dimension + CHOICE, query.samples)
         u, v = point_of(query.sampler, choices, query.sample)
         for part in range(2):
             first, end = (0, search.tame_count) if part == 0 else (search.tame_count, search.count)

@@ -29,7 +29,7 @@ class Guide(Struct):
     faces: Pointer[Face]
     face_count: Int32
     light_count: Int32
-    sizes: Pointer[float]  # the radius of each instance
+    balls: Pointer[Vec]  # around each instance; the fourth lane is the radius
 
 
 @inline

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from rayjit.memory import records
 from raytracer.caustics.targets import Aims, faces_around
 from raytracer.geometry.records import NOTHING
 from raytracer.geometry.sections import Piece
@@ -14,6 +15,7 @@ from raytracer.geometry.space import Space
 from raytracer.lights.records import ENDLESS
 from raytracer.shading.caustics import SMALL
 
+MOST_BEACONS = 64
 HUGE = 1.0  # a `measure`
 
 
@@ -22,8 +24,8 @@ class Optics:
     scene: np.ndarray  # a `PackedScene`
     space: Space
     pieces: Sequence[Piece]
-    instances: Sequence[int]  # of the mirrors and glass
-    has_frosted_glass: bool
+    instances: list[int]  # of the mirrors and glass
+    frosted: Sequence[int]
     lights: dict[str, Any]  # the fields of `Lights`
 
     @cached_property
@@ -51,8 +53,24 @@ class Optics:
         return Aims(faces_around(self.pieces, self.instances, self.space), np.array(listed, np.int32))
 
     @cached_property
-    def sizes(self) -> np.ndarray:
-        sizes = np.zeros(len(self.pieces), np.float32)
-        faces = self.aims.faces
-        sizes[faces["instance"]] = np.where(faces["is_endless"], 1e9, faces["depth"] / 4)
-        return sizes
+    def balls(self) -> np.ndarray:
+        """For each piece that is a mirror or a glass, a centre and a radius."""
+        balls = records(float, 4 * len(self.pieces)).reshape(-1, 4)
+        corners = self.space.points([self.pieces[index].corners for index in self.instances])
+        centres = corners.mean(axis=1)
+        radii = np.linalg.norm(corners - centres[:, None], axis=2).max(axis=1)
+        is_endless = [self.pieces[index].is_endless for index in self.instances]
+        balls[self.instances] = np.column_stack([centres, np.where(is_endless, ENDLESS, radii)])
+        return balls
+
+    @cached_property
+    def beacons(self) -> np.ndarray:
+        """Balls that a meter aims bounces at: those of frosted glass, and of all optics if some lamp is large."""
+        chosen = list(self.frosted)
+        if not (self.is_small | self.is_all_around).all():
+            chosen += sorted(set(self.instances) - set(chosen))
+        balls = self.balls[chosen]
+        balls = balls[balls[:, 3] < ENDLESS][:MOST_BEACONS]
+        aligned = records(float, balls.size).reshape(-1, 4)
+        aligned[:] = balls
+        return aligned

@@ -99,7 +99,7 @@ def _near_prediction(search: Search, seed: Seed) -> Vec:
     """At any scale from the whole object down to a thousandth of it."""
     ends = search.ends
     to_vertex = seed.first_vertex - ends.origin
-    size = search.guide.sizes[seed.first_instance] if seed.first_instance != NOTHING else 1.0
+    size = search.guide.balls[seed.first_instance].w if seed.first_instance != NOTHING else 1.0
     widest = min(2.0 * size / length(to_vertex), 2.0)
     centre = predicted(seed, ends.origin, ends.source) if next_uniform(search) < 0.5 else normalize(to_vertex)
     aside = polar(0.0, next_uniform(search)) * (widest * power(1e-3, next_uniform(search)))

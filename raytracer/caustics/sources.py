@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from brdf.lanes import Wavelengths, emitted, from_rgb
 from rayjit.language import Vec, inline, local, noinline, splat, sqrt
-from rayjit.vectors import dot, dots, lane_max, pick, to_world, vec
+from rayjit.vectors import dot, dots, lane_max, pick, spread, to_local, to_world, vec
 from raytracer.geometry.records import FAR
 from raytracer.lights import emitters
 from raytracer.lights.patterns import falloff_at, pattern_towards
@@ -19,32 +19,41 @@ from raytracer.shading.tints import object_tint
 class Source(NamedTuple):
     point: Vec  # or, of a distant light, the direction towards it
     intensity: Vec  # or a distant light's irradiance
+    area: float  # across the ray, of the light if it were all like this source; or a distant light's solid angle
 
 
-@noinline
-def sources_from(setup: Setup, light: Light, position: Vec, method: int, numbers: Numbers) -> LightSamples:
-    """Their weights include the light's pattern."""
-    context = local(LightSampleContext)
+@inline
+def _look_from(setup: Setup, light: Light, context: LightSampleContext, position: Vec, method: int) -> None:
     context.geometry = setup.scene.geometry
     context.tracer = setup.tracer
     context.origin = position
     context.normal = light.z
     context.limit = FAR
-    if light.grid[0]:
-        cells = light.grid[0] * light.grid[1] * light.grid[2]
-        cell = min(int(numbers.u.x * float(cells)), cells - 1)
-        numbers = in_cells(cell, 0, light.grid[0], light.grid[1], light.grid[2], 0)
-        method = BY_AREA
+    context.is_on_surface = False
     emitters.look_from(light, context, position, method)
-    drawn = emitters.sample(light, context, numbers)
+
+
+@inline
+def _with_pattern(light: Light, drawn: LightSamples) -> LightSamples:
     weight = drawn.weight * pattern_towards(light, drawn.offset, 1.0 / sqrt(dots(drawn.offset, drawn.offset)))
     return LightSamples(drawn.offset, weight, drawn.solid_angle, drawn.u, drawn.v)
 
 
 @noinline
-def source_from(setup: Setup, light: Light, position: Vec, method: int, numbers: Numbers, lanes: Wavelengths) -> Source:
-    """The one that the first lane of `numbers` picks, with its intensity towards `position`."""
-    drawn = sources_from(setup, light, position, method, numbers)
+def sources_from(setup: Setup, light: Light, position: Vec, method: int, numbers: Numbers) -> LightSamples:
+    """Their weights include the light's pattern."""
+    if light.grid[0]:
+        cells = light.grid[0] * light.grid[1] * light.grid[2]
+        cell = min(int(numbers.u.x * float(cells)), cells - 1)
+        numbers = in_cells(cell, 0, light.grid[0], light.grid[1], light.grid[2], 0)
+        method = BY_AREA
+    context = local(LightSampleContext)
+    _look_from(setup, light, context, position, method)
+    return _with_pattern(light, emitters.sample(light, context, numbers))
+
+
+@noinline
+def _first_of(setup: Setup, light: Light, position: Vec, drawn: LightSamples, lanes: Wavelengths) -> Source:
     offset = to_world(axes_of(light), pick(drawn.offset, 0))
     weight = drawn.weight.x if 0.0 < drawn.weight.x < 1e37 else 0.0
     intensity = emitted(light.colour, lanes) * (light.strength * weight)
@@ -53,7 +62,24 @@ def source_from(setup: Setup, light: Light, position: Vec, method: int, numbers:
     elif light.is_tinted and weight > 0.0:
         # From just before the source, since other things may lie between it and `position`.
         intensity *= object_tint(setup, lanes, light, position + offset * 0.999, offset)
-    return Source(offset if light.is_distant else position + offset, intensity)
+    return Source(
+        offset if light.is_distant else position + offset, intensity, drawn.solid_angle.x * dot(offset, offset)
+    )
+
+
+@inline
+def source_from(setup: Setup, light: Light, position: Vec, method: int, numbers: Numbers, lanes: Wavelengths) -> Source:
+    """The one that the first lane of `numbers` picks, with its intensity towards `position`."""
+    return _first_of(setup, light, position, sources_from(setup, light, position, method, numbers), lanes)
+
+
+@inline
+def source_along(setup: Setup, light: Light, origin: Vec, direction: Vec, depth: float, lanes: Wavelengths) -> Source:
+    """The one that a ray meets, as sampling by area would give it; a miss has no intensity. `depth` is for volumes."""
+    context = local(LightSampleContext)
+    _look_from(setup, light, context, origin, BY_AREA)
+    met = emitters.samples_along(light, context, spread(to_local(axes_of(light), direction)), splat(depth))
+    return _first_of(setup, light, origin, _with_pattern(light, met), lanes)
 
 
 @inline

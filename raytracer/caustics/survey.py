@@ -170,7 +170,7 @@ def _plant(
         faces=optics.aims.faces,
         face_count=len(optics.aims.faces),
         light_count=len(optics.is_small),
-        sizes=optics.sizes,
+        balls=optics.balls,
     )
     return guide, seeds, int(job["node_count"][0])
 

@@ -59,8 +59,10 @@ def _pack(prepared: Prepared, found: Survey | None, has_light_paths: bool, level
         tame_mask=len(fields["tame"]) - 1,
         has_light_paths=has_light_paths,
         has_light_all_around=optics.is_all_around.any(),
-        has_last_bounce=optics.has_frosted_glass or not optics.is_small.all(),
+        has_last_bounce=bool(optics.frosted) or not optics.is_small.all(),
         level=level,
+        beacons=optics.beacons,
+        beacon_count=len(optics.beacons),
     )
 
 
@@ -99,7 +101,7 @@ def _for_meters(prepared: Prepared, has_bounces: bool, *, threads: int) -> np.nd
     found = None
     if optics.is_solvable.any():
         catchers = catchers_for(prepared.space.points(prepared.meters[:, :3]), prepared.meters[:, 3:])
-        receivers = Receivers(catchers, has_bounces or optics.has_frosted_glass, lambda _: 1)
+        receivers = Receivers(catchers, has_bounces or bool(optics.frosted), lambda _: 1)
         found = survey(optics, receivers, MOST_SCOUTS // 2, threads)
     return _pack(prepared, found, False, 0)
 
@@ -142,7 +144,8 @@ def _for_picture(prepared: Prepared, bounces: Any, *, threads: int) -> tuple[np.
     level = _preview_brightness(fields)
     worths = None
     for trial in range(TRIALS):
-        tracer = LightTracer(_light_jobs(prepared, fields, optics.aims.pack(Memory(), worths)))
+        memory = Memory()
+        tracer = LightTracer(_light_jobs(prepared, fields, optics.aims.pack(memory, worths)))
         splats = tracer.trace(trial, 0, TRIAL_PATHS).records
         squares, caustic_level = _relative_squares(splats, prepared.camera, level)
         learned = np.sqrt(np.bincount(splats["cell"], squares * splats["chance"], int(np.prod(optics.aims.shape))))

@@ -84,6 +84,7 @@ def _face(space: LightWorkspace, binding: MaterialBinding, surface: Surface, to_
     """Leave the point's BRDF as a path from the camera would have it. False if a light map stands for it."""
     point = space.point
     copy(surface, space.shaded)
+    point.origin = just_off(surface, to_viewer) + surface.bulge
     brdfs.begin(point.reflectance, binding.material.brdf, point.lanes)
     return apply_material(point, binding, to_viewer).is_lit
 

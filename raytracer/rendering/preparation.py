@@ -209,8 +209,8 @@ def _prepare(scene: Scene, threads: int, meters: np.ndarray | None) -> Prepared:
     speculars = [index for index, material in enumerate(packed) if material.specular]
     optics = None
     if speculars and len(items) and not description.is_classic:
-        is_frosted = any(material.is_frosted for material in packed)
-        optics = Optics(packed_scene, space, pieces, speculars, is_frosted, light_fields)
+        frosted = [index for index in speculars if packed[index].is_frosted]
+        optics = Optics(packed_scene, space, pieces, speculars, frosted, light_fields)
     camera = pack_camera(description.camera, description.image, space, depth) | {"sees_lights": sees_lights}
     if centre is None and not description.is_classic:
         view = View(camera)

@@ -18,7 +18,7 @@ from raytracer.shading.point import ShadingPoint, local_frame, set_frame
 from raytracer.shading.setup import Setup
 
 SOLVE = 0  # the first of the solver's orders
-MOST_SOLVED = 4  # candidates for one query; each may bring a second chain, and one more may come unguided
+MOST_SOLVED = 4  # candidates for one query; each may bring three chains, and one more may come unguided
 LIGHT_SAMPLES_PER_CHAIN = 4
 
 
@@ -44,7 +44,7 @@ class Query(Struct):
     worth: float  # of a unit of irradiance, as a share of the picture's typical radiance
     work: Int32  # rays traced
     count: Int32
-    arrivals: Annotated[Pointer[Arrival], 2 * MOST_SOLVED + 2]
+    arrivals: Annotated[Pointer[Arrival], 3 * MOST_SOLVED + 2]
 
 
 @noinline

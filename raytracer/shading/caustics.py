@@ -8,7 +8,7 @@ A chain's class is its light, the objects that it meets, and whether each reflec
 a trial has shown that the solver finds nearly all of its chains at once, as with flat mirrors, slabs and bulbs.
 """
 
-from rayjit.language import Pointer, Struct, inline
+from rayjit.language import Pointer, Struct, Vec, inline
 from raytracer.lights.records import ENDLESS, Light
 from raytracer.sampling.sequences import mixed
 
@@ -25,6 +25,8 @@ class Caustics(Struct):
     has_light_paths: bool
     has_light_all_around: bool
     has_last_bounce: bool  # some light is left to bounces, so a path with none to go still looks for mirrors and glass
+    beacons: Pointer[Vec]  # balls around optics, at which meters aim some bounces
+    beacon_count: int
     level: float  # the picture's typical radiance, below which light is sampled less often; 0 to sample all
 
 

@@ -1,11 +1,12 @@
 """Where a path goes next. Each call sets the ray's origin and direction, and says whether the path goes on."""
 
 from brdf import dispatch as brdfs
-from rayjit.language import Vec, inline, noinline, splat
-from rayjit.vectors import lane_max, to_world
+from rayjit.language import Vec, inline, noinline, splat, sqrt
+from rayjit.vectors import PI, dot, frame_around, lane_max, polar, to_world
 from raytracer.geometry.lone_rays import closest_hit
 from raytracer.geometry.records import FAR, NOTHING, Ray
 from raytracer.sampling import dimensions
+from raytracer.sampling.cones import cone_density, cone_to, sample_cone
 from raytracer.sampling.sequences import (
     pair,
 )
@@ -14,10 +15,11 @@ from raytracer.shading.direct import DirectLighting
 from raytracer.shading.frosted import pass_frosted
 from raytracer.shading.interfaces import Interface, interface_at, onward_origin, split_at, turned, turning_normal
 from raytracer.shading.media import cross_surface
-from raytracer.shading.paths import MOST_SURFACES, RAY, SEEKER
+from raytracer.shading.paths import METER, MOST_SURFACES, RAY, SEEKER, TEXEL
 from raytracer.shading.point import ShadingPoint, local_frame
 from raytracer.shading.records import (
     MaterialBinding,
+    Settings,
 )
 from raytracer.shading.reuse import join_group
 
@@ -85,6 +87,31 @@ def _glossy_bounce(point: ShadingPoint, u: float, v: float) -> tuple[Vec, Vec]:
 
 
 @inline
+def _has_beacons(settings: Settings) -> bool:
+    return bool(settings.caustics) and settings.caustics.beacon_count > 0
+
+
+@noinline
+def _aimed_bounce(point: ShadingPoint, u: float, v: float) -> tuple[Vec, Vec]:
+    """A meter's. A frosted bulb or a lens may give most of its light, and yet fill little of its view."""
+    caustics = point.setup.settings.caustics
+    normal = point.surface.shading_normal
+    share = 0.5 if point.path.is_on_last_bounce else 0.25
+    if u < share:
+        place = u / share * float(caustics.beacon_count)
+        beacon = min(int(place), caustics.beacon_count - 1)
+        direction = sample_cone(cone_to(caustics.beacons[beacon], point.origin), min(place - float(beacon), 1.0), v)
+    else:
+        direction = to_world(frame_around(normal), polar(sqrt((1.0 - u) / (1.0 - share)), v))
+    aimed = 0.0
+    for beacon in range(caustics.beacon_count):
+        aimed += cone_density(cone_to(caustics.beacons[beacon], point.origin), direction)
+    matte = max(dot(direction, normal), 0.0) / PI
+    density = share * aimed / float(caustics.beacon_count) + (1.0 - share) * matte
+    return direction, brdfs.diffuse_of(point.reflectance) * (matte / max(density, 1e-30))
+
+
+@inline
 def _may_share(point: ShadingPoint) -> bool:
     """A group's members must leave the same light to paths from the lights."""
     path = point.path
@@ -98,7 +125,9 @@ def bounce(point: ShadingPoint, ray: Ray) -> bool:
     slot = point.slot
     path = point.path
     draws = point.draws
-    if point.reflectance.is_matte:
+    if (path.start == METER or path.start == TEXEL) and _has_beacons(point.setup.settings):
+        direction, weight = _aimed_bounce(point, draws.bounce_u[slot], draws.bounce_v[slot])
+    elif point.reflectance.is_matte:
         # The normal plus an even point on the sphere is spread as the cosine.
         direction = point.surface.shading_normal * 1.000001 + draws.on_sphere[slot]
         weight = brdfs.diffuse_of(point.reflectance)

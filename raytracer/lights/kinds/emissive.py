@@ -60,7 +60,7 @@ def _with_source(
     margin = _margin(light, context)
     # A surface gets nothing from a source in its own plane, on whichever side rounding has put it.
     if height <= (margin if context.is_on_surface else 0.0):
-        return sources
+        return untextured_samples(with_vector(sources.offset, lane, offset), sources.weight, sources.solid_angle)
     # Short of the object, which would shadow its own source.
     short = offset * max(1.0 - margin / height, _SHORTEST)
     return untextured_samples(
