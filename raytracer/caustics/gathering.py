@@ -9,6 +9,7 @@ from raytracer.caustics.newton import Root, are_same, no_root
 from raytracer.caustics.roots import (
     Search,
     choose_light,
+    key_of_chain,
     next_uniform,
     owner_of,
     predicted_root,
@@ -53,7 +54,9 @@ def _is_to_count(query: Query, search: Search, direction: Vec, owner: int) -> bo
     chain_class = class_of(chain.hash, search.light)
     if finder_of(query.setup.settings.caustics, search.ends.light, chain_class, query.meets_light_paths) != SOLVER:
         return False
-    return dot(direction, query.normal) > 0.0 and owner_of(search, chain.code, direction, chain.source) == owner
+    return (
+        dot(direction, query.normal) > 0.0 and owner_of(search, key_of_chain(search), direction, chain.source) == owner
+    )
 
 
 @noinline
@@ -142,7 +145,7 @@ def _add_candidate(query: Query, search: Search, candidate: int, chance: float, 
 
 @inline
 def _add_unguided(query: Query, search: Search, worth: float, u: float) -> None:
-    """For chains whose light and turns no candidate has."""
+    """For chains whose class and turns no candidate has."""
     lights = search.guide.light_count
     choose_light(search, min(int(next_uniform(search) * float(lights)), lights - 1))
     light = search.ends.light

@@ -5,10 +5,10 @@ from rayjit.language import view
 from raytracer.caustics.gathering import gather
 from raytracer.caustics.planting import Planting, Sorting, plant, sort_candidates
 from raytracer.caustics.scouts import Scouting, scout
-from raytracer.caustics.trials import Sighting, Trial, find_images, try_seeds
+from raytracer.caustics.trials import Merging, Sighting, Trial, find_images, merge_candidates, try_seeds
 from raytracer.shading.caustic_light import SOLVE, Query
 
-SCOUT, PLANT, TRY, SORT, SIGHT = range(SOLVE + 1, SOLVE + 6)
+SCOUT, PLANT, MERGE, TRY, SORT, SIGHT = range(SOLVE + 1, SOLVE + 7)
 
 
 @entry
@@ -20,6 +20,8 @@ def caustics_kernel(order: int, job: int) -> None:
         scout(view(Scouting, job))
     elif order == PLANT:
         plant(view(Planting, job))
+    elif order == MERGE:
+        merge_candidates(view(Merging, job))
     elif order == TRY:
         try_seeds(view(Trial, job))
     elif order == SORT:

@@ -167,9 +167,13 @@ def _make_leaf(job: Planting, box: _Box, first: int, count: int) -> None:
         kind = kinds.items[i]
         if _level(kind) > dropped:
             seed = guide.seeds[kind.seed]
-            candidate = guide.candidates[job.candidate_count]
+            place = job.candidate_count
+            while place > node.first and guide.candidates[place - 1].irradiance < _expected(kind):
+                copy(guide.candidates[place - 1], guide.candidates[place])
+                place -= 1
+            candidate = guide.candidates[place]
             candidate.irradiance = _expected(kind)
-            candidate.key = key_of(seed.light, seed.code)
+            candidate.key = key_of(seed.chain_class, seed.code)
             candidate.seed = kind.seed
             job.candidate_count += 1
     node.count = job.candidate_count - node.first

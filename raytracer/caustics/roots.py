@@ -1,13 +1,13 @@
 """Find the chains that one of a leaf's candidates owns.
 
-Of the candidates with a chain's light and turns, the one whose prediction is nearest owns it. So no chain is counted
+Of the candidates with a chain's class and turns, the one whose prediction is nearest owns it. So no chain is counted
 twice. Its owner's prediction nearly always leads Newton's method to it. Any other chain is found from random starts,
 and weighed by the number of starts that it takes to find it again (Zeltner, Georgiev and Jakob 2020). So the guide
 decides the noise, and never the mean.
 """
 
 from rayjit.language import Int32, Pointer, Ref, Struct, Vec, inline, noinline, power
-from rayjit.vectors import dot, frame_around, length, normalize, polar, to_world, vec
+from rayjit.vectors import frame_around, length, normalize, polar, to_world, vec
 from raytracer.caustics.chains import ANY_TURNS, Chain, Ends, follow
 from raytracer.caustics.guide import Candidate, Guide, leaf_at
 from raytracer.caustics.newton import Root, are_same, no_root, solve
@@ -15,6 +15,7 @@ from raytracer.caustics.photons import point_on
 from raytracer.caustics.seeds import Seed, key_of, predicted
 from raytracer.geometry.records import NOTHING
 from raytracer.sampling.sequences import mixed, uniform
+from raytracer.shading.caustics import class_of
 
 MOST_STARTS = 1024  # a chain that takes more to find again counts for this many
 
@@ -60,18 +61,23 @@ def next_uniform(search: Search) -> float:
 
 
 @noinline
-def owner_of(search: Search, code: int, direction: Vec, source: Vec) -> int:
-    """A candidate, or NOTHING."""
-    key = key_of(search.light, code)
+def owner_of(search: Search, key: int, direction: Vec, source: Vec) -> int:
+    """A candidate, or NOTHING. A dim one is seldom chosen, so it must predict far better to own a chain."""
     owner = NOTHING
-    least = 5.0
+    least = 0.0
     for i in range(search.count):
-        if search.candidates[i].key == key:
-            error = predicted(seed_of(search, i), search.ends.origin, source) - direction
-            if dot(error, error) < least:
-                least = dot(error, error)
+        candidate = search.candidates[i]
+        if candidate.key == key:
+            error = length(predicted(seed_of(search, i), search.ends.origin, source) - direction) + 1e-6
+            if owner == NOTHING or error < least * candidate.irradiance:
+                least = error / max(candidate.irradiance, 1e-30)
                 owner = i
     return owner
+
+
+@inline
+def key_of_chain(search: Search) -> int:
+    return key_of(class_of(search.chain.hash, search.light), search.chain.code)
 
 
 @noinline

@@ -32,8 +32,8 @@ class Seed(Struct):
 
 
 @inline
-def key_of(light_index: int, code: int) -> int:
-    return mixed(code, light_index + 1)
+def key_of(chain_class: int, code: int) -> int:
+    return mixed(chain_class, code)
 
 
 @inline
@@ -85,7 +85,7 @@ def make_seed(seed: Seed, ends: Ends, chain: Chain, light_index: int) -> None:
     seed.to_chain = chain.last_direction * -chain.length
     seed.code = chain.code
     seed.chain_class = class_of(chain.hash, light_index)
-    seed.branch = mixed(mixed(seed.chain_class, chain.code), chain.facets + (1 if area > 0.0 else 0))
+    seed.branch = mixed(key_of(seed.chain_class, chain.code), chain.facets + (1 if area > 0.0 else 0))
     seed.light = light_index
     seed.first_instance = chain.first_instance
     seed.is_flat = chain.is_flat

@@ -18,13 +18,14 @@ from raytracer.caustics.optics import Optics
 from raytracer.caustics.planting import MOST_CANDIDATES, Ball, Planting, Sorting
 from raytracer.caustics.scouts import SHADOWED, Scouting
 from raytracer.caustics.seeds import Seed
-from raytracer.caustics.trials import Trial
+from raytracer.caustics.trials import Merging, Trial
 from raytracer.geometry.traversal import Tracer
 from raytracer.shading.setup import Setup
 
 FIRST_ROUNDS = (1 << 13, 1 << 14)  # photons that only learn where to aim
 TRIAL_SHARE = 4  # of the rest, one in this many more go to try the guide
 PHOTONS_PER_TASK = 1 << 12
+NODES_PER_TASK = 1 << 9
 SEEDS_PER_PHOTON = 4  # at most, on average
 # A class is tame if the guide led to this share of at least so many chains, none of which focused its light further.
 TAME_SHARE, FEWEST_TRIED, MOST_CONCENTRATED = 0.985, 8, 16
@@ -70,6 +71,9 @@ def survey(optics: Optics, receivers: Receivers, photons: int, threads: int) -> 
     memory = Memory()
     seeds = _scout(optics, receivers, worths, number, photons, threads)
     guide, seeds, node_count = _plant(memory, optics, seeds, receivers.most_candidates)
+    firsts = range(0, node_count, NODES_PER_TASK)
+    jobs = [{"guide": guide, "first": first, "count": min(NODES_PER_TASK, node_count - first)} for first in firsts]
+    run_orders(optics, kernel.MERGE, Merging, jobs, threads)
     held_out = _scout(optics, receivers, worths, number + 1, photons // TRIAL_SHARE, threads)
     tame = _tame_classes(optics, guide, held_out, threads)
     flags = {"is_tame": np.isin(seeds["chain_class"], tame), "is_small": optics.is_small[seeds["light"]]}

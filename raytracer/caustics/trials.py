@@ -1,18 +1,20 @@
-"""Ask the guide about known chains: whether it leads to those that photons have found, and where lamps appear."""
+"""Ask the guide about known chains: which of them its candidates lead to, and where lamps appear."""
 
 from brdf.lanes import Wavelengths, use_rgb
-from rayjit.language import Int32, Pointer, Ref, Struct, Vec, inline, local, noinline, with_lane
-from rayjit.vectors import frame_around, length
+from rayjit.language import Int32, Pointer, Ref, Struct, Vec, copy, inline, local, noinline, with_lane
+from rayjit.vectors import frame_around, length, vec
 from raytracer.caustics.chains import turn_for
-from raytracer.caustics.guide import Guide
+from raytracer.caustics.guide import LEAF, Candidate, Guide
 from raytracer.caustics.newton import Root, are_same
-from raytracer.caustics.roots import Search, choose_light, owner_of, predicted_root, seed_of, start_search
-from raytracer.caustics.seeds import Seed, closeness_of_image
+from raytracer.caustics.roots import Search, choose_light, key_of_chain, owner_of, predicted_root, seed_of, start_search
+from raytracer.caustics.seeds import Seed, closeness_of_image, key_of
 from raytracer.geometry.records import NOTHING
 from raytracer.shading.media import Media, find_media
 from raytracer.shading.setup import Setup
 
 _SEED_DOUBT = 2e-4
+_WORTH_MERGING = 0.004  # a candidate's share of its leaf
+_MOST_RIVALS = 4
 
 
 class Trial(Struct):
@@ -21,6 +23,13 @@ class Trial(Struct):
     seeds: Pointer[Seed]  # which are not the guide's own
     count: int
     found: Pointer[bool]
+
+
+class Merging(Struct):
+    setup: Ref[Setup]
+    guide: Ref[Guide]
+    first: int  # of the nodes
+    count: int
 
 
 class LampImage(Struct):
@@ -57,18 +66,70 @@ def _stand_at(room: _Room, setup: Setup, guide: Guide, position: Vec) -> None:
     room.search.ends.lanes = room.lanes
 
 
+@inline
+def _stand_at_seed(room: _Room, setup: Setup, guide: Guide, seed: Seed) -> None:
+    _stand_at(room, setup, guide, seed.position)
+    choose_light(room.search, seed.light)
+    room.search.ends.source = seed.source
+
+
+@inline
+def _leads_to(search: Search, candidate: int, seed: Seed) -> bool:
+    return are_same(predicted_root(search, candidate), Root(seed.direction, _SEED_DOUBT))
+
+
+@inline
+def _stand_in_for(job: Merging, room: _Room, candidates: Pointer[Candidate], kept: int, seed: Seed) -> int:
+    """One of the first candidates that leads to the seed's chain, or NOTHING."""
+    rivals = 0
+    for i in range(kept):
+        if rivals < _MOST_RIVALS and job.guide.seeds[candidates[i].seed].branch == seed.branch:
+            if not rivals:
+                _stand_at_seed(room, job.setup, job.guide, seed)
+                room.search.candidates = candidates
+            if _leads_to(room.search, i, seed):
+                return i
+            rivals += 1
+    return NOTHING
+
+
+@noinline
+def merge_candidates(job: Merging) -> None:
+    """Near a focus, seeds of one chain predict each other badly and stay apart. Only one of them can own it."""
+    room = local(_Room)
+    for index in range(job.first, job.first + job.count):
+        leaf = job.guide.nodes[index]
+        if leaf.axis != LEAF:
+            continue
+        candidates = job.guide.candidates + leaf.first
+        total = 0.0
+        for i in range(leaf.count):
+            total += candidates[i].irradiance
+        kept = 0
+        for i in range(leaf.count):
+            seed = job.guide.seeds[candidates[i].seed]
+            irradiance = candidates[i].irradiance
+            other = NOTHING
+            if not seed.is_flat and irradiance > _WORTH_MERGING * total:
+                other = _stand_in_for(job, room, candidates, kept, seed)
+            if other == NOTHING:
+                copy(candidates[i], candidates[kept])
+                kept += 1
+            else:
+                candidates[other].irradiance = length(vec(candidates[other].irradiance, irradiance, 0.0))
+        leaf.count = kept
+
+
 @noinline
 def try_seeds(trial: Trial) -> None:
     room = local(_Room)
     search = room.search
     for i in range(trial.count):
         seed = trial.seeds[i]
-        _stand_at(room, trial.setup, trial.guide, seed.position)
-        choose_light(search, seed.light)
-        search.ends.source = seed.source
-        owner = owner_of(search, seed.code, seed.direction, seed.source)
+        _stand_at_seed(room, trial.setup, trial.guide, seed)
+        owner = owner_of(search, key_of(seed.chain_class, seed.code), seed.direction, seed.source)
         if owner != NOTHING:
-            trial.found[i] = are_same(predicted_root(search, owner), Root(seed.direction, _SEED_DOUBT))
+            trial.found[i] = _leads_to(search, owner, seed)
 
 
 @noinline
@@ -84,7 +145,7 @@ def find_images(job: Sighting) -> None:
             if seed_of(search, candidate).light != search.light or job.image_count == job.capacity:
                 continue
             root = predicted_root(search, candidate)
-            if root.doubt < 0.0 or owner_of(search, chain.code, root.direction, chain.source) != candidate:
+            if root.doubt < 0.0 or owner_of(search, key_of_chain(search), root.direction, chain.source) != candidate:
                 continue
             frame = frame_around(chain.direction)
             image = job.images[job.image_count]
