@@ -162,7 +162,7 @@ def _preview_brightness(fields: dict[str, Any]) -> float:
     camera = fields["camera"]
     shrink = max(np.sqrt(camera["width"] * camera["height"] / PREVIEW_PIXELS), 1)
     width, height = (max(round(camera[side] / shrink), 1) for side in ("width", "height"))
-    thumbnail = camera | {"width": width, "height": height, "pixel": camera["pixel"] * shrink}
+    thumbnail = camera | {"width": width, "height": height, "pixel": camera["pixel"] * shrink, "lamp_images": {}}
     pixels = records(Pixel, width * height)
     pixels["light_samples"] = 1
     goals = np.full(len(pixels), PREVIEW_SAMPLES, np.int32)

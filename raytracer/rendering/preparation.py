@@ -93,11 +93,9 @@ def prepare(scene: Scene, threads: int, meters: np.ndarray | None = None) -> Pre
     """For the scene's camera, or for meters, given as rows of a position and a unit normal."""
     slot = "camera" if meters is None else "meters"
     key: Any = None
-    if meters is not None and has_speculars(scene):
+    if meters is not None:
         meters = _with_their_fellows(scene, meters)
-        key = meters.tobytes()
-    elif meters is not None:
-        key = np.median(meters[:, :3], axis=0).tolist()
+        key = meters.tobytes() if _has_speculars(scene) else np.median(meters[:, :3], axis=0).tolist()
     key = key, outside_kernels(scene)
     with _lock:
         latest = _latest(scene)
@@ -107,20 +105,25 @@ def prepare(scene: Scene, threads: int, meters: np.ndarray | None = None) -> Pre
 
 
 @kept_with_first_argument
-def has_speculars(scene: Scene) -> bool:
+def _has_speculars(scene: Scene) -> bool:
     return any(material_kind(piece) in ("mirror", "glass") for piece in pieces_of(scene))
 
 
-def _with_their_fellows(scene: Scene, meters: np.ndarray) -> np.ndarray:
-    """All of the scene's own meters, if these are among them, so that one survey of caustics serves each batch."""
+@kept_with_first_argument
+def _own_meters(scene: Scene) -> tuple[np.ndarray, set[bytes]]:
     sensors = scene.description.sensors
-    if not sensors:
-        return meters
     positions = [sensor.positions.reshape(-1, 3) for sensor in sensors]
     normals = np.repeat([frames.unit(sensor.normal) for sensor in sensors], [len(each) for each in positions], axis=0)
-    own = np.column_stack([np.concatenate(positions), normals])
-    known = set(map(tuple, own.round(9).tolist()))
-    return own if known.issuperset(map(tuple, meters.round(9).tolist())) else meters
+    meters = np.column_stack([np.concatenate(positions), normals])
+    return meters, set(map(bytes, meters.astype(np.float32)))
+
+
+def _with_their_fellows(scene: Scene, meters: np.ndarray) -> np.ndarray:
+    """All of the scene's own meters, if these are among them, so that one preparation serves every batch."""
+    if not scene.description.sensors:
+        return meters
+    own, known = _own_meters(scene)
+    return own if known.issuperset(map(bytes, np.ascontiguousarray(meters, np.float32))) else meters
 
 
 def _lamps(scene: Scene) -> tuple[np.ndarray, np.ndarray]:

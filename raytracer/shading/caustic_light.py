@@ -11,7 +11,7 @@ from rayjit.language import Int32, Pointer, Ref, Struct, Vec, address, call, inl
 from rayjit.vectors import frame_around, lane_max, to_local
 from raytracer.sampling import dimensions
 from raytracer.sampling.sequences import Sampler
-from raytracer.shading.caustics import BOUNCES, class_of, finder_of
+from raytracer.shading.caustics import BOUNCES, class_of, finder_of, is_all_around
 from raytracer.shading.deposits import deposit
 from raytracer.shading.media import Media
 from raytracer.shading.point import ShadingPoint, local_frame, set_frame
@@ -95,4 +95,6 @@ def bounce_counts(point: ShadingPoint, light_index: int) -> bool:
     if not caustics or light_index < 0:
         return False
     light = point.setup.scene.lights.items[light_index]
+    if path.has_sampled_lamps:
+        return is_all_around(light)
     return finder_of(caustics, light, class_of(path.chain, light_index), path.meets_light_paths) == BOUNCES

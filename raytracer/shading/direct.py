@@ -223,17 +223,8 @@ def _add_from_tree(point: ShadingPoint, lighting: DirectLighting, wanted: int, m
 
 
 @inline
-def add_light_from_all_around(point: ShadingPoint, lighting: DirectLighting) -> None:
-    """Only that of even skies and endless planes."""
-    lights = point.setup.scene.lights
-    wanted = 1 if point.path.bounces else point.path.light_samples
-    for index in range(lights.distant_count):
-        if is_all_around(lights.items[index]):
-            _add_share(point, lighting, index, wanted, 1.0, False, 0)
-
-
-@inline
-def add_direct_light(point: ShadingPoint, lighting: DirectLighting) -> None:
+def add_direct_light(point: ShadingPoint, lighting: DirectLighting, has_light_all_around: bool) -> None:
+    """Without `has_light_all_around`, it leaves out even skies and endless planes."""
     lights = point.setup.scene.lights
     reflectance = point.reflectance
     path = point.path
@@ -243,6 +234,7 @@ def add_direct_light(point: ShadingPoint, lighting: DirectLighting) -> None:
     may_cut_short = reflectance.is_matte and point.setup.settings.light_sampling != BY_ANGLE
     may_cut_short = may_cut_short and not point.setup.scene.geometry.has_panes
     for index in range(lights.direct_count):
-        _add_share(point, lighting, index, wanted, 1.0, may_cut_short, 0)
+        if has_light_all_around or not is_all_around(lights.items[index]):
+            _add_share(point, lighting, index, wanted, 1.0, may_cut_short, 0)
     if lights.has_tree:
         _add_from_tree(point, lighting, 1 if path.bounces else SHARED * wanted, may_cut_short)

@@ -1,4 +1,7 @@
-"""A path from the camera at frosted glass. Lights are sampled at each facet of its walk, on both sides."""
+"""A path from the camera at frosted glass. Lamps are sampled at each facet of its walk, on both sides.
+
+Light from all around is left to the walk itself, which finds it with less noise.
+"""
 
 from brdf import dispatch as brdfs
 from rayjit.language import Vec, address, inline, local, noinline, splat, view
@@ -8,7 +11,7 @@ from raytracer.sampling import dimensions
 from raytracer.sampling.sequences import mixed, pair
 from raytracer.shading.caustic_light import add_caustic_light
 from raytracer.shading.caustics import WILD
-from raytracer.shading.direct import DirectLighting, add_direct_light, add_light_from_all_around
+from raytracer.shading.direct import DirectLighting, add_direct_light
 from raytracer.shading.interfaces import Interface, onward_origin
 from raytracer.shading.media import cross_surface
 from raytracer.shading.microsurface import FacetFields, Walk, leave_facet, leaving_direction, meets_facet, start_walk
@@ -46,7 +49,6 @@ def _light_facet(
     point: ShadingPoint, lighting: DirectLighting, binding: MaterialBinding, walk: Walk, beyond: Vec, to_viewer: Vec
 ) -> None:
     """`beyond` weighs the light that comes from the far side."""
-    path = point.path
     for turn in range(2):
         goes_through = turn == 1
         if walk.is_sheet and goes_through != walk.is_in_sheet:
@@ -56,11 +58,8 @@ def _light_facet(
         if is_beyond:
             _turn_over(point)
         _aim_facet(point, binding, walk, goes_through, beyond if is_beyond else splat(1.0))
-        if path.meets_light_paths:
-            add_light_from_all_around(point, lighting)
-        else:
-            add_direct_light(point, lighting)
-            add_caustic_light(point)
+        add_direct_light(point, lighting, False)
+        add_caustic_light(point)
         if is_beyond:
             _turn_over(point)
 
@@ -83,7 +82,7 @@ def pass_frosted(
     beyond = interface.colour / (interface.eta * interface.eta)
     is_lit = setup.settings.has_shadows and not setup.scene.is_classic
     while meets_facet(walk):
-        if is_lit:
+        if is_lit and not path.meets_light_paths:
             _light_facet(point, lighting, binding, walk, beyond, to_viewer)
         leave_facet(walk, u, v)
     ray.direction = leaving_direction(walk, frame.x, frame.y, surface)
@@ -93,5 +92,7 @@ def pass_frosted(
         cross_surface(setup.scene, path.media, surface.instance.index)
     path.is_from_camera = False
     path.has_scattered |= is_lit
-    path.sees_lights = path.may_meet_lights = not is_lit
+    path.has_sampled_lamps = is_lit
+    path.sees_lights = path.may_meet_lights = True
+    path.light_samples = 1  # from here on, the noise of the walk outweighs theirs
     path.chain = WILD if path.meets_light_paths else 0

@@ -139,7 +139,7 @@ def _shade(setup: Setup, point: ShadingPoint, lighting: DirectLighting, ray: Ray
                 deposit(point, OTHER_LIGHT, brdfs.diffuse_of(point.reflectance) * ambient)
         elif not _add_own_light(point, lighting, binding, to_viewer):
             return material.specular.tag != 0 and pass_specular(point, lighting, binding, ray)
-    add_direct_light(point, lighting)
+    add_direct_light(point, lighting, True)
     caustics = setup.settings.caustics
     if caustics:
         path.meets_light_paths |= caustics.has_light_paths and path.is_from_camera

@@ -21,7 +21,7 @@ from raytracer.shading.media import Media
 
 # A texel is a meter on the surface that its ray meets, without ambient light. A seeker only looks for lamps.
 RAY, METER, TEXEL, SEEKER = range(4)
-MOST_SURFACES = 62  # mirrors and glass in a row, and panes on one shadow ray
+MOST_SURFACES = 62  # in one chain of the solver's or of a path from a light, and panes on one shadow ray
 SEATS = 4 * MOST_RAYS + 4  # a group of one takes four, and joining writes four lanes
 
 
@@ -61,6 +61,7 @@ class Path(Struct):
     media: Media
     travelled: float
     has_scattered: bool  # at a surface that has sampled the lights
+    has_sampled_lamps: bool  # along this very ray, at frosted glass
     meets_light_paths: bool  # the camera sees the first such surface, so paths from the lights can end there
     is_on_last_bounce: bool  # one past its limit, which may only find lights in mirrors and glass
     sees_lights: bool  # and emissive surfaces
@@ -102,6 +103,6 @@ def start_path(path: Path, start: int, may_meet_lights: bool) -> None:
     path.surfaces = path.passed = path.bounces = path.in_a_row = 0
     path.path_work = path.light_work = path.blocked = 0
     path.chain = path.media.count = 0
-    path.has_scattered = path.meets_light_paths = path.is_on_last_bounce = False
+    path.has_scattered = path.has_sampled_lamps = path.meets_light_paths = path.is_on_last_bounce = False
     path.sees_lights = path.is_from_camera = start == RAY
     path.may_meet_lights = may_meet_lights

@@ -5,17 +5,20 @@ from rayjit.language import Vec, inline, noinline, splat, sqrt
 from rayjit.vectors import PI, dot, frame_around, lane_max, polar, to_world
 from raytracer.geometry.lone_rays import closest_hit
 from raytracer.geometry.records import FAR, NOTHING, Ray
+from raytracer.geometry.surface import Surface
 from raytracer.sampling import dimensions
 from raytracer.sampling.cones import cone_density, cone_to, sample_cone
 from raytracer.sampling.sequences import (
+    mixed,
     pair,
+    uniform,
 )
 from raytracer.shading.caustics import link
 from raytracer.shading.direct import DirectLighting
 from raytracer.shading.frosted import pass_frosted
 from raytracer.shading.interfaces import Interface, interface_at, onward_origin, split_at, turned, turning_normal
 from raytracer.shading.media import cross_surface
-from raytracer.shading.paths import METER, MOST_SURFACES, RAY, SEEKER, TEXEL
+from raytracer.shading.paths import METER, MOST_SURFACES, RAY, SEEKER, TEXEL, Path
 from raytracer.shading.point import ShadingPoint, local_frame
 from raytracer.shading.records import (
     MaterialBinding,
@@ -24,6 +27,8 @@ from raytracer.shading.records import (
 from raytracer.shading.reuse import join_group
 
 SURE_SURVIVAL = 0.3  # a path that carries this much is never ended by roulette
+TRAPPED = 256  # mirrors and glass in a row
+LONG_RUN, LONG_SURVIVAL = 1024, 0.9  # after that many, roulette is played at each
 
 
 @inline
@@ -38,13 +43,19 @@ def _uniform_number(point: ShadingPoint) -> float:
 
 
 @inline
+def _is_trapped(path: Path, surface: Surface, interface: Interface) -> bool:
+    """Shading normals can lead a ray into a glass by a way that never leads out. It is let go."""
+    return path.in_a_row >= TRAPPED and interface.eta < 1.0 and dot(surface.shading_normal, surface.normal) < 0.999999
+
+
+@inline
 def _reflect_or_refract(point: ShadingPoint, binding: MaterialBinding, interface: Interface, ray: Ray) -> None:
     path = point.path
     surface = point.surface
     to_viewer = -ray.direction
     goes_through = True
-    if interface.is_void:
-        path.throughput *= interface.colour
+    if interface.is_void or _is_trapped(path, surface, interface):
+        path.throughput *= interface.colour / (interface.eta * interface.eta)
     else:
         normal = turning_normal(surface, to_viewer, interface.eta)
         split = split_at(binding, surface, interface, normal, to_viewer)
@@ -60,7 +71,7 @@ def _reflect_or_refract(point: ShadingPoint, binding: MaterialBinding, interface
         cross_surface(point.setup.scene, path.media, surface.instance.index)
     if not (goes_through and binding.material.specular.passes_shadow_rays):  # no shadow ray could have come this way
         path.sees_lights = path.may_meet_lights = True
-        path.is_from_camera = False
+        path.is_from_camera = path.has_sampled_lamps = False
 
 
 @noinline
@@ -75,7 +86,11 @@ def pass_specular(point: ShadingPoint, lighting: DirectLighting, binding: Materi
     else:
         _reflect_or_refract(point, binding, interface, ray)
     path.in_a_row += 1
-    return path.in_a_row < MOST_SURFACES and lane_max(abs(path.throughput)) > 0.0
+    if path.in_a_row >= LONG_RUN:
+        path.throughput *= 1.0 / LONG_SURVIVAL
+        if uniform(mixed(path.sampler.seed, path.sampler.index), point.dimension) >= LONG_SURVIVAL:
+            return False
+    return lane_max(abs(path.throughput)) > (1e-9 if path.in_a_row >= MOST_SURFACES else 0.0)
 
 
 @noinline
@@ -147,6 +162,7 @@ def bounce(point: ShadingPoint, ray: Ray) -> bool:
     path.start = RAY
     path.in_a_row = path.chain = 0
     path.has_scattered = True
+    path.has_sampled_lamps = False
     path.bounces += 1
     path.sees_lights = path.is_from_camera = path.may_meet_lights = False
     ray.origin = point.origin

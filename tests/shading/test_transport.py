@@ -149,21 +149,29 @@ def test_total_internal_reflection():
 
 
 @pytest.mark.parametrize("degrees", [0, 40, 75])
-@pytest.mark.parametrize("count", [1, 3])
 @pytest.mark.parametrize("shape", [{"type": "plane"}, {"type": "rectangle", "size": [99, 99]}], ids=str)
-def test_the_sun_shines_through_thin_panes(shape, count, degrees):
+def test_the_sun_shines_through_a_thin_pane(shape, degrees):
     tint = np.array([1, 0.8, 0.5])
-    panes = [shape | {"position": [0, 1 + i, 0], "material": PANE | {"tint": tint.tolist()}} for i in range(count)]
-    scene = scene_of([{"type": "directional", "direction": descending(degrees).tolist()}], [floor(), *panes])
-    exact = np.cos(np.radians(degrees)) * (pane_transmittance(degrees) * tint) ** count
+    pane = shape | {"position": [0, 1, 0], "material": PANE | {"tint": tint.tolist()}}
+    scene = scene_of([{"type": "directional", "direction": descending(degrees).tolist()}], [floor(), pane])
+    exact = np.cos(np.radians(degrees)) * pane_transmittance(degrees) * tint
     assert readings(scene, (0, 0, 0))[0] == pytest.approx(exact, rel=1e-4)
     assert seen(scene, (0, 0.5, 0))[0] == pytest.approx(exact / np.pi, rel=1e-4)
 
 
-def test_a_pane_beyond_a_lamp_does_not_dim_it():
+@pytest.mark.parametrize("degrees", [0, 60])
+def test_a_pile_of_panes_passes_what_stokes_says(degrees):
+    panes = [floor(PANE, position=[0, height, 0]) for height in (1, 2, 3)]
+    scene = scene_of([{"type": "directional", "direction": descending(degrees).tolist()}], panes)
+    passed = pane_transmittance(degrees)
+    assert_meters(scene, (0, 0, 0), UP, np.cos(np.radians(degrees)) * passed / (passed + 3 * (1 - passed)), 1e-3)
+
+
+def test_a_pane_beyond_a_lamp_does_not_dim_it_but_shows_its_image():
     panes = [floor(PANE, position=[0, height, 0]) for height in (0.5, 1.5)]
     scene = scene_of([{"type": "point", "position": [0, 1, 0]}], panes)
-    assert readings(scene, (0, 0, 0)) == pytest.approx(pane_transmittance(0), rel=1e-5)
+    passed = pane_transmittance(0)
+    assert_meters(scene, (0, 0, 0), UP, sum(passed * (1 - passed) ** k / (k + 1) ** 2 for k in range(9)))
 
 
 def test_a_slab_and_a_pane_pass_the_same_light():
