@@ -186,7 +186,6 @@ def test_five_thousand_triangles_shadow_as_the_plate_that_they_tile():
     [
         (PANEL, {"type": "plane"}, {"render": {"bounces": 1}}, "bounces"),
         (PANEL, {"type": "plane"}, {"lighting": "classic"}, "classic"),
-        (PANEL, {"type": "rectangle", "material": {"type": "glass", "thin": True}, **ABOVE}, {}, "pane"),
         (PANEL, {"type": "sphere", "radius": 0.2, "tessellation": 8, **ABOVE}, {}, "tessellated"),
         (PANEL, {"type": "sphere", "radius": 0.3, "position": [0, 2.1, 0]}, {}, "plane of the light"),
         (SHAPES["sphere"], {"type": "plane", "position": [0, 1.8, 0]}, {}, "reaches into"),

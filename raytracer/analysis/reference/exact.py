@@ -11,6 +11,7 @@ from raytracer.analysis.reference.errors import NoReference
 from raytracer.analysis.reference.glowing import GlowingBody
 from raytracer.analysis.reference.light import LightReference, light_reference
 from raytracer.analysis.reference.materials import UniformMaterial, glow_of, has_tinted_spectra
+from raytracer.analysis.reference.optics import Optics, Routes
 from raytracer.analysis.reference.receivers import CLIPPING, CLOSED_FORM, QUADRATURE, Receiver
 from raytracer.analysis.reference.world import World
 from raytracer.scene import frames
@@ -45,13 +46,23 @@ class Reference:
         description = self.scene.description
         if description.is_classic:
             raise NoReference("`lighting: classic` is not physical")
-        if description.render.bounces != 0 and description.objects:
+        if description.render.bounces != 0 and description.objects and not self._has_only_optics():
             raise NoReference("light that bounces has no closed form")
         lights = [light_reference(self.scene, light) for light in description.lights]
         for light in lights:
             light.require()
         glows = enumerate(glow_of(self.scene, body) for body in self.world.bodies)
         return [*lights, *(GlowingBody(self.world, index, glow) for index, glow in glows if glow is not None)]
+
+    def _has_only_optics(self) -> bool:
+        """Whether nothing is there for light to bounce from, since what mirrors and glass send on is direct."""
+        description = self.scene.description
+        materials = [description.material_of(thing) for thing in description.objects]
+        return self.shadows and all(material and material.type in ("mirror", "glass") for material in materials)
+
+    @cached_property
+    def _optics(self) -> Optics:
+        return Optics(self.scene, self.world)
 
     def require(self) -> None:
         """Raise now if no point of this scene can have an exact answer."""
@@ -73,7 +84,7 @@ class Reference:
         material = UniformMaterial(self.scene, body)
         if body.doubt:
             raise NoReference(body.doubt)
-        if body.part and body.thing.shading != "flat" and not self.world.is_flat_at(hit):
+        if body.part and not self.world.is_flat_at(hit.triangle):
             raise NoReference(f"`{body.name}` is smooth-shaded")
         from_front = hit.normal @ to_viewer > 0
         normal = hit.normal if from_front else -hit.normal
@@ -96,8 +107,13 @@ class Reference:
         return has_tinted_spectra(self.scene)
 
     def _gathered(self, receiver: Receiver) -> Exact:
-        for source in self._sources:
+        sources = self._sources
+        # Routes come first, so that a lens is refused for its light and not for its shadow.
+        routes = Routes(self._optics, sources, receiver) if self.shadows and self.world.optics and sources else None
+        for source in sources:
             source.illuminate(receiver)
+        if routes:
+            routes.illuminate()
         if not receiver.uncertainty <= LOOSEST * np.abs(receiver.total).max():
             raise NoReference("quadrature does not settle on this light")
         method = next(method for method in (QUADRATURE, CLIPPING, CLOSED_FORM) if method in receiver.methods)

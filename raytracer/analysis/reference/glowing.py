@@ -19,6 +19,7 @@ class GlowingBody:
         self.shape = world.analytic.get(index)
         self.triangles = world.triangles[world.owners == index]
         self.radiance = radiance
+        self.bounds = world.bounds_of(index)
         if self.shape is None:
             is_simple = len(self.triangles) <= MAX_EMISSIVE_TRIANGLES
         else:

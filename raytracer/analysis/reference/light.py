@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from rayjit.registry import Registry
+from raytracer.analysis.reference.bounds import EVERYWHERE, Bounds
 from raytracer.analysis.reference.emission import ISOTROPIC, Falloff, Pattern, emitted_rgb, tabulated_pattern
 from raytracer.analysis.reference.errors import NoReference
 from raytracer.analysis.reference.receivers import Receiver
@@ -33,6 +34,10 @@ class LightReference(ABC):
 
     def require(self) -> None:  # noqa: B027
         """Raise `NoReference` if it has an exact value nowhere."""
+
+    @property
+    def bounds(self) -> Bounds:
+        return EVERYWHERE
 
     @cached_property
     def colour(self) -> np.ndarray:
@@ -122,6 +127,10 @@ class LocalLightReference(CompactLightReference):
     @cached_property
     def half_lengths(self) -> np.ndarray:
         return np.linalg.norm(self.half_axes, axis=1)
+
+    @property
+    def bounds(self) -> Bounds:
+        return Bounds(self.centre, self.half_axes)
 
     @property
     def metres(self) -> float:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from brdf import Spectrum
-from raytracer.analysis.reference.bodies import Body
+from raytracer.analysis.reference.bodies import MIRROR, PANE, SOLID_GLASS, Body
 from raytracer.analysis.reference.emission import emitted_rgb
 from raytracer.analysis.reference.errors import NoReference
 from raytracer.scene import colours, frames
@@ -41,12 +41,14 @@ def has_tinted_spectra(scene: Scene) -> bool:
     return (tinted or textured) and is_spectral(scene)
 
 
-def is_pane(scene: Scene, thing: Any, part: Any) -> bool:
-    """Whether shadow rays pass through an object, or through one part of a mesh."""
-    material: Any = scene.description.material_of(thing)
-    if material is not None:
-        return material.type == "glass" and material.thin
-    return bool(part and part.material and part.material.kind == "glass" and part.material.thin)
+def optic_of(scene: Scene, thing: Any, part: Any) -> str:
+    """The kind of mirror or glass that an object is, or one part of a mesh; empty if it is neither."""
+    described = scene.description.material_of(thing)
+    material: Any = described or (part and part.material)
+    kind = material and (material.type if described else material.kind)
+    if kind == "glass":
+        return PANE if material.thin else SOLID_GLASS
+    return MIRROR if kind == "mirror" else ""
 
 
 def glow_of(scene: Scene, body: Body) -> np.ndarray | None:

@@ -8,18 +8,24 @@ import numpy as np
 
 from raytracer.analysis.reference.clipping import Shadows
 from raytracer.analysis.reference.emission import Radiance
+from raytracer.analysis.reference.openings import Opening
 from raytracer.analysis.reference.quadrature import over_triangles
-from raytracer.analysis.reference.windows import Window, boundary, triangles_of
+from raytracer.analysis.reference.windows import TOUCHING, Window, boundary, triangles_of
 from raytracer.analysis.reference.world import World
 
 CLOSED_FORM = "closed form"
 CLIPPING = "exact clipping"
 QUADRATURE = "quadrature"
+# Symmetric scenes aim rays exactly at a seam between two mirrors. Turned by this much, they meet just one.
+_HAIR = 1e-7 * np.array([0.5377, 0.3188, 0.7805])
 
 
 @dataclass
 class Receiver:
-    """Gathers ∫ L · f · cos θ dω, light by light. For a meter, f is 1."""
+    """Gathers ∫ L · f · cos θ dω, light by light. For a meter, f is 1.
+
+    For light that comes by mirrors and glass, it is the image of the true receiver, and looks through an `opening`.
+    """
 
     world: World
     position: np.ndarray
@@ -27,6 +33,8 @@ class Receiver:
     shadows: bool
     matte: np.ndarray | None = field(default_factory=lambda: np.ones(3))  # f, where it is constant
     glossy: Callable[[np.ndarray], np.ndarray] | None = None  # otherwise f of the directions to the light
+    opening: Opening | None = None
+    passed: Callable[[np.ndarray], np.ndarray] | None = None  # the share that glass leaves, by direction to the light
     total: np.ndarray = field(default_factory=lambda: np.zeros(3))
     uncertainty: float = 0
     methods: set[str] = field(default_factory=lambda: {CLOSED_FORM})
@@ -36,17 +44,38 @@ class Receiver:
         """BRDFs are evaluated in single precision."""
         return 1e-5 if self.glossy else 1e-6
 
+    @property
+    def is_matte(self) -> bool:
+        """Whether the cosine is all that its response depends on, as closed forms need."""
+        return self.matte is not None and self.passed is None
+
     def response(self, to_light: np.ndarray) -> np.ndarray:
-        cosines = np.maximum(to_light @ self.normal, 0)[:, None]
-        return cosines * (self.glossy(to_light) if self.glossy else self.matte)
+        shares = np.maximum(to_light @ self.normal, 0) * (self.passed(to_light) if self.passed else 1)
+        return shares[:, None] * (self.glossy(to_light) if self.glossy else self.matte)
+
+    def sees(self, to_light: np.ndarray, distances: np.ndarray) -> np.ndarray:
+        """Whether each ray is clear as far as its distance."""
+        if not self.shadows:
+            return np.ones(len(to_light), bool)
+        if self.world.optics:
+            to_light = to_light + _HAIR - to_light * (to_light @ _HAIR)[:, None]
+        seen = np.ones(len(to_light), bool)
+        if self.opening:
+            seen = self.opening.distances(self.position, to_light) < distances * (1 - TOUCHING)
+        if seen.any():
+            seen[seen] = self.world.first_met(self.position, to_light[seen], distances[seen], self.opening) < 0
+        return seen
 
     def add_rays(self, to_light: np.ndarray, distances: np.ndarray, irradiances: np.ndarray) -> None:
         """From point sources, each with the irradiance that it gives head-on."""
         gathered = self.response(to_light) * irradiances
         lit = np.flatnonzero(gathered.any(axis=1))
-        if self.shadows and len(lit):
-            lit = lit[~self.world.blocked(self.position, to_light[lit], distances[lit])]
-        self.total += gathered[lit].sum(axis=0)
+        self.total += gathered[lit[self.sees(to_light[lit], distances[lit])]].sum(axis=0)
+
+    def add_from(self, other: "Receiver") -> None:
+        self.total += other.total
+        self.uncertainty += other.uncertainty
+        self.methods |= other.methods
 
     def add_integral(self, strength: np.ndarray, value: np.ndarray, error: float) -> None:
         self.total += strength * value
@@ -57,16 +86,19 @@ class Receiver:
         """Cut each window down to what this point sees of it."""
         for window in windows:
             window.keep_above(self.normal)
-            casts = self.shadows and window.region.area > 0 and self.world.bodies
-            if casts and Shadows(self.world, self.position, self.normal, window).cut_out():
-                self.methods.add(CLIPPING)
+            if self.shadows and window.region.area > 0 and self.world.bodies:
+                shadows = Shadows(self.world, self.position, self.normal, window, self.opening)
+                if shadows.keep_within_opening():
+                    self.methods.add(CLIPPING)
+                if window.region.area > 0 and shadows.cut_out():
+                    self.methods.add(CLIPPING)
         return [window for window in windows if window.region.area > 0]
 
     def add_windows(self, windows: list[Window], strength: np.ndarray, radiance: Radiance | None = None) -> None:
         """Trimmed windows, whose radiance is `strength`, times `radiance` where it varies."""
         if not windows:
             return
-        if radiance is None and self.matte is not None:
+        if radiance is None and self.is_matte:
             self.total += strength * self.matte * sum(self._projected_solid_angle(window) for window in windows)
             return
         pieces = [triangles_of(window.region) for window in windows]

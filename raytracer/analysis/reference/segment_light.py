@@ -3,13 +3,15 @@
 from functools import cached_property
 
 import numpy as np
+import shapely
 
-from raytracer.analysis.reference.clipping import lit_spans
 from raytracer.analysis.reference.emission import ISOTROPIC
+from raytracer.analysis.reference.errors import NoReference
 from raytracer.analysis.reference.light import LocalLightReference
 from raytracer.analysis.reference.outlines import cylinder_points
 from raytracer.analysis.reference.quadrature import over_squares
 from raytracer.analysis.reference.receivers import CLIPPING, Receiver
+from raytracer.analysis.reference.windows import Window
 from raytracer.scene import frames
 
 
@@ -42,15 +44,12 @@ class SegmentLightReference(LocalLightReference):
 
     def illuminate_from_axis(self, receiver: Receiver, offset: np.ndarray) -> None:
         half = self.half_axes[2]
-        spans, shadowed = lit_spans(
-            receiver.world, receiver.position, receiver.normal, self.centre, half, receiver.shadows
-        )
-        receiver.methods |= {CLIPPING} if shadowed else set()
+        spans = _lit_spans(receiver, offset, half)
         if not len(spans):
             return
         along = half / self.half_lengths[2]
         foot = offset - along * (offset @ along)
-        has_closed_form = self.pattern is ISOTROPIC and self.falloff.is_inverse_square and receiver.matte is not None
+        has_closed_form = self.pattern is ISOTROPIC and self.falloff.is_inverse_square and receiver.is_matte
         if has_closed_form and np.linalg.norm(foot) > 1e-3 * np.linalg.norm(offset):
             s = offset @ along + spans * self.half_lengths[2]
             primitive = (receiver.normal @ foot * s / (foot @ foot) - receiver.normal @ along) / np.sqrt(
@@ -70,3 +69,25 @@ class SegmentLightReference(LocalLightReference):
 
         integral = over_squares(integrand, len(spans), receiver.tolerance, (64, 1))
         receiver.add_integral(self.intensity, *integral)
+
+
+def _lit_spans(receiver: Receiver, offset: np.ndarray, half: np.ndarray) -> np.ndarray:
+    """The spans of the segment offset ± half, within −1 to 1, that a receiver sees."""
+    length = float(np.linalg.norm(half))
+    across = np.cross(offset, half)
+    if np.linalg.norm(across) <= 1e-7 * length * np.linalg.norm(offset):
+        if np.linalg.norm(offset) <= length:
+            raise NoReference("the point lies on a line light")
+        ends = np.linalg.norm(offset) + np.array([-length, length])
+        seen = receiver.sees(np.tile(frames.unit(offset), (2, 1)), ends)
+        if seen[0] != seen[1]:
+            raise NoReference("an object cuts through a line light")
+        receiver.methods |= set() if seen[0] else {CLIPPING}
+        return np.array([[-1.0, 1.0]] if receiver.normal @ offset > 0 and seen[0] else []).reshape(-1, 2)
+    strip = length * np.array([[-1, -1e-4], [1, -1e-4], [1, 1e-4], [-1, 1e-4]])
+    window = Window(offset, np.array([half / length, frames.unit(across)]), strip)
+    receiver.trim([window])
+    # A hair off the axis, which symmetric scenes like to put exactly along an edge.
+    axis = shapely.linestrings([[-length, 1e-9 * length], [length, 1e-9 * length]])
+    pieces = shapely.get_parts(window.region.intersection(axis))
+    return shapely.bounds(pieces[shapely.length(pieces) > 0]).reshape(-1, 4)[:, ::2] / length

@@ -110,7 +110,7 @@ class AnalyticShapeReference(ShapeReference, ABC):
     def local(self, point: np.ndarray) -> np.ndarray:
         return self.inverse[:3, :3] @ (point - self.centre)
 
-    def distances(self, origin: np.ndarray, directions: np.ndarray, nearest: float) -> np.ndarray:
+    def distances(self, origin: np.ndarray, directions: np.ndarray, nearest: np.ndarray | float) -> np.ndarray:
         """The first crossing of each ray of the world beyond `nearest`, or infinity."""
         with np.errstate(divide="ignore", invalid="ignore"):
             crossings = np.array(self.crossings(self.local(origin), directions @ self.inverse[:3, :3].T))

@@ -59,6 +59,12 @@ def padded_box(outline: np.ndarray) -> np.ndarray:
     return np.array([[left, bottom], [right, bottom], [right, top], [left, top]])
 
 
+def reaching(points: np.ndarray, rings: np.ndarray, is_far: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The polygons of which at least one corner `is_far`."""
+    kept = np.isin(rings, rings[is_far])
+    return points[kept], rings[kept]
+
+
 def clip(points: np.ndarray, rings: np.ndarray, heights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Sutherland-Hodgman for many convex polygons at once: keep where `heights` ≥ 0. `rings` numbers each corner."""
     inside = heights >= 0

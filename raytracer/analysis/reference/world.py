@@ -5,9 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from raytracer.analysis.reference.bodies import Body
+from raytracer.analysis.reference.bodies import PANE, Body
+from raytracer.analysis.reference.bounds import Bounds
 from raytracer.analysis.reference.errors import NoReference
-from raytracer.analysis.reference.materials import is_pane
+from raytracer.analysis.reference.materials import optic_of
+from raytracer.analysis.reference.openings import Opening
 from raytracer.analysis.reference.shape import AnalyticShapeReference, Piece, TriangulatedReference, shape_reference
 from raytracer.analysis.reference.windows import TOUCHING
 from raytracer.scene import frames
@@ -15,6 +17,8 @@ from raytracer.scene.loading import Scene
 
 MAX_TRIANGLES = 3_000_000
 _TESTS_AT_ONCE = 50_000
+_CREASE_COSINE = 0.75  # an edge that turns further stays sharp, unless smooth shading is asked for by name
+_WELDED = 1e-3  # corners nearer than this share of a triangle's size may be shaded as one
 
 
 class Hit(NamedTuple):
@@ -35,10 +39,10 @@ class World:
         self.triangles = np.concatenate([np.empty((0, 3, 3)), *self._triangles_by_body])
         self.owners = np.repeat(np.arange(len(self._triangles_by_body)), [len(own) for own in self._triangles_by_body])
         self.doubtful = np.array([bool(body.doubt) for body in self.bodies], bool)
+        self.optics = [index for index, body in enumerate(self.bodies) if body.optic]
         self.centres = self.triangles.mean(axis=1)
         self.radii = np.linalg.norm(self.triangles - self.centres[:, None], axis=2).max(axis=1)
-        self.normals = np.cross(*np.moveaxis(self.triangles[:, 1:] - self.triangles[:, :1], 1, 0))
-        self.normals /= np.maximum(np.linalg.norm(self.normals, axis=1, keepdims=True), 1e-300)
+        self.normals = _unit_normals(self.triangles)
         self.analytic_bodies = np.array(list(self.analytic), int)
         self.analytic_centres = np.array([shape.centre for shape in self.analytic.values()]).reshape(-1, 3)
         self.analytic_radii = np.array([shape.radius for shape in self.analytic.values()])
@@ -46,22 +50,19 @@ class World:
         self._triangles_by_body.clear()
 
     def _add(self, scene: Scene, name: str, thing: Any) -> None:
-        def doubt_about(part: Any) -> str:
-            return f"light passes through the pane `{name}`" if is_pane(scene, thing, part) else ""
-
         shape = shape_reference(scene, thing)
         if isinstance(shape, TriangulatedReference):
             for piece in shape.pieces():
-                self._add_triangles(name, thing, piece, doubt_about(piece.part))
+                self._add_triangles(name, thing, piece, optic_of(scene, thing, piece.part))
         elif isinstance(shape, AnalyticShapeReference):
-            doubt = f"`{name}` is tessellated" if getattr(thing, "tessellation", None) else doubt_about(None)
+            doubt = f"`{name}` is tessellated" if getattr(thing, "tessellation", None) else ""
             self.analytic[len(self.bodies)] = shape
-            self.bodies.append(Body(name, thing, None, doubt, shape.centre, shape.radius))
+            self.bodies.append(Body(name, thing, None, optic_of(scene, thing, None), doubt, shape.centre, shape.radius))
             self._triangles_by_body.append(np.empty((0, 3, 3)))
         else:
             raise TypeError(f"{type(shape).__name__} must be a TriangulatedReference or an AnalyticShapeReference")
 
-    def _add_triangles(self, name: str, thing: Any, piece: Piece, doubt: str) -> None:
+    def _add_triangles(self, name: str, thing: Any, piece: Piece, optic: str) -> None:
         self._triangle_count += len(piece.corners)
         if self._triangle_count > MAX_TRIANGLES:
             raise NoReference(f"the scene has more than {MAX_TRIANGLES:,} triangles")
@@ -70,7 +71,7 @@ class World:
             low = placed.min(axis=(0, 1))
             high = placed.max(axis=(0, 1))
             radius = float(np.linalg.norm(high - low) / 2)
-            self.bodies.append(Body(name, thing, piece.part, doubt, (low + high) / 2, radius))
+            self.bodies.append(Body(name, thing, piece.part, optic, "", (low + high) / 2, radius))
             self._triangles_by_body.append(placed)
 
     def trust(self, bodies: np.ndarray) -> None:
@@ -79,9 +80,9 @@ class World:
             raise NoReference(self.bodies[body].doubt)
 
     def _crossings(
-        self, origin: np.ndarray, directions: np.ndarray, nearest: float, near: np.ndarray
+        self, origin: np.ndarray, directions: np.ndarray, starts: np.ndarray, nearest: float, near: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """For each unit direction, the distance to the first of the `near` triangles, and which it is."""
+        """For each unit direction, the distance to the first `near` triangle past its start, and which it is."""
         offsets = self.centres[near] - origin
         axis = directions.mean(axis=0)
         spread = np.linalg.norm(directions - axis, axis=1).max()
@@ -93,7 +94,7 @@ class World:
         if len(directions) > 1 and len(near) * len(directions) > _TESTS_AT_ONCE:
             # Narrower bundles of rays pass near fewer triangles.
             for half in np.array_split(np.argsort(directions[:, np.ptp(directions, axis=0).argmax()]), 2):
-                distances[half], which[half] = self._crossings(origin, directions[half], nearest, near)
+                distances[half], which[half] = self._crossings(origin, directions[half], starts[half], nearest, near)
         elif len(near):
             corners = self.triangles[near] - origin
             signs = np.cross(corners, np.roll(corners, -1, axis=1)) @ directions.T
@@ -101,29 +102,58 @@ class World:
             heights = np.einsum("ij,ij->i", corners[:, 0], self.normals[near])
             with np.errstate(divide="ignore", invalid="ignore"):
                 t = heights[:, None] / (self.normals[near] @ directions.T)
-            t = np.where(inside & (t > 0) & (np.abs(heights) > nearest)[:, None], t, np.inf)
+            t = np.where(inside & (t > starts) & (np.abs(heights) > nearest)[:, None], t, np.inf)
             distances = t.min(axis=0)
             which = near[t.argmin(axis=0)]
         return distances, which
 
     def blocked(self, origin: np.ndarray, directions: np.ndarray, distances: np.ndarray) -> np.ndarray:
-        """Whether each ray meets something short of its distance."""
-        nearest = TOUCHING * (distances.min() if np.isfinite(distances.min()) else self.size)
+        """Whether each ray is stopped short of its distance. A pane, which stops only a share, is refused."""
+        met = self.first_met(origin, directions, distances)
+        for body in (self.bodies[index] for index in np.unique(met[met >= 0])):
+            if body.optic == PANE:
+                raise NoReference(f"light passes through the pane `{body.name}`")
+        return met >= 0
+
+    def first_met(
+        self, origin: np.ndarray, directions: np.ndarray, distances: np.ndarray, opening: Opening | None = None
+    ) -> np.ndarray:
+        """The body that each ray meets short of its distance, or −1. With an `opening`, rays count from there."""
+        wanted = np.arange(len(self.owners))
+        if opening is None:
+            nearest = TOUCHING * (distances.min() if np.isfinite(distances.min()) else self.size)
+            starts = np.zeros(len(directions))
+        else:
+            nearest = 0
+            starts = opening.distances(origin, directions) * (1 + 1e-9)
+            wanted = np.delete(wanted, opening.own_triangles)
         reach = distances * (1 - TOUCHING)
-        first, which = self._crossings(origin, directions, nearest, np.arange(len(self.owners)))
-        hidden = first < reach
-        self.trust(self.owners[which[hidden]])
+        first, which = self._crossings(origin, directions, starts, nearest, wanted)
+        met = np.full(len(directions), -1)
+        met[first < reach] = self.owners[which[first < reach]]
         for body, shape in self.analytic.items():
             if not shape.is_planar or shape.height(origin) > nearest or self.doubtful[body]:
-                stopped = shape.distances(origin, directions, 100 * nearest) < reach
-                self.trust(np.full(int(stopped.any()), body))
-                hidden |= stopped
-        return hidden
+                crossings = shape.distances(origin, directions, starts + 100 * nearest)
+                self.trust(np.full(int((crossings < reach).any()), body))
+                met[crossings < np.minimum(first, reach)] = body
+                first = np.minimum(first, crossings)
+        return met
+
+    def triangles_of(self, body: int) -> np.ndarray:
+        return np.arange(*np.searchsorted(self.owners, [body, body + 1]))
+
+    def bounds_of(self, body: int) -> Bounds:
+        shape = self.analytic.get(body)
+        if shape is None:
+            return Bounds.around(self.triangles[self.triangles_of(body)].reshape(-1, 3))
+        halves = np.array([min(shape.half_width(axis), self.size / TOUCHING) for axis in np.eye(3)])
+        halves[2] *= not shape.is_planar
+        return Bounds(shape.centre, shape.matrix[:3, :3].T * halves[:, None])
 
     def cast(self, origin: np.ndarray, direction: np.ndarray, ignored: Sequence[int] = ()) -> Hit | None:
         """The first surface along a ray, of any body but those `ignored`."""
         wanted = np.flatnonzero(~np.isin(self.owners, ignored))
-        (distance,), (triangle,) = self._crossings(origin, direction[None], 0, wanted)
+        (distance,), (triangle,) = self._crossings(origin, direction[None], np.zeros(1), 0, wanted)
         winner = None
         for body, shape in self.analytic.items():
             if body not in ignored and (t := shape.distances(origin, direction[None], 0)[0]) < distance:
@@ -136,14 +166,25 @@ class World:
             return Hit(position, self.analytic[winner].normal(position), winner, -1)
         return Hit(position, self.normals[triangle], int(self.owners[triangle]), int(triangle))
 
-    def is_flat_at(self, hit: Hit) -> bool:
-        """Whether smooth shading leaves this triangle its own normal."""
-        mesh = self.bodies[hit.body].part.mesh
-        own = np.flatnonzero(self.owners == hit.body)
-        if mesh.normals is not None:
-            face = mesh.faces[hit.triangle - own[0]]
-            flat = frames.unit(np.cross(*(mesh.vertices[face[1:]] - mesh.vertices[face[0]]).astype(float)))
-            return bool(np.abs(np.cross(mesh.normals[face], flat)).max() < 1e-6)
-        touches = (self.triangles[own][:, :, None] == self.triangles[hit.triangle]).all(axis=3).any(axis=(1, 2))
-        cosines = self.normals[own[touches]] @ hit.normal
-        return bool(((cosines > 1 - 1e-12) | (cosines < 0.1)).all())
+    def is_flat_at(self, triangle: int) -> bool:
+        """Whether shading leaves this triangle its own normal."""
+        body = self.bodies[self.owners[triangle]]
+        if not body.part or body.thing.shading == "flat":
+            return True
+        mesh = body.part.mesh
+        own = self.triangles_of(self.owners[triangle])
+        is_asked_for = body.thing.shading is not None
+        corners = mesh.vertices[mesh.faces[triangle - own[0]]].astype(float)
+        flat = _unit_normals(corners[None])[0]
+        if mesh.normals is not None and (mesh.normals.any() or not is_asked_for):
+            return bool(np.abs(np.cross(mesh.normals[mesh.faces[triangle - own[0]]], flat)).max() < 1e-6)
+        gaps = np.abs(mesh.vertices[:, None] - corners).max(axis=2).min(axis=1)
+        is_shared = gaps <= _WELDED * np.ptp(corners, axis=0).max()
+        cosines = _unit_normals(mesh.vertices[mesh.faces[is_shared[mesh.faces].any(axis=1)]].astype(float)) @ flat
+        is_crease = (cosines < _CREASE_COSINE) & (not is_asked_for)
+        return bool(((cosines > 1 - 1e-12) | is_crease).all())
+
+
+def _unit_normals(triangles: np.ndarray) -> np.ndarray:
+    normals = np.cross(*np.moveaxis(triangles[:, 1:] - triangles[:, :1], 1, 0))
+    return normals / np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-300)

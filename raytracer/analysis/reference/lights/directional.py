@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from raytracer.analysis.reference.bounds import FAR, Bounds
 from raytracer.analysis.reference.errors import NoReference
 from raytracer.analysis.reference.light import LIGHT_REFERENCES, POINTLIKE, CompactLightReference
 from raytracer.analysis.reference.outlines import DISK_POINTS
@@ -15,6 +16,12 @@ class DirectionalReference(CompactLightReference):
     @property
     def size(self) -> float:
         return float(np.radians(self.light.angular_diameter)) * self.light.scale
+
+    @property
+    def bounds(self) -> Bounds:
+        axes = frames.axes(np.negative(self.light.direction))
+        sine = np.sin(self.size / 2)
+        return Bounds(FAR * axes[2], FAR * axes * np.array([[sine], [sine], [1 - np.cos(self.size / 2)]]))
 
     def arrival_at(self, point: np.ndarray) -> tuple[np.ndarray, float]:
         return np.array(self.light.direction), np.inf

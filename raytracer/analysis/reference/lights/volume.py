@@ -38,7 +38,7 @@ class _Ball(VolumeReference, RoundLightReference):
         whole = windows[0].region.area
         windows = receiver.trim(windows)
         is_whole = distance > radius and windows and windows[0].region.area == whole
-        if is_whole and self.falloff.is_inverse_square and receiver.matte is not None:
+        if is_whole and self.falloff.is_inverse_square and receiver.is_matte:
             # Newton's shell theorem: from outside, a ball is its centre.
             cosine = receiver.normal @ offset / distance
             receiver.total += self.intensity * receiver.matte * cosine * self.falloff.at(np.array(distance))

@@ -1,0 +1,69 @@
+"""What the surface of a mirror or a glass does to light."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from raytracer.analysis.reference.bodies import MIRROR, PANE, Body
+from raytracer.analysis.reference.emission import emitted_rgb
+from raytracer.analysis.reference.errors import NoReference
+from raytracer.analysis.reference.materials import is_spectral
+from raytracer.scene import colours
+from raytracer.scene.loading import Scene
+
+_TEXTURED = "has a texture or a map"
+
+
+def fresnel(cosines: np.ndarray, ior: float) -> np.ndarray:
+    """The share of unpolarised light that one surface reflects. `ior` is the index beyond it over that before."""
+    refracted = np.sqrt(np.maximum(ior**2 - 1 + cosines**2, 0))  # ior × the cosine of the refracted ray
+    cosines = np.maximum(cosines, 1e-100)
+    across = (cosines - refracted) / (cosines + refracted)
+    along = (ior**2 * cosines - refracted) / (ior**2 * cosines + refracted)
+    return (across**2 + along**2) / 2
+
+
+class Finish(NamedTuple):
+    kind: str
+    colour: np.ndarray  # a mirror's `specular`, or a glass's `tint`
+    ior: float
+
+    def reflected(self, cosines: np.ndarray) -> np.ndarray:
+        """By glass. A pane's share counts all the reflections between its faces."""
+        once = fresnel(cosines, self.ior)
+        return 2 * once / (1 + once) if self.kind == PANE else once
+
+    def transmitted(self, cosines: np.ndarray) -> np.ndarray:
+        """By glass, before its tint."""
+        return 1 - self.reflected(cosines)
+
+
+def finish_of(scene: Scene, body: Body) -> Finish:
+    """Raises `NoReference`, with what is said of the body, unless it is smooth and the same all over."""
+    material = scene.description.material_of(body.thing)
+    finish = _described(scene, body, material) if material else _from_file(body)
+    if np.ptp(finish.colour) > 0 and is_spectral(scene):
+        raise NoReference("is coloured, in a spectral scene")
+    return finish
+
+
+def _described(scene: Scene, body: Body, material: Any) -> Finish:
+    paint = material.specular if body.optic == MIRROR else material.tint
+    if getattr(material, "roughness", 0):
+        raise NoReference("is frosted")
+    if material.normal_map or material.bump_map or isinstance(paint, colours.Mapped) or paint == colours.VERTEX_COLOURS:
+        raise NoReference(_TEXTURED)
+    if isinstance(paint, colours.Spectral):
+        raise NoReference("has a spectrum for its colour")
+    if body.optic != MIRROR and material.emissive not in (None, (0, 0, 0)):
+        raise NoReference("glows")
+    return Finish(body.optic, emitted_rgb(scene, paint), getattr(material, "ior", 1))
+
+
+def _from_file(body: Body) -> Finish:
+    material = body.part.material
+    paint = material.specular if body.optic == MIRROR else material.diffuse
+    has_vertex_colours = body.optic != MIRROR and body.part.mesh.colours is not None
+    if material.normal_map or material.bump_map or paint.map or has_vertex_colours:
+        raise NoReference(_TEXTURED)
+    return Finish(body.optic, np.clip(paint.colour, 0.0, 1.0), material.ior)
