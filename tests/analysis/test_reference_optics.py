@@ -195,6 +195,7 @@ CHECKERED = MIRROR | {"specular": {"checker": [0.2, 0.9]}}
             {},
             "curved",
         ),
+        ([WALL | {"material": PANE | {"roughness": 0.2}}], {}, "pane `object0`, which is frosted"),
         ([FOLD | {"material": MIRROR}], {}, "smooth-shaded"),
         ([as_mesh(SLAB) | {"shading": "phong"}], {}, "smooth-shaded"),
         ([WALL | {"material": CHECKERED}], {}, "texture"),

@@ -27,7 +27,9 @@ def test_every_light_meets_every_brdf_with_every_estimator(validation):
     }
 
 
-@pytest.mark.parametrize(("suite", "bias"), [("lights", 0.005), ("cie", -0.005), ("pictures", 0.005)])
+@pytest.mark.parametrize(
+    ("suite", "bias"), [("lights", 0.005), ("cie", -0.005), ("pictures", 0.005), ("optics", -0.005)]
+)
 def test_half_a_percent_of_bias_fails_every_check(plant_bias, suite, bias):
     plant_bias(bias)
     survivors = {check.name for check in validate([suite]).checks if check.passed}

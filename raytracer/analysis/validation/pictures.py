@@ -22,21 +22,21 @@ def whole_renders(bench: Bench) -> Iterator[Check]:
     yield _bounce_beside_a_partition(bench)
 
 
-def _from_above(x: float, elevation: float, height: float, side: int) -> dict[str, Any]:
+def from_above(x: float, elevation: float, height: float, side: int) -> dict[str, Any]:
     view = {"position": [x, elevation, 0], "look_at": [x, 0, 0], "up": [0, 0, -1], "height": height}
     return {"camera": {"type": "orthographic"} | view, "image": {"width": side, "height": side}}
 
 
-def _quarters(picture: np.ndarray) -> np.ndarray:
+def quarters(picture: np.ndarray) -> np.ndarray:
     half = len(picture) // 2
     return picture.reshape(2, half, 2, half, 3).mean(axis=(1, 3), dtype=float).reshape(4, 3)
 
 
-def _rendered_quarters(bench: Bench, scene: Scene, samples: int | None, replicates: int = REPLICATES) -> np.ndarray:
+def rendered_quarters(bench: Bench, scene: Scene, samples: int | None, replicates: int = REPLICATES) -> np.ndarray:
     bench.calls += 1
     seeds = [sampling.derived_seed(bench.seed, bench.calls, number) for number in range(replicates)]
     pictures = (render(scene, samples=samples, seed=seed, threads=bench.threads).radiance for seed in seeds)
-    return np.stack([_quarters(picture) for picture in pictures], axis=1)
+    return np.stack([quarters(picture) for picture in pictures], axis=1)
 
 
 def exact_picture(scene: Scene, order: int = 2) -> np.ndarray:
@@ -54,10 +54,10 @@ def exact_picture(scene: Scene, order: int = 2) -> np.ndarray:
 
 def _penumbra(bench: Bench, material: str, side: int) -> Check:
     objects = [{"type": "plane", "material": MATERIALS[material]}, BLOCKERS[0]]
-    scene = scene_from_dict(_from_above(0.1, 0.05, 0.9 * side / 16, side) | {"lights": [PANEL], "objects": objects})
-    truth = _quarters(exact_picture(scene))
+    scene = scene_from_dict(from_above(0.1, 0.05, 0.9 * side / 16, side) | {"lights": [PANEL], "objects": objects})
+    truth = quarters(exact_picture(scene))
     for batches in (1, 4, 16):
-        renders = _rendered_quarters(bench, scene, None, REPLICATES * batches)
+        renders = rendered_quarters(bench, scene, None, REPLICATES * batches)
         comparison = compare(renders, truth, np.full(4, truth.max()), TESTS)
         check = Check("pictures", f"penumbra on {material}", "default render", comparison)
         if comparison.allowed.max() <= check.sharpness:
@@ -81,7 +81,7 @@ def _bounce_beside_a_partition(bench: Bench) -> Check:
     ]
     sun = {"type": "directional", "direction": [-1, 0, 0], "irradiance": np.pi}
     scene = scene_from_dict(
-        _from_above(0.45, 3, 0.8, 8) | {"render": {"bounces": 1}, "lights": [sun], "objects": objects}
+        from_above(0.45, 3, 0.8, 8) | {"render": {"bounces": 1}, "lights": [sun], "objects": objects}
     )
 
     steps = (np.arange(400) + 0.5) / 400
@@ -90,6 +90,6 @@ def _bounce_beside_a_partition(bench: Bench) -> Check:
     # The form factor of a wall 1 high, from the nearest point of its foot to each end.
     ends = np.array([abs(z), 1 - abs(z)])
     factor = (np.arctan(ends / x) - x / slant * np.arctan(ends / slant)).sum(axis=0) / (2 * np.pi)
-    truth = _quarters(colours[(z > 0).astype(int)] * factor[..., None])
-    comparison = bench.sharpened(partial(_rendered_quarters, bench, scene), truth)
+    truth = quarters(colours[(z > 0).astype(int)] * factor[..., None])
+    comparison = bench.sharpened(partial(rendered_quarters, bench, scene), truth)
     return Check("pictures", "shared bounces beside a partition", "default", comparison)

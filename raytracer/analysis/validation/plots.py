@@ -11,8 +11,8 @@ def errors_figure(groups: dict[str, list[Check]], largest_error: float) -> Figur
     figure = new_figure(7.5, 4.6)
     axes = figure.subplots()
     least = 1e-8
-    colours = SKY, BLUE, GREEN, PURPLE, ORANGE, "black"
-    for (group, checks), colour, marker in zip(groups.items(), colours, "o.s^Dv", strict=False):
+    colours = SKY, BLUE, GREEN, PURPLE, ORANGE, "black", "grey"
+    for (group, checks), colour, marker in zip(groups.items(), colours, "o.s^DvP", strict=False):
         errors, allowed = np.transpose([check.comparison.worst for check in checks])
         axes.loglog(allowed, np.maximum(np.abs(errors), least), marker, color=colour, alpha=0.75, label=group)
     span = np.array([4e-5, 2e-2])

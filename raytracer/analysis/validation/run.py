@@ -6,6 +6,7 @@ from raytracer.analysis.validation.checks import Bench, Check
 from raytracer.analysis.validation.cie import closed_room, direct_light
 from raytracer.analysis.validation.laws import furnaces, photometry
 from raytracer.analysis.validation.lights import lights_on_brdfs, soft_shadows
+from raytracer.analysis.validation.optics import mirrors_and_glass
 from raytracer.analysis.validation.pictures import whole_renders
 from raytracer.analysis.validation.report import Validation
 from raytracer.errors import InputError
@@ -19,6 +20,7 @@ SUITES: dict[str, Callable[[Bench], Iterator[Check]]] = {
     "cie": direct_light,
     "furnace": furnaces,
     "cie-bounces": closed_room,
+    "optics": mirrors_and_glass,
 }
 
 

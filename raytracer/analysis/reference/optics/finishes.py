@@ -49,7 +49,7 @@ def finish_of(scene: Scene, body: Body) -> Finish:
 
 def _described(scene: Scene, body: Body, material: Any) -> Finish:
     paint = material.specular if body.optic == MIRROR else material.tint
-    if getattr(material, "roughness", 0):
+    if body.optic != MIRROR and material.roughness:
         raise NoReference("is frosted")
     if material.normal_map or material.bump_map or isinstance(paint, colours.Mapped) or paint == colours.VERTEX_COLOURS:
         raise NoReference(_TEXTURED)
