@@ -29,7 +29,7 @@ def _look_from(setup: Setup, light: Light, context: LightSampleContext, position
     context.origin = position
     context.normal = light.z
     context.limit = FAR
-    context.is_on_surface = False
+    context.is_on_surface = True
     emitters.look_from(light, context, position, method)
 
 

@@ -30,6 +30,8 @@ from raytracer.lights.records import Light, LightSampleContext, LightSamples, no
 from raytracer.lights.triangles import point_on_triangles
 from raytracer.sampling.sequences import Numbers
 
+# For a meter within this many margins of a source's plane, moving the source off that would turn its direction.
+_CLOSE = 1000.0
 _SHORTEST = 1e-3  # of the way to a source, for a meter that all but touches it
 
 
@@ -58,11 +60,11 @@ def _with_source(
 ) -> LightSamples:
     height = -dot(offset, normal)
     margin = _margin(light, context)
-    # A surface gets nothing from a source in its own plane, on whichever side rounding has put it.
+    short = offset + normal * margin  # or the object would shadow its own source
     if height <= (margin if context.is_on_surface else 0.0):
-        return untextured_samples(with_vector(sources.offset, lane, offset), sources.weight, sources.solid_angle)
-    # Short of the object, which would shadow its own source.
-    short = offset * max(1.0 - margin / height, _SHORTEST)
+        solid_angle = 0.0  # it faces away, or lies in the surface's plane on whichever side rounding has put it
+    elif height < _CLOSE * margin and not context.is_on_surface:
+        short = offset * max(1.0 - margin / height, _SHORTEST)
     return untextured_samples(
         with_vector(sources.offset, lane, short),
         with_lane(sources.weight, lane, solid_angle * dot(short, short)),
