@@ -5,7 +5,8 @@ from rayjit.language import view
 from raytracer.caustics.gathering import gather
 from raytracer.caustics.planting import Planting, Sorting, plant, sort_candidates
 from raytracer.caustics.scouts import Scouting, scout
-from raytracer.caustics.trials import Merging, Sighting, Trial, find_images, merge_candidates, try_seeds
+from raytracer.caustics.sightings import Sighting, find_images
+from raytracer.caustics.trials import Merging, Trial, merge_candidates, try_seeds
 from raytracer.shading.caustic_light import SOLVE, Query
 
 SCOUT, PLANT, MERGE, TRY, SORT, SIGHT = range(SOLVE + 1, SOLVE + 7)

@@ -15,7 +15,7 @@ from raytracer.geometry.records import FAR, NOTHING
 from raytracer.geometry.traversal import MOST_RAYS, set_ray
 from raytracer.rendering.camera import Camera, Sights, camera_ray, sight_at
 from raytracer.rendering.lamp_images import listed_at
-from raytracer.rendering.seeking import aimed, lamp_weight
+from raytracer.rendering.seeking import aim_seeker, lamp_weight
 from raytracer.rendering.sums import PILOT_LIGHT_SAMPLES, Pilot, Pixel, add_pair, add_sample
 from raytracer.rendering.wavelengths import Spectrometer, choose_wavelengths
 from raytracer.sampling.dimensions import LAMP_IMAGE, LENS, PIXEL, WAVELENGTH
@@ -147,14 +147,15 @@ def _launch_seekers(job: Job, space: Workspace, count: int) -> int:
     for slot in range(count):
         first = sight_at(job.camera, space.sights, slot)
         wavefront.paths[slot].lamp_weight = lamp_weight(images, first)
-        sight, is_found = aimed(images, first, space.image_u[slot], space.image_v[slot])
-        if not is_found:
+        aim = aim_seeker(images, first, space.image_u[slot], space.image_v[slot])
+        if not aim.is_valid:
             continue
         seeker = wavefront.paths[total]
         copy(wavefront.paths[slot], seeker)
         seeker.start = SEEKER
-        seeker.lamp_weight = lamp_weight(images, sight)
-        origin, direction, seeker.travelled = camera_ray(job.camera, sight)
+        seeker.lamp_weight = lamp_weight(images, aim.sight)
+        seeker.sought_turns = aim.turns
+        origin, direction, seeker.travelled = camera_ray(job.camera, aim.sight)
         set_ray(wavefront.rays[total], origin, direction, FAR, NOTHING)
         wavefront.rays[total].owner = total
         space.senders[total] = slot

@@ -5,16 +5,29 @@ from typing import Any
 import numpy as np
 
 from rayjit.language import Int32, Pointer, Struct, Vec, inline
-from raytracer.rendering.view import Rods, View
+from rayjit.memory import records
+from raytracer.rendering.view import Outlines, only
 
 _MOST_ENTRIES = 1 << 21  # tiles are as small as keeps them and their lists within this
+
+
+class Outline(Struct):
+    """A row of `Outlines`."""
+
+    centre: Vec
+    blur: Vec  # a matrix, by rows
+    strip: Vec
+    cell: Vec  # its centre
+    cells_across: float  # the lens's radius over the cell's
+    radius: float
+    spread: float  # the largest radius of its blur
+    turns: int
 
 
 class LampImages(Struct):
     """All null if there is none."""
 
-    discs: Pointer[Vec]  # see `View.discs`
-    strips: Pointer[Vec]  # and `View.strips`
+    outlines: Pointer[Outline]
     starts: Pointer[Int32]  # of each tile's list in `entries`, and then the end of the last
     entries: Pointer[Int32]
     tile_bits: Int32  # a tile's side is 2 to this power
@@ -28,33 +41,50 @@ def listed_at(images: LampImages, column: int, row: int) -> tuple[int, int]:
     return images.starts[tile], images.starts[tile + 1] - images.starts[tile]
 
 
-def pack_lamp_images(view: View, apparent: Rods) -> dict[str, Any]:
-    """From rods that lie where the lamps seem to, whether directly or in mirrors and glass."""
-    images = np.stack([view.discs(apparent.balls), view.strips(apparent)])
-    discs, strips = images[:, view.may_show(apparent.balls) & np.isfinite(images).all(axis=(0, 2))]
-    if not len(discs):
+def _packed(outlines: Outlines) -> np.ndarray:
+    packed = records(Outline, len(outlines.discs))
+    packed["centre"][:, :2] = outlines.discs[:, :2]
+    packed["blur"] = outlines.blurs.reshape(-1, 4)
+    packed["strip"] = outlines.strips
+    packed["cell"][:, :2] = outlines.cells[:, :2]
+    packed["cells_across"] = 1 / outlines.cells[:, 2]
+    packed["radius"] = outlines.discs[:, 2]
+    packed["spread"] = outlines.spreads
+    packed["turns"] = outlines.turns
+    return packed
+
+
+@np.errstate(invalid="ignore")
+def pack_lamp_images(outlines: Outlines, size: np.ndarray) -> dict[str, Any]:
+    """`size` is the picture's width and height."""
+    centres = outlines.discs[:, :2]
+    reaches = outlines.discs[:, 2] + outlines.spreads
+    is_listed = (np.abs(centres - size / 2) - size / 2).max(axis=1) <= reaches
+    is_listed &= np.isfinite(reaches + outlines.strips.sum(axis=1))
+    if not is_listed.any():
         return {}
-    reaches = discs[:, 2:3] + np.abs(discs[:, 3:])
-    lows, highs = ((discs[:, :2] + side * reaches).clip(0, view.size - 1).astype(int) for side in (-1, 1))
+    return {"outlines": _packed(only(outlines, is_listed))} | _lists(centres[is_listed], reaches[is_listed], size)
+
+
+def _lists(centres: np.ndarray, reaches: np.ndarray, size: np.ndarray) -> dict[str, Any]:
+    lows, highs = ((centres + side * reaches[:, None]).clip(0, size - 1).astype(int) for side in (-1, 1))
     for tile_bits in range(17):
-        across, down = (view.size - 1 >> tile_bits) + 1
+        across, down = (size - 1 >> tile_bits) + 1
         spans = (highs >> tile_bits) - (lows >> tile_bits) + 1
         counts = spans.prod(axis=1)
         if max(counts.sum(), across * down) <= _MOST_ENTRIES:
             break
-    owners = np.repeat(np.arange(len(discs), dtype=np.int32), counts)
+    owners = np.repeat(np.arange(len(centres), dtype=np.int32), counts)
     places = np.arange(len(owners)) - (counts.cumsum() - counts)[owners]
     rows, columns = np.divmod(places, spans[owners, 0]) + (lows >> tile_bits).T[::-1, owners]
     side = 1 << tile_bits
     gaps = [
-        np.maximum(np.abs((tiles + 0.5) * side - discs[owners, axis]) - side / 2, 0)
+        np.maximum(np.abs((tiles + 0.5) * side - centres[owners, axis]) - side / 2, 0)
         for axis, tiles in enumerate((columns, rows))
     ]
-    touches = np.hypot(*gaps) <= reaches[owners, 0]
+    touches = np.hypot(*gaps) <= reaches[owners]
     tiles = (rows * across + columns)[touches]
     return {
-        "discs": discs.astype(np.float32),
-        "strips": strips.astype(np.float32),
         "starts": np.bincount(tiles + 1, minlength=across * down + 1).cumsum(dtype=np.int32),
         "entries": owners[touches][tiles.argsort(kind="stable")],
         "tile_bits": tile_bits,

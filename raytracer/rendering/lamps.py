@@ -3,13 +3,18 @@
 import numpy as np
 
 from raytracer.rendering.camera import half_view
-from raytracer.rendering.view import THICKEST
+from raytracer.rendering.view import THICKEST, Outlines
 from raytracer.scene import settings
 
 
 @np.errstate(all="ignore")
-def thin_lamp_pixels(camera: settings.Camera, image: settings.Image, boxes: np.ndarray) -> np.ndarray:
-    """The row-by-row numbers of the pixels along lamps, hidden or not, and beside them. `boxes` holds their corners."""
+def thin_lamp_pixels(
+    camera: settings.Camera, image: settings.Image, boxes: np.ndarray, reflected: list[Outlines]
+) -> np.ndarray:
+    """The row-by-row numbers of the pixels along lamps, hidden or not, and beside them.
+
+    `boxes` holds their corners, and `reflected` their images in mirrors and glass.
+    """
     size = np.array([image.width, image.height])
     x, y, depth = np.moveaxis((boxes - camera.position) @ camera.axes.T, -1, 0)
     places = np.stack([x, -y], axis=-1) / (1 if camera.height else depth[..., None])
@@ -35,6 +40,8 @@ def thin_lamp_pixels(camera: settings.Camera, image: settings.Image, boxes: np.n
     lamps = np.repeat(np.arange(len(counts)), counts)
     along = (np.arange(len(lamps)) - (counts.cumsum() - counts)[lamps]) / (counts[lamps] - 1) - 0.5
     points = centres[lamps] + along[:, None] * longest[lamps]
+    sharp = [each.discs[each.spreads / each.cells[:, 2] + each.discs[:, 2] < THICKEST / 2, :2] for each in reflected]
+    points = np.concatenate([points, *sharp])
     is_near = np.zeros(size[::-1], bool)
     for offset in np.ndindex(3, 3):
         near = points + offset - 1

@@ -24,8 +24,9 @@ from raytracer.rendering.lamp_images import pack_lamp_images
 from raytracer.rendering.lamps import thin_lamp_pixels
 from raytracer.rendering.order import block_for, group_order, has_groups
 from raytracer.rendering.outside import outside_kernels
+from raytracer.rendering.reflected_lamps import reflected_lamps
 from raytracer.rendering.small_lamps import small_lamps
-from raytracer.rendering.view import View
+from raytracer.rendering.view import View, joined
 from raytracer.rendering.wavelengths import pack_spectrometer
 from raytracer.sampling.joint import joint_table
 from raytracer.sampling.sequences import SAMPLERS
@@ -215,9 +216,11 @@ def _prepare(scene: Scene, threads: int, meters: np.ndarray | None) -> Prepared:
         frosted = [index for index in speculars if packed[index].is_frosted]
         optics = Optics(packed_scene, space, pieces, speculars, frosted, light_fields)
     camera = pack_camera(description.camera, description.image, space, depth) | {"sees_lights": sees_lights}
+    view = View(camera)
+    reflected = reflected_lamps(view, optics, threads) if optics and centre is None else []
     if centre is None and not description.is_classic:
-        view = View(camera)
-        camera["lamp_images"] = pack_lamp_images(view, small_lamps(view, items, pieces, space))
+        direct = view.outlines(small_lamps(view, items, pieces, space))
+        camera["lamp_images"] = pack_lamp_images(joined([direct, *reflected]), view.size)
     return Prepared(
         memory,
         space,
@@ -227,7 +230,7 @@ def _prepare(scene: Scene, threads: int, meters: np.ndarray | None) -> Prepared:
         has_spectra,
         description.is_classic,
         has_extended_lights=bool(light_fields["has_tree"] or (items["dimensions"] * (items["grid"][:, 0] == 0)).any()),
-        thin_lamps=thin_lamp_pixels(description.camera, description.image, lamps),
+        thin_lamps=thin_lamp_pixels(description.camera, description.image, lamps, reflected),
         sources_per_sample=int(items["grid"].prod(axis=1).sum()) + light_fields["direct_count"] + 1,
         optics=optics,
         has_one_sided_faces=any(one_sided),

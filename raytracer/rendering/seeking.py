@@ -7,20 +7,11 @@ sharp. Both rays weigh the lamps that they see by the balance heuristic, and not
 
 from typing import NamedTuple
 
-from rayjit.language import Pointer, Vec, inline, maximum, minimum, noinline, splat, sqrt
+from rayjit.language import Vec, inline, maximum, minimum, noinline, splat, sqrt
 from rayjit.vectors import PI, dot, lane_max, length, normalize, vec
 from raytracer.rendering.camera import Sight
-from raytracer.rendering.lamp_images import LampImages, listed_at
+from raytracer.rendering.lamp_images import LampImages, Outline, listed_at
 from raytracer.sampling.warps import square_to_disk
-
-
-class _Image(NamedTuple):
-    """A disc that holds it, and for a rod a strip across that."""
-
-    centre: Vec  # from the pixel's top left corner
-    radius: float
-    blur: float
-    strip: Pointer[Vec]
 
 
 class _Target(NamedTuple):
@@ -33,28 +24,38 @@ class _Target(NamedTuple):
 
 
 @inline
-def _image(images: LampImages, entry: int, sight: Sight) -> _Image:
-    index = images.entries[entry]
-    disc = images.discs[index]
-    return _Image(vec(disc.x, disc.y, 0.0) - sight.pixel, disc.z, disc.w, images.strips + index)
+def _determinant(matrix: Vec) -> float:
+    return matrix.x * matrix.w - matrix.y * matrix.z
 
 
 @inline
-def _blur_area(image: _Image) -> float:
-    return PI * image.blur * image.blur
+def _shift(image: Outline, lens: Vec) -> Vec:
+    blur = image.blur
+    return vec(blur.x * lens.x + blur.y * lens.y, blur.z * lens.x + blur.w * lens.y, 0.0)
 
 
 @inline
-def _is_blurred(image: _Image) -> bool:
+def _lens_for(image: Outline, shift: Vec) -> Vec:
+    blur = image.blur
+    return vec(blur.w * shift.x - blur.y * shift.y, blur.x * shift.y - blur.z * shift.x, 0.0) / _determinant(blur)
+
+
+@inline
+def _blur_area(image: Outline) -> float:
+    return PI * abs(_determinant(image.blur))
+
+
+@inline
+def _is_blurred(image: Outline) -> bool:
     return _blur_area(image) > 1.0
 
 
 @inline
-def _target_within_blur(image: _Image, place: Vec) -> _Target:
+def _target_within_blur(image: Outline, centre: Vec, place: Vec) -> _Target:
     radius = image.radius
-    blur = abs(image.blur)
-    apart = length(image.centre - place)
-    outwards = (image.centre - place) / apart if apart > 1e-12 else vec(1.0, 0.0, 0.0)
+    blur = image.spread
+    apart = length(centre - place)
+    outwards = (centre - place) / apart if apart > 1e-12 else vec(1.0, 0.0, 0.0)
     near = max(-radius, -blur - apart)
     depth = max(min(radius, blur - apart) - near, 0.0)
     # The overlap of two discs is widest where their rims cross, unless it holds a diameter of one.
@@ -65,8 +66,8 @@ def _target_within_blur(image: _Image, place: Vec) -> _Target:
 
 
 @inline
-def _target_within_pixel(image: _Image, lens: Vec) -> _Target:
-    corner = lens * image.blur - image.centre
+def _target_within_pixel(image: Outline, centre: Vec, lens: Vec) -> _Target:
+    corner = _shift(image, lens) - centre
     opposite = corner + vec(1.0, 1.0, 0.0)
     gap = maximum(maximum(corner, -opposite), 0.0)
     half = sqrt(maximum(splat(image.radius * image.radius) - vec(gap.y * gap.y, gap.x * gap.x, 0.0), 0.0))
@@ -76,15 +77,14 @@ def _target_within_pixel(image: _Image, lens: Vec) -> _Target:
 
 
 @inline
-def _is_thin(image: _Image) -> bool:
-    return image.strip[0].w < 0.5 * image.radius
+def _is_thin(image: Outline) -> bool:
+    return image.strip.w < 0.5 * image.radius
 
 
 @inline
-def _target_along_strip(image: _Image, sight: Sight) -> _Target:
+def _target_along_strip(image: Outline, lens: Vec) -> _Target:
     """A rod that recedes seems to turn, as it is seen from different places on the lens."""
-    strip = image.strip[0]
-    lens = (image.centre - sight.place) / image.blur if _is_blurred(image) else sight.lens
+    strip = image.strip
     run = vec(strip.x, strip.y, 0.0) - lens * strip.z
     forwards = normalize(run) if dot(run, run) > 1e-24 else vec(1.0, 0.0, 0.0)
     along = forwards * image.radius
@@ -93,20 +93,23 @@ def _target_along_strip(image: _Image, sight: Sight) -> _Target:
 
 
 @inline
-def _target(image: _Image, sight: Sight) -> _Target:
+def _target(image: Outline, centre: Vec, place: Vec, lens: Vec) -> _Target:
+    """It depends only on what the seeker keeps: `place` if the image is blurred, and `lens` if not."""
     if _is_thin(image):
-        return _target_along_strip(image, sight)
-    return _target_within_blur(image, sight.place) if _is_blurred(image) else _target_within_pixel(image, sight.lens)
+        return _target_along_strip(image, _lens_for(image, centre - place) if _is_blurred(image) else lens)
+    return (
+        _target_within_blur(image, centre, place) if _is_blurred(image) else _target_within_pixel(image, centre, lens)
+    )
 
 
 @inline
-def _is_all_in_reach(image: _Image, target: _Target) -> bool:
+def _is_all_in_reach(image: Outline, target: _Target) -> bool:
     """If so, seekers keep to the disc, and none is wasted on the target's corners."""
     return target.area > 3.999 * image.radius * image.radius
 
 
 @inline
-def _point_on(image: _Image, target: _Target, u: float, v: float) -> Vec:
+def _point_on(image: Outline, target: _Target, u: float, v: float) -> Vec:
     if _is_all_in_reach(image, target):
         x, y = square_to_disk(splat(u), splat(v))
         return vec(x.x, y.x, 0.0) * image.radius
@@ -114,16 +117,24 @@ def _point_on(image: _Image, target: _Target, u: float, v: float) -> Vec:
 
 
 @inline
-def _density(image: _Image, sight: Sight) -> float:
+def _centre_from(image: Outline, sight: Sight) -> Vec:
+    """From the pixel's top left corner."""
+    return image.centre - sight.pixel
+
+
+@inline
+def _density(image: Outline, sight: Sight) -> float:
     """Of the seekers that aim at an image, over that of first rays."""
-    miss = sight.place + sight.lens * image.blur - image.centre
-    if dot(miss, miss) > image.radius * image.radius:
+    lens = (sight.lens - image.cell) * image.cells_across
+    centre = _centre_from(image, sight)
+    miss = sight.place + _shift(image, lens) - centre
+    if dot(miss, miss) > image.radius * image.radius or dot(lens, lens) > 1.0:
         return 0.0
-    target = _target(image, sight)
+    target = _target(image, centre, sight.place, lens)
     if _is_thin(image) and abs(dot(miss, target.across)) > 0.5 * dot(target.across, target.across):
         return 0.0
     area = PI * image.radius * image.radius if _is_all_in_reach(image, target) else target.area
-    return max(_blur_area(image), 1.0) / max(area, 1e-20)
+    return image.cells_across * image.cells_across * max(_blur_area(image), 1.0) / max(area, 1e-20)
 
 
 @noinline
@@ -132,23 +143,39 @@ def lamp_weight(images: LampImages, sight: Sight) -> float:
     start, count = listed_at(images, int(sight.pixel.x), int(sight.pixel.y))
     density = 0.0
     for entry in range(start, start + count):
-        density += _density(_image(images, entry, sight), sight)
+        density += _density(images.outlines[images.entries[entry]], sight)
     return 1.0 / (1.0 + density / float(count)) if density > 0.0 else 1.0
 
 
+class Aim(NamedTuple):
+    sight: Sight
+    turns: int  # see `Outlines`
+    is_valid: bool  # it lies in the pixel, on the lens and in its image
+
+
 @inline
-def aimed(images: LampImages, sight: Sight, u: float, v: float) -> tuple[Sight, bool]:
-    """The seeker for a first ray, and whether it lies in the pixel, the lens and its image, as it must to count."""
-    start, count = listed_at(images, int(sight.pixel.x), int(sight.pixel.y))
-    if not count:
-        return sight, False
-    choice = min(int(u * float(count)), count - 1)
-    image = _image(images, start + choice, sight)
-    target = _target(image, sight)
-    miss = _point_on(image, target, u * float(count) - float(choice), v)
-    is_found = target.area > 0.0 and dot(miss, miss) < image.radius * image.radius
+def _aim_at(image: Outline, first: Sight, u: float, v: float) -> Aim:
+    centre = _centre_from(image, first)
+    place = first.place
+    in_cell = first.lens
+    target = _target(image, centre, place, in_cell)
+    miss = _point_on(image, target, u, v)
     if _is_blurred(image):
-        lens = (image.centre - sight.place + miss) / image.blur
-        return Sight(sight.pixel, sight.place, lens), is_found and dot(lens, lens) <= 1.0
-    place = image.centre - sight.lens * image.blur + miss
-    return Sight(sight.pixel, place, sight.lens), is_found and min(place.x, place.y) >= 0.0 and lane_max(place) <= 1.0
+        in_cell = _lens_for(image, centre - place + miss)
+    else:
+        place = centre - _shift(image, in_cell) + miss
+    lens = image.cell + in_cell / image.cells_across
+    is_in_image = target.area > 0.0 and dot(miss, miss) < image.radius * image.radius
+    is_in_pixel = min(place.x, place.y) >= 0.0 and lane_max(place) <= 1.0
+    is_on_lens = max(dot(in_cell, in_cell), dot(lens, lens)) <= 1.0
+    return Aim(Sight(first.pixel, place, lens), image.turns, is_in_image and is_in_pixel and is_on_lens)
+
+
+@inline
+def aim_seeker(images: LampImages, first: Sight, u: float, v: float) -> Aim:
+    """At any of the images that are listed for a first ray's pixel."""
+    start, count = listed_at(images, int(first.pixel.x), int(first.pixel.y))
+    if not count:
+        return Aim(first, 0, False)
+    choice = min(int(u * float(count)), count - 1)
+    return _aim_at(images.outlines[images.entries[start + choice]], first, u * float(count) - float(choice), v)

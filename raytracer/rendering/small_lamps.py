@@ -4,18 +4,19 @@ A lamp that is left out, or covered loosely, is only noisier for it.
 """
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from raytracer.geometry.sections import Piece
 from raytracer.geometry.space import Space
-from raytracer.rendering.view import Rods, View
+from raytracer.rendering.view import Balls, Rods, View, joined, only
 from raytracer.scene import frames
 
 _RODS_IN_FOOTPRINT = 8  # more would waste fewer seekers at its edge, but each ray is tested against them all
 _GATHERINGS = range(1, 7)  # halvings of a footprint, for the cubes in which triangles are gathered
 _MOST_PARTS = 1 << 18
+_MOST_BALLS, _MOST_BALLS_OF_ONE = 4096, 1024  # that are looked for in mirrors and glass, unless the lamps are more
 _FULL = 0.6  # a cover is tight enough if the surface in it is this share of its outline
 _SPARSE = 0.35  # a broad surface has more area than this in the unit cubes that it passes through
 _SUN_DISTANCE = 1e6  # times that of the focus
@@ -30,9 +31,6 @@ class _Parts(NamedTuple):
     areas: np.ndarray  # of the surface inside
     lamps: np.ndarray
 
-    def only(self, chosen: np.ndarray) -> "_Parts":
-        return _Parts(*(field[chosen] for field in self))
-
     @property
     def lengths(self) -> np.ndarray:
         return 2 * np.linalg.norm(self.halves, axis=1)
@@ -40,13 +38,6 @@ class _Parts(NamedTuple):
     @property
     def rods(self) -> Rods:
         return Rods(self.centres, self.halves, self.radii)
-
-
-_Rows = TypeVar("_Rows", Rods, _Parts)
-
-
-def joined(parts: Sequence[_Rows]) -> _Rows:
-    return type(parts[0])(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def small_lamps(view: View, lights: np.ndarray, pieces: Sequence[Piece], space: Space) -> Rods:
@@ -58,12 +49,26 @@ def small_lamps(view: View, lights: np.ndarray, pieces: Sequence[Piece], space: 
     is_sparse = objects["measure"] < _FULL * np.pi * boxes.rods.balls.radii**2
     is_sparse &= np.array([piece.mesh is not None for piece in glowing], bool)
     is_endless = np.array([piece.is_endless for piece in glowing], bool)
-    whole = joined([_around_lights(view, lights[~lights["is_object"]]), boxes.only(~is_sparse & ~is_endless)])
+    whole = joined([_around_lights(view, lights[~lights["is_object"]]), only(boxes, ~is_sparse & ~is_endless)])
     found = [_finely_cut(view, whole).rods]
     if meshes := [glowing[index] for index in np.flatnonzero(is_sparse & view.may_show(boxes.rods.balls))]:
         triangles = joined([_around_triangles(piece, space, lamp) for lamp, piece in enumerate(meshes)])
         found += _gathered(view, _finely_cut(view, _without_broad_surfaces(view, triangles)))
     return joined(found)
+
+
+def covering_balls(view: View, lights: np.ndarray, pieces: Sequence[Piece], space: Space) -> tuple[Balls, np.ndarray]:
+    """In a row along each lamp, in view or not, and the index of the light that each is on."""
+    is_object = lights["is_object"]
+    boxes = _around_pieces([pieces[index] for index in lights["instance"][is_object]], space)
+    parts = joined([_around_lights(view, lights[~is_object]), boxes])
+    wanted = (parts.lengths / (2.5 * parts.radii + 1e-30)).clip(1, _MOST_BALLS_OF_ONE)
+    counts = np.ceil(wanted * _MOST_BALLS / max(wanted.sum(), _MOST_BALLS)).astype(int)
+    owners = np.repeat(np.arange(len(counts)), counts)
+    places = np.arange(len(owners)) - (counts.cumsum() - counts)[owners]
+    halves = (parts.halves / counts[:, None])[owners]
+    centres = parts.centres[owners] + halves * (2 * places + 1 - counts[owners])[:, None]
+    return Rods(centres, halves, parts.radii[owners]).balls, np.argsort(is_object, kind="stable")[owners]
 
 
 def _around_boxes(centres: np.ndarray, halves: np.ndarray) -> _Parts:
@@ -110,15 +115,15 @@ def _cut(view: View, parts: _Parts, longest: Callable[[_Parts], np.ndarray]) -> 
     done: list[_Parts] = []
     while True:
         widths = np.maximum(*(view.small_widths(parts.centres + end * parts.halves) for end in (-1, 1)))
-        parts = parts.only((2 * parts.radii < widths) & view.may_show(parts.rods.balls))
+        parts = only(parts, (2 * parts.radii < widths) & view.may_show(parts.rods.balls))
         is_long = parts.lengths > longest(parts)
         if not is_long.any() or sum(len(each.radii) for each in [*done, parts]) + is_long.sum() > _MOST_PARTS:
             return joined([*done, parts])
-        done.append(parts.only(~is_long))
-        long = parts.only(is_long)
+        done.append(only(parts, ~is_long))
+        long = only(parts, is_long)
         short = long._replace(halves=long.halves / 2, areas=long.areas / 2)
         # Side by side, so that evenly spread numbers choose evenly spread parts.
-        parts = short.only(np.arange(2 * len(short.radii)) // 2)
+        parts = only(short, np.arange(2 * len(short.radii)) // 2)
         parts.centres[0::2] -= short.halves
         parts.centres[1::2] += short.halves
 
@@ -145,7 +150,7 @@ def _without_broad_surfaces(view: View, triangles: _Parts) -> _Parts:
     cells, firsts, widths = _cells(parts, 4 * view.small_widths(parts.centres))
     areas = np.bincount(parts.lamps, parts.areas / widths[cells] ** 2)
     is_sparse = areas < _SPARSE * np.bincount(parts.lamps[firsts])
-    return parts.only(is_sparse[parts.lamps])
+    return only(parts, is_sparse[parts.lamps])
 
 
 def _bundled(parts: _Parts, cells: np.ndarray) -> Rods:
@@ -174,6 +179,6 @@ def _gathered(view: View, parts: _Parts) -> list[Rods]:
         rods = _bundled(parts, cells)
         outlines = np.maximum(np.pi * rods.radii, 4 * np.linalg.norm(rods.halves, axis=1)) * rods.radii
         is_full = (np.bincount(cells, parts.areas) >= _FULL * outlines) | (halvings == _GATHERINGS[-1])
-        found.append(Rods(*(field[is_full] for field in rods)))
-        parts = parts.only(~is_full[cells])
+        found.append(only(rods, is_full))
+        parts = only(parts, ~is_full[cells])
     return found

@@ -1,7 +1,8 @@
 """How large things look to a packed camera, and where. All lengths are the kernels'."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -26,6 +27,37 @@ class Rods(NamedTuple):
         return Balls(self.centres, np.hypot(self.radii, np.linalg.norm(self.halves, axis=1)))
 
 
+class Outlines(NamedTuple):
+    """Of images, in pixels.
+
+    A ray can show one only if its place in the picture, plus the blur times its place in the cell, lies in the disc.
+    """
+
+    discs: np.ndarray  # rows of a column, a row and a radius
+    blurs: np.ndarray  # 2 × 2 matrices
+    strips: np.ndarray  # see `View.strips`
+    cells: np.ndarray  # discs on the unit lens, as rows of x, y and a radius; a place in one is measured in its radii
+    turns: np.ndarray  # the code of the chain of mirrors and glass that shows it, or 0
+
+    @property
+    def spreads(self) -> np.ndarray:
+        """The largest radius of each blur."""
+        a, b, c, d = self.blurs.reshape(-1, 4).T
+        return (np.hypot(a + d, c - b) + np.hypot(a - d, c + b)) / 2
+
+
+_Rows = TypeVar("_Rows", bound=tuple[np.ndarray, ...])
+
+
+def joined(tables: Sequence[_Rows]) -> _Rows:
+    """Of named tuples whose fields are columns."""
+    return type(tables[0])(*map(np.concatenate, zip(*tables, strict=True)))
+
+
+def only(table: _Rows, chosen: np.ndarray) -> _Rows:
+    return type(table)(*(column[chosen] for column in table))
+
+
 @dataclass(frozen=True)
 class View:
     camera: dict[str, Any]  # the fields of a `Camera`
@@ -37,6 +69,11 @@ class View:
     @property
     def size(self) -> np.ndarray:
         return np.array([self.camera["width"], self.camera["height"]])
+
+    @property
+    def film_axes(self) -> np.ndarray:
+        """The directions in which columns and rows grow."""
+        return np.array([self.camera["right"], -self.camera["up"]])
 
     def depths(self, points: np.ndarray) -> np.ndarray:
         return (points - self.eye) @ self.camera["forward"]
@@ -59,14 +96,10 @@ class View:
 
     @np.errstate(all="ignore")
     def discs(self, balls: Balls) -> np.ndarray:
-        """Rows of a column, a row, a radius and a signed radius of blur, in pixels.
-
-        A ray can meet the ball only if its place in the picture, plus the blur times its place on the unit lens, lies
-        in the disc. A ball that reaches back to the lens has an endless one.
-        """
+        """Rows of a column, a row, a radius and a signed radius of blur, in pixels; endless for a ball at the lens."""
         camera = self.camera
         depths = self.depths(balls.centres)
-        aside = (balls.centres - self.eye) @ np.array([camera["right"], -camera["up"]]).T
+        aside = (balls.centres - self.eye) @ self.film_axes.T
         radii = balls.radii + _ROUNDING * (np.abs(balls.centres).max(axis=1) + np.abs(camera["start"]).max())
         # A slanting ray can touch a ball and yet cross its depth farther out.
         slopes = (np.hypot(*aside.T) + radii + camera["aperture"]) / np.maximum(depths - radii, 0)
@@ -83,6 +116,13 @@ class View:
         # Measured at the middle's blur, the sharper end is wider.
         widening = 1 + np.abs(blur) / np.maximum(np.minimum(np.abs(start[:, 3]), np.abs(end[:, 3])), 0.5)
         return np.column_stack([across, down, blur, np.maximum(start[:, 2], end[:, 2]) * widening])
+
+    @np.errstate(all="ignore")
+    def outlines(self, rods: Rods) -> Outlines:
+        discs = self.discs(rods.balls)
+        blurs = discs[:, 3, None, None] * np.eye(2)
+        whole_lens = np.tile([0, 0, 1], (len(discs), 1))
+        return Outlines(discs[:, :3], blurs, self.strips(rods), whole_lens, np.zeros(len(discs), int))
 
     def may_show(self, balls: Balls) -> np.ndarray:
         discs = self.discs(balls)

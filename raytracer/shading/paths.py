@@ -68,6 +68,7 @@ class Path(Struct):
     may_meet_lights: bool
     is_from_camera: bool
     lamp_weight: float  # of the lamps that it sees before it scatters; see `rendering.seeking`
+    sought_turns: int  # a seeker's: what is left of the code of the chain that shows its image
     path_work: Int32  # steps of searching
     light_work: Int32
     blocked: Int32  # shadow rays, before its first bounce
@@ -98,6 +99,7 @@ def start_path(path: Path, start: int, may_meet_lights: bool) -> None:
     path.throughput = splat(1.0)
     path.start = start
     path.lamp_weight = 1.0
+    path.sought_turns = 0
     path.seat = NOTHING
     path.is_shared = False
     path.surfaces = path.passed = path.bounces = path.in_a_row = 0

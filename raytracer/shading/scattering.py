@@ -29,6 +29,7 @@ from raytracer.shading.reuse import join_group
 SURE_SURVIVAL = 0.3  # a path that carries this much is never ended by roulette
 TRAPPED = 256  # mirrors and glass in a row
 LONG_RUN, LONG_SURVIVAL = 1024, 0.9  # after that many, roulette is played at each
+SOUGHT_CHANCE = 0.9  # of a reflection that a seeker needs
 
 
 @inline
@@ -49,6 +50,14 @@ def _is_trapped(path: Path, surface: Surface, interface: Interface) -> bool:
 
 
 @inline
+def _steered(path: Path, reflection_chance: float) -> float:
+    """A seeker mostly reflects where the image that it is after needs that, however faint the reflection."""
+    seeks_reflection = path.sought_turns > 0 and path.sought_turns & 1 == 0 and reflection_chance > 0.0
+    path.sought_turns >>= 1
+    return max(reflection_chance, SOUGHT_CHANCE) if seeks_reflection else reflection_chance
+
+
+@inline
 def _reflect_or_refract(point: ShadingPoint, binding: MaterialBinding, interface: Interface, ray: Ray) -> None:
     path = point.path
     surface = point.surface
@@ -59,11 +68,12 @@ def _reflect_or_refract(point: ShadingPoint, binding: MaterialBinding, interface
     else:
         normal = turning_normal(surface, to_viewer, interface.eta)
         split = split_at(binding, surface, interface, normal, to_viewer)
-        goes_through = _uniform_number(point) >= split.reflection_chance
+        chance = _steered(path, split.reflection_chance)
+        goes_through = _uniform_number(point) >= chance
         if goes_through:
-            path.throughput *= split.transmitted / ((1.0 - split.reflection_chance) * interface.eta * interface.eta)
+            path.throughput *= split.transmitted / ((1.0 - chance) * interface.eta * interface.eta)
         else:
-            path.throughput *= split.reflected / split.reflection_chance
+            path.throughput *= split.reflected / chance
         ray.direction = turned(to_viewer, normal, interface.eta, goes_through)
         path.chain += link(surface.instance.index, goes_through)
     ray.origin = onward_origin(surface, to_viewer, goes_through)

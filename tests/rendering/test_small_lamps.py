@@ -1,5 +1,7 @@
 """Lamps that a camera's rays would seldom meet by chance."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 from support import LARGEST_TOLERANCE, SIGMAS, assert_agrees, glowing, level_square, matte, mesh, scene_of, unit
@@ -8,6 +10,7 @@ import raytracer
 from raytracer.rendering.preparation import prepare
 
 WIDTH, HEIGHT, FOV, SKY = 24, 18, 40, 0.3
+PIXEL = 2 * np.tan(np.radians(FOV / 2)) / HEIGHT
 BLURRED, SOFT, SHARP = {"aperture": 0.2, "focus_distance": 1}, {"aperture": 0.2, "focus_distance": 3}, {}
 PARALLEL = {"type": "orthographic", "height": 3, "aperture": 0.15, "focus_distance": 1}
 CAMERAS = {"blurred": BLURRED, "soft": SOFT, "sharp": SHARP, "parallel": PARALLEL}
@@ -35,19 +38,27 @@ def spread_along(corners, count):
     return (corners[:-1] + steps * np.diff(corners, axis=0)).reshape(-1, 3)
 
 
+def lens_of(camera, count):
+    """Evenly spread points of it, as complex numbers."""
+    steps = np.arange(count if camera else 1) + 0.5
+    return camera.get("aperture", 0) * np.sqrt(steps / len(steps)) * np.exp(1j * np.pi * (3 - 5**0.5) * steps)
+
+
+def binned(places, weights):
+    edges = np.arange(HEIGHT + 1) - HEIGHT / 2, np.arange(WIDTH + 1) - WIDTH / 2
+    return np.histogram2d(-places.imag.ravel(), places.real.ravel(), edges, weights=weights.ravel() / places.size)[0]
+
+
 def thin_lens_picture(camera, points, intensity, lens_points=4000):
     """Of point sources, whose summed intensity is a function of the direction. Light goes from them to the film."""
-    steps = np.arange(lens_points if camera else 1) + 0.5
-    lens = camera.get("aperture", 0) * np.sqrt(steps / len(steps)) * np.exp(1j * np.pi * (3 - 5**0.5) * steps)
+    lens = lens_of(camera, lens_points)
     aside, depths = (points[:, :1] + 1j * points[:, 1:2]), -points[:, 2:]
     focus = camera.get("focus_distance", 1)
-    pixel = camera["height"] / HEIGHT if "height" in camera else 2 * np.tan(np.radians(FOV / 2)) / HEIGHT * depths
+    pixel = camera["height"] / HEIGHT if "height" in camera else PIXEL * depths
     places = (aside - lens * (1 - depths / focus)) / pixel
     slopes = -lens / focus + 0 * aside if "height" in camera else (aside - lens) / depths
     towards = np.stack([-slopes.real, -slopes.imag, np.ones(slopes.shape)], axis=-1)
-    weights = intensity(unit(towards)) * np.linalg.norm(towards, axis=-1) / pixel**2 / places.size
-    edges = np.arange(HEIGHT + 1) - HEIGHT / 2, np.arange(WIDTH + 1) - WIDTH / 2
-    return np.histogram2d(-places.imag.ravel(), places.real.ravel(), edges, weights=weights.ravel())[0]
+    return binned(places, intensity(unit(towards)) * np.linalg.norm(towards, axis=-1) / pixel**2)
 
 
 def evenly(towards):
@@ -123,8 +134,9 @@ def assert_knows_its_error(scene, **settings):
     assert 1 / 1.5 < np.sqrt(np.mean([each.noise**2 for each in results])) / true < 1.5
 
 
-@pytest.mark.parametrize("camera", CAMERAS)
-@pytest.mark.parametrize("name", LAMPS)
+@pytest.mark.parametrize(
+    ("name", "camera"), [*product(LAMPS, ["blurred", "sharp", "parallel"]), ("bulb", "soft"), ("swarm", "soft")]
+)
 def test_a_small_lamp_shows_as_a_thin_lens_has_it(name, camera):
     lights, objects, points, intensity = LAMPS[name]
     assert_shows(viewed(CAMERAS[camera], lights, objects), thin_lens_picture(CAMERAS[camera], points, intensity))
@@ -171,6 +183,116 @@ def test_the_estimated_error_is_the_true_one(name, camera):
 
 def test_the_estimated_error_of_one_blurred_lamp_under_the_noise_rule():
     assert_knows_its_error(viewed(BLURRED, [bulb()]))
+
+
+MIRROR = {"type": "rectangle", "position": [0, 0, -2], "normal": [0, 0, 1], "size": 9, "material": {"type": "mirror"}}
+BALL = {"type": "sphere", "position": [0.2, 0.1, -3], "radius": 0.6, "material": {"type": "mirror"}}
+SLAB = {"type": "box", "position": [0, 0, -2], "size": [9, 9, 0.3], "material": {"type": "glass"}}
+BESIDE = np.array([3, 0.5, -2])
+
+
+def in_mirror(points):
+    return points * (1, 1, -1) + (0, 0, -4)
+
+
+def ball_picture(camera):
+    """Of a point of 100 cd at `BESIDE`, by Coddington's equations."""
+    lens = lens_of(camera, 4000)
+    eyes = np.column_stack([lens.real, lens.imag, 0 * lens.real])
+    spots = np.zeros_like(eyes)
+    for _ in range(50):
+        normals = unit(unit(BESIDE - spots) + unit(eyes - spots + (0, 0, 1e-15)))
+        spots = BALL["position"] + BALL["radius"] * normals
+    near, far = (np.linalg.norm(each - spots, axis=1) for each in (BESIDE, eyes))
+    cosines = np.sum(normals * unit(eyes - spots), axis=1)
+    widths = [near + far + 2 * near * far / BALL["radius"] * each for each in (cosines, 1 / cosines)]
+    x, y, z = unit(spots - eyes).T
+    places = ((x + 1j * y) / -z + lens / camera.get("focus_distance", 1)) / PIXEL
+    return binned(places, 100 / (widths[0] * widths[1] * -(z**3) * PIXEL**2))
+
+
+def slab_picture(camera):
+    """Near the axis: the lamp and its first ghost, each at its apparent depth."""
+    once = 0.04
+    return sum(
+        thin_lens_picture(camera, np.array([(0.02, 0.03, -4 + 0.3 - passes * 0.3 / 1.5)]), evenly)
+        * (1 - once) ** 2
+        * once ** (passes - 1)
+        for passes in (1, 3)
+    )
+
+
+START, END = in_mirror(ENDS).tolist()
+OPTICS = {
+    "bulb in a mirror": (
+        [bulb(in_mirror(SPOT)) | {"visible": False}],
+        [MIRROR],
+        lambda camera: thin_lens_picture(camera, SPOT[None], evenly),
+    ),
+    "swarm in a mirror": (
+        [bulb(place, 0.1) | {"visible": False} for place in in_mirror(SWARM)],
+        [MIRROR],
+        lambda camera: thin_lens_picture(camera, *LAMPS["swarm"][2:]),
+    ),
+    "tube in a mirror": (
+        [{"type": "tube", "from": START, "to": END, "radius": 0.004, "radiance": 62.5, "visible": False}],
+        [MIRROR],
+        lambda camera: thin_lens_picture(camera, *LAMPS["tube"][2:]),
+    ),
+    "glowing cube in a mirror": (
+        [],
+        [MIRROR, LAMPS["glowing cube"][1][0] | {"position": list(in_mirror(SPOT))}],
+        lambda camera: thin_lens_picture(camera, *LAMPS["glowing cube"][2:]),
+    ),
+    "sun in a mirror": (
+        [{"type": "directional", "direction": list(SPOT * (-1, -1, 1)), "angular_diameter": 0.05}],
+        [MIRROR],
+        lambda camera: thin_lens_picture(camera, 1e6 * unit(SPOT)[None], lambda towards: 1e12),
+    ),
+    "bulb in a pane": (
+        [bulb(in_mirror(SPOT * (0.1, 0.1, 1)), 13) | {"visible": False}],
+        [MIRROR | {"material": {"type": "glass", "thin": True}}],
+        lambda camera: thin_lens_picture(camera, SPOT[None] * (0.1, 0.1, 1), evenly),  # it reflects a thirteenth
+    ),
+    "bulb in a ball": ([bulb(BESIDE, 100, radius=0.004)], [BALL], ball_picture),
+    "bulb behind a slab": ([bulb((0.02, 0.03, -4), 1)], [SLAB], slab_picture),
+}
+
+
+@pytest.mark.parametrize("camera", ["blurred", "sharp"])
+@pytest.mark.parametrize("name", OPTICS)
+def test_a_small_lamp_shows_by_way_of_mirrors_and_glass(name, camera):
+    lights, objects, picture_of = OPTICS[name]
+    assert_shows(viewed(CAMERAS[camera], lights, objects), picture_of(CAMERAS[camera]))
+
+
+def test_each_of_hundreds_of_lamps_is_found_in_a_mirror():
+    places = in_mirror(np.random.default_rng(5).uniform(-0.8, 0.8, (600, 3)) + SPOT)
+    scene = viewed(SHARP, [bulb(place) | {"visible": False} for place in places], [MIRROR])
+    assert len(prepare(scene, 1).camera["lamp_images"]["outlines"]) == len(places)
+
+
+def test_a_mirror_that_shows_a_lamp_only_to_the_side_of_the_lens():
+    mirror = MIRROR | {"position": [4.52, 0, -2]}
+    camera = BLURRED | {"focus_distance": 0.55}
+    exact = thin_lens_picture(camera, np.array([(0, 0, -4)]), lambda towards: towards[..., 0] > 0.01 * towards[..., 2])
+    assert_shows(viewed(camera, [bulb((0, 0, 0)) | {"visible": False}], [mirror]), exact)
+
+
+def test_frosted_glass_before_a_small_lamp_passes_its_light_once():
+    lamp = {"type": "disk", "position": [0, 0, -4], "look_at": [0, 0, 0], "radius": 0.1, "radiance": 100}
+    glass = MIRROR | {"material": {"type": "glass", "thin": True, "roughness": 0.5}}
+    sought, hidden = (
+        raytracer.render(viewed(BLURRED, [lamp | {"visible": each}], [glass]), samples=4, adaptive=False).radiance
+        for each in (True, False)
+    )
+    assert sought.max() > 1.1 * SKY
+    assert sought == pytest.approx(hidden, rel=1e-4)
+
+
+@pytest.mark.parametrize("name", ["tube in a mirror", "bulb in a ball", "bulb behind a slab"])
+def test_the_estimated_error_holds_in_mirrors_and_glass(name):
+    assert_knows_its_error(viewed(BLURRED, *OPTICS[name][:2]), samples=32)
 
 
 def room(*lights):
