@@ -46,7 +46,7 @@ def test_a_group_covers_the_sequence_and_each_member_is_stratified_alone():
 
 
 def variance(scene, samples):
-    images = [raytracer.render(scene, samples=samples, seed=seed, threads=1).radiance for seed in range(6)]
+    images = [raytracer.render(scene, samples=samples, seed=seed, threads=1).radiance for seed in range(8)]
     return np.var(np.array(images, float), axis=0).mean()
 
 
