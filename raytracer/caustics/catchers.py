@@ -1,16 +1,19 @@
 """Disks that stand for meters, so that photons leave seeds beside them though nothing is there to land on."""
 
+from functools import partial
+
 import numpy as np
 
 from rayjit.memory import records
 from raytracer.caustics.scouts import Catcher
+from raytracer.caustics.survey import Receivers
 
 MOST_CATCHERS = 32
 MARGIN = 0.5  # around a lone meter, in the kernels' units
 
 
-def catchers_for(positions: np.ndarray, normals: np.ndarray) -> np.ndarray:
-    """One for each plane of meters. If those are too many, one for each of some clusters."""
+def receivers_at(positions: np.ndarray, normals: np.ndarray, has_surfaces: bool) -> Receivers:
+    """A catcher for each plane of meters. If those are too many, one for each of some clusters."""
     planes = np.column_stack([normals, np.einsum("ij,ij->i", positions, normals)]).round(4) + 0.0
     numbers = np.unique(planes, axis=0, return_inverse=True)[1].ravel()
     if numbers.max() < MOST_CATCHERS:
@@ -24,7 +27,12 @@ def catchers_for(positions: np.ndarray, normals: np.ndarray) -> np.ndarray:
         catcher["centre"][:3] = centre + 1e-4 * normal  # clear of a surface that they lie on
         catcher["normal"][:3] = normal
         catcher["radius"] = np.linalg.norm(positions[group] - centre, axis=1).max() + MARGIN / np.sqrt(len(groups))
-    return catchers
+    return Receivers(catchers, has_surfaces, partial(_remoteness, catchers))
+
+
+def _remoteness(catchers: np.ndarray, positions: np.ndarray) -> np.ndarray:
+    distances = [np.linalg.norm(positions - each["centre"][:3], axis=1) / each["radius"] for each in catchers]
+    return np.maximum(np.min(distances, axis=0) - 0.5, 0).astype(float)
 
 
 def _clusters(positions: np.ndarray) -> list[np.ndarray]:

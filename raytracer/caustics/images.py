@@ -6,11 +6,11 @@ import numpy as np
 
 from rayjit.memory import records
 from raytracer.caustics import kernel
-from raytracer.caustics.catchers import catchers_for
+from raytracer.caustics.catchers import receivers_at
 from raytracer.caustics.optics import Optics
 from raytracer.caustics.planting import MOST_CANDIDATES
 from raytracer.caustics.sightings import LampImage, Sighting
-from raytracer.caustics.survey import Receivers, run_orders, survey
+from raytracer.caustics.survey import run_orders, survey
 
 SCOUTS = 1 << 14
 MOST_IMAGES = 1 << 16
@@ -33,7 +33,7 @@ class Onlooker:
 
     def __init__(self, optics: Optics, eye: np.ndarray, forward: np.ndarray, threads: int) -> None:
         self.optics = optics
-        receivers = Receivers(catchers_for(eye[None], forward[None]), False, lambda _: 1)
+        receivers = receivers_at(eye[None], forward[None], False)
         self.survey = survey(optics, receivers, SCOUTS, threads)
 
     def images(self, eye: np.ndarray, rim: np.ndarray, points: np.ndarray, lights: np.ndarray) -> Images:

@@ -16,14 +16,16 @@ from raytracer.caustics.guide import Candidate, Guide, Node
 from raytracer.caustics.kernel import caustics_kernel
 from raytracer.caustics.optics import Optics
 from raytracer.caustics.planting import MOST_CANDIDATES, Ball, Planting, Sorting
-from raytracer.caustics.scouts import SHADOWED, Scouting
+from raytracer.caustics.scouts import SHADOWED, Catcher, Scouting
 from raytracer.caustics.seeds import Seed
 from raytracer.caustics.trials import Merging, Trial
+from raytracer.geometry.records import FAR
 from raytracer.geometry.traversal import Tracer
 from raytracer.shading.setup import Setup
 
-FIRST_ROUNDS = (1 << 13, 1 << 14)  # photons that only learn where to aim
+FIRST_ROUNDS = (1 << 13, 1 << 13, 1 << 13)  # photons that only learn where to aim
 TRIAL_SHARE = 4  # of the rest, one in this many more go to try the guide
+ANYWHERE = 0.4
 PHOTONS_PER_TASK = 1 << 12
 NODES_PER_TASK = 1 << 9
 SEEDS_PER_PHOTON = 4  # at most, on average
@@ -37,6 +39,7 @@ class Survey:
     memory: Memory
     guide: np.ndarray
     tame: np.ndarray  # see `Caustics`
+    worths: np.ndarray | None  # of the targets' cells
 
 
 def run_orders(optics: Optics, order: int, struct: type, jobs: Iterable[dict[str, Any]], threads: int) -> list[Any]:
@@ -59,14 +62,17 @@ class Receivers(NamedTuple):
 
     catchers: np.ndarray
     has_surfaces: bool
-    relevance: Callable[[np.ndarray], np.ndarray | float]  # of positions, from 0 to 1
+    remoteness: Callable[[np.ndarray], np.ndarray]  # of positions from where most questions come, in its own sizes
     most_candidates: int = MOST_CANDIDATES
 
 
 def survey(optics: Optics, receivers: Receivers, photons: int, threads: int) -> Survey:
     worths = None
+    endless = _taken(receivers.catchers, Catcher, np.arange(len(receivers.catchers)))
+    endless["radius"] = FAR  # so that photons which miss the meters still show the way to them
     for number, count in enumerate(FIRST_ROUNDS):
-        worths = _worths(optics, receivers, _scout(optics, receivers, worths, number, count, threads))
+        seeds = _scout(optics, receivers._replace(catchers=endless), worths, number, count, threads)
+        worths = _worths(optics, receivers, seeds)
     number = len(FIRST_ROUNDS)
     memory = Memory()
     seeds = _scout(optics, receivers, worths, number, photons, threads)
@@ -79,7 +85,7 @@ def survey(optics: Optics, receivers: Receivers, photons: int, threads: int) -> 
     flags = {"is_tame": np.isin(seeds["chain_class"], tame), "is_small": optics.is_small[seeds["light"]]}
     scratch = Memory()
     caustics_kernel(kernel.SORT, scratch.new(Sorting, guide=guide, node_count=node_count, **flags))
-    return Survey(memory, guide, _hashed(tame))
+    return Survey(memory, guide, _hashed(tame), worths)
 
 
 def _scout(
@@ -109,12 +115,18 @@ def _scout(
 
 
 def _worths(optics: Optics, receivers: Receivers, seeds: np.ndarray) -> np.ndarray:
-    """Of the targets' cells. Roots of the flux lie between following and ignoring it, so dim chains get seeds."""
-    flux = seeds["flux"].astype(float) * receivers.relevance(seeds["position"][:, :3])
-    flux *= np.where(seeds["is_shadowed"], SHADOWED**2, 1)
+    """Of the targets' cells. Mirrors and bounces lead to questions anywhere, so some photons go everywhere."""
+    flux = seeds["flux"].astype(float) * np.where(seeds["is_shadowed"], SHADOWED**2, 1)
+    nearby = _by_cell(optics, seeds, flux / (1 + receivers.remoteness(seeds["position"][:, :3]) ** 2) ** 3)
+    return nearby + ANYWHERE * _by_cell(optics, seeds, flux) if receivers.has_surfaces else nearby
+
+
+def _by_cell(optics: Optics, seeds: np.ndarray, flux: np.ndarray) -> np.ndarray:
+    """Shares that sum to 1. Roots of the flux lie between following and ignoring it, so dim chains get seeds too."""
     numbers = np.unique(seeds["chain_class"], return_inverse=True)[1]
     of_class = np.bincount(numbers, flux)[numbers]
-    return np.sqrt(np.bincount(seeds["cell"], flux / np.sqrt(of_class + 1e-300), int(np.prod(optics.aims.shape))))
+    worths = np.sqrt(np.bincount(seeds["cell"], flux / np.sqrt(of_class + 1e-300), int(np.prod(optics.aims.shape))))
+    return worths / (worths.sum() or 1)
 
 
 def _as_bytes(structs: np.ndarray) -> np.ndarray:

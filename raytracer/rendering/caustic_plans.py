@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rayjit.memory import Memory, records
-from raytracer.caustics.catchers import catchers_for
+from raytracer.caustics.catchers import receivers_at
 from raytracer.caustics.kernel import caustics_kernel
 from raytracer.caustics.scouts import Catcher
 from raytracer.caustics.survey import Receivers, Survey, survey
@@ -22,7 +22,6 @@ from raytracer.shading.caustics import Caustics
 
 FEWEST_SCOUTS, MOST_SCOUTS = 1 << 15, 1 << 17
 MOST_CANDIDATES = 64
-OUT_OF_VIEW = 0.02  # the relevance of places that only mirrors and bounces show
 PREVIEW_PIXELS, PREVIEW_SAMPLES = 512, 4
 TRIAL_PATHS, TRIALS = 1 << 15, 3
 COARSE_CELLS = 16  # along a picture's side: the trials judge brightness in these
@@ -66,11 +65,12 @@ def _pack(prepared: Prepared, found: Survey | None, has_light_paths: bool, level
     )
 
 
-def _relevance(camera: dict[str, Any], positions: np.ndarray) -> np.ndarray:
+def _remoteness(camera: dict[str, Any], positions: np.ndarray) -> np.ndarray:
+    """From the view, in half its widths."""
     x, y, depth = np.array([camera["right"], camera["up"], camera["forward"]]) @ (positions - camera["start"]).T
     half_pixel = camera["pixel"] / 2 * (1 if camera["is_parallel"] else depth + camera["depth"])
-    is_in_view = (np.abs(x) < camera["width"] * half_pixel) & (np.abs(y) < camera["height"] * half_pixel)
-    return np.where(is_in_view, 1, OUT_OF_VIEW)
+    beside = np.maximum(np.abs(x) / camera["width"], np.abs(y) / camera["height"]) / np.maximum(half_pixel, 1e-12)
+    return np.maximum(beside - 1, 0)
 
 
 @kept_with_first_argument
@@ -83,7 +83,7 @@ def _survey_of_surfaces(prepared: Prepared, *, threads: int) -> Survey | None:
     scouts = min(max(1 << pixels.bit_length() - 1, FEWEST_SCOUTS), MOST_SCOUTS)
     return survey(
         optics,
-        Receivers(records(Catcher, 0), True, partial(_relevance, prepared.camera), MOST_CANDIDATES),
+        Receivers(records(Catcher, 0), True, partial(_remoteness, prepared.camera), MOST_CANDIDATES),
         scouts,
         threads,
     )
@@ -100,8 +100,8 @@ def _for_meters(prepared: Prepared, has_bounces: bool, *, threads: int) -> np.nd
     assert optics is not None and prepared.meters is not None
     found = None
     if optics.is_solvable.any():
-        catchers = catchers_for(prepared.space.points(prepared.meters[:, :3]), prepared.meters[:, 3:])
-        receivers = Receivers(catchers, has_bounces or bool(optics.frosted), lambda _: 1)
+        positions = prepared.space.points(prepared.meters[:, :3])
+        receivers = receivers_at(positions, prepared.meters[:, 3:], has_bounces or bool(optics.frosted))
         found = survey(optics, receivers, MOST_SCOUTS // 2, threads)
     return _pack(prepared, found, False, 0)
 
@@ -138,18 +138,19 @@ def _for_picture(prepared: Prepared, bounces: Any, *, threads: int) -> tuple[np.
     assert optics is not None
     if optics.is_all_around.all():
         return _pack(prepared, None, False, 0), None, 0
-    caustics = _pack(prepared, _survey_of_surfaces(prepared, threads=threads), True, 0)
+    found = _survey_of_surfaces(prepared, threads=threads)
+    caustics = _pack(prepared, found, True, 0)
     settings = Render.model_construct(None, bounces=bounces, share_bounces=False, spectral=False, seed=-1)
     fields = _with_caustics(prepared.job_fields(settings, 1), caustics)
     level = _preview_brightness(fields)
-    worths = None
+    worths = found.worths if found else None
     for trial in range(TRIALS):
         memory = Memory()
         tracer = LightTracer(_light_jobs(prepared, fields, optics.aims.pack(memory, worths)))
         splats = tracer.trace(trial, 0, TRIAL_PATHS).records
         squares, caustic_level = _relative_squares(splats, prepared.camera, level)
         learned = np.sqrt(np.bincount(splats["cell"], squares * splats["chance"], int(np.prod(optics.aims.shape))))
-        worths = learned if worths is None else worths / 2 + learned
+        worths = learned / (learned.sum() or 1) + (0 if worths is None else worths / 3)
     variance = squares.sum() / TRIAL_PATHS
     per_sample = np.sqrt(variance / (CAMERA_VARIANCE_WITH_BOUNCES if bounces else CAMERA_VARIANCE))
     caustics["level"] = max(level, caustic_level)

@@ -82,7 +82,7 @@ def _add_point(
     """Light the surface as it now stands. `own` holds the terms that need no light, with emission as its specular."""
     scene = point.setup.scene
     frame = frame_around(point.surface.shading_normal)
-    if point.reflectance.packed.has_classic_terms:
+    if is_lit and point.reflectance.packed.has_classic_terms:
         set_frame(point, frame)
         point.reflectance.to_viewer = to_local(frame, to_viewer)
     weight = point.path.throughput * share
