@@ -31,7 +31,13 @@ SURE_WORTH = 0.5  # a chain that is expected to be worth this much is always sol
 LEAST_CHANCE = 1 / 32  # shared among a leaf's candidates, however dim they are
 # The chances of also trying a random start: beside a trusted prediction, a doubted one, and none.
 TRUSTED, DOUBTED, UNGUIDED = 1 / 32, 1 / 4, 1 / 128
+CAREFUL = 1 / 8  # the least of those where there is no picture to judge by, as at meters
 BEHIND = 1 / 8  # the chance of solving one that seems to come from well behind the receiver
+
+
+@inline
+def _chance_to_try(query: Query, usual: float) -> float:
+    return usual if query.setup.settings.caustics.level > 0.0 else max(usual, CAREFUL)
 
 
 @inline
@@ -135,7 +141,7 @@ def _add_candidate(query: Query, search: Search, candidate: int, chance: float, 
     root = predicted_root(search, candidate)
     _add_arrival(query, search, root.direction, _irradiance(query, search, draw, root, candidate) / chance)
     is_trusted = seed.is_flat or (candidate < search.tame_count and root.doubt >= 0.0)
-    again = TRUSTED if is_trusted else DOUBTED
+    again = _chance_to_try(query, TRUSTED if is_trusted else DOUBTED)
     if next_uniform(search) < again:
         _try_random_start(query, search, draw, candidate, root, chance * again, worth)
     cone = _cone_of(search, candidate)
@@ -153,7 +159,7 @@ def _add_unguided(query: Query, search: Search, worth: float, u: float) -> None:
         return
     draw = local(Draw)
     draw_source(query, search.ends, draw, query.origin, u)
-    _try_random_start(query, search, draw, NOTHING, no_root(), UNGUIDED / float(lights), worth)
+    _try_random_start(query, search, draw, NOTHING, no_root(), _chance_to_try(query, UNGUIDED) / float(lights), worth)
 
 
 @inline
@@ -195,6 +201,6 @@ def gather(query: Query) -> None:
         for part in range(2):
             first, end = (0, search.tame_count) if part == 0 else (search.tame_count, search.count)
             u = _add_some(query, search, first, end, worth, u, v)
-    if next_uniform(search) < UNGUIDED:
+    if next_uniform(search) < _chance_to_try(query, UNGUIDED):
         _add_unguided(query, search, worth, next_uniform(search))
     query.work += search.ends.rays

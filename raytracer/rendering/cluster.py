@@ -114,7 +114,7 @@ def _workers_for(parcel: Contents) -> Threads:
 
 def _advance(parcel: Contents, task: Task) -> tuple[np.ndarray, np.ndarray, Counts]:
     """On copies, so that Dask may repeat it."""
-    own = Task(task.first, task.records.copy(), task.layers.copy(), task.goals.copy())
+    own = Task(task.first, task.records.copy(), task.layers.copy(), task.goals.copy(), task.is_twin)
     counts = _workers_for(parcel).execute(own)
     return own.records, own.layers, counts
 

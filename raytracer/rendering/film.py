@@ -29,6 +29,7 @@ class Film:
     shadow_rays: int = 0
     dropped_samples: int = 0
     seconds: float = 0
+    is_twin: bool = False  # see `twin`
     is_outdated: bool = False  # it was stored by a version whose samples converge to another picture
 
     @classmethod

@@ -54,6 +54,7 @@ class Job(Struct):
     probes: Pointer[Probe]  # in place of the camera; from the very first
     probe_kind: Int32
     replicates: Int32
+    is_twin: bool  # its random numbers are other than the picture's
     stop: Pointer[Int32]  # set by another thread
 
 
@@ -188,7 +189,7 @@ def _may_seek(job: Job) -> bool:
 @inline
 def _call_members(job: Job, members: Pointer[_Member], first: int, size: int) -> tuple[int, int]:
     """Returns the range of samples that any of them lacks."""
-    seed = mixed(job.settings.seed, 2 if job.pilots else 1)
+    seed = mixed(job.settings.seed, 2 if job.pilots else -1 if job.is_twin else 1)
     start = 1 << 31
     end = 0
     for place in range(size):

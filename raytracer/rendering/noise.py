@@ -12,8 +12,12 @@ MOST_UNSEEN = 0.8  # the variance that is put down to pixels of one sample, as a
 
 
 @np.errstate(all="ignore")
-def estimated_noise(film: Film, radiance: np.ndarray, settings: Render, strata: int) -> float | None:
-    """The estimated root-mean-square relative error, or None with too few samples to tell.
+def estimated_noise(
+    film: Film, radiance: np.ndarray, settings: Render, strata: int, light_share: float = 1
+) -> float | None:
+    """The estimated root-mean-square relative error of the pixels that have a goal, or None if it cannot be told.
+
+    `light_share` is how many paths from the lights the film has, for each that the picture has.
 
     Doubling a pixel's samples changes its mean by V(n/2) − V(n) in expectation, where V is its variance. The change
     before that, pooled over the pixels with the same count, shows how fast V falls, and so how much of it is left.
@@ -22,7 +26,7 @@ def estimated_noise(film: Film, radiance: np.ndarray, settings: Render, strata: 
     fewest = 4 * strata if settings.sampler == "stratified" else 2  # strata show their error only over several rounds
     pairs = np.count_nonzero(counts == 2)
     calm = np.count_nonzero((counts == 1) & (film.pixels["goal"] == 1)) if pairs else 0
-    if np.count_nonzero(counts < fewest) - calm > len(counts) / 2:
+    if np.count_nonzero(counts >= fewest) + calm < max(np.count_nonzero(film.pixels["goal"]) / 2, 1):
         return None
     latest, earlier = (np.ascontiguousarray(film.pixels[name]) for name in ("change", "earlier_change"))
     splatted = np.zeros(1)
@@ -42,7 +46,7 @@ def estimated_noise(film: Film, radiance: np.ndarray, settings: Render, strata: 
     # A pixel that the plan left at one sample shows no change, and is taken to be like those with two.
     unseen = min(calm * variances[0] / pairs, MOST_UNSEEN * variances.sum()) if calm else 0
     variance = (variances.sum() + unseen) / (np.count_nonzero(counts >= 2) + calm)
-    noise = float(np.sqrt(variance + (splatted * weights).mean()))
+    noise = float(np.sqrt(variance + (splatted * weights).mean() * light_share))
     return noise if np.isfinite(noise) else None
 
 
@@ -50,10 +54,10 @@ def _without_fireflies(film: Film, radiance: np.ndarray, changes: np.ndarray, co
     """Each pixel's squared value.
 
     A caustic's firefly would pass for a bright pixel that is nearly right, so the light that bounced into it counts
-    as no more than its neighbours' values.
+    as no more than its neighbours' values. With mirrors or glass in the scene, that goes for all its light.
     """
     squares = np.einsum("...i,...i", radiance, radiance, dtype=float)
-    direct = film.shaped(film.pixels["direct"] / np.maximum(counts, 1))
+    direct = film.shaped(film.pixels["direct"] / np.maximum(counts, 1)) * (film.light_image is None)
     fireflies = rows, columns = np.nonzero((film.shaped(changes) > FIREFLY**2 * squares) & (direct**2 < squares))
     padded = np.pad(squares, 1, "reflect")
     around = [step for step in np.ndindex(3, 3) if step != (1, 1)]

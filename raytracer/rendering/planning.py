@@ -20,12 +20,16 @@ _GOLDEN = np.uint32(0x9E3779B9)
 _FINE = 256  # steps to an octave, in which the mean is matched
 
 
+def evenly_chosen(film: Film, share: float) -> np.ndarray:
+    """Whether each pixel is among a share of them, or of their groups."""
+    places = np.arange(len(film.pilots), dtype=np.uint32) // np.uint32(GROUP_SIZE if film.has_groups else 1)
+    return places * _GOLDEN < share * 2**32
+
+
 def start_pilot(film: Film, has_bounces: bool, is_open_ended: bool, tuning: Tuning) -> None:
     samples_per_pair = tuning.samples_per_pilot_pair_with_bounces if has_bounces else tuning.samples_per_pilot_pair
     wanted = max(film.samples / samples_per_pair, CAREFUL_PAIRS if is_open_ended else 0)
-    # Less than one pair goes to that share of the pixels, or of the groups, spread evenly.
-    places = np.arange(len(film.pilots), dtype=np.uint32) // np.uint32(GROUP_SIZE if film.has_groups else 1)
-    pairs = _power_of_two(wanted) * (places * _GOLDEN < wanted * 2**32)
+    pairs = _power_of_two(wanted) * evenly_chosen(film, wanted)  # less than one pair goes to that share of the pixels
     film.pilots["goal"] = np.maximum(film.pilots["goal"], 1 + pairs)
 
 

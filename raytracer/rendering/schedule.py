@@ -8,7 +8,7 @@ import math
 import time
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -20,10 +20,12 @@ from raytracer.rendering.noise import estimated_noise
 from raytracer.rendering.order import block_for
 from raytracer.rendering.preparation import Prepared
 from raytracer.rendering.tuning import TUNING
+from raytracer.rendering.twin import FIRST_BATCH, share_of, twin_of
 from raytracer.rendering.workers import Workers, divide
 from raytracer.scene.settings import MAX_SAMPLES, Render
 
 DEFAULT_NOISE, DEFAULT_MOST_SAMPLES = 0.005, 256
+MARGIN = 0.97  # the twin must do a little better than the aim, so that the picture seldom does worse
 FIRST_SAMPLES = 16
 STEPS = 2  # the pilot and the picture
 CLASSIC_LIGHT_SAMPLES = 32  # classic lighting clamps each ray's sum, which is right only if that has little noise
@@ -65,7 +67,7 @@ class Schedule:
     def run(self) -> None:
         film = self.film
         aim = Aim.of(self.settings)
-        while not film.step or self._meet_goals(aim):
+        while not film.step or self._meet_goals(film, self._light_paths(), aim):
             if film.step in (0, STEPS):
                 if not (samples := self._next_samples(aim)):
                     return
@@ -88,11 +90,25 @@ class Schedule:
             return 0
         wanted = 4 * done if aim.seconds else aim.samples
         if aim.noise:
-            noise = estimated_noise(self.film, self.film.radiance(), self.settings, aim.first_samples)
-            if noise is not None and noise <= aim.noise:
+            noise = self._noise_of_twin(aim)
+            if self._is_late(aim) or (noise is not None and noise <= MARGIN * aim.noise):
                 return 0
-            wanted = done * min(max(1.15 * ((noise or 1) / aim.noise) ** 1.5, 1.5), 8)
+            wanted = done * min(max(1.2 * ((noise or 1) / aim.noise) ** 1.5, 1.5), 8)
         return min(wanted if self.is_adaptive else 2 ** math.ceil(math.log2(wanted)), aim.samples)
+
+    def _light_paths(self) -> float:
+        film = self.film
+        return 0 if film.is_piloting else self.plan.light_paths_per_sample * film.samples * len(film.pixels)
+
+    def _noise_of_twin(self, aim: Aim) -> float | None:
+        film = self.film
+        twin = twin_of(film)
+        self._meet_goals(twin, self._light_paths() * share_of(film), aim)
+        light_share = (
+            twin.light_image.batches / film.light_image.batches if film.light_image and twin.light_image else 1
+        )
+        radiance = (twin if share_of(film) == 1 else film).radiance()  # which the errors are measured against
+        return estimated_noise(twin, radiance, self.settings, aim.first_samples, light_share)
 
     def _fixed_light_samples(self) -> int | None:
         """The count that every pixel must have, or None if the planner is free to choose."""
@@ -123,36 +139,35 @@ class Schedule:
         overdue = aim.seconds is not None and time.monotonic() - self.started >= aim.seconds
         return overdue and bool(self.film.pixels["count"].all())
 
-    def _trace_light(self, paths: float, aim: Aim) -> bool:
+    def _trace_light(self, film: Film, paths: float, aim: Aim) -> bool:
         """Until the film has that many paths from the lights. False if time ran out first."""
-        image = self.film.light_image
+        image = film.light_image
         assert image is not None
-        batches = range(image.batches, 2 * math.ceil(paths / (2 * image.batch_size)))
+        first = FIRST_BATCH if film.is_twin else 0
+        batches = range(first + image.batches, first + 2 * math.ceil(paths / (2 * image.batch_size)))
         with closing(self.workers.trace_light(batches)) as traced:
             for splats in traced:
                 with held_interrupts():
                     image.add(splats.records)
-                    self.film.dropped_samples += splats.dropped_samples
+                    film.dropped_samples += splats.dropped_samples
                 if self.watch():
                     self.on_pause()
                 if self._is_late(aim):
                     return False
         return True
 
-    def _meet_goals(self, aim: Aim) -> bool:
+    def _meet_goals(self, film: Film, light_paths: float, aim: Aim) -> bool:
         """False if time ran out first."""
-        film = self.film
         records = film.pilots if film.is_piloting else film.pixels
         goals = records["goal"].copy()
         cost = 4 if film.is_piloting else 1 + records["light_samples"] / np.float32(8)
-        light_paths = 0 if film.is_piloting else self.plan.light_paths_per_sample * film.samples * len(goals)
         all_work = (goals * cost).sum() + _LIGHT_PATH_WORK * light_paths
         halvings = max(int(np.log2(max(all_work / _FIRST_PASS_WORK, 1))), 0)
         # A group shares only the samples that it takes together, so early passes keep to those that all of it needs.
         shared = planning.by_group(goals, np.minimum) if film.has_groups else goals
         block = block_for(len(goals), film.has_groups)
         while halvings >= 0:
-            if light_paths and not self._trace_light(light_paths / 2**halvings, aim):
+            if light_paths and not self._trace_light(film, light_paths / 2**halvings, aim):
                 return False
             due = np.minimum(np.maximum(shared >> halvings, 1), goals) if halvings else goals
             work = (due - records["count"]).clip(0) * cost
@@ -162,6 +177,7 @@ class Schedule:
             if self._is_late(aim):
                 return False
             tasks = divide(records, film.layers, due, work, block, self.workers.task_count(work.sum()))
+            tasks = [replace(task, is_twin=film.is_twin) for task in tasks]
             counts = self.workers.run(tasks, lambda: self.watch() or self._is_late(aim))
             film.shadow_rays += counts.shadow_rays
             film.dropped_samples += counts.dropped_samples

@@ -26,6 +26,7 @@ class Task:
     records: np.ndarray  # of `Pixel` or `Pilot`, which the task advances in place
     layers: np.ndarray
     goals: np.ndarray  # for this pass
+    is_twin: bool = False
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,7 @@ class Executor:
         job = self.template.copy()
         is_pilot = task.records.dtype == layout(Pilot)
         job["first"] = task.first
+        job["is_twin"] = task.is_twin
         job["count"] = len(task.records)
         job["goals"] = address_of(task.goals)
         job["pilots" if is_pilot else "pixels"] = address_of(task.records)
