@@ -6,9 +6,9 @@ from rayjit.language import Int32, Pointer, Ref, Struct, Vec, inline, local, noi
 from rayjit.vectors import frame_around, lane_max, length, normalize
 from raytracer.caustics.chains import follow, turn_for
 from raytracer.caustics.guide import Guide
-from raytracer.caustics.newton import Root, solve
+from raytracer.caustics.newton import Root, are_same, solve
 from raytracer.caustics.planting import MOST_CANDIDATES
-from raytracer.caustics.roots import Search, choose_light, key_of_chain, owner_of, predicted_root, seed_of
+from raytracer.caustics.roots import Search, choose_light, predicted_root, seed_of
 from raytracer.caustics.seeds import closeness_of_image
 from raytracer.caustics.trials import Room, stand_at
 from raytracer.geometry.records import FAR
@@ -49,10 +49,22 @@ def _look_from_rim(job: Sighting, search: Search, image: LampImage) -> None:
     search.ends.origin = job.eye
 
 
+@inline
+def _is_known(job: Sighting, source: int, code: int, root: Root) -> bool:
+    """A source's images are the latest."""
+    index = job.image_count - 1
+    while index >= 0 and job.images[index].source == source:
+        image = job.images[index]
+        if image.code == code and are_same(Root(with_lane(image.direction, 3, 0.0), root.doubt), root):
+            return True
+        index -= 1
+    return False
+
+
 @noinline
 def _add_image(job: Sighting, search: Search, source: int, root: Root) -> None:
     """Of the chain that the search holds."""
-    if root.doubt < 0.0 or job.image_count == job.capacity:
+    if root.doubt < 0.0 or job.image_count == job.capacity or _is_known(job, source, search.chain.code, root):
         return
     chain = search.chain
     frame = frame_around(chain.direction)
@@ -107,16 +119,12 @@ def find_images(job: Sighting) -> None:
     room = local(Room)
     routes = local(_Routes)
     search = room.search
-    chain = search.chain
     stand_at(room, job.setup, job.guide, job.eye)
     _find_routes(routes, search)
     for source in range(job.count):
         choose_light(search, job.lights[source])
         search.ends.source = job.sources[source]
         for candidate in range(search.count):
-            if seed_of(search, candidate).light != search.light:
-                continue
-            root = predicted_root(search, candidate)
-            if root.doubt >= 0.0 and owner_of(search, key_of_chain(search), root.direction, chain.source) == candidate:
-                _add_image(job, search, source, root)
+            if seed_of(search, candidate).light == search.light:
+                _add_image(job, search, source, predicted_root(search, candidate))
         _borrow_seeds(job, search, routes, source)

@@ -29,7 +29,7 @@ from raytracer.shading.reuse import join_group
 SURE_SURVIVAL = 0.3  # a path that carries this much is never ended by roulette
 TRAPPED = 256  # mirrors and glass in a row
 LONG_RUN, LONG_SURVIVAL = 1024, 0.9  # after that many, roulette is played at each
-SOUGHT_CHANCE = 0.9  # of a reflection that a seeker needs
+SOUGHT_CHANCE = 0.9  # of a turn that a seeker needs
 
 
 @inline
@@ -51,10 +51,12 @@ def _is_trapped(path: Path, surface: Surface, interface: Interface) -> bool:
 
 @inline
 def _steered(path: Path, reflection_chance: float) -> float:
-    """A seeker mostly reflects where the image that it is after needs that, however faint the reflection."""
-    seeks_reflection = path.sought_turns > 0 and path.sought_turns & 1 == 0 and reflection_chance > 0.0
+    """A seeker mostly takes the turns of the image that it is after, however faint that is."""
+    turns = path.sought_turns
     path.sought_turns >>= 1
-    return max(reflection_chance, SOUGHT_CHANCE) if seeks_reflection else reflection_chance
+    if turns <= 1 or not 0.0 < reflection_chance < 1.0:
+        return reflection_chance
+    return min(reflection_chance, 1.0 - SOUGHT_CHANCE) if turns & 1 else max(reflection_chance, SOUGHT_CHANCE)
 
 
 @inline
