@@ -9,7 +9,7 @@ from raytracer.caustics.chains import Chain, Ends, follow, newton_step
 _MOST_TRACES = 16
 _CLOSE_AT_RECEIVER = 3e-5  # in radians
 _CLOSE_AT_SOURCE = 1e-3
-_ROUNDING = 1e-6  # of a direction, to a surface at distance 1
+_ROUNDING = 1e-6  # of a direction, or of a position
 
 
 class Root(NamedTuple):
@@ -32,14 +32,14 @@ def are_same(one: Root, other: Root) -> bool:
 @inline
 def root_of(chain: Chain) -> Root:
     step = newton_step(chain)
-    doubt = 2.0 * (length(step) + _ROUNDING * (1.0 + 1.0 / chain.first_distance))
+    doubt = 2.0 * (length(step) + _ROUNDING * (1.0 + 1.0 / chain.length))
     return Root(normalize(chain.direction + step), doubt)
 
 
 @inline
 def _is_solved(chain: Chain) -> bool:
     step = length(newton_step(chain))
-    if step < _ROUNDING * (1.0 + 1.0 / chain.first_distance):
+    if step < _ROUNDING * (1.0 + 1.0 / chain.length):
         return True
     return step < _CLOSE_AT_RECEIVER and length(chain.miss) < _CLOSE_AT_SOURCE * chain.last_distance
 
