@@ -130,7 +130,32 @@ def planks(side: int = 512) -> None:
     save("planks.jpg", mix((0.3, 0.2, 0.12), wood, smoothstep(0, 0.0025, gap)))
 
 
+def turned(name: str, radii: np.ndarray, heights: np.ndarray, sides: int) -> None:
+    """A profile turned about Y, as an OBJ of quads."""
+    angles = np.arange(sides) / sides * 2 * np.pi
+    lines = [
+        f"v {radius * np.cos(angle):.6f} {height:.6f} {radius * np.sin(angle):.6f}"
+        for radius, height in zip(radii, heights, strict=True)
+        for angle in angles
+    ]
+    for ring, side in np.ndindex(len(radii) - 1, sides):
+        here, after = ring * sides + side + 1, ring * sides + (side + 1) % sides + 1
+        lines.append(f"f {here} {here + sides} {after + sides} {after}")
+    (FOLDER / name).write_text("\n".join(lines) + "\n")
+
+
+def ring() -> None:
+    """A band of radius 1 that stands on y = 0."""
+    turned("ring.obj", np.array([1, 1, 0.94, 0.94]), np.array([0, 0.4, 0.4, 0]), 96)
+
+
+def reflector(focal_length: float = 0.02) -> None:
+    """A faceted paraboloid, 10 cm across, that opens downwards with its focus at the origin."""
+    radii = np.linspace(0.006, 0.05, 7)
+    turned("reflector.obj", radii, focal_length - radii**2 / (4 * focal_length), 20)
+
+
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
-    for make in (knot, television, downlight, sky, bricks, planks):
+    for make in (knot, television, downlight, sky, bricks, planks, ring, reflector):
         make()
