@@ -6,7 +6,8 @@ from rayjit.language import Vec, inline, noinline, splat
 from rayjit.vectors import length, normalize
 from raytracer.caustics.chains import Chain, Ends, follow, newton_step
 
-_MOST_TRACES = 16
+_MOST_STEPS = 14
+_MOST_SETBACKS = 3
 _CLOSE_AT_RECEIVER = 3e-5  # in radians
 _CLOSE_AT_SOURCE = 1e-3
 _ROUNDING = 1e-6  # of a direction, or of a position
@@ -48,20 +49,17 @@ def _is_solved(chain: Chain) -> bool:
 def solve(ends: Ends, chain: Chain) -> Root:
     """From a chain that has been followed. A step that leaves the surfaces, or misses by more, is cut back."""
     code = chain.code
-    traces = 0
-    while not _is_solved(chain):
+    # Between flat surfaces a step is all but exact, so one that leaves them leads nowhere.
+    setbacks = 0 if chain.is_flat else _MOST_SETBACKS
+    for _ in range(_MOST_STEPS):
+        if _is_solved(chain):
+            return root_of(chain)
         start = chain.direction
         step = newton_step(chain)
         miss = length(chain.miss)
-        # Between flat surfaces a step is all but exact, so one that leaves them leads nowhere.
-        tries = 1 if chain.is_flat else 4
         while not (follow(ends, chain, normalize(start + step), code, 0) and length(chain.miss) < miss):
-            tries -= 1
-            traces += 1
-            step *= 0.3
-            if not tries:
+            if not setbacks:
                 return no_root()
-        traces += 1
-        if traces > _MOST_TRACES:
-            return no_root()
-    return root_of(chain)
+            setbacks -= 1
+            step *= 0.3
+    return no_root()

@@ -62,15 +62,20 @@ def next_uniform(search: Search) -> float:
 
 @noinline
 def owner_of(search: Search, key: int, direction: Vec, source: Vec) -> int:
-    """A candidate, or NOTHING. A dim one is seldom chosen, so it must predict far better to own a chain."""
+    """A candidate, or NOTHING. A dim one is seldom chosen, so it must predict far better to own a chain.
+
+    Each flat facet needs its own, though, however seldom its light gets here.
+    """
     owner = NOTHING
     least = 0.0
     for i in range(search.count):
         candidate = search.candidates[i]
         if candidate.key == key:
-            error = length(predicted(seed_of(search, i), search.ends.origin, source) - direction) + 1e-6
-            if owner == NOTHING or error < least * candidate.irradiance:
-                least = error / max(candidate.irradiance, 1e-30)
+            seed = seed_of(search, i)
+            error = length(predicted(seed, search.ends.origin, source) - direction) + 1e-6
+            error /= max(seed.irradiance if seed.is_flat else candidate.irradiance, 1e-30)
+            if owner == NOTHING or error < least:
+                least = error
                 owner = i
     return owner
 
