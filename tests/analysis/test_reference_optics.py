@@ -180,6 +180,13 @@ def test_a_lens_that_the_point_cannot_see_does_no_harm():
     assert lux(LAMP, [lens | {"position": [0, -1, 0]}]) == pytest.approx(0.25)
 
 
+@pytest.mark.parametrize("material", [GLASS, PANE])
+def test_glass_has_no_geometric_shadow(material):
+    world = Reference(scene_from_dict({"objects": [SLAB | {"material": material}]})).world
+    with pytest.raises(NoReference, match="light passes through"):
+        world.blocked(np.zeros(3), np.array([UP]), np.array([2]))
+
+
 FOLD = {"type": "mesh", "vertices": [[1, 0, 0], [1, 2, 0], [0.9, 1, 1], [0.9, 1, -1]], "faces": [[0, 1, 2], [1, 0, 3]]}
 OPEN_BOX = as_mesh(SLAB) | {"faces": as_mesh(SLAB)["faces"][1:]}
 CHECKERED = MIRROR | {"specular": {"checker": [0.2, 0.9]}}

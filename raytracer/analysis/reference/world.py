@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from raytracer.analysis.reference.bodies import PANE, Body
+from raytracer.analysis.reference.bodies import PANE, SOLID_GLASS, Body
 from raytracer.analysis.reference.bounds import Bounds
 from raytracer.analysis.reference.errors import NoReference
 from raytracer.analysis.reference.materials import optic_of
@@ -108,11 +108,11 @@ class World:
         return distances, which
 
     def blocked(self, origin: np.ndarray, directions: np.ndarray, distances: np.ndarray) -> np.ndarray:
-        """Whether each ray is stopped short of its distance. A pane, which stops only a share, is refused."""
+        """Whether each ray is stopped short of its distance. Glass, which stops only a share, is refused."""
         met = self.first_met(origin, directions, distances)
         for body in (self.bodies[index] for index in np.unique(met[met >= 0])):
-            if body.optic == PANE:
-                raise NoReference(f"light passes through the pane `{body.name}`")
+            if body.optic in (PANE, SOLID_GLASS):
+                raise NoReference(f"light passes through the {body.optic} `{body.name}`")
         return met >= 0
 
     def first_met(
