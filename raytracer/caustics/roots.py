@@ -7,7 +7,7 @@ decides the noise, and never the mean.
 """
 
 from rayjit.language import Int32, Pointer, Ref, Struct, Vec, inline, noinline, power
-from rayjit.vectors import frame_around, length, normalize, polar, to_world, vec
+from rayjit.vectors import frame_around, length, mix, normalize, polar, to_world, vec
 from raytracer.caustics.chains import ANY_TURNS, Chain, Ends, follow
 from raytracer.caustics.guide import Candidate, Guide, leaf_at
 from raytracer.caustics.newton import Root, are_same, no_root, solve
@@ -18,6 +18,7 @@ from raytracer.sampling.sequences import mixed, uniform
 from raytracer.shading.caustics import class_of
 
 MOST_STARTS = 1024  # a chain that takes more to find again counts for this many
+_FLAT_RETREAT = 0.1
 
 
 class Search(Struct):
@@ -90,9 +91,12 @@ def predicted_root(search: Search, candidate: int) -> Root:
     """Leaves its chain in the search."""
     seed = seed_of(search, candidate)
     ends = search.ends
-    if follow(ends, search.chain, predicted(seed, ends.origin, ends.source), seed.code, 0):
+    direction = predicted(seed, ends.origin, ends.source)
+    if follow(ends, search.chain, direction, seed.code, 0) and search.chain.facets == seed.facets:
         return solve(ends, search.chain)
-    if not seed.is_flat and follow(ends, search.chain, normalize(seed.first_vertex - ends.origin), seed.code, 0):
+    # A prediction may just miss the rim of a facet or a ball, so try again nearer to where the seed itself met it.
+    direction = mix(direction, normalize(seed.first_vertex - ends.origin), _FLAT_RETREAT if seed.is_flat else 1.0)
+    if follow(ends, search.chain, normalize(direction), seed.code, 0):
         return solve(ends, search.chain)
     return no_root()
 
@@ -127,7 +131,11 @@ def random_root(search: Search, candidate: int) -> Root:
         direction = direction if next_uniform(search) < 0.1 else _near_prediction(search, seed_of(search, candidate))
     if not follow(search.ends, search.chain, direction, code, mixed(search.key, 2)):
         return no_root()
-    return solve(search.ends, search.chain)
+    root = solve(search.ends, search.chain)
+    # What is nearly a chain, just off a facet's rim, would be seldom found again and so count for very much.
+    facets = search.chain.facets
+    is_real = root.doubt >= 0.0 and follow(search.ends, search.chain, root.direction, search.chain.code, 0)
+    return root if is_real and search.chain.facets == facets else no_root()
 
 
 @inline

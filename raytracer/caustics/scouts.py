@@ -8,7 +8,7 @@ from rayjit.language import Int32, Pointer, Ref, Struct, Vec, inline, local, noi
 from rayjit.vectors import PI, dot, lane_max, length
 from raytracer.caustics.chains import Chain, Ends, determinant, follow
 from raytracer.caustics.photons import Photon, launch, pass_optic
-from raytracer.caustics.seeds import Seed, closeness_of_image, make_seed
+from raytracer.caustics.seeds import Seed, make_seed
 from raytracer.caustics.targets import Targets
 from raytracer.geometry.lone_rays import closest_hit, shorten
 from raytracer.geometry.records import FAR, NOTHING, Ray
@@ -54,14 +54,6 @@ class _Flight(Struct):
     opaque: int  # surfaces that it has gone through
 
 
-@inline
-def _blur(ends: Ends, chain: Chain) -> float:
-    """How far the light's size spreads the beam of a flat facet. Few photons reach the rim of that beam."""
-    nearness = abs(1.0 - chain.first_distance * closeness_of_image(chain))
-    spread = chain.first_distance / (sqrt(abs(determinant(chain))) * max(nearness, 1e-3))
-    return ends.light.bound * spread if chain.is_flat else 0.0
-
-
 @noinline
 def _leave_seed(job: Scouting, flight: _Flight, position: Vec, to_light: Vec, cosine: float) -> None:
     photon = flight.photon
@@ -88,16 +80,12 @@ def _leave_seed(job: Scouting, flight: _Flight, position: Vec, to_light: Vec, co
     area = lane_max(abs(photon.power)) / (float(job.total) * seed.irradiance * max(cosine, 0.1))
     seed.radius = sqrt(OVERLAP * area / PI)
     seed.cover = area * (SHADOWED * SHADOWED if seed.is_shadowed else 1.0)
-    key = mixed(photon.sampler.index, job.seed_count + 1)
-    widening = _WIDER if uniform(key, 0) < 1.0 / _RARER else 1.0
-    widening *= _WIDER if uniform(key, 0) < 1.0 / (_RARER * _RARER) else 1.0
-    blurring = 1.0 + 2.0 * _blur(ends, chain) / seed.radius
-    if blurring > 1.5 * widening and uniform(key, 1) * blurring * blurring < 1.0:
-        seed.radius *= blurring
-        seed.cover *= blurring * blurring * _WEAKER * _WEAKER
-    else:
-        seed.radius *= widening
-        seed.cover *= (_WIDER * _WEAKER) ** 2.0 if widening > 1.0 else 1.0
+    lot = uniform(photon.sampler.index, job.seed_count + 1)
+    for _ in range(2):
+        lot *= _RARER
+        if lot < 1.0:
+            seed.radius *= _WIDER
+            seed.cover *= (_WIDER * _WEAKER) ** 2.0
     job.seed_count += 1 if 0.0 < seed.radius < FAR else 0
 
 

@@ -17,6 +17,7 @@ class Seed(Struct):
     first_vertex: Vec
     to_chain: Vec  # from the source, and as long as the chain
     code: int
+    facets: int  # see `Chain`
     chain_class: int
     branch: int  # seeds that differ in this cannot stand for each other
     light: Int32
@@ -84,6 +85,7 @@ def make_seed(seed: Seed, ends: Ends, chain: Chain, light_index: int) -> None:
     seed.first_vertex = ends.origin + chain.direction * chain.first_distance
     seed.to_chain = chain.last_direction * -chain.length
     seed.code = chain.code
+    seed.facets = chain.facets
     seed.chain_class = class_of(chain.hash, light_index)
     seed.branch = mixed(key_of(seed.chain_class, chain.code), chain.facets + (1 if area > 0.0 else 0))
     seed.light = light_index

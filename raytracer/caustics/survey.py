@@ -25,6 +25,7 @@ from raytracer.shading.setup import Setup
 
 FIRST_ROUNDS = (1 << 13, 1 << 13, 1 << 13)  # photons that only learn where to aim
 TRIAL_SHARE = 4  # of the rest, one in this many more go to try the guide
+MOST_WIDENED, WIDENING = 512, 1.5
 ANYWHERE = 0.4
 PHOTONS_PER_TASK = 1 << 12
 NODES_PER_TASK = 1 << 9
@@ -76,6 +77,7 @@ def survey(optics: Optics, receivers: Receivers, photons: int, threads: int) -> 
     number = len(FIRST_ROUNDS)
     memory = Memory()
     seeds = _scout(optics, receivers, worths, number, photons, threads)
+    _widen_flat_beams(seeds)
     guide, seeds, node_count = _plant(memory, optics, seeds, receivers.most_candidates)
     firsts = range(0, node_count, NODES_PER_TASK)
     jobs = [{"guide": guide, "first": first, "count": min(NODES_PER_TASK, node_count - first)} for first in firsts]
@@ -127,6 +129,21 @@ def _by_cell(optics: Optics, seeds: np.ndarray, flux: np.ndarray) -> np.ndarray:
     of_class = np.bincount(numbers, flux)[numbers]
     worths = np.sqrt(np.bincount(seeds["cell"], flux / np.sqrt(of_class + 1e-300), int(np.prod(optics.aims.shape))))
     return worths / (worths.sum() or 1)
+
+
+def _widen_flat_beams(seeds: np.ndarray) -> None:
+    """Let one seed of each serve all of it and more, as a fallback: few photons reach the rim of a soft beam."""
+    flat = np.flatnonzero(seeds["is_flat"])
+    _, firsts, numbers, counts = np.unique(
+        seeds["branch"][flat], return_index=True, return_inverse=True, return_counts=True
+    )
+    positions = seeds["position"][flat, :3]
+    reaches = np.zeros(len(firsts), np.float32)
+    np.maximum.at(reaches, numbers, np.abs(positions - positions[firsts][numbers]).max(axis=1, initial=0))
+    largest = np.argsort(-counts, kind="stable")[:MOST_WIDENED]
+    chosen = flat[firsts[largest]]
+    seeds["radius"][chosen] += WIDENING * reaches[largest]
+    seeds["cover"][chosen] = np.maximum((2 * SHADOWED * seeds["radius"][chosen]) ** 2, seeds["cover"][chosen])
 
 
 def _as_bytes(structs: np.ndarray) -> np.ndarray:
