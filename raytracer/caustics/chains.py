@@ -122,7 +122,7 @@ def _turned_differentials(
 
 @inline
 def _hash_of_normal(normal: Vec) -> int:
-    cells = truncate(floor(normal * 1021.0 + 2048.37))
+    cells = truncate(floor(normal * 30011.0 + 32768.37))
     return cells[0] << 32 | cells[1] << 16 | cells[2]
 
 

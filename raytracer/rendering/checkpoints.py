@@ -133,9 +133,9 @@ class Checkpoint:
             film.step = int(stored["step"])
             film.shadow_rays = int(stored["shadow_rays"])
             film.dropped_samples = int(stored.get("dropped_samples", 0))
-            if "light_batches" in stored:
+            if "light_paths" in stored:
                 film.light_image = LightImage.blank(len(film.pixels), film.layers.shape[1])
-                film.light_image.batches = max(int(stored["light_batches"]), 0)
+                film.light_image.batches = max(int(stored["light_paths"]), 0) // film.light_image.batch_size
                 np.copyto(film.light_image.halves, stored["light_halves"], "no")
                 np.copyto(film.light_image.layers, stored["light_layers"], "no")
         per_ray = film.pixels["light_samples"]
@@ -171,7 +171,11 @@ class Checkpoint:
             "layers": film.shaped(film.layers).reshape(film.layers.shape),
         }
         if image := film.light_image:
-            entries |= {"light_batches": image.batches, "light_halves": image.halves, "light_layers": image.layers}
+            entries |= {
+                "light_paths": image.batches * image.batch_size,
+                "light_halves": image.halves,
+                "light_layers": image.layers,
+            }
         try:
             with held_interrupts(), replacing(self.path) as scratch, scratch.open("wb") as file:
                 np.savez(file, **entries)

@@ -1,14 +1,33 @@
 """Scenes whose picture has changed since an earlier format of checkpoint. Old and new samples of those must not mix."""
 
-from raytracer.geometry.pieces import material_kind, pieces_of
+from rayjit.memory import Memory
+from raytracer.geometry.pieces import pieces_of
+from raytracer.geometry.sections import Piece
+from raytracer.geometry.space import Space
+from raytracer.lights.objects import body_of
 from raytracer.scene.loading import Scene
+from raytracer.shading.packing import MaterialPacker, PackedMaterial
 
 
 def change_since_version_2(scene: Scene) -> str | None:
     """What the versions that wrote formats 1 and 2 may have got wrong in this scene, if anything."""
-    kinds = set(map(material_kind, pieces_of(scene)))
+    packer = MaterialPacker(scene, Memory(), scene.palette())
+    placed = [(piece, packer.material(piece)) for piece in pieces_of(scene)]
     if scene.description.is_classic:
-        return "refracted otherwise in glass" if "glass" in kinds else None
-    if kinds & {"mirror", "glass"}:
+        return "refracted otherwise in glass" if any(material.is_entered for _, material in placed) else None
+    if any(material.specular for _, material in placed):
         return "left out light that comes by mirrors and glass"
+    if any(_is_tilted_gloss(*each) for each in placed):
+        return "lost light on glossy surfaces with smooth or mapped normals"
+    if any(_may_light_itself(*each) for each in placed):
+        return "let flat emissive objects light their own plane"
     return None
+
+
+def _is_tilted_gloss(piece: Piece, material: PackedMaterial) -> bool:
+    is_mapped = any(material.fields[key] is not None for key in ("normal_map", "bump_map"))
+    return material.model is not None and not material.model.is_matte and (piece.is_smooth or is_mapped)
+
+
+def _may_light_itself(piece: Piece, material: PackedMaterial) -> bool:
+    return material.is_emissive and body_of(piece, Space((0, 0, 0), 1)).emitter.is_object

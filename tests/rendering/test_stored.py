@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import raytracer
+from raytracer.rendering.outdated import change_since_version_2
 
 STORED = Path(__file__).with_name("stored")
 
@@ -28,6 +29,42 @@ def test_a_checkpoint_opens_whole_and_takes_more_samples(tmp_path, name, version
     more = resumed(256)
     assert more.samples > 200
     assert abs(more.radiance.mean() / picture.mean() - 1) < 0.05
+
+
+def test_a_checkpoint_without_its_caustics_gives_its_picture_and_takes_no_new_samples(tmp_path, caplog):
+    checkpoint = Path(shutil.copy(STORED / "lens-2.checkpoint", tmp_path))
+    with np.load(checkpoint) as stored:
+        picture = (stored["pixel_total"] / stored["pixel_count"][:, None]).reshape(9, 12, 3)
+    result = raytracer.render(STORED / "lens.yaml", samples=256, checkpoint=checkpoint, resume=True)
+    assert np.array_equal(result.radiance, picture.astype(np.float32)) and result.samples <= 16
+    assert "left out light that comes by mirrors and glass" in caplog.text and "no new samples" in caplog.text
+    assert checkpoint.read_bytes() == (STORED / "lens-2.checkpoint").read_bytes()
+
+
+def test_a_version_3_checkpoint_keeps_its_paths_from_the_lights(tmp_path):
+    checkpoint = shutil.copy(STORED / "lens-3.checkpoint", tmp_path)
+    with np.load(checkpoint) as stored:
+        from_camera = (stored["pixel_total"] / stored["pixel_count"][:, None]).reshape(9, 12, 3)
+        from_lights = stored["light_halves"].sum(axis=0).T.reshape(9, 12, 3) / stored["light_paths"]
+    result = raytracer.render(STORED / "lens.yaml", samples=16, checkpoint=checkpoint, resume=True)
+    assert from_lights.mean() > 0.03 * from_camera.mean()
+    assert result.radiance == pytest.approx(from_camera + from_lights, rel=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("thing", "has_changed"),
+    [
+        ({"type": "sphere", "material": {"type": "ggx"}}, False),
+        ({"type": "sphere", "tessellation": [8, 4]}, False),
+        ({"type": "sphere", "tessellation": [8, 4], "material": {"type": "ggx"}}, True),
+        ({"type": "rectangle", "material": {"type": "lambertian", "emissive": 1}}, False),
+        ({"type": "plane", "material": {"type": "lambertian", "emissive": 1}}, True),
+        ({"type": "rectangle", "material": {"type": "glass", "thin": True}}, True),
+    ],
+    ids=str,
+)
+def test_only_scenes_whose_picture_has_changed_are_kept_from_old_samples(thing, has_changed):
+    assert bool(change_since_version_2(raytracer.scene_from_dict({"objects": [thing]}))) == has_changed
 
 
 def test_a_version_1_checkpoint_from_within_its_pilot_is_finished(tmp_path):

@@ -1,0 +1,135 @@
+"""Paths from the lights, the solver and bounces find the same light, and each keeps a lamp's flux.
+
+A picture takes a lens's light from paths from the lights. Rays take it from the solver if the lamp is small, and from
+bounces if it is large. The three share no estimator.
+"""
+
+from functools import partial
+
+import numpy as np
+import pytest
+from support import DOWN, even_directions, floor, from_above, matte, saved, scene_of
+
+import raytracer
+from raytracer.rendering.probes import estimate
+
+GLASS = {"type": "glass"}
+BALL = {"type": "sphere", "position": [0, 1.2, 0], "radius": 0.3, "material": GLASS}
+PLACE = [0.1, 3.5, 0.1]
+POINT = {"type": "point", "position": PLACE, "intensity": 10}
+GLOSSY_WALL = {"type": "rectangle", "position": [0.5, 0.5, 0], "normal": [-1, 0, 0], "size": [2, 1]}
+GLOWING_BOX = {"type": "box", "position": PLACE, "size": [0.05] * 3, "material": matte(0, emissive=4000)}
+SIDE = 1
+RUNS = 12
+WANTED = 0.0016
+
+CASES = {
+    "coarse smooth mesh": ([POINT], [BALL | {"tessellation": [8, 4]}], {}),
+    "cylinder": ([POINT], [{"type": "cylinder", "from": [-0.3, 1.2, 0], "to": [0.3, 1.1, 0.1], "radius": 0.2}], {}),
+    "nested balls": ([POINT], [BALL, BALL | {"radius": 0.15, "material": GLASS | {"ior": 1.48, "tint": 0.7}}], {}),
+    "globe": ([POINT | {"type": "sphere", "radius": 0.04}], [BALL], {}),
+    "volume": ([POINT | {"type": "volume", "size": [0.06] * 3}], [BALL], {}),
+    "grid of points": ([POINT | {"type": "rectangle", "size": 0.1, "points": [2, 2]}], [BALL], {}),
+    "linear falloff": ([POINT | {"falloff": {"linear": 1}}], [BALL], {}),
+    "sun": ([{"type": "directional", "direction": [0.2, -1, 0], "angular_diameter": 3}], [BALL], {}),
+    "large panel": ([POINT | {"type": "rectangle", "size": 2.5}], [BALL], {}),
+    "glowing box": ([], [BALL, GLOWING_BOX], {}),
+    "tree of lights": ([POINT | {"position": [0.02 * i, 3.5, 0.03 * (i % 3)]} for i in range(10)], [BALL], {}),
+    "frosted": ([POINT], [BALL | {"material": GLASS | {"roughness": 0.8}}], {"rays": 1 << 20}),
+    "bounces": ([POINT], [BALL, GLOSSY_WALL | {"material": {"type": "ggx", "specular": 0.5}}], {"bounces": 2}),
+    "spectral": ([POINT], [BALL], {"spectral": True}),
+}
+
+
+def mean_and_error(runs):
+    return np.mean(runs, axis=0), np.std(runs, axis=0, ddof=1) / np.sqrt(len(runs))
+
+
+def sharpened(run):
+    """The mean of `run(seed)` and its error, from enough seeds that a bias of 1% shows."""
+    runs = [run(seed) for seed in range(RUNS)]
+    while mean_and_error(runs)[1] > WANTED * np.mean(runs):
+        assert len(runs) < 40 * RUNS, "too noisy to judge"
+        runs += [run(len(runs) + seed) for seed in range(RUNS // 2)]
+    return mean_and_error(runs)
+
+
+def assert_same(one, other):
+    (mean, error), (other_mean, other_error) = sharpened(one), sharpened(other)
+    assert abs(mean - other_mean) < 4 * np.hypot(error, other_error) + 3e-4 * mean
+
+
+def along_rays(scene, count, seed):
+    side = int(np.sqrt(count))
+    places = (np.indices((side, side)).reshape(2, -1).T + np.random.default_rng(seed).random((side**2, 2))) / side
+    x, z = (places.T - 0.5) * SIDE
+    return estimate(scene, np.column_stack([x, 0 * x + 0.05, z]), DOWN, kind="ray", seed=seed, threads=1).mean()
+
+
+def in_picture(scene, seed):
+    return raytracer.render(scene, samples=256, seed=seed, threads=1).radiance.mean()
+
+
+def assert_picture_agrees_with_rays(lights, objects, rays=1 << 16, **settings):
+    objects = [{"material": GLASS} | each for each in objects] + [floor(matte(0.7))]
+    scene = scene_of(lights, objects, render=settings, **from_above(SIDE, 8, elevation=0.05))
+    assert_same(partial(in_picture, scene), partial(along_rays, scene, rays // RUNS))
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_picture_and_rays_agree_on_a_caustic(name):
+    lights, objects, settings = CASES[name]
+    assert_picture_agrees_with_rays(lights, objects, **settings)
+
+
+def test_they_agree_under_a_sky_with_a_picture(tmp_path):
+    sky = {"type": "environment", "file": saved(tmp_path, np.random.default_rng(0).random((4, 8)))}
+    assert_picture_agrees_with_rays([sky], [BALL])
+
+
+def test_they_agree_under_rippled_water(tmp_path):
+    y, x = np.indices((256, 256)) / 256 * 2 * np.pi
+    ripples = {"file": saved(tmp_path, 0.5 + 0.5 * np.sin(2 * x) * np.cos(y)), "strength": 2}
+    water = {"type": "rectangle", "position": [0, 0.6, 0], "material": GLASS | {"ior": 1.33, "bump_map": ripples}}
+    assert_picture_agrees_with_rays([POINT], [water])
+
+
+@pytest.mark.parametrize(
+    "camera",
+    [{}, {"aperture": 0.05, "focus_distance": 0.3}, {"type": "orthographic", "height": 0.6, "fov": None}],
+    ids=["pinhole", "lens", "parallel"],
+)
+def test_every_camera_weighs_paths_from_the_lights_as_its_own_rays(camera):
+    """A veil of glass with the index of air changes only the method, since no path from a light can end behind it."""
+    view = {"position": [0.5, 0.35, 0.4], "look_at": [0, 0, 0], "fov": 50} | camera
+    view = {key: value for key, value in view.items() if value is not None}
+    veil = {
+        "type": "disk",
+        "position": [0.48, 0.336, 0.384],
+        "normal": view["position"],
+        "material": GLASS | {"ior": 1},
+    }
+    bare, veiled = (
+        scene_of([POINT], [BALL, floor(), *more], camera=view, image={"width": 12, "height": 8})
+        for more in ([], [veil | {"radius": 0.56 if "height" in view else 0.08}])
+    )
+    assert_same(partial(in_picture, bare), partial(in_picture, veiled))
+
+
+SHELL = {"type": "sphere", "radius": 0.3}
+SHADES = {
+    "ball with the lamp off its centre": [SHELL | {"position": [0.1, 0, 0], "material": GLASS}],
+    "frosted ball": [SHELL | {"radius": 0.8, "material": GLASS | {"roughness": 0.9}}],
+    "frosted sheet": [SHELL | {"radius": 0.8, "material": GLASS | {"roughness": 1, "thin": True}}],
+    "mirror beside it": [{"type": "disk", "position": [0, 0.2, 0], "radius": 0.3, "material": {"type": "mirror"}}],
+}
+
+
+@pytest.mark.parametrize("name", SHADES)
+def test_lossless_optics_pass_on_all_of_a_lamps_flux(name):
+    """It is summed over meters on a sphere of radius 1."""
+    directions = even_directions(2048)
+    scene = scene_of([{"type": "point", "position": [0, 0, 0]}], SHADES[name])
+    samples = 16 if "frosted" in name else 1
+    mean, error = sharpened(lambda seed: estimate(scene, directions, -directions, samples=samples, seed=seed).mean())
+    assert abs(mean - 1) < 4 * error + 2e-3
