@@ -34,7 +34,7 @@ from raytracer.geometry.surface import Surface, describe, just_beyond
 from raytracer.geometry.traversal import set_ray
 from raytracer.lights.records import Light
 from raytracer.sampling.sequences import mixed, uniform
-from raytracer.shading.caustics import link
+from raytracer.shading.caustics import ChainHash, add_towards_light, start_hash
 from raytracer.shading.interfaces import Interface, apply_maps, interface_at, is_usable, onward_origin, split_at, turned
 from raytracer.shading.media import Media, cross_surface
 from raytracer.shading.paths import MOST_SURFACES
@@ -65,7 +65,7 @@ class Ends(Struct):
 class Chain(Struct):
     direction: Vec  # from the receiver
     code: int
-    hash: int  # see `caustics.link`
+    hash: ChainHash
     facets: int  # a hash of the normals of its flat surfaces
     is_flat: bool
     is_bent: bool  # a shadow ray could not have come this way
@@ -207,7 +207,8 @@ def turn_by(ends: Ends, chain: Chain, direction: Vec, code: int, key: int) -> bo
     differentials = _starting_differentials(direction)
     copy(ends.media, chain.media)
     chain.direction = direction
-    chain.code = chain.hash = chain.facets = chain.segment_count = 0
+    chain.code = chain.facets = chain.segment_count = 0
+    start_hash(chain.hash)
     chain.is_flat = True
     chain.is_bent = False
     chain.weight = splat(1.0)
@@ -248,7 +249,7 @@ def turn_by(ends: Ends, chain: Chain, direction: Vec, code: int, key: int) -> bo
                 return False
             chain.weight *= split.transmitted / (interface.eta * interface.eta) if goes_through else split.reflected
             chain.code |= (1 if goes_through else 0) << turns
-            chain.hash += link(instance, goes_through)
+            add_towards_light(chain.hash, instance, goes_through)
             turns += 1
             if not (goes_through and interface.eta == 1.0):
                 moves = shifted(moves, direction, dots_with(moves, surface.normal) / dot(to_viewer, surface.normal))

@@ -10,7 +10,7 @@ from raytracer.caustics.catchers import receivers_at
 from raytracer.caustics.optics import Optics
 from raytracer.caustics.planting import MOST_CANDIDATES
 from raytracer.caustics.sightings import LampImage, Sighting
-from raytracer.caustics.survey import run_orders, survey
+from raytracer.caustics.survey import run_order, survey
 
 SCOUTS = 1 << 14
 MOST_IMAGES = 1 << 16
@@ -52,7 +52,7 @@ class Onlooker:
             "images": images,
             "capacity": len(images),
         }
-        (job,) = run_orders(self.optics, kernel.SIGHT, Sighting, [fields], 1)
+        job = run_order(self.optics, kernel.SIGHT, Sighting, fields)
         found = images[: job["image_count"]]
         return Images(
             sources=found["source"],

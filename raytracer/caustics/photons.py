@@ -15,7 +15,7 @@ from raytracer.lights.records import AUTOMATIC
 from raytracer.lights.tree import ChosenLights, sample_from_root
 from raytracer.sampling.distribution import chance_of, choose_cell
 from raytracer.sampling.sequences import Numbers, Sampler, mixed, numbers, open_stream, pair
-from raytracer.shading.caustics import WILD, link
+from raytracer.shading.caustics import ChainHash, add_towards_receiver, make_wild, start_hash
 from raytracer.shading.interfaces import (
     Interface,
     apply_maps,
@@ -53,7 +53,7 @@ class Photon(Struct):
     travelled: float
     # Of its first chain:
     code: int  # as a receiver would have it
-    chain: int
+    chain: ChainHash
     is_bent: bool
     is_frosted: bool
 
@@ -124,7 +124,8 @@ def launch(setup: Setup, targets: Targets, photon: Photon, ray: Ray) -> bool:
     photon.source = source.point
     photon.intensity = lane_max(abs(source.intensity))
     photon.target = face.instance
-    photon.surfaces = photon.in_a_row = photon.chain = photon.media.count = 0
+    photon.surfaces = photon.in_a_row = photon.media.count = 0
+    start_hash(photon.chain)
     photon.travelled = 0.0
     photon.code = NO_TURNS
     photon.is_bent = photon.is_frosted = False
@@ -226,14 +227,14 @@ def pass_optic(scene: PackedScene, photon: Photon, surface: Surface, ray: Ray, i
         photon.power *= interface.colour
     elif binding.material.specular.alpha > 0.0:
         goes_through = _turn_roughly(photon, binding, surface, interface, ray)
-        photon.chain += WILD
+        make_wild(photon.chain)
         photon.is_frosted = True
     else:
         way = _turn_smoothly(photon, binding, surface, interface, ray, is_scout)
         if way == NOTHING:
             return False
         goes_through = way & 1 == 1
-        photon.chain += link(instance, goes_through)
+        add_towards_receiver(photon.chain, instance, goes_through)
         photon.code = photon.code << 1 | way & 1
     photon.is_bent |= not (goes_through and binding.material.specular.passes_shadow_rays)
     if goes_through:

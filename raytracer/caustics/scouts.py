@@ -69,7 +69,7 @@ def _leave_seed(job: Scouting, flight: _Flight, position: Vec, to_light: Vec, co
     ends.rays = 0
     if job.seed_count == job.capacity or not follow(ends, chain, to_light, photon.code, 0):
         return
-    if chain.hash != photon.chain or length(chain.miss) > 0.02 * chain.last_distance:
+    if chain.hash.value != photon.chain.value or length(chain.miss) > 0.02 * chain.last_distance:
         return
     seed = job.seeds[job.seed_count]
     make_seed(seed, ends, chain, photon.light)

@@ -6,6 +6,7 @@ All of it follows from the scene alone, whatever the threads or the render's see
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,6 +27,7 @@ from raytracer.shading.setup import Setup
 FIRST_ROUNDS = (1 << 13, 1 << 13, 1 << 13)  # photons that only learn where to aim
 TRIAL_SHARE = 4  # of the rest, one in this many more go to try the guide
 MOST_WIDENED, WIDENING = 512, 1.5
+WANTED_CAUGHT, MOST_DOUBLINGS = 0.25, 3
 ANYWHERE = 0.4
 PHOTONS_PER_TASK = 1 << 12
 NODES_PER_TASK = 1 << 9
@@ -43,19 +45,18 @@ class Survey:
     worths: np.ndarray | None  # of the targets' cells
 
 
-def run_orders(optics: Optics, order: int, struct: type, jobs: Iterable[dict[str, Any]], threads: int) -> list[Any]:
-    """Run the kernel on the fields of each job, and return the structs as it left them."""
+def run_order(optics: Optics, order: int, struct: type, fields: dict[str, Any]) -> Any:
+    """Run the kernel on a struct of these fields, and return that as it was left."""
+    memory = Memory()
+    setup = memory.new(Setup, scene=optics.scene, tracer=records(Tracer))
+    job = memory.new(struct, setup=setup, **fields)
+    caustics_kernel(order, job)
+    return job[0]
 
-    def run(fields: dict[str, Any]) -> Any:
-        memory = Memory()
-        setup = memory.new(Setup, scene=optics.scene, tracer=records(Tracer))
-        job = memory.new(struct, setup=setup, **fields)
-        caustics_kernel(order, job)
-        return job[0]
 
-    caustics_kernel.load()
+def _in_parallel(function: Callable[[Any], Any], arguments: Iterable[Any], threads: int) -> list[Any]:
     with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(run, jobs))
+        return list(pool.map(function, arguments))
 
 
 class Receivers(NamedTuple):
@@ -75,13 +76,16 @@ def survey(optics: Optics, receivers: Receivers, photons: int, threads: int) -> 
         seeds = _scout(optics, receivers._replace(catchers=endless), worths, number, count, threads)
         worths = _worths(optics, receivers, seeds)
     number = len(FIRST_ROUNDS)
+    if not receivers.has_surfaces:  # photons that miss every catcher cost little, so more can be sent
+        caught = np.count_nonzero(receivers.remoteness(seeds["position"][:, :3]) < 0.5) / FIRST_ROUNDS[-1]
+        photons <<= int(np.clip(np.log2(WANTED_CAUGHT / max(caught, 1e-3)), 0, MOST_DOUBLINGS))
     memory = Memory()
     seeds = _scout(optics, receivers, worths, number, photons, threads)
     _widen_flat_beams(seeds)
     guide, seeds, node_count = _plant(memory, optics, seeds, receivers.most_candidates)
     firsts = range(0, node_count, NODES_PER_TASK)
     jobs = [{"guide": guide, "first": first, "count": min(NODES_PER_TASK, node_count - first)} for first in firsts]
-    run_orders(optics, kernel.MERGE, Merging, jobs, threads)
+    _in_parallel(partial(run_order, optics, kernel.MERGE, Merging), jobs, threads)
     held_out = _scout(optics, receivers, worths, number + 1, photons // TRIAL_SHARE, threads)
     tame = _tame_classes(optics, guide, held_out, threads)
     flags = {"is_tame": np.isin(seeds["chain_class"], tame), "is_small": optics.is_small[seeds["light"]]}
@@ -96,7 +100,6 @@ def _scout(
     """The seeds that one round of photons leaves."""
     memory = Memory()
     capacity = SEEDS_PER_PHOTON * PHOTONS_PER_TASK
-    rooms = records(Seed, SEEDS_PER_PHOTON * total).reshape(-1, capacity)
     fields = {
         "targets": optics.aims.pack(memory, worths),
         "catchers": receivers.catchers,
@@ -108,11 +111,15 @@ def _scout(
         "total": total,
         "capacity": capacity,
     }
-    jobs = [fields | {"first": task * PHOTONS_PER_TASK, "seeds": room} for task, room in enumerate(rooms)]
-    counts = [job["seed_count"] for job in run_orders(optics, kernel.SCOUT, Scouting, jobs, threads)]
-    seeds = records(Seed, sum(counts))
-    for room, count, end in zip(rooms, counts, np.cumsum(counts), strict=True):
-        _as_bytes(seeds)[end - count : end] = _as_bytes(room)[:count]
+
+    def run(first: int) -> np.ndarray:
+        room = records(Seed, capacity)
+        job = run_order(optics, kernel.SCOUT, Scouting, fields | {"first": first, "seeds": room})
+        return _as_bytes(room)[: job["seed_count"]].copy()
+
+    parts = _in_parallel(run, range(0, total, PHOTONS_PER_TASK), threads)
+    seeds = records(Seed, sum(map(len, parts)))
+    np.concatenate(parts, out=_as_bytes(seeds))
     return seeds
 
 
@@ -226,7 +233,7 @@ def _tame_classes(optics: Optics, guide: np.ndarray, seeds: np.ndarray, threads:
         }
         for first in range(0, len(seeds), PHOTONS_PER_TASK)
     ]
-    run_orders(optics, kernel.TRY, Trial, jobs, threads)
+    _in_parallel(partial(run_order, optics, kernel.TRY, Trial), jobs, threads)
     classes, numbers = np.unique(seeds["chain_class"], return_inverse=True)
     return classes[np.bincount(numbers, found) >= TAME_SHARE * np.bincount(numbers)]
 

@@ -9,6 +9,7 @@ import numpy as np
 from rayjit.memory import Memory, records
 from raytracer.caustics.catchers import receivers_at
 from raytracer.caustics.kernel import caustics_kernel
+from raytracer.caustics.planting import MOST_CANDIDATES
 from raytracer.caustics.scouts import Catcher
 from raytracer.caustics.survey import Receivers, Survey, survey
 from raytracer.memos import kept_with_first_argument
@@ -21,7 +22,7 @@ from raytracer.scene.settings import Render
 from raytracer.shading.caustics import Caustics
 
 FEWEST_SCOUTS, MOST_SCOUTS = 1 << 15, 1 << 17
-MOST_CANDIDATES = 64
+CANDIDATES, CANDIDATES_PER_LIGHT = 48, 16  # in a leaf of the guide
 PREVIEW_PIXELS, PREVIEW_SAMPLES = 512, 4
 TRIAL_PATHS, TRIALS = 1 << 15, 3
 COARSE_CELLS = 16  # along a picture's side: the trials judge brightness in these
@@ -81,9 +82,10 @@ def _survey_of_surfaces(prepared: Prepared, *, threads: int) -> Survey | None:
         return None
     pixels = prepared.camera["width"] * prepared.camera["height"]
     scouts = min(max(1 << pixels.bit_length() - 1, FEWEST_SCOUTS), MOST_SCOUTS)
+    candidates = min(CANDIDATES + CANDIDATES_PER_LIGHT * int(optics.is_solvable.sum()), MOST_CANDIDATES)
     return survey(
         optics,
-        Receivers(records(Catcher, 0), True, partial(_remoteness, prepared.camera), MOST_CANDIDATES),
+        Receivers(records(Catcher, 0), True, partial(_remoteness, prepared.camera), candidates),
         scouts,
         threads,
     )

@@ -4,7 +4,7 @@
 - Paths from the lights add what the camera sees of it to the picture.
 - A bounce from the receiver ends on the light.
 
-A chain's class is its light, the objects that it meets, and whether each reflects or transmits it. A class is tame if
+A chain's class is its light, the objects that it meets in turn, and whether each reflects or transmits it. A class is tame if
 a trial has shown that the solver finds nearly all of its chains at once, as with flat mirrors, slabs and bulbs.
 """
 
@@ -13,8 +13,8 @@ from raytracer.lights.records import ENDLESS, Light
 from raytracer.sampling.sequences import mixed
 
 SOLVER, LIGHT_PATHS, BOUNCES = range(3)
-WILD = 1  # added to a chain that passes frosted glass, so that it matches no tame class
 SMALL = 0.02  # bounces seldom meet a light whose `measure` is less
+_BASE = 0x2545F4914F6CDD1D
 
 
 class Caustics(Struct):
@@ -30,15 +30,44 @@ class Caustics(Struct):
     level: float  # the picture's typical radiance, below which light is sampled less often; 0 to sample all
 
 
+class ChainHash(Struct):
+    """Of a chain's objects and turns, in order. It is a polynomial, so that it can grow at either end."""
+
+    value: int
+    factor: int  # for the next turn towards the light
+
+
 @inline
-def link(instance: int, goes_through: bool) -> int:
-    """What a surface adds to a chain's hash. It is a sum, so that paths in both directions agree on it."""
+def start_hash(chain: ChainHash) -> None:
+    chain.value = 0
+    chain.factor = 1
+
+
+@inline
+def _term(instance: int, goes_through: bool) -> int:
     return mixed(instance + 1, 2 if goes_through else 3)
 
 
 @inline
-def class_of(chain: int, light_index: int) -> int:
-    return mixed(chain, light_index + 1) | 1
+def add_towards_light(chain: ChainHash, instance: int, goes_through: bool) -> None:
+    chain.value += _term(instance, goes_through) * chain.factor
+    chain.factor *= _BASE
+
+
+@inline
+def add_towards_receiver(chain: ChainHash, instance: int, goes_through: bool) -> None:
+    chain.value = chain.value * _BASE + _term(instance, goes_through)
+
+
+@inline
+def make_wild(chain: ChainHash) -> None:
+    """So that it matches no tame class."""
+    chain.value += 1
+
+
+@inline
+def class_of(chain: ChainHash, light_index: int) -> int:
+    return mixed(chain.value, light_index + 1) | 1
 
 
 @inline

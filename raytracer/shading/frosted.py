@@ -10,7 +10,7 @@ from raytracer.geometry.records import Ray
 from raytracer.sampling import dimensions
 from raytracer.sampling.sequences import mixed, pair
 from raytracer.shading.caustic_light import add_caustic_light
-from raytracer.shading.caustics import WILD
+from raytracer.shading.caustics import make_wild, start_hash
 from raytracer.shading.direct import DirectLighting, add_direct_light
 from raytracer.shading.interfaces import Interface, onward_origin
 from raytracer.shading.media import cross_surface
@@ -95,4 +95,6 @@ def pass_frosted(
     path.has_sampled_lamps = is_lit
     path.sees_lights = path.may_meet_lights = True
     path.light_samples = 1  # from here on, the noise of the walk outweighs theirs
-    path.chain = WILD if path.meets_light_paths else 0
+    start_hash(path.chain)
+    if path.meets_light_paths:
+        make_wild(path.chain)

@@ -17,6 +17,7 @@ from raytracer.geometry.records import NOTHING
 from raytracer.geometry.traversal import MOST_RAYS
 from raytracer.sampling.joint import GROUP_SIZE
 from raytracer.sampling.sequences import Sampler
+from raytracer.shading.caustics import ChainHash, start_hash
 from raytracer.shading.media import Media
 
 # A texel is a meter on the surface that its ray meets, without ambient light. A seeker only looks for lamps.
@@ -57,7 +58,7 @@ class Path(Struct):
     most_bounces: Int32
     passed: Int32  # backs of one-sided surfaces
     in_a_row: Int32  # mirrors and glass
-    chain: int  # the hash of those; see `caustics.link`
+    chain: ChainHash  # of those since it last scattered
     media: Media
     travelled: float
     has_scattered: bool  # at a surface that has sampled the lights
@@ -104,7 +105,8 @@ def start_path(path: Path, start: int, may_meet_lights: bool) -> None:
     path.is_shared = False
     path.surfaces = path.passed = path.bounces = path.in_a_row = 0
     path.path_work = path.light_work = path.blocked = 0
-    path.chain = path.media.count = 0
+    path.media.count = 0
+    start_hash(path.chain)
     path.has_scattered = path.has_sampled_lamps = path.meets_light_paths = path.is_on_last_bounce = False
     path.sees_lights = path.is_from_camera = start == RAY
     path.may_meet_lights = may_meet_lights

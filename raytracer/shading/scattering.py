@@ -13,7 +13,7 @@ from raytracer.sampling.sequences import (
     pair,
     uniform,
 )
-from raytracer.shading.caustics import link
+from raytracer.shading.caustics import add_towards_light, start_hash
 from raytracer.shading.direct import DirectLighting
 from raytracer.shading.frosted import pass_frosted
 from raytracer.shading.interfaces import Interface, interface_at, onward_origin, split_at, turned, turning_normal
@@ -77,7 +77,7 @@ def _reflect_or_refract(point: ShadingPoint, binding: MaterialBinding, interface
         else:
             path.throughput *= split.reflected / chance
         ray.direction = turned(to_viewer, normal, interface.eta, goes_through)
-        path.chain += link(surface.instance.index, goes_through)
+        add_towards_light(path.chain, surface.instance.index, goes_through)
     ray.origin = onward_origin(surface, to_viewer, goes_through)
     if goes_through:
         cross_surface(point.setup.scene, path.media, surface.instance.index)
@@ -172,7 +172,8 @@ def bounce(point: ShadingPoint, ray: Ray) -> bool:
     chance = min(chance, 1.0 if path.bounces < 32 else 0.95)
     path.throughput = throughput * (1.0 / chance)
     path.start = RAY
-    path.in_a_row = path.chain = 0
+    path.in_a_row = 0
+    start_hash(path.chain)
     path.has_scattered = True
     path.has_sampled_lamps = False
     path.bounces += 1
