@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from raytracer.rendering.film import Film
-from raytracer.rendering.noise import reference_squares
+from raytracer.rendering.noise import dark_level
 from raytracer.rendering.sums import PILOT_LIGHT_SAMPLES
 from raytracer.rendering.tuning import Tuning
 
@@ -17,6 +17,8 @@ RATE = 1.5
 NOISE_IN_MEAN = 0.6  # of the variance within a pair, what remains in its mean: 1 / (2^RATE − 1)
 NOISE_IN_CORNERS = 0.5
 MOST_GRANTED = 1.0  # of the variance around a pixel
+STEEP_CONTRAST = 16  # below this, the corners' mean is near enough to a pixel's value
+VARIANCE_PER_CONTRAST = 0.5  # beyond that, of a pixel that a lamp may barely enter
 _COARSE = 4
 
 
@@ -62,16 +64,47 @@ def _corner_variance(image: np.ndarray) -> np.ndarray:
     return ((a - d) ** 2 + (b - c) ** 2) * np.float32(0.125)
 
 
-def _weights(
+def _squared_values(
     pilots: dict[str, np.ndarray], corners: list[np.ndarray], trust: np.ndarray, has_bounces: bool
 ) -> np.ndarray:
-    """What makes each pixel's variance relative."""
     squares = np.zeros_like(trust)
     for channel, corner in enumerate(corners):
         value = _four_corners(corner)
         value += (pilots["mean"][..., channel] - value) * trust
         squares += (value + _blurred(pilots["bounced"][..., channel]) if has_bounces else value) ** 2
-    return (1 / reference_squares(squares.ravel())).astype(np.float32).reshape(trust.shape)
+    return squares
+
+
+def _variance_at_contrast(contrast: np.ndarray) -> np.ndarray:
+    """Averaged over all the depths to which a lamp may enter a pixel, the relative variance grows with its contrast."""
+    return _finite(VARIANCE_PER_CONTRAST * (contrast - STEEP_CONTRAST))
+
+
+def _sliver_variance(
+    pilots: dict[str, np.ndarray], corners: list[np.ndarray], dark: float, thin_lamps: np.ndarray
+) -> np.ndarray:
+    """A lamp that covers one corner alone may barely enter the pixel, leaving it far dimmer than its corners' mean."""
+    padded = _with_last_corners(np.sqrt(sum(corner**2 for corner in corners)))
+    upper, lower = np.maximum(padded[:-1], padded[1:]), np.minimum(padded[:-1], padded[1:])
+    brightest = np.maximum(upper[:, :-1], upper[:, 1:])
+    second = np.maximum(np.minimum(upper[:, :-1], upper[:, 1:]), np.maximum(lower[:, :-1], lower[:, 1:]))
+    contrast = brightest / np.hypot(second, np.float32(dark))
+    steep = contrast > STEEP_CONTRAST
+    steep.flat[thin_lamps] = False  # seekers find those
+    # If the pilot's other rays met the lamp too, it is well inside.
+    pairs = pilots["count"][steep][:, None]
+    inside = (pilots["mean"][steep] * pairs - pilots["corner"][steep]) / np.maximum(pairs - 1, 1)
+    value = np.maximum(second[steep], np.linalg.norm(inside, axis=1))
+    variance = np.zeros_like(contrast)
+    variance[steep] = _variance_at_contrast(brightest[steep] / np.hypot(value, dark))
+    return variance
+
+
+def _fringe_variance(thin: np.ndarray, weight: np.ndarray, thin_lamps: np.ndarray) -> np.ndarray:
+    """A blurred lamp fades out in pixels where the pilot seldom meets it. Its chance hits nearby give it away."""
+    hits = _finite(thin)
+    hits.flat[thin_lamps] = 0  # their places are known
+    return _variance_at_contrast(np.sqrt(_widely_blurred(hits) * weight))
 
 
 def _with_surroundings(edge: np.ndarray, thin: np.ndarray, weight: np.ndarray, tuning: Tuning) -> np.ndarray:
@@ -93,7 +126,9 @@ def forecast(film: Film, has_bounces: bool, thin_lamps: np.ndarray, tuning: Tuni
     trust = (pairs - 1) / (pairs - 1 + tuning.even_trust_freedom)
     within = pilots["light_spread"] / pairs
     corners = [np.ascontiguousarray(pilots["corner"][..., channel]) for channel in range(3)]
-    weight = _weights(pilots, corners, trust, has_bounces)
+    squares = _squared_values(pilots, corners, trust, has_bounces)
+    dark = dark_level(squares.ravel())
+    weight = (1 / (squares + dark**2)).astype(np.float32)
     noise = _blurred(_four_corners(within))
 
     parted = sum(map(_corner_variance, corners))
@@ -102,6 +137,8 @@ def forecast(film: Film, has_bounces: bool, thin_lamps: np.ndarray, tuning: Tuni
     # What a pixel's corners do not explain is thinner than a pixel, and likely to go on beyond it.
     thin = np.maximum(own - tuning.explained_variance_ratio * (parted + noise), 0)
     edge = _with_surroundings(by_corners + (own - by_corners) * trust, thin, weight, tuning) + 1e-9
+    edge += _sliver_variance(pilots, corners, dark, thin_lamps)
+    edge += _fringe_variance(thin, weight, thin_lamps)
     edge.flat[thin_lamps] = np.maximum(edge.flat[thin_lamps], tuning.thin_lamp_variance)
     if has_bounces:
         # Bounced light varies slowly and its few samples wildly, so they are pooled widely.
