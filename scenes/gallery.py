@@ -22,11 +22,13 @@ from raytracer.assets.images import load_picture
 SCENES = Path(__file__).resolve().parent
 GALLERY, MANUAL = SCENES.parent / "renders/gallery", SCENES.parent / "docs/images"
 DRAFT_SAMPLES = 8
-WIDTHS = {"soft_shadows": 960, "cornell_box": 480}  # of those that differ from the rest
+WIDTHS = {"soft_shadows": 960, "cornell_box": 480, "optics/reflector": 600}  # of those that differ from the rest
 # Each scene of the gallery, with its samples a pixel and its caption.
 SHOWN = {
     "soft_shadows": (32, "Soft shadows from two area lights, with direct light only."),
     "glass": (256, "Glass, a mirror and rough metals, with depth of field."),
+    "optics/caustics": (512, "Caustics of one point light, with no bounces."),
+    "optics/reflector": (128, "An LED in a faceted reflector, and its beam."),
     "sunlit_room": (256, "Sunlight through a thin pane, and three bounces."),
     "cornell_box": (256, "The Cornell box, from its measured geometry and spectra."),
     "brdf/brushed_metal": (32, "An anisotropic table."),

@@ -1,5 +1,5 @@
 # Glass, a mirror and rough metals, through a lens that is focused on the glass ball.
-# The bright spot in its shadow is a caustic, which needs bounces and a light with a size.
+# The bright spot in its shadow is a caustic. The bounces are for the metals, which show only their surroundings.
 camera: {position: [0, 1.75, 5.3], look_at: [0, 0.42, 0], fov: 22, aperture: 0.06, focus_distance: 4.9}
 image: {width: 800, height: 450, tonemap: filmic}
 render: {bounces: 3, samples: 256}

@@ -1,4 +1,4 @@
-# Sunlight through a window. The pane is `thin`, so shadow rays pass it; solid glass would leave the room dark.
+# Sunlight through a window. The pane is `thin`, so shadow rays pass it. That is faster than solid glass.
 # All but the bright patch is lit by bounces: compare --bounces 0.
 camera: {position: [1.7, 1.35, 2.6], look_at: [-0.55, 1, -1], fov: 46}
 image: {width: 800, height: 450, tonemap: filmic}

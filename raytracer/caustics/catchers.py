@@ -1,4 +1,4 @@
-"""Disks that stand for meters, so that photons leave seeds beside them though nothing is there to land on."""
+"""Disks at meters and in the view, where photons leave seeds though little or nothing is there to land on."""
 
 from functools import partial
 
@@ -28,6 +28,15 @@ def receivers_at(positions: np.ndarray, normals: np.ndarray, has_surfaces: bool)
         catcher["normal"][:3] = normal
         catcher["radius"] = np.linalg.norm(positions[group] - centre, axis=1).max() + MARGIN / np.sqrt(len(groups))
     return Receivers(catchers, has_surfaces, partial(_remoteness, catchers))
+
+
+def catchers_in_view(forward: np.ndarray) -> np.ndarray:
+    """For a small thing that a large mirror lights. Only a flat chain's seed serves far from where it is."""
+    catchers = records(Catcher, 1)
+    catchers["normal"][:, :3] = forward
+    catchers["radius"] = MARGIN
+    catchers["is_for_flat_chains"] = True
+    return catchers
 
 
 def _remoteness(catchers: np.ndarray, positions: np.ndarray) -> np.ndarray:

@@ -26,11 +26,12 @@ _RARER, _WIDER, _WEAKER = 32.0, 5.0, 0.1
 
 
 class Catcher(Struct):
-    """A disk among meters or at the camera, which photons go through."""
+    """A disk among meters or in the middle of the view, which photons go through."""
 
     centre: Vec
     normal: Vec
     radius: float
+    is_for_flat_chains: bool  # alone
 
 
 class Scouting(Struct):
@@ -55,7 +56,9 @@ class _Flight(Struct):
 
 
 @noinline
-def _leave_seed(job: Scouting, flight: _Flight, position: Vec, to_light: Vec, cosine: float) -> None:
+def _leave_seed(
+    job: Scouting, flight: _Flight, position: Vec, to_light: Vec, cosine: float, must_be_flat: bool
+) -> None:
     photon = flight.photon
     ends = local(Ends)
     chain = local(Chain)
@@ -86,7 +89,7 @@ def _leave_seed(job: Scouting, flight: _Flight, position: Vec, to_light: Vec, co
         if lot < 1.0:
             seed.radius *= _WIDER
             seed.cover *= (_WIDER * _WEAKER) ** 2.0
-    job.seed_count += 1 if 0.0 < seed.radius < FAR else 0
+    job.seed_count += 1 if 0.0 < seed.radius < FAR and (seed.is_flat or not must_be_flat) else 0
 
 
 @inline
@@ -97,7 +100,7 @@ def _pass_catchers(job: Scouting, flight: _Flight, ray: Ray) -> None:
         distance = dot(catcher.centre - ray.origin, catcher.normal) / approach
         position = ray.origin + ray.direction * distance
         if 0.0 < distance < ray.distance and length(position - catcher.centre) < catcher.radius:
-            _leave_seed(job, flight, position, -ray.direction, abs(approach))
+            _leave_seed(job, flight, position, -ray.direction, abs(approach), catcher.is_for_flat_chains)
 
 
 @inline
@@ -129,7 +132,7 @@ def _fly(job: Scouting, flight: _Flight, ray: Ray) -> None:
         if photon.is_bent and job.lands_on_surfaces and (specular.alpha > 0.0 or not specular.tag):
             to_light = -ray.direction
             before = surface.position + to_light * (4.0 * surface.clearance)
-            _leave_seed(job, flight, before, to_light, dot(to_light, surface.normal))
+            _leave_seed(job, flight, before, to_light, dot(to_light, surface.normal), False)
         if not specular.tag:
             flight.opaque += 1
             set_ray(ray, just_beyond(surface), ray.direction, FAR, NOTHING)

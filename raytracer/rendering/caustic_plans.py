@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from rayjit.memory import Memory, records
-from raytracer.caustics.catchers import receivers_at
+from raytracer.caustics.catchers import catchers_in_view, receivers_at
 from raytracer.caustics.kernel import caustics_kernel
 from raytracer.caustics.planting import MOST_CANDIDATES
-from raytracer.caustics.scouts import Catcher
 from raytracer.caustics.survey import Receivers, Survey, survey
 from raytracer.memos import kept_with_first_argument
 from raytracer.rendering.light_image import LightTracer
@@ -83,12 +82,8 @@ def _survey_of_surfaces(prepared: Prepared, *, threads: int) -> Survey | None:
     pixels = prepared.camera["width"] * prepared.camera["height"]
     scouts = min(max(1 << pixels.bit_length() - 1, FEWEST_SCOUTS), MOST_SCOUTS)
     candidates = min(CANDIDATES + CANDIDATES_PER_LIGHT * int(optics.is_solvable.sum()), MOST_CANDIDATES)
-    return survey(
-        optics,
-        Receivers(records(Catcher, 0), True, partial(_remoteness, prepared.camera), candidates),
-        scouts,
-        threads,
-    )
+    catchers = catchers_in_view(prepared.camera["forward"])
+    return survey(optics, Receivers(catchers, True, partial(_remoteness, prepared.camera), candidates), scouts, threads)
 
 
 @kept_with_first_argument

@@ -4,8 +4,8 @@
 - Paths from the lights add what the camera sees of it to the picture.
 - A bounce from the receiver ends on the light.
 
-A chain's class is its light, the objects that it meets in turn, and whether each reflects or transmits it. A class is tame if
-a trial has shown that the solver finds nearly all of its chains at once, as with flat mirrors, slabs and bulbs.
+A chain's class is its light, the objects that it meets in turn, and whether each reflects or transmits it. A class is
+tame if a trial has shown that the solver finds nearly all of its chains at once, as with flat mirrors, slabs and bulbs.
 """
 
 from rayjit.language import Pointer, Struct, Vec, inline

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -17,6 +18,7 @@ import raytracer
 from raytracer.rendering import schedule
 from raytracer.rendering.checkpoints import VERSION, identity
 from raytracer.rendering.interrupts import held_interrupts
+from raytracer.rendering.light_image import LightImage
 from raytracer.rendering.workers import Executor, Threads
 
 
@@ -69,6 +71,29 @@ def test_a_render_interrupted_anywhere_resumes_to_the_same_bits(small_scene, che
         assert so_far.samples < unbroken.samples and so_far.radiance.any() and np.isfinite(so_far.radiance).all()
         render_until(2, small_scene, checkpoint=checkpoint, resume=True, **options)
         resumed = raytracer.render(small_scene, checkpoint=checkpoint, resume=True, threads=2, **options)
+        assert np.array_equal(resumed.radiance, unbroken.radiance) and resumed.noise == unbroken.noise
+        assert all(np.array_equal(resumed.layers[name], image) for name, image in unbroken.layers.items())
+
+
+@pytest.mark.parametrize("options", [{"samples": 64, "layers": "lights"}, {"noise": "1%", "samples": 128}], ids=str)
+def test_so_does_one_that_is_interrupted_among_its_paths_from_the_lights(checkpoint, options, monkeypatch):
+    scene = raytracer.load_scene(Path(__file__).with_name("stored") / "lens.yaml")
+    scene = scene.changed({"image.width": 48, "image.height": 36})
+    unbroken = raytracer.render(scene, **options)
+    add = LightImage.add
+    for batch in (1, 2, 5):
+        counter = itertools.count(1)
+
+        def interrupted(image, splats, batch=batch, counter=counter):
+            add(image, splats)
+            if next(counter) == batch:
+                signal.raise_signal(signal.SIGINT)
+
+        checkpoint.unlink(missing_ok=True)
+        monkeypatch.setattr(LightImage, "add", interrupted)
+        with pytest.raises(raytracer.Interrupted):
+            raytracer.render(scene, checkpoint=checkpoint, **options)
+        resumed = raytracer.render(scene, checkpoint=checkpoint, resume=True, threads=1, **options)
         assert np.array_equal(resumed.radiance, unbroken.radiance) and resumed.noise == unbroken.noise
         assert all(np.array_equal(resumed.layers[name], image) for name, image in unbroken.layers.items())
 

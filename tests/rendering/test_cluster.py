@@ -8,6 +8,7 @@ import signal
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -77,6 +78,12 @@ def test_workers_without_the_files_give_the_same_bits(address, tmp_path):
     there, here = (raytracer.render(scene, samples=8, layers="lights", cluster=each) for each in (address, None))
     assert np.array_equal(there.radiance, here.radiance) and there.shadow_rays == here.shadow_rays > 0
     assert all(np.array_equal(there.layers[name], image) for name, image in here.layers.items())
+
+
+def test_they_give_the_same_caustics(address):
+    scene = raytracer.load_scene(Path(__file__).with_name("stored") / "lens.yaml")
+    there, here = (raytracer.render(scene, noise="1%", samples=64, cluster=each) for each in (address, None))
+    assert np.array_equal(there.radiance, here.radiance) and there.noise == here.noise
 
 
 def test_a_study_runs_on_a_client_which_stays_open(address, small_scene):
