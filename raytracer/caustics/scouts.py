@@ -26,7 +26,7 @@ _RARER, _WIDER, _WEAKER = 32.0, 5.0, 0.1
 
 
 class Catcher(Struct):
-    """A disk among meters or in the middle of the view, which photons go through."""
+    """A disk among meters or where the view starts, which photons go through."""
 
     centre: Vec
     normal: Vec
