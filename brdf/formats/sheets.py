@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from brdf.errors import BrdfError, LineError
+from brdf.text import decoded
 
 MAX_BYTES = 2**29
 _SEPARATORS = ";", "\t", ",", "|", " "
@@ -37,9 +38,9 @@ def reading(path: str | Path) -> Iterator[bytes]:
 
 
 def lines_of(data: bytes) -> list[str]:
-    text = data.decode("utf-8-sig", errors="replace")
+    text = decoded(data)
     if "\0" in text:
-        raise BrdfError("this is neither a known binary format nor UTF-8 text; if it is a table, save it as UTF-8 CSV")
+        raise BrdfError("this is neither a known binary format nor text; if it is a table, save it as CSV")
     if not text.strip():
         raise BrdfError("the file is empty")
     return text.rstrip("\x1a\r\n").splitlines()

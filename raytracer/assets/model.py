@@ -7,6 +7,12 @@ import numpy as np
 
 Rgb = tuple[float, float, float]
 Wrap = Literal["repeat", "clamp", "mirror"]
+IS_LATER = "is_later"
+
+
+def later(default: Any) -> Any:
+    """For every new field of what a scene reads. At its default it leaves the identity of stored checkpoints alone."""
+    return field(default=default, metadata={IS_LATER: True})
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +26,9 @@ class Mesh:
     colours: np.ndarray | None = None  # (n, 3) float32 in 0..1
     colours_are_srgb: bool = True  # glTF's are linear
     tangents: np.ndarray | None = None  # (n, 4) float32; the bitangent is w · normal × tangent
+    second_uvs: np.ndarray | None = later(None)  # like `uvs`; normal maps must use the first set
+    alphas: np.ndarray | None = later(None)  # (n,) float32 in 0..1; they multiply its material's opacity
+    smoothing_groups: np.ndarray | None = later(None)  # (m,) int32, by face; 0 is flat
 
     @property
     def area(self) -> float:
@@ -43,6 +52,8 @@ class Map:
     transform: tuple[tuple[float, float, float], tuple[float, float, float]] = ((1, 0, 0), (0, 1, 0))
     wrap: tuple[Wrap, Wrap] = ("repeat", "repeat")
     strength: float = 1.0  # of a normal or bump map
+    is_nearest: bool = later(False)  # its texels are not blended
+    uses_second_uvs: bool = later(False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,8 +69,8 @@ class FileMaterial:
     """A material from an MTL library or a glTF file."""
 
     name: str
-    kind: Literal["lambertian", "blinn", "metallic_roughness", "mirror", "glass"]
-    diffuse: Paint = Paint()  # the base colour of `metallic_roughness`
+    kind: Literal["lambertian", "blinn", "metallic_roughness", "mirror", "glass", "unlit"]
+    diffuse: Paint = Paint()  # the base colour of `metallic_roughness`, and all that `unlit` shows
     specular: Paint = Paint()
     ambient: Paint | None = None
     emissive: Paint = Paint()
@@ -72,6 +83,11 @@ class FileMaterial:
     normal_map: Map | None = None
     bump_map: Map | None = None
     is_one_sided: bool = False  # the camera looks through its back
+    glows_on_both_sides: bool = later(False)
+    opacity: float = later(1.0)
+    opacity_map: Map | None = later(None)  # its picture's alpha, or else its grey, multiplies `opacity`
+    opacity_cutoff: float | None = later(None)  # of a mask: it is opaque where the product is this or more, else absent
+    glass_roughness: float = later(0.0)
 
 
 @dataclass(frozen=True, eq=False)

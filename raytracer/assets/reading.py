@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from brdf.text import decoded
 from raytracer.errors import InputError
 
 
@@ -61,11 +62,8 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path) -> bytes:
-    """A text file with plain line ends. It stays bytes, since only names in these formats go beyond ASCII."""
-    text = read_bytes(path)
-    if text.startswith((b"\xff\xfe", b"\xfe\xff")):
-        raise BadFile("is saved as UTF-16; save it as UTF-8")
-    return plain_lines(text.removeprefix(b"\xef\xbb\xbf"))
+    """A text file as UTF-8, with plain spaces and line ends. It stays bytes, which numpy parses in bulk."""
+    return plain_lines(decoded(read_bytes(path)).replace("\N{NO-BREAK SPACE}", " ").encode())
 
 
 def plain_lines(text: bytes) -> bytes:

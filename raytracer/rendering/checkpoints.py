@@ -19,6 +19,7 @@ from pydantic import BaseModel
 
 from brdf import Brdf
 from rayjit.files import replacing
+from raytracer.assets.model import IS_LATER
 from raytracer.errors import InputError
 from raytracer.rendering.film import Film
 from raytracer.rendering.interrupts import held_interrupts
@@ -73,10 +74,17 @@ def _parts(thing: Any) -> Any:
         return sorted((key, value) for key, value in thing if key not in free and value != fields[key].default)
     if isinstance(thing, Brdf) or dataclasses.is_dataclass(thing):
         derived = {name for name in vars(thing) if isinstance(getattr(type(thing), name, None), cached_property)}
-        return [(name, getattr(thing, name)) for name in sorted(vars(thing).keys() - _REMARKS - derived)]
+        names = vars(thing).keys() - _REMARKS - derived - _unused_later_fields(thing)
+        return [(name, getattr(thing, name)) for name in sorted(names)]
     if isinstance(thing, dict):
         return sorted(thing.items())
     return thing if isinstance(thing, list | tuple) else None
+
+
+def _unused_later_fields(thing: Any) -> set[str]:
+    fields = dataclasses.fields(thing) if dataclasses.is_dataclass(thing) else ()
+    values = [(each, getattr(thing, each.name)) for each in fields if IS_LATER in each.metadata]
+    return {each.name for each, value in values if not isinstance(value, np.ndarray) and value == each.default}
 
 
 class Checkpoint:

@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 
 import yaml
 
+from brdf.text import decoded
 from raytracer.assets.reading import printable
 from raytracer.errors import SceneError
 
@@ -156,7 +157,8 @@ def parse(content: bytes | str, source: str) -> Any:
     """The one document in `content`, or None where there is none."""
     if len(content) > MAX_BYTES:
         raise SceneError(f"{source}: is past the limit of {MAX_BYTES >> 20} MB; put large meshes in files of their own")
-    events = yaml.parse(content, Loader=yaml.CSafeLoader)
+    text = decoded(content) if isinstance(content, bytes) else content
+    events = yaml.parse(text, Loader=yaml.CSafeLoader)
     builder = _Builder(events, source)
     data = None
     try:
@@ -166,22 +168,22 @@ def parse(content: bytes | str, source: str) -> Any:
                     raise SceneError(builder.at(event, "a second document starts here; a file holds one scene"))
                 data = data if document is None else document
     except yaml.MarkedYAMLError as error:
-        raise SceneError(_syntax_message(error, content, source)) from None
+        raise SceneError(_syntax_message(error, text, source)) from None
     except yaml.reader.ReaderError as error:
-        line = content[: error.position].count(b"\n") + 1 if isinstance(content, bytes) else 1
-        raise SceneError(f"{source}:{line}: is not UTF-8 or UTF-16 text ({error.reason}); save it as UTF-8") from None
+        line = text.encode(errors="replace")[: error.position].count(b"\n") + 1
+        raise SceneError(f"{source}:{line}: is not text ({error.reason})") from None
     if builder.mistakes:
         raise SceneError("\n".join(builder.mistakes[:50]))
     return data
 
 
-def _syntax_message(error: Any, content: bytes | str, source: str) -> str:
+def _syntax_message(error: Any, text: str, source: str) -> str:
     line = error.problem_mark.line
-    lines = (content.encode() if isinstance(content, str) else content).replace(b"\0", b"").splitlines()
-    if line < len(lines) and re.match(rb"[ -]*\t", lines[line]):
+    lines = text.splitlines()
+    if line < len(lines) and re.match(r"[ -]*\t", lines[line]):
         return f"{source}:{line + 1}: is indented with a tab; YAML needs spaces"
     for near in {line, error.context_mark.line if error.context_mark else line}:
-        if near < len(lines) and "\N{NO-BREAK SPACE}".encode() in lines[near]:
+        if near < len(lines) and "\N{NO-BREAK SPACE}" in lines[near]:
             return f"{source}:{near + 1}: holds a no-break space, as text copied from a page may; type a plain one"
     if error.context == "while parsing a quoted scalar" and re.search("escape|hexdecimal", error.problem):
         return f"{source}:{line + 1}: a backslash cannot stand in double quotes; use single quotes, or /"

@@ -124,7 +124,6 @@ BAD_FILES = [
     ("obj", TRIANGLE + "v 1 nan 0\nf 1 2 3\n", ":4: 'nan'"),
     ("obj", TRIANGLE + "v 1 1e300 0\nf 1 2 3\n", ":4: '1e300'"),
     ("obj", TRIANGLE + "v 1 2\nf 1 2 3\n", ":4: .*2 of its 3"),
-    ("obj", CUBE.encode("utf-16"), "UTF-16"),
     *[("ply", samples.ply(encoding)[:-9], "cut off") for encoding in ENCODINGS],
     *[("ply", samples.ply(encoding, [[0, 1, 8]]), "vertex 8") for encoding in ENCODINGS],
     *[("ply", samples.ply(encoding, vertices=NOT_FINITE), "finite") for encoding in ENCODINGS],

@@ -84,7 +84,6 @@ BAD = {
     "unknown wavelength": (CLEAN.replace("wavelength", "colour"), {}, "colour"),
     "wrong count": (CLEAN, {"columns": NAMES[1:]}, "5 columns are named"),
     "wrong option": (CLEAN, {"quantity": "percent"}, "quantity must be one of"),
-    "UTF-16": (CLEAN.encode("utf-16"), {}, "save it as UTF-8"),
     "empty": (" \n", {}, "empty"),
 }
 

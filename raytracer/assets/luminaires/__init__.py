@@ -15,7 +15,7 @@ def load_luminaire(path: Path) -> Luminaire:
     """Read either format, told apart by content."""
     with naming(path):
         # Only descriptions hold letters beyond ASCII, and they are not used.
-        lines = read_text(Path(path)).decode("latin-1").split("\n")
+        lines = read_text(Path(path)).decode().split("\n")
         for number, line in enumerate(lines):
             if re.match(r" *TILT *=", line, re.IGNORECASE):
                 return read_ies(lines, number)

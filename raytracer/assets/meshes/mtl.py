@@ -86,7 +86,7 @@ class MaterialLibraries:
 
     def _read(self, library: Path) -> None:
         with naming(library):
-            lines = read_text(library).decode(errors="replace").split("\n")
+            lines = read_text(library).decode().split("\n")
         statements = _Statements()
         for number, line in enumerate(lines, 1):
             keyword, _, arguments = line.strip().partition(" ")

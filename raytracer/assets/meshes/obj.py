@@ -46,7 +46,7 @@ class _Lines:
 
     def names(self, keyword: bytes) -> dict[int, str]:
         return {
-            line + 1: self.text[self.starts[line] + len(keyword) : self.ends[line]].strip().decode(errors="replace")
+            line + 1: self.text[self.starts[line] + len(keyword) : self.ends[line]].strip().decode()
             for line in self.find(keyword).tolist()
         }
 
