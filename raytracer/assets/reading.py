@@ -1,8 +1,11 @@
-"""What every reader shares: opening a file and naming it in errors."""
+"""What every reader shares: opening a file, if it may, and naming it in errors."""
 
+import os
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +20,53 @@ class BadFile(Exception):
     def __init__(self, cause: str, line: int | None = None) -> None:
         super().__init__(cause)
         self.line = line
+
+
+@dataclass(frozen=True)
+class _Observer:
+    confine_to: Path | None
+    asked: set[Path] = field(default_factory=set)
+
+    def allows(self, real: Path) -> bool:
+        return self.confine_to is None or real.is_relative_to(self.confine_to)
+
+
+_observers: ContextVar[tuple[_Observer, ...]] = ContextVar("observers", default=())
+
+
+def real_path(path: str | os.PathLike[str]) -> Path:
+    return Path(os.path.realpath(path))
+
+
+@contextmanager
+def observed(confine_to: Path | None = None) -> Iterator[set[Path]]:
+    """Gather the real path of each file that a reader asks for, even a missing one. Blocks may nest.
+
+    Files outside the folder `confine_to`, which is a real path too, are refused.
+    """
+    observer = _Observer(confine_to)
+    token = _observers.set((*_observers.get(), observer))
+    try:
+        yield observer.asked
+    finally:
+        _observers.reset(token)
+
+
+def admit(path: Path) -> None:
+    """Every file passes here before it is touched, so a refusal does not even tell whether it exists."""
+    if "\0" in str(path):
+        raise BadFile("is not a possible file name")
+    real = real_path(path)
+    for observer in _observers.get():
+        if not observer.allows(real):
+            raise BadFile(f"is not read, since it lies outside {observer.confine_to}")
+    for observer in _observers.get():
+        observer.asked.add(real)
+
+
+def is_file(path: Path) -> bool:
+    """For a reader that searches: what it may not read is not there."""
+    return os.path.isfile(path) and all(observer.allows(real_path(path)) for observer in _observers.get())
 
 
 @contextmanager
@@ -46,8 +96,7 @@ def quoted(text: bytes | str) -> str:
 
 def file_size(path: Path) -> int:
     """Refuses empty files, and pipes and devices, whose reading may never end."""
-    if "\0" in str(path):
-        raise BadFile("is not a possible file name")
+    admit(path)
     status = path.stat()
     if not stat.S_ISREG(status.st_mode):
         raise BadFile("is a folder, not a file" if stat.S_ISDIR(status.st_mode) else "is not an ordinary file")
