@@ -11,8 +11,8 @@ from raytracer.sampling.distribution import Distribution
 from raytracer.sampling.textures import Texture
 
 NO_SHORT_CUT, AT_POINT, OVER_RECTANGLE, OVER_DISK = range(4)  # see `shading.matte`
-ISOTROPIC, COSINE, SINE, SPOT, TABLE = range(5)
-INVERSE_SQUARE, POLYNOMIAL, RANGE = range(3)
+ISOTROPIC, COSINE, SINE, SPOT, TABLE, GLTF_SPOT = range(6)
+INVERSE_SQUARE, POLYNOMIAL, RANGE, CUTOFF = range(4)
 AUTOMATIC, BY_AREA, BY_ANGLE = range(3)
 ENDLESS = 1e9  # the `bound` of an emissive plane
 METHODS = {"auto": AUTOMATIC, "area": BY_AREA, "solid_angle": BY_ANGLE}
@@ -64,7 +64,7 @@ class Light(Struct):
     y: Vec
     z: Vec
     half: Vec  # its half-sizes along x, y and z, then the largest
-    law: Vec  # the falloff's constant, linear and quadratic terms, or the reciprocal of its range and a factor
+    law: Vec  # the falloff's constant, linear and quadratic terms, or 1 over its range or cutoff, and a factor
     colour: Colour
     pattern: Pattern
     texture: Ref[Texture]
