@@ -25,9 +25,10 @@ MAX_POINTS = 1 << 20
 
 
 class Attenuation(Section):
-    """max(0, 1 − d/range), or 1/(constant + linear·d + quadratic·d²) with d in metres."""
+    """max(0, 1 − d/range), max(0, 1 − (d/cutoff)⁴)/d², or 1/(constant + linear·d + quadratic·d²) with d in metres."""
 
     range: Positive | None = None
+    cutoff: Positive | None = None
     constant: NonNegative = 0
     linear: NonNegative = 0
     quadratic: NonNegative = 0
@@ -35,9 +36,9 @@ class Attenuation(Section):
     @model_validator(mode="after")
     def _one_law(self) -> Self:
         for key in ("constant", "linear", "quadratic"):
-            self.at_most_one("range", key)
-        if not (self.range or self.constant or self.linear or self.quadratic):
-            raise Mistake("needs a `range`, or one of `constant`, `linear` and `quadratic` above 0")
+            self.at_most_one("range", "cutoff", key)
+        if not (self.range or self.cutoff or self.constant or self.linear or self.quadratic):
+            raise Mistake("needs a `range`, a `cutoff`, or one of `constant`, `linear` and `quadratic` above 0")
         return self
 
 
