@@ -77,8 +77,9 @@ def find_light(scene: Scene, name: str) -> int:
 
 
 def _materials_from_files(scene: Scene) -> list[FileMaterial]:
-    meshes = [thing for thing in scene.description.objects if isinstance(thing, Mesh) and thing.material is None]
-    return [part.material for mesh in meshes for part in scene.files.model(mesh).parts if part.material]
+    meshes = [thing for thing in scene.description.objects if isinstance(thing, Mesh)]
+    parts = [part for mesh in meshes for part in scene.files.model(mesh).parts if mesh.material_for(part) is None]
+    return [part.material for part in parts if part.material]
 
 
 def has_glowing_objects(scene: Scene) -> bool:

@@ -1,5 +1,7 @@
 """A scene's objects as pieces."""
 
+from dataclasses import replace
+
 from raytracer.assets.model import FileMaterial
 from raytracer.geometry.sections import Drawn, Piece
 from raytracer.memos import kept_with_first_argument
@@ -12,7 +14,9 @@ def pieces_of(scene: Scene) -> list[Piece]:
     for index, thing in enumerate(scene.description.objects):
         if not isinstance(thing, Drawn):
             raise scene.refuse(f"cannot be drawn: {type(thing).__name__} is no Primitive", "objects", index, "type")
-        pieces += thing.pieces(index, scene.description.material_of(thing), scene.files)
+        for piece in thing.pieces(index, scene.description.material_of(thing), scene.files):
+            material = piece.part and scene.description.material_of(thing, piece.part)
+            pieces.append(replace(piece, material=material) if material else piece)
     return pieces
 
 

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from raytracer.assets.model import FileMaterial, Mesh
+from raytracer.assets.model import FileMaterial, Mesh, Part
 from raytracer.geometry.exact import Shape
 from raytracer.geometry.tessellation import Patch, joined
 from raytracer.scene import frames
@@ -36,6 +36,7 @@ class Piece:
     first_triangle: int = 0  # among those of its object
     is_rectangle: bool = False
     is_endless: bool = False
+    part: Part | None = None  # of its object's model
 
     @property
     def corners(self) -> np.ndarray:

@@ -44,7 +44,8 @@ def _uses(scene: Scene) -> list[tuple[Any, list[Any]]]:
         if isinstance(light, Lamp | DistantLight) and not LIGHTS.is_built_in(type(light)):
             body = light.body(scene.files)
             more = light.simplified(body, light.emitted(scene.files)) if isinstance(light, Lamp) else light.strength
-            found.append((body.emitter, [dict(light), body, more]))
+            keys = {key: value for key, value in light if key != "scene_up"}  # the scene has it already
+            found.append((body.emitter, [keys, body, more]))
     if not all(map(OBJECTS.is_built_in, set(map(type, description.objects)))):
         found += [(piece.shape, [piece.matrix, piece.mesh, piece.own]) for piece in pieces_of(scene)]
     return found

@@ -7,13 +7,14 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 from pydantic.json_schema import GenerateJsonSchema
 
+from raytracer.assets.model import Part
 from raytracer.scene.colours import Colour
 from raytracer.scene.lights import Light, LocalLight
 from raytracer.scene.materials import Material
 from raytracer.scene.objects import Object
 from raytracer.scene.sensors import MAX_METERS, Sensor
 from raytracer.scene.settings import Camera, Image, Render
-from raytracer.scene.values import Folded, Mistake, Name, Section, suggestion
+from raytracer.scene.values import SCENE_UP, Folded, Mistake, Name, Section, UpAxis, fold, suggestion
 
 METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "in": 0.0254}
 Keys = tuple[str | int, ...]
@@ -23,6 +24,7 @@ class Description(Section):
     """A raytracer scene."""
 
     unit: Annotated[Literal["m", "cm", "mm", "ft", "in"], Folded] = Field("m", description="Of every length.")
+    up: UpAxis = Field("y", description="The axis that points up.")
     camera: Camera = Camera.model_construct()
     image: Image = Image.model_construct()
     lighting: Annotated[Literal["physical", "classic"], Folded] = "physical"
@@ -34,6 +36,17 @@ class Description(Section):
     sensors: tuple[Sensor, ...] = ()
     schema_address: str | None = Field(None, alias="$schema", description="For editors.")
 
+    @classmethod
+    def _completed(cls, keys: dict[str, Any]) -> dict[str, Any]:
+        if fold(keys.get("up")) != "z":
+            return keys
+
+        def told(section: Any) -> Any:
+            return section | {SCENE_UP: "z"} if isinstance(section, dict) else section
+
+        lists = [key for key in ("objects", "sensors") if isinstance(keys.get(key), list)]
+        return keys | {"camera": told(keys.get("camera", {}))} | {key: [*map(told, keys[key])] for key in lists}
+
     @property
     def metres(self) -> float:
         """The length of one unit."""
@@ -43,15 +56,21 @@ class Description(Section):
     def is_classic(self) -> bool:
         return self.lighting == "classic"
 
-    def material_of(self, thing: Object) -> Material | None:
-        return self.materials[thing.material] if isinstance(thing.material, str) else thing.material
+    def material_of(self, thing: Object, part: Part | None = None) -> Material | None:
+        """What the scene gives an object, or one part of its model. None leaves a part the material of its file."""
+        choice = thing.material_for(part)
+        return self.materials[choice] if isinstance(choice, str) else choice
+
+    def material_choices(self) -> Iterator[tuple[Keys, str | Material]]:
+        for index, thing in enumerate(self.objects):
+            for keys, choice in thing.material_choices():
+                yield ("objects", index, *keys), choice
 
     def used_materials(self) -> Iterator[tuple[Keys, Material]]:
-        names = {thing.material for thing in self.objects if isinstance(thing.material, str)}
+        choices = list(self.material_choices())
+        names = {choice for _, choice in choices if isinstance(choice, str)}
         yield from ((("materials", name), material) for name, material in self.materials.items() if name in names)
-        for index, thing in enumerate(self.objects):
-            if isinstance(thing.material, Section):
-                yield ("objects", index, "material"), thing.material
+        yield from ((keys, choice) for keys, choice in choices if not isinstance(choice, str))
 
     def names(self, section: Literal["lights", "objects", "sensors"]) -> list[str]:
         """A distinct name for each item: its own, or one like `light3`, counted from 0."""
@@ -72,10 +91,11 @@ class Description(Section):
                 if item.name and item.name in seen:
                     yield Mistake(f"two {section} are named `{item.name}`", section, index, "name")
                 seen.add(item.name)
+        for keys, choice in self.material_choices():
+            if isinstance(choice, str) and choice not in self.materials:
+                hint = suggestion(choice, self.materials, "`materials` has")
+                yield Mistake(f"no material is named `{choice}`; {hint}", *keys)
         for index, thing in enumerate(self.objects):
-            if isinstance(thing.material, str) and thing.material not in self.materials:
-                hint = suggestion(thing.material, self.materials, "`materials` has")
-                yield Mistake(f"no material is named `{thing.material}`; {hint}", "objects", index, "material")
             if thing.shading == "gouraud" and not self.is_classic:
                 yield Mistake("`gouraud` needs `lighting: classic`", "objects", index, "shading")
         if sum(math.prod(sensor.shape) for sensor in self.sensors) > MAX_METERS:

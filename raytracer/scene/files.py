@@ -10,9 +10,10 @@ from typing import Any, TypeVar
 import numpy as np
 
 import brdf
-from brdf.colour import Spectrum, observer
+from brdf.colour import WAVELENGTHS, Spectrum, observer
 from brdf.models.measured import Measured
 from raytracer.assets.model import Mesh, Model, Part, Picture
+from raytracer.assets.reading import admit, naming, observed, real_path
 from raytracer.errors import InputError
 from raytracer.memos import kept_with_first_argument
 from raytracer.scene import colours, lights, materials, objects
@@ -31,8 +32,11 @@ def path_of(name: str, folder: Path) -> Path:
 class Files:
     """Once `read_all` has passed, no method touches the disk again, so a scene can travel to another machine."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, confine_to: str | os.PathLike[str] | None = None) -> None:
         self.folder = folder
+        self.confine_to = None if confine_to is None else real_path(confine_to)
+        self.scene_file: Path | None = None
+        self._asked: set[Path] = set()  # by readers, for the files that models name
         self.paths: dict[str, Path] = {}
         self._held: dict[Hashable, Any] = {}
         self._inherited: Files | None = None
@@ -40,8 +44,20 @@ class Files:
     def for_another_scene(self) -> "Files":
         """It takes over those of these files that its own scene names, and keeps no others alive."""
         files = Files(self.folder)
+        files.confine_to = self.confine_to
+        files.scene_file = self.scene_file
         files._inherited = self
         return files
+
+    @property
+    def sources(self) -> set[Path]:
+        """The real path of every file that the scene reads or looked for, its own included."""
+        return {*self.paths.values(), *self._asked, *filter(None, [self.scene_file])}
+
+    def admitted(self, name: str, path: Path) -> Path:
+        with naming(name), observed(self.confine_to):
+            admit(path)
+        return real_path(path)
 
     def _hold(self, key: Hashable, make: Callable[[], T]) -> T:
         if key not in self._held:
@@ -55,18 +71,24 @@ class Files:
         if name not in self.paths:
             if any(character < " " for character in name):
                 raise InputError(f"{name!r} is no file's name; put a path with backslashes in single quotes")
-            path = path_of(name, self.folder)
+            path = self.admitted(name, path_of(name, self.folder))
             if not os.path.isfile(path):
                 raise InputError(f"{name}: no such file (looked for {path})")
             self.paths[name] = path
         key = self.paths[name], read.__name__, *options.items()
-        return self._hold(key, partial(read, self.paths[name], **options))
+        held, asked = self._hold(key, partial(self._read, partial(read, self.paths[name], **options)))
+        self._asked |= asked
+        return held
+
+    def _read(self, read: Callable[[], T]) -> tuple[T, set[Path]]:
+        with observed(self.confine_to) as asked:
+            return read(), asked
 
     def model(self, mesh: objects.Mesh) -> Model:
         from raytracer.assets.meshes import load_model
 
         if mesh.file:
-            return self._once(mesh.file, load_model, materials=mesh.material is None)
+            return self._once(mesh.file, load_model, materials=mesh.material is None or bool(mesh.materials))
         key = mesh.vertices, mesh.faces, mesh.normals, mesh.uvs, mesh.colors
         return self._hold(key, partial(_written_model, mesh))
 
@@ -110,12 +132,11 @@ class Files:
             for key, read in self._readings(section):
                 try:
                     held = read()
-                    if isinstance(held, Spectrum):
-                        _check_spectrum(held, keys)
+                    remarks = _check_spectrum(held, keys) if isinstance(held, Spectrum) else ()
                 except (InputError, brdf.BrdfError, OSError) as error:
                     mistakes.append(Mistake(str(error), *keys, key))
                 else:
-                    texts = getattr(held, "warnings", ()) + getattr(held, "notices", ())
+                    texts = getattr(held, "warnings", ()) + getattr(held, "notices", ()) + remarks
                     notices.update({text: Mistake(text, *keys, key) for text in texts})
         self._inherited = None
         return mistakes, list(notices.values())
@@ -150,9 +171,10 @@ def _model_bounds(model: Model) -> np.ndarray:
     return np.array([corners.min(axis=0), corners.max(axis=0)])
 
 
-def _check_spectrum(spectrum: Spectrum, keys: Keys) -> None:
+def _check_spectrum(spectrum: Spectrum, keys: Keys) -> tuple[str, ...]:
+    """Returns its notices."""
     if "parameters" in keys[2:]:
-        return  # a formula's may be anything, such as an index of refraction
+        return ()  # a formula's may be anything, such as an index of refraction
     is_reflectance = keys[0] in ("materials", "objects") and "emissive" not in keys
     if min(spectrum.values) < 0:
         raise InputError(f"has a negative value, {min(spectrum.values):g}")
@@ -160,6 +182,12 @@ def _check_spectrum(spectrum: Spectrum, keys: Keys) -> None:
         raise InputError(f"a reflectance lies between 0 and 1, not at {max(spectrum.values):g}; is it in percent?")
     if not is_reflectance and not spectrum.as_emission() @ observer().luminance > 0:
         raise InputError("none of it is visible; give two or more wavelengths in nm, reaching into 360-830")
+    first = spectrum.wavelengths[0]
+    last = spectrum.wavelengths[-1]
+    if is_reflectance and (last < WAVELENGTHS[0] or first > WAVELENGTHS[-1]):
+        level = spectrum.as_reflectance()[0]
+        return (f"none of {first:g}-{last:g} nm is visible, so it is drawn as a grey of {level:g}; is it in nm?",)
+    return ()
 
 
 def sections_of(node: Any, keys: Keys = ()) -> Iterator[tuple[Keys, Section]]:

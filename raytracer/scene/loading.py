@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import ValidationError
@@ -21,6 +21,7 @@ from raytracer.scene.messages import located, mistakes_in, refusal
 from raytracer.scene.objects import Mesh
 from raytracer.scene.palette import Palette
 from raytracer.scene.reach import out_of_reach
+from raytracer.scene.reassigning import idle_namesakes, unknown_names
 from raytracer.scene.reflectance import brdf_notices
 from raytracer.scene.settings import Render
 from raytracer.scene.studio import studio_for
@@ -70,17 +71,33 @@ class Scene:
         return f"<Scene {self.source}: {len(self.description.objects)} objects, {len(self.description.lights)} lights>"
 
 
-def load_scene(source: str | os.PathLike[str] | Mapping[str, Any], changes: Mapping[str, Any] | None = None) -> Scene:
+def load_scene(
+    source: str | os.PathLike[str] | Mapping[str, Any],
+    changes: Mapping[str, Any] | None = None,
+    *,
+    up: Literal["y", "z"] | None = None,
+    confine_to: str | os.PathLike[str] | None = None,
+) -> Scene:
     """Read and check a scene file, or a dict of the same form. A model's file gives a studio scene around it.
 
-    `changes` are applied first, as by `Scene.changed`.
+    `changes` are applied first, as by `Scene.changed`. `up` is the axis that is up in a model's file.
+    With `confine_to`, no file outside that folder is read, now or by `Scene.changed`.
     """
+    name = "scene" if isinstance(source, Mapping) else os.fspath(source)
+    is_model = Path(name).suffix.lower() in MODEL_ENDINGS
+    if up not in (None, "y", "z"):
+        raise SceneError(f"{name}: `up` must be y or z, not {up!r}")
+    if up and not is_model:
+        raise SceneError(f"{name}: `--up` is for a model's file; in a scene, write `up: {up}` at the top or on a mesh")
+    files = Files(Path(name).absolute().parent, confine_to)
     if isinstance(source, Mapping):
-        return scene_from_dict(_with_changes(_as_data(source), changes or {}, "scene"))
-    name = os.fspath(source)
-    files = Files(Path(name).absolute().parent)
-    if Path(name).suffix.lower() in MODEL_ENDINGS:
-        return _checked(_with_changes(_studio(name, files), changes or {}, name), name, files)
+        return _checked(_with_changes(_as_data(source), changes or {}, name), name, files)
+    try:
+        files.scene_file = files.admitted(name, Path(name))
+    except InputError as error:
+        raise SceneError(str(error)) from None
+    if is_model:
+        return _checked(_with_changes(_studio(name, files, up or "y"), changes or {}, name), name, files)
     try:
         with open(name, "rb") as file:
             data = yaml_text.parse(file.read(yaml_text.MAX_BYTES + 1), name)
@@ -93,10 +110,13 @@ def load_scene(source: str | os.PathLike[str] | Mapping[str, Any], changes: Mapp
     return _checked(_with_changes(data, changes or {}, name), name, files)
 
 
-def _studio(name: str, files: Files) -> dict[str, Any]:
+def _studio(name: str, files: Files, up: str) -> dict[str, Any]:
     try:
-        mesh = Mesh.model_construct(None, file=Path(name).name)
-        return studio_for(Path(name).name, files.model(mesh), files.bounds(mesh))
+        mesh = Mesh.model_construct(None, file=Path(name).name, up=up)
+        bounds = np.sort(files.bounds(mesh) @ mesh.placement()[0].T, axis=0)
+        studio = studio_for(Path(name).name, files.model(mesh), bounds)
+        studio["objects"][0] |= {"up": up} if up != "y" else {}
+        return studio
     except InputError as error:
         raise SceneError(str(error)) from None
 
@@ -105,9 +125,15 @@ def as_scene(source: Scene | str | os.PathLike[str] | Mapping[str, Any]) -> Scen
     return source if isinstance(source, Scene) else load_scene(source)
 
 
-def scene_from_dict(data: Mapping[str, Any], folder: str | os.PathLike[str] = ".", name: str = "scene") -> Scene:
+def scene_from_dict(
+    data: Mapping[str, Any],
+    folder: str | os.PathLike[str] = ".",
+    name: str = "scene",
+    *,
+    confine_to: str | os.PathLike[str] | None = None,
+) -> Scene:
     """Check a dict in the form of a scene file. The files that it names are relative to `folder`."""
-    return _checked(_as_data(data), name, Files(Path(folder).absolute()))
+    return _checked(_as_data(data), name, Files(Path(folder).absolute(), confine_to))
 
 
 def _with_changes(data: Any, values: Mapping[str, Any], source: str) -> Any:
@@ -140,8 +166,10 @@ def _checked(data: dict[str, Any], source: str, files: Files) -> Scene:
         mistakes = list(mistakes_in(error))
         raise refusal(mistakes + _further_mistakes(data, mistakes, files), data, source) from None
     mistakes, notices = files.read_all(description)
-    if mistakes := [*description.mistakes(), *mistakes] or out_of_reach(description, files):
+    mistakes = [*description.mistakes(), *(mistakes or unknown_names(description, files))]
+    if mistakes := mistakes or out_of_reach(description, files):
         raise refusal(mistakes, data, source)
+    notices += idle_namesakes(description, files)
     notices += brdf_notices(description, Palette(files, description.is_classic))
     notes = tuple(located(notice, data, source) for notice in (*description.notices(), *notices))
     return Scene(description, files, source, data, notes)

@@ -4,20 +4,24 @@ Each `type` is a module of `raytracer.geometry.shapes`.
 """
 
 from abc import abstractmethod
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated, ClassVar, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from brdf import Brdf
 from rayjit.registry import Registry
+from raytracer.assets.model import Part
 from raytracer.errors import InputError
 from raytracer.scene import frames
 from raytracer.scene.materials import LightMapFile, Material
+from raytracer.scene.upright import FROM_Y_UP, Upright
 from raytracer.scene.values import (
     Direction,
     Factors,
     File,
+    FrozenDict,
     Mistake,
     Name,
     Number,
@@ -25,6 +29,7 @@ from raytracer.scene.values import (
     Shading,
     Share,
     TypedSection,
+    UpAxis,
     Vector,
     Whole,
     by_type,
@@ -62,7 +67,7 @@ class Step(Section):
         return frames.affine(np.diag(self.scale or (1, 1, 1)), self.translate or (0, 0, 0))
 
 
-class BaseObject(TypedSection):
+class BaseObject(TypedSection, Upright):
     is_endless: ClassVar[bool] = False
 
     name: Name | None = None
@@ -72,6 +77,15 @@ class BaseObject(TypedSection):
     transform: tuple[Step, ...] = Field((), description="Steps applied in order, last of all.")
     shading: Shading | None = None
     light_map: LightMapFile | None = Field(None, description="Replaces the light map of its materials.")
+
+    def material_for(self, part: Part | None) -> MaterialChoice | None:
+        """What the scene gives it, or one part of its model."""
+        return self.material
+
+    def material_choices(self) -> Iterator[tuple[tuple[str, ...], MaterialChoice]]:
+        """Each material that the scene gives it, with the keys that lead there."""
+        if self.material is not None:
+            yield ("material",), self.material
 
     @abstractmethod
     def placement(self) -> tuple[np.ndarray, np.ndarray]:
@@ -98,7 +112,7 @@ class BaseObject(TypedSection):
         return self.turning @ frames.affine(linear, centre)
 
 
-class Facing(Section):
+class Facing(Upright):
     position: Vector = (0, 0, 0)
     normal: Direction = (0, 1, 0)
     up: Direction | None = None
@@ -111,7 +125,7 @@ class Facing(Section):
 
     @property
     def axes(self) -> np.ndarray:
-        return frames.axes(self.normal, self.up)
+        return self.axes_facing(self.normal, self.up)
 
 
 class Mesh(BaseObject):
@@ -125,6 +139,10 @@ class Mesh(BaseObject):
     colors: tuple[tuple[Share, Share, Share], ...] | None = Field(None, description="Linear RGB at each vertex.")
     position: Vector = (0, 0, 0)
     scale: Factors = (1, 1, 1)
+    up: UpAxis | None = Field(None, description="The axis that was up when it was modelled.")
+    materials: Annotated[dict[Name, MaterialChoice], AfterValidator(FrozenDict)] = Field(
+        FrozenDict(), description="Replaces the file's materials of these names."
+    )
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
@@ -136,6 +154,8 @@ class Mesh(BaseObject):
             return self
         if not self.vertices or not self.faces:
             raise Mistake("a mesh needs a `file`, or `vertices` and `faces`")
+        if self.materials:
+            raise Mistake("replaces the materials of a `file`; give this mesh a `material`", "materials")
         count = len(self.vertices)
         for key in self.given("normals", "uvs", "colors"):
             if len(getattr(self, key)) != count:
@@ -146,7 +166,24 @@ class Mesh(BaseObject):
         return self
 
     def placement(self) -> tuple[np.ndarray, np.ndarray]:
-        return np.diag(self.scale), np.array(self.position)
+        linear = np.diag(self.scale)
+        is_gltf = self.file is not None and self.file.lower().endswith((".gltf", ".glb"))
+        own_up = self.up or ("y" if is_gltf else self.scene_up)  # no other format says which way is up
+        if own_up != self.scene_up:
+            linear = linear @ self.from_y_up @ FROM_Y_UP[own_up].T
+        return linear, np.array(self.position)
+
+    def material_for(self, part: Part | None) -> MaterialChoice | None:
+        return self.materials.get(material_name(part), self.material) if part else self.material
+
+    def material_choices(self) -> Iterator[tuple[tuple[str, ...], MaterialChoice]]:
+        yield from super().material_choices()
+        yield from ((("materials", name), choice) for name, choice in self.materials.items())
+
+
+def material_name(part: Part) -> str:
+    """As the file calls it. An OBJ's part has that name even if its library is lost."""
+    return part.material.name if part.material else part.name
 
 
 OBJECTS = Registry[BaseObject]("object", "raytracer.geometry.shapes")

@@ -6,12 +6,13 @@ import numpy as np
 from pydantic import Field
 
 from raytracer.scene.objects import Facing
-from raytracer.scene.values import Count, Counts2, Direction, Name, Section, Size2, Vector, by_type, entry_of
+from raytracer.scene.upright import Upright
+from raytracer.scene.values import Count, Counts2, Direction, Name, Size2, Vector, by_type, entry_of
 
 MAX_METERS = 250_000
 
 
-class Meter(Section):
+class Meter(Upright):
     """One meter."""
 
     type: Literal["point"] = "point"
@@ -28,7 +29,7 @@ class Meter(Section):
         return np.array(self.position, float)
 
 
-class MeterLine(Section):
+class MeterLine(Upright):
     """Evenly spaced meters, the first and last on the ends."""
 
     type: Literal["line"] = "line"

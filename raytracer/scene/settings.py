@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
 
 from raytracer.scene import frames
 from raytracer.scene.colours import Colour
+from raytracer.scene.upright import Upright
 from raytracer.scene.values import (
     Count,
     Direction,
@@ -69,7 +70,7 @@ else:
     Duration = _with_unit({"": 1, "s": 1, "m": 60, "min": 60, "h": 3600}, "30s, 5m or 2h")
 
 
-class Camera(Section):
+class Camera(Upright):
     type: Literal["perspective", "orthographic"] = "perspective"
     position: Vector = (0, 1.6, 4)
     look_at: Vector = (0, 0, 0)
@@ -98,7 +99,7 @@ class Camera(Section):
     @property
     def axes(self) -> np.ndarray:
         """The rows right, up and forward."""
-        return frames.axes(np.subtract(self.position, self.look_at), self.up) * [[1], [1], [-1]]
+        return self.axes_facing(np.subtract(self.position, self.look_at), self.up) * [[1], [1], [-1]]
 
 
 class Image(Section):

@@ -3,6 +3,7 @@
 import difflib
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Union
 
@@ -22,6 +23,7 @@ from pydantic import (
 from pydantic_core import core_schema
 
 LARGEST = 1e30
+SCENE_UP = "<up>"  # the key by which a scene hands its `up` to its sections
 _OTHER_NAMES = {  # what other renderers call things
     "shininess": ("exponent",),
     "albedo": ("diffuse",),
@@ -56,8 +58,9 @@ class UnknownKey:
 
 def suggestion(word: object, known: Iterable[str], listing: str = "expected") -> str:
     known = list(known)
+    lowered = {each.lower(): each for each in known}
     meant = [each for each in _OTHER_NAMES.get(str(word).lower(), ()) if each in known]
-    nearest = meant or difflib.get_close_matches(str(word).lower(), known, n=1, cutoff=0.7)
+    nearest = meant or [lowered[each] for each in difflib.get_close_matches(str(word).lower(), lowered, 1, 0.7)]
     if nearest:
         return f"did you mean `{nearest[0]}`?"
     return f"{listing} {', '.join(known[:30])}" if known else "none is defined"
@@ -91,15 +94,22 @@ class Section(BaseModel):
     def _fold_keys(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return data
-        known = tuple(field.alias or name for name, field in cls.model_fields.items())
+        known = _keys_of(cls)
         folded: dict[str, Any] = {}
         for key, value in data.items():
-            name = next((each for each in known if each.lower() == fold(key)), None) if key not in known else key
-            name = name or str(fold(key))
+            name = key if key in known else next((each for each in known if each.lower() == fold(key)), str(fold(key)))
             if name in folded:
                 raise Mistake("is given twice, in different letter case", key)
-            folded[name] = UnknownKey(known) if name not in known else fold(value) if name == "type" else value
-        return folded
+            if name in known:
+                folded[name] = fold(value) if name == "type" else value
+            else:
+                folded[name] = UnknownKey(tuple(each for each in known if each != SCENE_UP))
+        return cls._completed(folded)
+
+    @classmethod
+    def _completed(cls, keys: dict[str, Any]) -> dict[str, Any]:
+        """A subclass may add what the keys imply, before they are checked."""
+        return keys
 
     def given(self, *keys: str) -> list[str]:
         """Those of `keys` that the scene sets."""
@@ -108,6 +118,11 @@ class Section(BaseModel):
     def at_most_one(self, *keys: str) -> None:
         if len(given := self.given(*keys)) > 1:
             raise Mistake(f"give only one of {' and '.join(f'`{key}`' for key in given)}", given[-1])
+
+
+@cache
+def _keys_of(section: type[Section]) -> dict[str, None]:
+    return dict.fromkeys(field.alias or name for name, field in section.model_fields.items())
 
 
 def _whole(value: Any) -> Any:
@@ -242,4 +257,5 @@ class by_type:
         return {"anyOf": choices}
 
 
+UpAxis = Annotated[Literal["y", "z"], Folded]
 Shading = Annotated[Literal["flat", "gouraud", "phong"], Folded]

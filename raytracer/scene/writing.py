@@ -24,7 +24,8 @@ def write_scene(data: dict[str, Any], folder: Path, path: Path, replace: bool = 
 
 def rebased(node: Any, old: Path, new: Path, key: Any = None) -> Any:
     if isinstance(node, dict):
-        return {name: rebased(value, old, new, name) for name, value in node.items()}
+        has_own_names = fold(key) == "materials"  # a file may well call its material "texture"
+        return {name: rebased(value, old, new, None if has_own_names else name) for name, value in node.items()}
     if isinstance(node, list):
         return [rebased(item, old, new) for item in node]
     if isinstance(node, str) and fold(key) in _FILE_KEYS:

@@ -31,7 +31,7 @@ def study(
     size: tuple[int, int] | None = None,
     samples: int | None = None,
     light: str | None = None,
-    line: tuple[ArrayLike, ArrayLike, ArrayLike] | None = None,
+    line: tuple[ArrayLike, ...] | None = None,
     seed: int | None = None,
     threads: int | None = None,
     cluster: Any = None,
@@ -40,7 +40,8 @@ def study(
     """`vary` maps one or two dotted keys to their values, as in `{"lights.key.scale": [0, 0.5, 1]}`.
 
     Pictures are `size` pixels, by default at most 400 wide. The profile is of `light`, by default the largest, along
-    `line` (from, to, normal), by default the first line of sensors or else one across the largest shadow.
+    `line` (from, to, and a normal unless it is up), by default the first line of sensors or else one across the
+    largest shadow.
     """
     from tqdm import tqdm
 
@@ -49,7 +50,7 @@ def study(
     scenes = _variants(scene, varied, size, samples, seed)
     if light is not None:
         sampling.find_light(scene, light)
-    across = None if line is None else _checked_line(*line)
+    across = None if line is None else _checked_line(*(*line, scene.description.camera.zenith)[:3])
     variants = []
     notes = []
     with _connected(cluster) as client:

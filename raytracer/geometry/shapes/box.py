@@ -29,7 +29,7 @@ class Box(Primitive):
         return self
 
     def placement(self) -> tuple[np.ndarray, np.ndarray]:
-        return np.diag(self.size) / 2, np.array(self.position)
+        return np.diag(self.size) @ self.from_y_up / 2, np.array(self.position)
 
     @classmethod
     def patches(cls, facets: tuple[int, int]) -> list[Patch]:

@@ -13,7 +13,6 @@ from raytracer.geometry.records import FAR, Instance
 from raytracer.geometry.sections import Primitive
 from raytracer.geometry.shapes.disk import cap_chart, cap_coordinates, cap_patch
 from raytracer.geometry.tessellation import Patch, circle, patch
-from raytracer.scene import frames
 from raytracer.scene.objects import OBJECTS
 from raytracer.scene.values import Mistake, Positive, Vector
 
@@ -115,7 +114,7 @@ class Cylinder(Primitive):
 
     def placement(self) -> tuple[np.ndarray, np.ndarray]:
         half = np.subtract(self.end, self.start) / 2
-        return frames.axes(half).T * (self.radius, self.radius, np.linalg.norm(half)), self.start + half
+        return self.axes_facing(half).T * (self.radius, self.radius, np.linalg.norm(half)), self.start + half
 
     @classmethod
     def patches(cls, facets: tuple[int, int]) -> list[Patch]:

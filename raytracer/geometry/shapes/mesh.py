@@ -33,7 +33,7 @@ class Mesh(objects.Mesh, Drawn):
                 mesh = _smoothed(mesh, 180 if self.shading else CREASE) if is_smooth else mesh
             if np.linalg.det(part.matrix):
                 placed = matrix @ part.matrix, mesh_bounds(mesh), material or part.material
-                pieces.append(Piece(owner, *placed, mesh=mesh, is_smooth=is_smooth, first_triangle=first))
+                pieces.append(Piece(owner, *placed, mesh=mesh, is_smooth=is_smooth, first_triangle=first, part=part))
             first += len(mesh.faces)
         return pieces
 

@@ -102,7 +102,7 @@ class Sphere(Primitive):
     radius: Positive = 1
 
     def placement(self) -> tuple[np.ndarray, np.ndarray]:
-        return np.eye(3) * self.radius, np.array(self.position)
+        return self.from_y_up * self.radius, np.array(self.position)
 
     @classmethod
     def patches(cls, facets: tuple[int, int]) -> list[Patch]:
