@@ -41,7 +41,10 @@ class Picture:
     """An image as its file stores it: nothing is decoded yet."""
 
     pixels: np.ndarray  # (rows, columns, 3), row 0 on top; uint8, uint16 or float32 (which is always linear)
-    alpha: np.ndarray | None = None  # (rows, columns), of the same type
+    alpha: np.ndarray | None = None  # (rows, columns), of the same type; it is not multiplied into `pixels`
+    curve: np.ndarray | None = later(None)  # the linear value of each whole number as a colour, if not sRGB's
+    to_srgb: np.ndarray | None = later(None)  # (3, 3), from those linear values, if its primaries are not sRGB's
+    warnings: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +91,7 @@ class FileMaterial:
     opacity_map: Map | None = later(None)  # its picture's alpha, or else its grey, multiplies `opacity`
     opacity_cutoff: float | None = later(None)  # of a mask: it is opaque where the product is this or more, else absent
     glass_roughness: float = later(0.0)
+    dielectric: Paint | None = later(None)  # what the non-metal of `metallic_roughness` reflects head-on, if not 4%
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,6 +104,15 @@ class Part:
     material: FileMaterial | None = None
 
 
+@dataclass(frozen=True)
+class Lens:
+    """What a camera's view is cut to."""
+
+    near: float = 0.0
+    far: float | None = None
+    aspect_ratio: float | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Model:
     """A mesh file. Its cameras and lights are written as in a scene file, in the model's own space."""
@@ -108,3 +121,4 @@ class Model:
     cameras: tuple[dict[str, Any], ...] = ()
     lights: tuple[dict[str, Any], ...] = ()
     warnings: tuple[str, ...] = ()
+    lenses: tuple[Lens, ...] = later(())  # one for each camera

@@ -7,6 +7,7 @@ import numpy as np
 
 from raytracer.assets.model import Model
 from raytracer.scene import frames
+from raytracer.scene.standing import seems_z_up
 
 FOV = 30
 SIZE = 800, 600
@@ -18,10 +19,15 @@ _LIGHTS = {
     "rim": ((0.3, 1, -0.9), 2.5, 0.8, [1, 1, 1]),
 }
 _LIGHT_DISTANCE = 5
+_VECTOR_KEYS = ("position", "look_at", "up", "direction")
 
 
-def studio_for(file: str, model: Model, bounds: np.ndarray) -> dict[str, Any]:
-    """A model's own first camera, and its own lights, take the place of the studio's."""
+def studio_for(file: str, model: Model, bounds: np.ndarray, up: str | None = None) -> dict[str, Any]:
+    """A model's own first camera, and its own lights, take the place of the studio's. `bounds` are in its own axes."""
+    cameras, own_lights = list(model.cameras), list(model.lights)
+    if up == "z":
+        bounds = np.sort(_stood_up(bounds), axis=0)
+        cameras, own_lights = ([_with_vectors_stood_up(each) for each in group] for group in (cameras, own_lights))
     (low, high) = bounds
     corners = np.array(list(itertools.product(*bounds.T)))
     centre = (low + high) / 2
@@ -54,11 +60,11 @@ def studio_for(file: str, model: Model, bounds: np.ndarray) -> dict[str, Any]:
     has_metal = any(part.material and part.material.metallic > 0.5 for part in model.parts)
     return {
         **({"render": {"bounces": 2, "samples": 64}} if has_metal else {}),
-        "camera": model.cameras[0] if model.cameras else framing,
+        "camera": cameras[0] if cameras else framing,
         "image": {"width": SIZE[0], "height": SIZE[1], "tonemap": "filmic", **exposure},
-        "lights": list(model.lights) or [*lights, {"name": "room", "type": "environment", "radiance": 0.15}],
+        "lights": own_lights or [*lights, {"name": "room", "type": "environment", "radiance": 0.15}],
         "objects": [
-            {"name": "model", "type": "mesh", "file": file},
+            {"name": "model", "type": "mesh", "file": file, **({"up": up} if up == "z" else {})},
             {
                 "name": "floor",
                 "type": "plane",
@@ -67,3 +73,18 @@ def studio_for(file: str, model: Model, bounds: np.ndarray) -> dict[str, Any]:
             },
         ],
     }
+
+
+def studio_notices(file: str, model: Model, bounds: np.ndarray, up: str | None = None) -> list[str]:
+    if up is None and seems_z_up(file, model, bounds):
+        return [f"{file}: the model may be lying on its side; `--up z` stands it up"]
+    return []
+
+
+def _stood_up(vectors: Any) -> np.ndarray:
+    """Turned so that +Z becomes +Y."""
+    return np.asarray(vectors)[..., [0, 2, 1]] * [1, 1, -1] + 0.0
+
+
+def _with_vectors_stood_up(section: dict[str, Any]) -> dict[str, Any]:
+    return section | {key: _stood_up(section[key]).tolist() for key in _VECTOR_KEYS if key in section}
