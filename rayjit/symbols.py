@@ -22,7 +22,17 @@ _C_LIBRARY = (*_MATHS, *(f"{name}f" for name in _MATHS), "memcpy", "memmove", "m
 TABLES: dict[str, dict[str, str]] = {
     "Linux": dict.fromkeys((*_C_LIBRARY, "sincos", "sincosf", "exp10", "exp10f", "ldexp", "ldexpf"), "libm.so.6"),
     "macOS": dict.fromkeys(
-        (*_C_LIBRARY, "__sincos_stret", "__sincosf_stret", "__exp10", "__exp10f", "ldexp", "ldexpf", "bzero"),
+        (
+            *_C_LIBRARY,
+            "__sincos_stret",
+            "__sincosf_stret",
+            "__exp10",
+            "__exp10f",
+            "ldexp",
+            "ldexpf",
+            "bzero",
+            "memset_pattern16",
+        ),
         "/usr/lib/libSystem.B.dylib",
     ),
     "Windows": dict.fromkeys((*_C_LIBRARY, "ldexp"), "ucrtbase.dll") | {"__chkstk": "ntdll.dll"},

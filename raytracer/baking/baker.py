@@ -130,7 +130,7 @@ def _reason_to_stay_live(piece: Piece, palette: Palette) -> str | None:
         return "its shape has no charts; give it a `tessellation`"
     kind = material_kind(piece)
     model = brdf_of(piece.material, palette) if isinstance(piece.material, BaseMaterial) else None
-    has_matte_term = model.has_matte_term if model else kind not in ("mirror", "glass")
+    has_matte_term = model.has_matte_term if model else kind not in ("mirror", "glass", "unlit")
     return None if has_matte_term else f"a {kind} material has no diffuse term"
 
 

@@ -29,6 +29,7 @@ from rayjit.vectors import (
 from raytracer.caustics.curvature import curvature_at, is_curved, turns_of
 from raytracer.caustics.sources import clearance_of
 from raytracer.geometry.lone_rays import closest_hit, shorten
+from raytracer.geometry.opacity import opacity_at
 from raytracer.geometry.records import FAR, NOTHING, Ray, vectors_at
 from raytracer.geometry.surface import Surface, describe, just_beyond
 from raytracer.geometry.traversal import set_ray
@@ -40,8 +41,10 @@ from raytracer.shading.media import Media, cross_surface
 from raytracer.shading.paths import MOST_SURFACES
 from raytracer.shading.setup import Setup
 from raytracer.shading.specular import refracted_cosine
+from raytracer.shading.transmittance import transmittance
 
 # A code has a bit for each turn, set where the ray goes through. The first turn is lowest, and a 1 ends it.
+# An optic with an opacity takes an extra turn first, whose bit is set where the ray does not meet it.
 NO_TURNS = 1
 ANY_TURNS = 0  # in place of a code: choose them at random
 
@@ -199,6 +202,17 @@ def _wanders_off(ends: Ends, chain: Chain, hit: Ray, u: float) -> bool:
 
 
 @noinline
+def _take_opacity_turn(chain: Chain, surface: Surface, code: int, turn: int, u: float) -> bool:
+    """Returns whether the ray goes straight on."""
+    opacity = opacity_at(surface)
+    is_missed = u >= opacity if code == ANY_TURNS else code >> turn & 1 == 1
+    chain.weight *= 1.0 - opacity if is_missed else opacity
+    chain.code |= (1 if is_missed else 0) << turn
+    add_towards_light(chain.hash, surface.instance.index, is_missed)
+    return is_missed
+
+
+@noinline
 def turn_by(ends: Ends, chain: Chain, direction: Vec, code: int, key: int) -> bool:
     """False if the ray cannot take these turns. `key` seeds those that are random."""
     scene = ends.setup.scene
@@ -221,7 +235,7 @@ def turn_by(ends: Ends, chain: Chain, direction: Vec, code: int, key: int) -> bo
         ends.rays += 1
         if code == ANY_TURNS and _wanders_off(ends, chain, hit, uniform(key, 2 * chain.segment_count)):
             break
-        if hit.instance == NOTHING or chain.segment_count == MOST_SURFACES - 1:
+        if hit.instance == NOTHING or max(chain.segment_count, turns) >= MOST_SURFACES - 1:
             return False
         instance = hit.instance
         binding = scene.bindings[instance]
@@ -234,6 +248,16 @@ def turn_by(ends: Ends, chain: Chain, direction: Vec, code: int, key: int) -> bo
         interface = _reach(ends, chain, surface, hit)
         goes_through = True
         to_viewer = -direction
+        if surface.instance.opacity:
+            u = uniform(key + 1, chain.segment_count)
+            is_missed = _take_opacity_turn(chain, surface, code, turns, u)
+            turns += 1
+            if is_missed:
+                origin = just_beyond(surface)
+                cross_surface(scene, chain.media, instance)
+                continue
+            if code >> turns == NO_TURNS and not interface.is_void:
+                return False
         if interface.is_void:
             chain.weight *= interface.colour
         elif binding.material.specular.alpha > 0.0:
@@ -294,7 +318,7 @@ def is_unblocked(ends: Ends, chain: Chain) -> bool:
             break
         left -= hit.distance
         interface = _reach(ends, chain, surface, hit)
-        if not interface.is_void:
+        if not interface.is_void or surface.instance.opacity:
             return False
         chain.weight *= interface.colour
         chain.is_bent = True
@@ -308,6 +332,8 @@ def is_unblocked(ends: Ends, chain: Chain) -> bool:
         ends.rays += 1
         if chain.segments[i].instance != NOTHING:
             return False
+        if scene.geometry.non_opaque.has_holes:
+            chain.weight *= transmittance(ends.setup, ends.lanes, chain.segments[i], False)
     return True
 
 

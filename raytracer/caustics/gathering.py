@@ -21,7 +21,7 @@ from raytracer.caustics.roots import (
 from raytracer.caustics.seeds import predicted, predicted_view
 from raytracer.caustics.sources import Source, fading
 from raytracer.geometry.records import NOTHING
-from raytracer.lights.records import ENDLESS
+from raytracer.lights.records import ENDLESS, is_met_by_rays
 from raytracer.sampling.cones import Cone, cone_density, cone_to, sample_cone
 from raytracer.sampling.sequences import mixed, open_stream, point_of
 from raytracer.shading.caustic_light import MOST_SOLVED, Query
@@ -48,7 +48,7 @@ def _cone_of(search: Search, candidate: int) -> Cone:
     ends on it. So the two methods share the light, by the power heuristic.
     """
     light = search.ends.light
-    if candidate < search.tame_count or light.measure <= 0.0 or light.grid[0] or seed_of(search, candidate).is_flat:
+    if candidate < search.tame_count or not is_met_by_rays(light) or seed_of(search, candidate).is_flat:
         return Cone(splat(0.0), 0.0)
     return cone_to(search.guide.balls[seed_of(search, candidate).first_instance], search.ends.origin)
 

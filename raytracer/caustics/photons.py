@@ -8,6 +8,7 @@ from rayjit.vectors import PI, cross, dot, frame_around, lane_max, lane_sum, len
 from raytracer.caustics.chains import NO_TURNS
 from raytracer.caustics.sources import clearance_of, source_from
 from raytracer.caustics.targets import Face, Targets
+from raytracer.geometry.opacity import opacity_at
 from raytracer.geometry.records import FAR, NOTHING, Ray
 from raytracer.geometry.surface import Surface
 from raytracer.geometry.traversal import set_ray
@@ -208,6 +209,32 @@ def _turn_roughly(photon: Photon, binding: MaterialBinding, surface: Surface, in
     return walk.side < 0.0
 
 
+@inline
+def _add_turn(photon: Photon, instance: int, goes_through: bool) -> None:
+    add_towards_receiver(photon.chain, instance, goes_through)
+    photon.code = photon.code << 1 | (1 if goes_through else 0)
+
+
+@inline
+def _meet_optic(scene: PackedScene, photon: Photon, surface: Surface, ray: Ray, is_scout: bool) -> int:
+    """Turns the ray. Returns its way, which is odd if it goes through, or NOTHING."""
+    binding = scene.bindings[ray.instance]
+    apply_maps(binding, surface)
+    interface = interface_at(scene, photon.media, surface, photon.lanes)
+    way = 1
+    if interface.is_void:
+        photon.power *= interface.colour
+    elif binding.material.specular.alpha > 0.0:
+        way = 1 if _turn_roughly(photon, binding, surface, interface, ray) else 0
+        make_wild(photon.chain)
+        photon.is_frosted = True
+    else:
+        way = _turn_smoothly(photon, binding, surface, interface, ray, is_scout)
+        _add_turn(photon, ray.instance, way & 1 == 1)
+    photon.is_bent |= not (way & 1 == 1 and binding.material.specular.passes_shadow_rays)
+    return way
+
+
 @noinline
 def pass_optic(scene: PackedScene, photon: Photon, surface: Surface, ray: Ray, is_scout: bool) -> bool:
     """At a mirror or a glass. Starts its next ray, and says whether it goes on.
@@ -218,25 +245,17 @@ def pass_optic(scene: PackedScene, photon: Photon, surface: Surface, ray: Ray, i
     if photon.target != NOTHING and photon.target != instance:
         return False  # the other one's photons stand for this ray
     photon.target = NOTHING
-    binding = scene.bindings[instance]
-    apply_maps(binding, surface)
-    interface = interface_at(scene, photon.media, surface, photon.lanes)
     to_light = -ray.direction
-    goes_through = True
-    if interface.is_void:
-        photon.power *= interface.colour
-    elif binding.material.specular.alpha > 0.0:
-        goes_through = _turn_roughly(photon, binding, surface, interface, ray)
-        make_wild(photon.chain)
-        photon.is_frosted = True
-    else:
-        way = _turn_smoothly(photon, binding, surface, interface, ray, is_scout)
+    is_missed = bool(surface.instance.opacity) and next_numbers(photon)[0] >= opacity_at(surface)
+    goes_through = is_missed
+    if not is_missed:
+        way = _meet_optic(scene, photon, surface, ray, is_scout)
         if way == NOTHING:
             return False
         goes_through = way & 1 == 1
-        add_towards_receiver(photon.chain, instance, goes_through)
-        photon.code = photon.code << 1 | way & 1
-    photon.is_bent |= not (goes_through and binding.material.specular.passes_shadow_rays)
+    if surface.instance.opacity:
+        _add_turn(photon, instance, is_missed)
+        photon.in_a_row += 1
     if goes_through:
         cross_surface(scene, photon.media, instance)
     set_ray(ray, onward_origin(surface, to_light, goes_through), normalize(ray.direction), FAR, NOTHING)

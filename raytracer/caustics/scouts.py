@@ -11,6 +11,7 @@ from raytracer.caustics.photons import Photon, launch, pass_optic
 from raytracer.caustics.seeds import Seed, make_seed
 from raytracer.caustics.targets import Targets
 from raytracer.geometry.lone_rays import closest_hit, shorten
+from raytracer.geometry.opacity import opacity_at
 from raytracer.geometry.records import FAR, NOTHING, Ray
 from raytracer.geometry.surface import Surface, describe, just_beyond
 from raytracer.geometry.traversal import set_ray
@@ -121,20 +122,21 @@ def _fly(job: Scouting, flight: _Flight, ray: Ray) -> None:
     surface = local(Surface)
     while flight.opaque <= MOST_OPAQUE and not photon.is_frosted:
         shorten(scene.geometry.solids, ray)
-        if scene.geometry.has_panes:
-            shorten(scene.geometry.panes, ray)
+        if scene.geometry.has_non_opaque:
+            shorten(scene.geometry.non_opaque, ray)
         if photon.is_bent:
             _pass_catchers(job, flight, ray)
         if ray.instance == NOTHING:
             return
         describe(surface, scene.geometry.solids.instances, ray)
         specular = scene.bindings[ray.instance].material.specular
-        if photon.is_bent and job.lands_on_surfaces and (specular.alpha > 0.0 or not specular.tag):
+        opacity = opacity_at(surface)
+        if photon.is_bent and job.lands_on_surfaces and opacity > 0.0 and (specular.alpha > 0.0 or not specular.tag):
             to_light = -ray.direction
             before = surface.position + to_light * (4.0 * surface.clearance)
             _leave_seed(job, flight, before, to_light, dot(to_light, surface.normal), False)
         if not specular.tag:
-            flight.opaque += 1
+            flight.opaque += 1 if opacity >= 1.0 else 0
             set_ray(ray, just_beyond(surface), ray.direction, FAR, NOTHING)
         elif not pass_optic(scene, photon, surface, ray, True):
             return

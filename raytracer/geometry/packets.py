@@ -38,9 +38,11 @@ from raytracer.geometry.blockers import (
 )
 from raytracer.geometry.boxes import WIDENED, reciprocal
 from raytracer.geometry.records import (
+    BLOCKED,
     FAR,
     INSTANCE,
     NODE,
+    NOTHING,
     STACK_DEPTH,
     TAG,
     TRIANGLES,
@@ -52,7 +54,7 @@ from raytracer.geometry.records import (
     ray_at,
     rays_at,
 )
-from raytracer.geometry.traversal import BLOCKED, Tracer, any_hits, set_ray
+from raytracer.geometry.traversal import Tracer, any_hits, set_ray
 
 FEWEST_SWEPT = 5
 RAYS_PER_VISIT, SPARE_VISITS = 3, 6  # a sweep that needs more visits than this allows is given up
@@ -158,9 +160,18 @@ def sweep(aggregate: Aggregate, packet: ShadowPacket) -> bool:
 
 
 @noinline
+def is_clear_of(aggregate: Aggregate, packet: ShadowPacket) -> bool:
+    """Whether a sweep shows that none of its live rays meets anything."""
+    live = packet.live
+    is_clear = sweep(aggregate, packet) and packet.live == live
+    packet.live = live
+    return is_clear
+
+
+@noinline
 def cast_shadows(aggregate: Aggregate, packet: ShadowPacket, tracer: Tracer) -> None:
-    """Clear the bits of all the rays that are blocked, now."""
-    if sweep(aggregate, packet):
+    """Clear the bits of all the rays that are blocked or dimmed, now."""
+    if not aggregate.has_holes and sweep(aggregate, packet):
         return
     waiting = packet.live
     count = 0
@@ -172,4 +183,5 @@ def cast_shadows(aggregate: Aggregate, packet: ShadowPacket, tracer: Tracer) -> 
         count += 1
     any_hits(aggregate, tracer.few, count, tracer)
     for i in range(count):
-        packet.live ^= (1 if tracer.few[i].distance == BLOCKED else 0) << tracer.few[i].owner
+        ray = tracer.few[i]
+        packet.live ^= (1 if ray.distance == BLOCKED or ray.instance != NOTHING else 0) << ray.owner

@@ -55,6 +55,7 @@ class GeometryPacker:
         thin: Sequence[bool],
         specular: Sequence[bool],
         colours: Sequence[np.ndarray | None],
+        opacities: Sequence[np.ndarray | None],
     ) -> dict[str, Any]:
         """The fields of `Geometry`. Instance i is piece i."""
         self.instances = records(Instance, len(pieces))
@@ -65,15 +66,18 @@ class GeometryPacker:
             if piece.mesh is not None and len(piece.mesh.faces) > largest and not emissive[index]:
                 bvh = _own_bvh(piece.mesh, threads=self.threads)
                 self.memory.keep(bvh)
-            # One-sided faces often lie back to back.
-            lift = LIFT if emissive[index] else LIFT / 2 if one_sided[index] else 0
+            # A decal often lies in the plane of its wall, and one-sided faces often lie back to back.
+            is_cutout = opacities[index] is not None and not specular[index]
+            lift = LIFT if emissive[index] else 2 * LIFT if is_cutout else LIFT / 2 if one_sided[index] else 0
             self._place(index, piece, bvh, lift, colours[index])
-        solids, panes = ([i for i in range(len(pieces)) if thin[i] == wanted] for wanted in (False, True))
+            self.memory.fill(Instance, self.instances[index], opacity=opacities[index], has_holes=is_cutout)
+        is_opaque = np.array([opacity is None for opacity in opacities], bool) & ~np.array(thin, bool)
+        non_opaque = self._aggregate(pieces, np.flatnonzero(~is_opaque).tolist())
         return {
-            "solids": self._aggregate(pieces, solids),
-            "panes": self._aggregate(pieces, panes),
+            "solids": self._aggregate(pieces, np.flatnonzero(is_opaque).tolist()),
+            "non_opaque": non_opaque | {"is_non_opaque": True, "has_holes": self.instances["has_holes"].any()},
             "optics": self._aggregate(pieces, np.flatnonzero(specular).tolist()) if any(specular) else {},
-            "has_panes": bool(panes),
+            "has_non_opaque": not is_opaque.all(),
         }
 
     def _place(self, index: int, piece: Piece, bvh: OwnBvh | None, lift: float, colours: np.ndarray | None) -> None:
@@ -147,5 +151,6 @@ def _attributes(mesh: Mesh, is_smooth: bool) -> dict[str, Any]:
         "faces": mesh.faces,
         "normals": mesh.normals if is_smooth else None,
         "uvs": mesh.uvs,
+        "second_uvs": mesh.second_uvs,
         "tangents": mesh.tangents,
     }

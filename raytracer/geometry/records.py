@@ -2,13 +2,15 @@
 
 from typing import Annotated
 
-from rayjit.language import Double, Int32, Pointer, Struct, Vec, inline, load, store
+from rayjit.language import Double, Int32, Pointer, Ref, Struct, Vec, inline, load, store
 from rayjit.vectors import Frame, Vecs, vec
+from raytracer.sampling.textures import Texture
 
 NODE, TRIANGLES, INSTANCE = range(3)
 TAG = 3
 NOTHING = -1
 FAR = 1e30
+BLOCKED = -1.0  # the distance of a shadow ray that has met something opaque
 WIDTH = 64  # rays in a packet: one for each bit of `live`
 STACK_DEPTH = 256  # three siblings wait at each level of two BVHs, and `bvh_builder` caps the levels
 
@@ -42,6 +44,16 @@ class Matrix(Struct):
     z: Vec
 
 
+class Opacity(Struct):
+    """The chance that a ray meets a surface is the product of these."""
+
+    factor: float
+    texture: Ref[Texture]
+    alphas: Pointer[float]  # at a mesh's vertices
+    is_mask: bool  # the chance is then 1 where the product reaches `cutoff`, and 0 elsewhere
+    cutoff: float
+
+
 class Instance(Struct):
     """One placed shape or mesh."""
 
@@ -50,6 +62,7 @@ class Instance(Struct):
     index: Int32
     root: int  # of a mesh's own BVH; 0 if its triangles are in the top BVH
     is_mirrored: bool
+    has_holes: bool  # searches pass over it where its opacity is 0, and shadow rays end where that is 1
     lift: float  # a hair towards its front, so that it wins over what else lies in its plane
     magnitude: float  # of the coordinates whose rounding affects its own BVH
     centre: Vec
@@ -60,8 +73,10 @@ class Instance(Struct):
     faces: Pointer[Int32]
     normals: Pointer[float]
     uvs: Pointer[float]
+    second_uvs: Pointer[float]
     colours: Pointer[float]
     tangents: Pointer[float]
+    opacity: Ref[Opacity]  # null if it is opaque
     own: Annotated[Pointer[Vec], 2]  # an exact shape's own fields
 
 
@@ -72,13 +87,15 @@ class Aggregate(Struct):
     plane_count: int
     planes: Pointer[Int32]
     instances: Pointer[Instance]
+    is_non_opaque: bool
+    has_holes: bool  # some instance has
 
 
 class Geometry(Struct):
     solids: Aggregate
-    panes: Aggregate  # thin glass, which shadow rays pass through
+    non_opaque: Aggregate  # what shadow rays may pass through: thin glass, and all that has an opacity
     optics: Aggregate  # the mirrors and glass of both, once more
-    has_panes: bool
+    has_non_opaque: bool
 
 
 class Ray(Struct):

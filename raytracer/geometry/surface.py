@@ -14,6 +14,7 @@ from rayjit.language import (
     noinline,
     precise,
     splat,
+    vec4,
     view,
 )
 from rayjit.vectors import (
@@ -50,7 +51,7 @@ class Surface(Struct):
     a: Vec
     b: Vec
     c: Vec
-    uv: Vec
+    uv: Vec  # the first set of coordinates, and then a mesh's second
     along_u: Vec  # ∂position/∂u
     along_v: Vec
 
@@ -204,13 +205,24 @@ def corner_pairs(values: Pointer[float], a: int, b: int, c: int) -> Frame:
 
 
 @inline
+def coordinates_at(mesh: Instance, primitive: int, weights: Vec) -> Vec:
+    """Both sets; see `Surface.uv`."""
+    face = mesh.faces + 3 * primitive
+    first = to_world(corner_pairs(mesh.uvs, face[0], face[1], face[2]), weights) if mesh.uvs else splat(0.0)
+    if not mesh.second_uvs:
+        return first
+    second = to_world(corner_pairs(mesh.second_uvs, face[0], face[1], face[2]), weights)
+    return vec4(first.x, first.y, second.x, second.y)
+
+
+@inline
 def _triangle_coordinates(surface: Surface) -> None:
     instance = surface.instance
-    surface.uv = surface.along_u = surface.along_v = splat(0.0)
+    surface.uv = coordinates_at(instance, surface.primitive, surface.weights)
+    surface.along_u = surface.along_v = splat(0.0)
     if instance.uvs:
         face = instance.faces + 3 * surface.primitive
         uvs = corner_pairs(instance.uvs, face[0], face[1], face[2])
-        surface.uv = to_world(uvs, surface.weights)
         first, second = uvs.y - uvs.x, uvs.z - uvs.x
         area = first.x * second.y - first.y * second.x
         if abs(area) > 1e-20:

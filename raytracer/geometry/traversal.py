@@ -45,7 +45,9 @@ from raytracer.geometry.boxes import (
     set_frustum,
     set_slopes,
 )
+from raytracer.geometry.cutouts import meet_cutouts
 from raytracer.geometry.records import (
+    BLOCKED,
     FAR,
     INSTANCE,
     NODE,
@@ -66,7 +68,6 @@ from raytracer.geometry.triangles import DOUBTFUL, nearest_exactly, nearest_tria
 
 MOST_RAYS = 512
 MANY_RAYS = 32  # a list this long is worth testing as a frustum first
-BLOCKED = -1.0  # the distance of a shadow ray that has met something
 
 
 class _Visit(Struct):
@@ -152,13 +153,33 @@ def _intersect_triangles(
 
 
 @noinline
-def _intersect_shape(shape: Instance, visit: _Visit, rays: Pointer[Ray], tracer: Tracer, wants_closest: bool) -> None:
+def _intersect_cutouts(
+    aggregate: Aggregate, visit: _Visit, rays: Pointer[Ray], tracer: Tracer, wants_closest: bool
+) -> None:
+    triangles = view(Triangle4, visit.child - TRIANGLES)
+    inside = visit.inside
+    placed, doubt = (rays, tracer.world.doubt) if inside == NOTHING else (tracer.moved, tracer.instance.doubt)
+    hits = 0
+    for k in range(visit.count):
+        index = visit.rays[k]
+        limit = tracer.limits[index]
+        tracer.limits[index] = meet_cutouts(
+            triangles, aggregate.instances, inside, rays[index], placed[index], limit, doubt, wants_closest
+        )
+        hits = either(tracer.limits[index] < limit, 1, hits)
+    tracer.hits += hits
+
+
+@noinline
+def _intersect_shape(
+    shape: Instance, visit: _Visit, rays: Pointer[Ray], tracer: Tracer, shortens: bool, blocks: bool
+) -> None:
     for k in range(visit.count):
         index = visit.rays[k]
         ray = rays[index]
         distance, face = exact.first_hit(shape, ray.origin, ray.direction)
         if distance < tracer.limits[index] and shape.index != ray.ignored:
-            tracer.limits[index] = distance if wants_closest else BLOCKED
+            tracer.limits[index] = distance if shortens else BLOCKED if blocks else tracer.limits[index]
             ray.instance = shape.index
             ray.triangle = face
     tracer.hits += 1
@@ -367,8 +388,9 @@ def _search(aggregate: Aggregate, rays: Pointer[Ray], count: int, tracer: Tracer
     visits[0].count = count
     visits[0].free = everyone + count
     tracer.hits = 0
+    is_opaque = not aggregate.is_non_opaque
     for i in range(aggregate.plane_count):
-        _intersect_shape(aggregate.instances[aggregate.planes[i]], visits[0], rays, tracer, wants_closest)
+        _intersect_shape(aggregate.instances[aggregate.planes[i]], visits[0], rays, tracer, wants_closest, is_opaque)
     top = _start_at(aggregate.root, NOTHING, visits, rays, tracer)
     while top:
         top -= 1
@@ -380,12 +402,14 @@ def _search(aggregate: Aggregate, rays: Pointer[Ray], count: int, tracer: Tracer
             top += _visit_children(view(Node, child), visits + top, rays, tracer, wants_closest)
             continue
         _count_work(visit, rays, tracer, 1 + (child & TAG))  # a leaf costs about two nodes, and an instance three
-        if child & TAG == TRIANGLES:
+        if child & TAG == TRIANGLES and is_opaque:
             _intersect_triangles(view(Triangle4, child - TRIANGLES), visit, rays, tracer, wants_closest)
+        elif child & TAG == TRIANGLES:
+            _intersect_cutouts(aggregate, visit, rays, tracer, wants_closest)
         elif view(Instance, child - INSTANCE).is_mesh:
             top += _enter_mesh(view(Instance, child - INSTANCE), visits + top, rays, tracer)
         else:
-            _intersect_shape(view(Instance, child - INSTANCE), visit, rays, tracer, wants_closest)
+            _intersect_shape(view(Instance, child - INSTANCE), visit, rays, tracer, wants_closest, is_opaque)
     for index in range(count):
         rays[index].distance = limits[index]
 
@@ -399,11 +423,11 @@ def closest_in(aggregate: Aggregate, rays: Pointer[Ray], count: int, tracer: Tra
 @inline
 def closest_hits(geometry: Geometry, rays: Pointer[Ray], count: int, tracer: Tracer) -> None:
     closest_in(geometry.solids, rays, count, tracer)
-    if geometry.has_panes:
-        closest_in(geometry.panes, rays, count, tracer)
+    if geometry.has_non_opaque:
+        closest_in(geometry.non_opaque, rays, count, tracer)
 
 
 @noinline
 def any_hits(aggregate: Aggregate, rays: Pointer[Ray], count: int, tracer: Tracer) -> None:
-    """Set the distance of each ray that meets something to BLOCKED."""
+    """Set the distance of each ray that meets something opaque to BLOCKED. One that is only dimmed gets an instance."""
     _search(aggregate, rays, count, tracer, False)

@@ -22,11 +22,11 @@ from rayjit.vectors import Vecs, dots_with
 from raytracer.geometry.records import Triangle4, vectors_at
 
 DOUBTFUL = 3  # `nearest_triangle` gives no more than this where `nearest_exactly` must decide
-_MISS = -1.0  # as bits, any negative distance is larger than every positive one
+MISS = -1.0  # as bits, any negative distance is larger than every positive one
 
 
 @inline
-def _nearest(distances: Vec) -> int:
+def nearest_of(distances: Vec) -> int:
     """The bits of the least positive distance, with its lane in place of the last two."""
     return least_word(as_words(distances) & ~3 | words(0, 1, 2, 3))
 
@@ -47,7 +47,7 @@ def _sheared(corner: Pointer[Vec], origin: Vec, direction: Vec, x: int, y: int, 
 
 
 @noinline
-def nearest_exactly(triangles: Triangle4, origin: Vec, direction: Vec) -> int:
+def exact_distances(triangles: Triangle4, origin: Vec, direction: Vec) -> Vec:
     size = abs(direction)
     z = 0 if size.x > max(size.y, size.z) else 1 if size.y > size.z else 2
     x, y = (z + 1) % 3, (z + 2) % 3
@@ -61,7 +61,12 @@ def nearest_exactly(triangles: Triangle4, origin: Vec, direction: Vec) -> int:
     most = maximum(maximum(u, v), w)
     distances = _to_planes(triangles, origin, direction)[0]
     inside = ((least >= 0.0) | (most <= 0.0)) & (maximum(most, -least) > 0.0)
-    return _nearest(select(inside & (distances > 0.0), distances, _MISS))
+    return select(inside & (distances > 0.0), distances, MISS)
+
+
+@inline
+def nearest_exactly(triangles: Triangle4, origin: Vec, direction: Vec) -> int:
+    return nearest_of(exact_distances(triangles, origin, direction))
 
 
 @inline
@@ -70,10 +75,10 @@ def _weight(plane: Pointer[Vec], point: Vecs) -> Vec:
 
 
 @inline
-def nearest_triangle(triangles: Triangle4, origin: Vec, direction: Vec, doubt: float) -> int:
-    """The bits of the distance to the nearest hit, ending in its lane.
+def quick_hits(triangles: Triangle4, origin: Vec, direction: Vec, doubt: float) -> tuple[Vec, Vec, Vec]:
+    """The distances, which are 0 where in doubt, and the weights of each triangle's first and second corners.
 
-    They order as the distances do; a miss is last. `doubt` grows with the ray's length and its origin's coordinates.
+    `doubt` grows with the ray's length and its origin's coordinates.
     """
     distances, stretch = _to_planes(triangles, origin, direction)
     point = Vecs(
@@ -84,4 +89,10 @@ def nearest_triangle(triangles: Triangle4, origin: Vec, direction: Vec, doubt: f
     u, v = _weight(triangles.first_weight, point), _weight(triangles.second_weight, point)
     least = minimum(minimum(u, v), 1.0 - u - v)
     is_doubtful = abs(least) < abs(triangles.doubt * doubt * stretch)
-    return _nearest(select(is_doubtful, 0.0, select(least > 0.0, distances, as_floats(words(-1, -1, -1, -1)))))
+    return select(is_doubtful, 0.0, select(least > 0.0, distances, as_floats(words(-1, -1, -1, -1)))), u, v
+
+
+@inline
+def nearest_triangle(triangles: Triangle4, origin: Vec, direction: Vec, doubt: float) -> int:
+    """The bits of the distance to the nearest hit, ending in its lane. They order as distances do; a miss is last."""
+    return nearest_of(quick_hits(triangles, origin, direction, doubt)[0])

@@ -89,11 +89,20 @@ class LightPacker:
         self._add_local(fields | {"strength": intensity * self.per_metre**2} | self._falloff(light), emission)
 
     def add_emissive(
-        self, piece: Piece, instance: int, radiance: dict[str, Any], is_textured: bool, layer: int
+        self, piece: Piece, instance: int, material: dict[str, Any], has_opacity: bool, layer: int
     ) -> None:
+        """`material` holds the fields of its `Material`."""
         body = objects.body_of(piece, self.space)
-        fields = self._fields_of(body)
-        fields |= {"layer": layer, "instance": instance, "colour": radiance, "is_tinted": is_textured, "strength": 1}
+        sides = 2 if material.get("glows_on_both_sides") else 1
+        fields = self._fields_of(body) | {
+            "layer": layer,
+            "instance": instance,
+            "colour": material["emissive"],
+            "strength": 1,
+            "is_tinted": has_opacity or material["emissive_map"] is not None,
+            "is_two_sided": sides == 2,
+            "has_layers": has_opacity and body.emitter.is_object,
+        }
         if piece.is_endless:
             self.distant.append(fields | {"bound": records.ENDLESS})
         elif not body.emitter.is_object:
@@ -101,7 +110,7 @@ class LightPacker:
                 fields | {"strength": body.measure}, COSINE_EMISSION if body.emitter.is_flat else Emission()
             )
         elif fields["measure"]:
-            self._add_local(fields, Emission(flux=np.pi * fields["measure"]))
+            self._add_local(fields, Emission(flux=sides * np.pi * fields["measure"]))
 
     def _fields_of(self, body: Body) -> dict[str, Any]:
         emitter = body.emitter

@@ -55,6 +55,8 @@ class Light(Struct):
     is_distant: bool
     is_sky: bool  # distant, and all around
     is_object: bool  # its sources lie on an object, which rays find
+    is_two_sided: bool  # an emissive mesh
+    has_layers: bool  # an object that light passes through, so that one ray may meet several of its sources
     is_tinted: bool  # its colour varies from one source to the next
     strength: float
     measure: float  # strength over radiance: an area, a volume or a solid angle; 0 where no ray can meet it
@@ -129,3 +131,9 @@ def settle(context: LightSampleContext, is_near: bool, is_resolvable: bool) -> b
     by_angle = is_resolvable and (context.method == BY_ANGLE or (context.method == AUTOMATIC and is_near))
     context.method = BY_ANGLE if by_angle else BY_AREA
     return by_angle
+
+
+@inline
+def is_met_by_rays(light: Light) -> bool:
+    """Whether `intersect` finds all of its sources."""
+    return light.measure > 0.0 and not light.grid[0] and not light.has_layers

@@ -14,9 +14,10 @@ from raytracer.caustics.photons import LENS, WAVELENGTH, Photon, launch, next_nu
 from raytracer.caustics.sources import fading
 from raytracer.caustics.targets import Targets
 from raytracer.geometry.lone_rays import closest_hit
-from raytracer.geometry.records import FAR, NOTHING, Ray
+from raytracer.geometry.opacity import opacity_at
+from raytracer.geometry.records import BLOCKED, FAR, NOTHING, Ray
 from raytracer.geometry.surface import Surface, describe, just_beyond, just_off
-from raytracer.geometry.traversal import BLOCKED, MOST_RAYS, Tracer, any_hits, closest_hits, set_ray
+from raytracer.geometry.traversal import MOST_RAYS, Tracer, any_hits, closest_hits, set_ray
 from raytracer.rendering.camera import Camera
 from raytracer.rendering.wavelengths import Spectrometer, choose_wavelengths
 from raytracer.sampling.sequences import SOBOL, mixed, pair
@@ -24,11 +25,11 @@ from raytracer.sampling.warps import square_to_disk
 from raytracer.shading.caustics import LIGHT_PATHS, class_of, finder_of
 from raytracer.shading.deposits import as_rgb, is_finite
 from raytracer.shading.materials import apply_material
-from raytracer.shading.panes import through_panes
-from raytracer.shading.paths import MOST_SURFACES, RAY, Bands, Path, start_path
+from raytracer.shading.paths import MOST_LAYERS, RAY, Bands, Path, start_path
 from raytracer.shading.point import ShadingPoint, local_frame
 from raytracer.shading.records import MaterialBinding, PackedScene, Settings
 from raytracer.shading.setup import Setup
+from raytracer.shading.transmittance import transmittance
 
 
 class Splat(Struct):
@@ -135,8 +136,7 @@ def _join_to_camera(job: LightJob, space: LightWorkspace, flight: _Flight, surfa
     if pixel == NOTHING or is_looked_through or dot(sight.direction, surface.normal) <= 0.0:
         return
     radiance = photon.power * _response(space, binding, surface, sight.direction, to_light) / area
-    if job.scene.geometry.has_panes:
-        radiance *= through_panes(space.setup, photon.lanes, sight.origin, sight.direction, sight.distance)
+    radiance *= transmittance(space.setup, photon.lanes, sight, True)
     waiting = space.splats[space.waiting]
     waiting.colour = as_rgb(space.path, radiance) * vec(1.0, 1.0, 1.0)
     waiting.pixel = pixel
@@ -156,7 +156,7 @@ def _passes_only_backs(setup: Setup, sight: Ray, left: float) -> bool:
     solids = setup.scene.geometry.solids
     surface = local(Surface)
     origin = sight.origin
-    for _ in range(MOST_SURFACES):
+    for _ in range(MOST_LAYERS):
         hit = closest_hit(solids, origin, sight.direction, max(left, 0.0), setup.tracer)
         if hit.instance == NOTHING:
             return True
@@ -228,6 +228,9 @@ def _step(job: LightJob, space: LightWorkspace, flight: _Flight, ray: Ray) -> bo
     photon.travelled += ray.distance
     if binding.material.specular.tag:
         return pass_optic(scene, photon, surface, ray, False)
+    if surface.instance.opacity and next_numbers(photon)[0] >= opacity_at(surface):
+        set_ray(ray, just_beyond(surface), ray.direction, FAR, NOTHING)
+        return photon.surfaces < MOST_LAYERS
     if not (flight.bounces or _lands_first(job, flight)):
         return False
     space.path.bands = flight.bands
@@ -263,13 +266,18 @@ def _launch_all(job: LightJob, space: LightWorkspace, first: int, end: int) -> i
 
 @inline
 def _comes_from_afar(setup: Setup, photon: Photon, ray: Ray) -> bool:
-    """Whether nothing stops a distant light's ray before it starts."""
+    """Whether a distant light's ray gets to where it starts. It is dimmed by what it passes."""
     geometry = setup.scene.geometry
     if not setup.scene.lights.items[photon.light].is_distant:
         return True
     if closest_hit(geometry.solids, ray.origin, -ray.direction, FAR, setup.tracer).instance != NOTHING:
         return False
-    return closest_hit(geometry.panes, ray.origin, -ray.direction, FAR, setup.tracer).instance == NOTHING
+    if closest_hit(geometry.optics, ray.origin, -ray.direction, FAR, setup.tracer).instance != NOTHING:
+        return False  # the photons of that one stand for this ray
+    backwards = local(Ray)
+    set_ray(backwards, ray.origin, -ray.direction, FAR, NOTHING)
+    photon.power *= transmittance(setup, photon.lanes, backwards, False)
+    return lane_max(abs(photon.power)) > 0.0
 
 
 @entry

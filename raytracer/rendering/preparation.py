@@ -163,14 +163,14 @@ def _prepare(scene: Scene, threads: int, meters: np.ndarray | None) -> Prepared:
     materials = MaterialPacker(scene, memory, palette)
     lights = LightPacker(scene, memory, space, palette)
     packed = [materials.material(piece) for piece in pieces]
+    opacities = [materials.opacity(piece) for piece in pieces]
     bindings = records(MaterialBinding, len(pieces))
     for index, light in enumerate(description.lights):
         lights.add_light(light, OTHER_LIGHT + 1 + index)
     for index, (piece, material) in enumerate(zip(pieces, packed, strict=True)):
         memory.fill(MaterialBinding, bindings[index], **materials.binding(piece))
-        if material.is_emissive and not description.is_classic:
-            is_textured = material.fields["emissive_map"] is not None
-            lights.add_emissive(piece, index, material.fields["emissive"], is_textured, OTHER_LIGHT)
+        if material.is_lamp and not description.is_classic:
+            lights.add_emissive(piece, index, material.fields, opacities[index] is not None, OTHER_LIGHT)
     solids = settle_solids(pieces, [material.is_entered for material in packed], space)
     light_fields = lights.finish()
     items = light_fields["items"]
@@ -181,11 +181,12 @@ def _prepare(scene: Scene, threads: int, meters: np.ndarray | None) -> Prepared:
     one_sided = [material.fields.get("is_one_sided", False) for material in packed]
     geometry = GeometryPacker(memory, space, threads).pack(
         solids.pieces,
-        emissive=[material.is_emissive for material in packed],
+        emissive=[material.is_lamp for material in packed],
         one_sided=one_sided,
         thin=[material.passes_shadow_rays for material in packed],
         specular=[material.specular is not None for material in packed],
         colours=[materials.vertex_colours(piece) for piece in pieces],
+        opacities=opacities,
     )
     packed_scene = memory.new(
         PackedScene,
@@ -207,7 +208,7 @@ def _prepare(scene: Scene, threads: int, meters: np.ndarray | None) -> Prepared:
     )
     sees_lights = bool(lights.distant) or may_see(description.camera, description.image, light_boxes)
     glowing = [
-        piece.corners for piece, each in zip(pieces, packed, strict=True) if each.is_emissive and not piece.is_endless
+        piece.corners for piece, each in zip(pieces, packed, strict=True) if each.is_lamp and not piece.is_endless
     ]
     lamps = np.concatenate([light_boxes[visible], np.reshape(glowing, (-1, 8, 3))])
     speculars = [index for index, material in enumerate(packed) if material.specular]

@@ -17,6 +17,7 @@ from raytracer.scene.values import (
     Points,
     Positive,
     Section,
+    Share,
     SpectralCurve,
     Triple,
     Vector,
@@ -83,6 +84,12 @@ def _signed_form(value: Any) -> str:
     return "number" if type(value) in (int, float) else _form(value)
 
 
+def _opacity_form(value: Any) -> str:
+    if not isinstance(value, dict):
+        return "number"
+    return "checker" if _form(value) == "checker" else "texture"
+
+
 if TYPE_CHECKING:
     Colour = Triple | str | Spectral
 else:
@@ -121,6 +128,19 @@ class SurfaceMap(Mapped):
     strength: Number = Field(1, description="Scales the slopes. At 1, a bump map's white is 1/100 of its width high.")
 
 
+class OpacityMap(Mapped):
+    """An image's alpha, or else its grey, never sRGB."""
+
+    texture: File
+    wrap: Wrap = "repeat"
+
+
+class OpacityChecker(Mapped):
+    """Squares of two opacities, two by two in each unit of u and v."""
+
+    checker: tuple[Share, Share]
+
+
 class LightMap(Section):
     """An image of the light that falls on a surface, divided by π."""
 
@@ -146,12 +166,14 @@ if TYPE_CHECKING:
     Paint = Colour | Texture | Checker
     ReflectancePaint = Paint
     NumberOrPaint = float | Paint
+    Opacity = float | OpacityMap | OpacityChecker
 else:
     _VERTICES = Annotated[Literal[VERTEX_COLOURS], Folded]
     _PAINTS = {"rgb": Rgb, "spectral": Spectral, "texture": Texture, "checker": Checker, "vertices": _VERTICES}
     Paint = either(_form, **_PAINTS)
     NumberOrPaint = either(_signed_form, number=Number, triple=Vector, **_PAINTS)
     ReflectancePaint = Annotated[Paint, AfterValidator(_as_reflectance)]
+    Opacity = either(_opacity_form, number=Share, texture=OpacityMap, checker=OpacityChecker)
 
 
 def file_or(section: type[Section]) -> Any:

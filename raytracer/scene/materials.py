@@ -12,7 +12,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, create_model, model
 import brdf
 from brdf.errors import FormulaError, ParameterError
 from brdf.parameters import Between, Coloured, Parameter, parameters_of
-from raytracer.scene.colours import LightMap, NumberOrPaint, Paint, ReflectancePaint, SurfaceMap, file_or
+from raytracer.scene.colours import LightMap, NumberOrPaint, Opacity, Paint, ReflectancePaint, SurfaceMap, file_or
 from raytracer.scene.values import (
     File,
     Flag,
@@ -45,6 +45,7 @@ else:
 class BaseMaterial(TypedSection):
     ambient: ReflectancePaint | None = Field(None, description="Its share of ambient light; by default `diffuse`.")
     emissive: Paint | None = Field(None, description="The radiance that leaves its front face.")
+    opacity: Opacity = Field(1, description="The chance that a ray meets it, in place of going straight on.")
     normal_map: MapFile | None = Field(None, description="Tangent-space normals, +Y up.")
     bump_map: MapFile | None = Field(None, description="Heights.")
     light_map: LightMapFile | None = Field(None, description="The diffuse term becomes `diffuse` times this image.")

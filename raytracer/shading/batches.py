@@ -45,7 +45,6 @@ from raytracer.sampling.sequences import (
 )
 from raytracer.sampling.textures import filtered
 from raytracer.shading.deposits import as_rgb
-from raytracer.shading.panes import through_panes
 from raytracer.shading.point import ShadingPoint, local_frame
 from raytracer.shading.tints import object_tint
 
@@ -199,25 +198,14 @@ def towards(point: ShadingPoint, batch: LightBatch, light: Light, index: int) ->
     return to_local(local_frame(point), normalize(ray_at(batch.packet, index) - _shift(point, batch, light)))
 
 
-@inline
-def is_filtered(point: ShadingPoint, light: Light) -> bool:
-    return light.is_tinted or point.setup.scene.geometry.has_panes
-
-
 @noinline
-def filter_of(point: ShadingPoint, batch: LightBatch, light: Light, index: int) -> Vec:
-    """What a source's own texture, and the panes on its way, do to its colour."""
-    ray = ray_at(batch.packet, index)
-    tint = splat(1.0)
+def tint_of(point: ShadingPoint, batch: LightBatch, light: Light, index: int) -> Vec:
+    """What the texture of a light that `is_tinted` does to the colour of one source."""
     if light.texture:
-        tint = from_rgb(filtered(light.texture, batch.us[index], batch.vs[index]), point.lanes)
-    elif light.is_tinted:
-        tint = object_tint(point.setup, point.lanes, light, batch.packet.origin, ray)
-    return (
-        tint * through_panes(point.setup, point.lanes, batch.packet.origin, ray, batch.packet.reach)
-        if point.setup.scene.geometry.has_panes and point.setup.settings.has_shadows
-        else tint
-    )
+        return from_rgb(filtered(light.texture, batch.us[index], batch.vs[index]), point.lanes)
+    ray = ray_at(batch.packet, index)
+    start = batch.packet.origin + ray * (0.999 if light.has_layers else 0.0)
+    return object_tint(point.setup, point.lanes, light, start, ray)
 
 
 @inline

@@ -6,10 +6,11 @@ emissive + ambient·Ia + Σ falloff · spot · (ambient·La + shadow · (diffuse
 from typing import NamedTuple
 
 from brdf import dispatch as brdfs
-from rayjit.language import Vec, inline, maximum, minimum, noinline, splat, with_lane
+from rayjit.language import Vec, inline, local, maximum, minimum, noinline, splat, with_lane
 from rayjit.vectors import PI, dot, frame_around, length, normalize, to_local, vec
-from raytracer.geometry.records import WIDTH
+from raytracer.geometry.records import NOTHING, WIDTH, Ray, ray_at
 from raytracer.geometry.surface import smooth_normal
+from raytracer.geometry.traversal import set_ray
 from raytracer.lights.records import Light
 from raytracer.sampling import dimensions
 from raytracer.shading import batches
@@ -30,12 +31,24 @@ from raytracer.shading.records import (
     AT_EVERY_HIT,
     MaterialBinding,
 )
+from raytracer.shading.transmittance import transmittance
 
 
 class Terms(NamedTuple):
     ambient: Vec
     diffuse: Vec
     specular: Vec
+
+
+@noinline
+def _filter_of(point: ShadingPoint, batch: LightBatch, light: Light, index: int) -> Vec:
+    """What a source's own texture, and all that it shines through, do to its colour."""
+    tint = batches.tint_of(point, batch, light, index) if light.is_tinted else splat(1.0)
+    if not point.setup.settings.has_shadows:
+        return tint
+    ray = local(Ray)
+    set_ray(ray, batch.packet.origin, ray_at(batch.packet, index), batch.packet.reach, NOTHING)
+    return tint * transmittance(point.setup, point.lanes, ray, False)
 
 
 @inline
@@ -48,6 +61,7 @@ def _from_light(point: ShadingPoint, batch: LightBatch, light: Light, dimension:
         batches.draw(point, batch, light, stream, first, min(count - first, WIDTH), FROM_LIGHT)
         facing = batch.packet.live
         batches.test_visibility(point, batch)
+        is_filtered = light.is_tinted or point.setup.scene.geometry.has_non_opaque
         for index in range(batch.packet.count):
             amount = splat(max(batch.amounts[index], 0.0))
             is_lit = batch.packet.live >> index & 1
@@ -55,11 +69,7 @@ def _from_light(point: ShadingPoint, batch: LightBatch, light: Light, dimension:
             if facing >> index & 1:
                 shadow += vec(1.0, 0.0 if is_lit else 1.0, 0.0) * amount * batch.cosines[index]
             if is_lit:
-                amount = (
-                    amount * batches.filter_of(point, batch, light, index)
-                    if batches.is_filtered(point, light)
-                    else amount
-                )
+                amount *= _filter_of(point, batch, light, index) if is_filtered else splat(1.0)
                 scattered, glossy = brdfs.classic_response(
                     point.reflectance, batches.towards(point, batch, light, index), batch.cosines[index]
                 )

@@ -19,12 +19,13 @@ from rayjit.language import (
     sqrt,
 )
 from rayjit.vectors import PI, frame_around, lane_sum, lanes_in, length, normalize, to_local, vec
-from raytracer.geometry.packets import sweep
+from raytracer.geometry.packets import is_clear_of, sweep
 from raytracer.geometry.records import WIDTH, ray_at
 from raytracer.lights.records import (
     AUTOMATIC,
     BY_ANGLE,
     Light,
+    is_met_by_rays,
 )
 from raytracer.lights.tree import MOST_CHOSEN, ChosenLights, CutWeights, sample_from_root, sample_lights
 from raytracer.sampling import dimensions
@@ -56,7 +57,7 @@ class DirectLighting(Struct):
 @inline
 def _second_strategy(point: ShadingPoint, lighting: DirectLighting, light: Light) -> int:
     """Which of the BRDF's samples to add to the light's own; FROM_LIGHT means none."""
-    if point.setup.settings.light_sampling != AUTOMATIC or light.measure <= 0.0 or light.grid[0]:
+    if point.setup.settings.light_sampling != AUTOMATIC or not is_met_by_rays(light):
         return FROM_LIGHT
     if light.is_object and not point.setup.settings.has_shadows:
         return FROM_LIGHT  # a ray finds an object only where nothing hides it
@@ -96,7 +97,7 @@ def _reflected(point: ShadingPoint, batch: LightBatch, light: Light, index: int,
         ratio = min(density * batch.solid_angles[index], 3e38)
         amount /= 1.0 + ratio * ratio if strategy == FROM_LIGHT else ratio + 1.0 / ratio
     value = brdfs.evaluate(reflectance, to_light) * amount
-    return value * batches.filter_of(point, batch, light, index) if batches.is_filtered(point, light) else value
+    return value * batches.tint_of(point, batch, light, index) if light.is_tinted else value
 
 
 @inline
@@ -106,13 +107,16 @@ def _add_batch(
     batch = lighting.batch
     packet = batch.packet
     constant_f = brdfs.diffuse_of(point.reflectance) * (1.0 / PI)
-    is_even = second == FROM_LIGHT and point.reflectance.is_matte and not batches.is_filtered(point, light)
+    is_even = second == FROM_LIGHT and point.reflectance.is_matte and not light.is_tinted
     facing = packet.live
     watched = batches.watched(point, colour) if strategy == FROM_LIGHT else 0.0
     is_settled = True
     if point.setup.settings.has_shadows:
-        is_settled = sweep(point.setup.scene.geometry.solids, packet)
+        geometry = point.setup.scene.geometry
+        is_settled = sweep(geometry.solids, packet)
         point.path.light_work += packet.work
+        if geometry.has_non_opaque and is_settled and packet.live:
+            is_settled = is_clear_of(geometry.non_opaque, packet)
         point.path.blocked += 0 if point.path.bounces else count_bits(facing ^ packet.live)
         point.setup.tally.shadow_rays += count_bits(facing if is_settled else facing ^ packet.live)
     if watched != 0.0:
@@ -232,7 +236,6 @@ def add_direct_light(point: ShadingPoint, lighting: DirectLighting, has_light_al
         lighting.lobe_peak = max(brdfs.glossy_pdf(reflectance, brdfs.mirror_direction(reflectance)), 1e-6)
     wanted = 1 if path.bounces else path.light_samples
     may_cut_short = reflectance.is_matte and point.setup.settings.light_sampling != BY_ANGLE
-    may_cut_short = may_cut_short and not point.setup.scene.geometry.has_panes
     for index in range(lights.direct_count):
         if has_light_all_around or not is_all_around(lights.items[index]):
             _add_share(point, lighting, index, wanted, 1.0, may_cut_short, 0)

@@ -29,7 +29,7 @@ from raytracer.shading.glow import add_lights_along
 from raytracer.shading.materials import apply_material
 from raytracer.shading.media import find_media
 from raytracer.shading.meters import place_meter
-from raytracer.shading.paths import METER, MOST_SURFACES, RAY, ReuseGroups
+from raytracer.shading.paths import METER, MOST_LAYERS, RAY, TEXEL, ReuseGroups
 from raytracer.shading.point import ShadingPoint
 from raytracer.shading.records import (
     MaterialBinding,
@@ -38,7 +38,7 @@ from raytracer.shading.records import (
     may_bounce,
 )
 from raytracer.shading.reuse import offer_bounces, settle_bounces
-from raytracer.shading.scattering import bounce, last_bounce, pass_specular
+from raytracer.shading.scattering import bounce, goes_straight_on, last_bounce, pass_specular
 from raytracer.shading.setup import Setup
 from raytracer.shading.shadows import deliver
 from raytracer.shading.wavefront import Wavefront, describe_surfaces, drop_ended, drop_escapes
@@ -85,9 +85,10 @@ def _add_own_light(point: ShadingPoint, lighting: DirectLighting, binding: Mater
 
 @noinline
 def _add_emission(point: ShadingPoint, binding: MaterialBinding) -> None:
-    if binding.material.is_emissive and point.path.sees_lights and point.surface.is_front:
+    material = binding.material
+    if material.is_emissive and point.path.sees_lights and (point.surface.is_front or material.glows_on_both_sides):
         add_coordinates(point.surface)
-        deposit(point, OTHER_LIGHT, maps.emission(binding.material, point.surface, point.lanes))
+        deposit(point, OTHER_LIGHT, maps.emission(binding, point.surface, point.lanes))
 
 
 @inline
@@ -123,7 +124,9 @@ def _shade(setup: Setup, point: ShadingPoint, lighting: DirectLighting, ray: Ray
         if material.is_one_sided and not surface.is_front and path.sees_lights and not path.has_scattered:
             ray.origin = just_beyond(surface)
             path.passed += 1
-            return path.passed < MOST_SURFACES
+            return path.passed < MOST_LAYERS
+        if surface.instance.opacity and path.start != TEXEL and goes_straight_on(point, binding, ray):
+            return path.passed < MOST_LAYERS
         if material.is_emissive and path.sees_lights:
             path.sees_lights = bounce_counts(point, binding.light)
         if path.is_on_last_bounce and material.has_brdf:

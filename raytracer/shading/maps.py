@@ -30,8 +30,10 @@ def painted(colour: Vec, texture: Texture, surface: Surface, lanes: Wavelengths)
 
 
 @inline
-def emission(material: Material, surface: Surface, lanes: Wavelengths) -> Vec:
-    return painted(emitted(material.emissive, lanes), material.emissive_map, surface, lanes)
+def emission(binding: MaterialBinding, surface: Surface, lanes: Wavelengths) -> Vec:
+    material = binding.material
+    radiance = painted(emitted(material.emissive, lanes), material.emissive_map, surface, lanes)
+    return radiance * from_rgb(_vertex_colour(surface), lanes) if material.is_unlit else radiance
 
 
 @inline

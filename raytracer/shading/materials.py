@@ -101,8 +101,9 @@ def apply_material(point: ShadingPoint, binding: MaterialBinding, to_viewer: Vec
     else:
         if not (path.bounces or is_seeker):
             ambient = _ambient_colour(point, material)
-        if material.is_emissive and path.sees_lights and (point.surface.is_front or scene.is_classic):
-            emission = maps.emission(material, point.surface, point.lanes) * seen_share(path, False)
+        is_glowing_side = point.surface.is_front or material.glows_on_both_sides or scene.is_classic
+        if material.is_emissive and path.sees_lights and is_glowing_side:
+            emission = maps.emission(binding, point.surface, point.lanes) * seen_share(path, False)
     if is_lit:
         may_fold = not (reflectance.is_matte or scene.is_classic)
         fold_normal = real_normal(point, unmapped_normal) if may_fold else point.surface.shading_normal

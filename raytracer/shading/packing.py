@@ -13,6 +13,7 @@ from rayjit.memory import Memory
 from rayjit.memory import records as new_records
 from raytracer.assets.images import srgb_to_linear
 from raytracer.assets.model import FileMaterial, Map, Mesh
+from raytracer.geometry.records import Opacity
 from raytracer.geometry.sections import Piece
 from raytracer.memos import kept_with_first_argument
 from raytracer.sampling import textures
@@ -39,11 +40,16 @@ class PackedMaterial:
     model: brdf.Brdf | None = None
     specular: type[SpecularKind] | None = None
     uses_vertex_colours: bool = False
+    opacity: dict[str, Any] = field(default_factory=dict)  # the fields of an `Opacity` that are not at their defaults
     record: np.ndarray = field(init=False)
 
     @cached_property
     def is_emissive(self) -> bool:
         return bool(np.any(self.fields["emissive"]["rgb"]))
+
+    @property
+    def is_lamp(self) -> bool:
+        return self.is_emissive and not self.fields.get("is_unlit")
 
     @property
     def is_entered(self) -> bool:
@@ -85,6 +91,7 @@ class MaterialPacker:
         self.palette = palette
         self.is_classic = scene.description.is_classic
         self.packed: dict[Any, PackedMaterial] = {}
+        self.opacities: dict[tuple[int, int], np.ndarray] = {}
 
     def material(self, piece: Piece) -> PackedMaterial:
         material = piece.material or (_VERTEX_PAINTED if piece.mesh and piece.mesh.colours is not None else _GREY)
@@ -99,6 +106,19 @@ class MaterialPacker:
         if mesh is None or mesh.colours is None or not self.material(piece).uses_vertex_colours:
             return None
         return _linear_colours(mesh) if mesh.colours_are_srgb and not self.is_classic else mesh.colours
+
+    def opacity(self, piece: Piece) -> np.ndarray | None:
+        """Its `Opacity`, unless it is opaque. The vertices' alpha goes with their colours."""
+        packed = self.material(piece)
+        fields = packed.opacity
+        if piece.mesh and piece.mesh.alphas is not None and packed.uses_vertex_colours:
+            fields = fields | {"alphas": piece.mesh.alphas}
+        if not fields.keys() & {"factor", "texture", "alphas"}:
+            return None
+        key = packed.record.ctypes.data, id(fields.get("alphas"))
+        if key not in self.opacities:
+            self.opacities[key] = self.memory.new(Opacity, **{"factor": 1} | fields)
+        return self.opacities[key]
 
     def binding(self, piece: Piece) -> dict[str, Any]:
         """The fields of `MaterialBinding`."""
@@ -156,6 +176,22 @@ class MaterialPacker:
             return None
         image = Map(self.scene.files.picture(given.file), _transform(given), (given.wrap,) * 2, given.strength)
         return self._image(image, is_colour=False)
+
+    def _described_opacity(self, opacity: colours.Opacity) -> dict[str, Any]:
+        if isinstance(opacity, colours.OpacityMap):
+            image = Map(self.scene.files.picture(opacity.texture), _transform(opacity), (opacity.wrap,) * 2)
+            return {"texture": textures.pack_opacity_map(self.memory, image)}
+        if isinstance(opacity, colours.OpacityChecker):
+            return {"texture": textures.pack_checker(self.memory, *opacity.checker, _transform(opacity))}
+        return {"factor": opacity} if opacity < 1 else {}
+
+    def _opacity_from_file(self, material: FileMaterial) -> dict[str, Any]:
+        fields = self._described_opacity(max(material.opacity, 0))
+        if material.opacity_map:
+            fields["texture"] = textures.pack_opacity_map(self.memory, material.opacity_map)
+        if material.opacity_cutoff is not None:
+            fields |= {"is_mask": True, "cutoff": material.opacity_cutoff}
+        return fields
 
     def _add_brdf(
         self, packed: PackedMaterial, model: brdf.Brdf, maps: dict[str, np.ndarray | None], like: list[brdf.Brdf]
@@ -216,6 +252,7 @@ class MaterialPacker:
                 "bump_map": self._surface_map(material.bump_map),
             }
         )
+        packed.opacity = self._described_opacity(material.opacity)
         packed.uses_vertex_colours = colours.VERTEX_COLOURS in (*vars(material).values(), *paints.values())
         if isinstance(material, materials.Mirror):
             colour = palette.reflectance(factor_of(material.specular))
@@ -232,6 +269,7 @@ class MaterialPacker:
         packed = PackedMaterial(
             {
                 "is_one_sided": material.is_one_sided and material.kind != "glass",
+                "glows_on_both_sides": material.glows_on_both_sides,
                 "has_ambient": material.ambient is not None,
                 "ambient": {"rgb": material.ambient.colour if material.ambient else 0},
                 "emissive": {"rgb": material.emissive.colour},
@@ -241,13 +279,17 @@ class MaterialPacker:
                 "bump_map": self._image(material.bump_map, False),
             },
             uses_vertex_colours=material.kind != "mirror",
+            opacity=self._opacity_from_file(material),
         )
         diffuse, specular = (np.clip(paint.colour, 0, 1) for paint in (material.diffuse, material.specular))
         diffuse_map, specular_map = (self._image(paint.map, True) for paint in (material.diffuse, material.specular))
         if material.kind == "mirror":
             self._add_specular(packed, Mirror, tuple(specular), specular_map)
         elif material.kind == "glass":
-            self._add_glass(packed, material, 0.0, tuple(diffuse), diffuse_map)
+            self._add_glass(packed, material, material.glass_roughness, tuple(diffuse), diffuse_map)
+        elif material.kind == "unlit":
+            packed.fields |= {"is_unlit": True, "glows_on_both_sides": True}
+            packed.fields |= {"emissive": {"rgb": diffuse}, "emissive_map": diffuse_map}
         elif material.kind == "metallic_roughness":
             ggx = brdf.Ggx(base_color=tuple(diffuse), metallic=material.metallic, roughness=material.roughness)
             factors = dict.fromkeys(_GLTF_CHANNELS, self._image(material.metallic_roughness_map, False))

@@ -22,7 +22,8 @@ from raytracer.shading.media import Media
 
 # A texel is a meter on the surface that its ray meets, without ambient light. A seeker only looks for lamps.
 RAY, METER, TEXEL, SEEKER = range(4)
-MOST_SURFACES = 62  # in one chain of the solver's or of a path from a light, and panes on one shadow ray
+MOST_SURFACES = 62  # in one chain of the solver's or of a path from a light
+MOST_LAYERS = 4096  # that a ray goes straight through
 SEATS = 4 * MOST_RAYS + 4  # a group of one takes four, and joining writes four lanes
 
 
@@ -56,8 +57,8 @@ class Path(Struct):
     surfaces: Int32
     bounces: Int32
     most_bounces: Int32
-    passed: Int32  # backs of one-sided surfaces
-    in_a_row: Int32  # mirrors and glass
+    passed: Int32  # surfaces that it has not met: by their opacity, or as the backs of one-sided ones
+    in_a_row: Int32  # mirrors, glass and surfaces not met
     chain: ChainHash  # of those since it last scattered
     media: Media
     travelled: float

@@ -40,6 +40,8 @@ class Material(Struct):
     has_ambient: bool
     has_varying_albedo: bool  # its BRDF has textures, but no `diffuse` that follows them
     is_emissive: bool
+    is_unlit: bool  # only the camera sees its emission, which lights nothing
+    glows_on_both_sides: bool
     is_one_sided: bool  # the camera looks through its back, though light does not
     map_count: Int32
     brdf: PackedBrdf

@@ -7,6 +7,7 @@ there, which is the balance heuristic: so there is no bias, and no member's weig
 
 from rayjit.language import Pointer, Vec, bits, inline, load, local, maximum, noinline, select, splat, store
 from rayjit.vectors import Vecs, dot, dots, dots_with, lane_sum, lanes_in
+from raytracer.geometry.opacity import opacity_at
 from raytracer.geometry.packets import cast_shadows
 from raytracer.geometry.records import NOTHING, Ray, ShadowPacket, set_rays
 from raytracer.geometry.surface import Surface, just_off
@@ -75,8 +76,8 @@ def _offer(setup: Setup, packet: ShadowPacket, path: Path, surface: Surface, to_
     packet.live = live & ~(-2 << packet.count - 1) & ~(1 << own)
     cast_shadows(geometry.solids, packet, setup.tracer)
     path.path_work += packet.work
-    if geometry.has_panes:
-        cast_shadows(geometry.panes, packet, setup.tracer)
+    if geometry.has_non_opaque:
+        cast_shadows(geometry.non_opaque, packet, setup.tracer)
     live = packet.live | 1 << own
     total = splat(0.0)
     for quad in range(quads):
@@ -101,6 +102,8 @@ def offer_bounces(
         path = paths[rays[slot].owner]
         has_just_bounced = path.seat != NOTHING and path.bounces == 1 and not path.in_a_row
         if has_just_bounced and groups.sizes[path.first_seat] > 1 and setup.scene.bindings[ray.instance].is_matte:
+            if surfaces[slot].instance.opacity and opacity_at(surfaces[slot]) < 1.0:
+                continue  # what lies behind it differs from member to member
             path.shares = groups.shares + GROUP_SIZE * ray.owner
             _offer(setup, packet, path, surfaces[slot], -ray.direction)
     groups.latest = NOTHING  # those who bounce later, as behind a pane, form groups of their own

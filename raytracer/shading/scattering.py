@@ -4,8 +4,9 @@ from brdf import dispatch as brdfs
 from rayjit.language import Vec, inline, noinline, splat, sqrt
 from rayjit.vectors import PI, dot, frame_around, lane_max, polar, to_world
 from raytracer.geometry.lone_rays import closest_hit
+from raytracer.geometry.opacity import opacity_at
 from raytracer.geometry.records import FAR, NOTHING, Ray
-from raytracer.geometry.surface import Surface
+from raytracer.geometry.surface import Surface, just_beyond
 from raytracer.sampling import dimensions
 from raytracer.sampling.cones import cone_density, cone_to, sample_cone
 from raytracer.sampling.sequences import (
@@ -33,12 +34,12 @@ SOUGHT_CHANCE = 0.9  # of a turn that a seeker needs
 
 
 @inline
-def _uniform_number(point: ShadingPoint) -> float:
+def _uniform_number(point: ShadingPoint, dimension: int) -> float:
     """Until it bounces, a pilot's pair of paths makes the same choices."""
     path = point.path
     index = path.sampler.index
     path.sampler.index = index if path.bounces else path.camera_index
-    u = pair(path.sampler, point.dimension + dimensions.SCATTERING)[0]
+    u = pair(path.sampler, point.dimension + dimension)[0]
     path.sampler.index = index
     return u
 
@@ -59,6 +60,25 @@ def _steered(path: Path, reflection_chance: float) -> float:
     return min(reflection_chance, 1.0 - SOUGHT_CHANCE) if turns & 1 else max(reflection_chance, SOUGHT_CHANCE)
 
 
+@noinline
+def goes_straight_on(point: ShadingPoint, binding: MaterialBinding, ray: Ray) -> bool:
+    """Whether its opacity lets the path by. At a mirror or a glass, that is one more turn of the chain."""
+    path = point.path
+    surface = point.surface
+    opacity = opacity_at(surface)
+    chance = _steered(path, opacity) if binding.material.specular.tag else opacity
+    is_missed = _uniform_number(point, dimensions.OPACITY) >= chance
+    path.throughput *= (1.0 - opacity) / (1.0 - chance) if is_missed else opacity / chance
+    if binding.material.specular.tag:
+        add_towards_light(path.chain, surface.instance.index, is_missed)
+    if is_missed:
+        cross_surface(point.setup.scene, path.media, surface.instance.index)
+        ray.origin = just_beyond(surface)
+        path.passed += 1
+        path.in_a_row += 1
+    return is_missed
+
+
 @inline
 def _reflect_or_refract(point: ShadingPoint, binding: MaterialBinding, interface: Interface, ray: Ray) -> None:
     path = point.path
@@ -71,7 +91,7 @@ def _reflect_or_refract(point: ShadingPoint, binding: MaterialBinding, interface
         normal = turning_normal(surface, to_viewer, interface.eta)
         split = split_at(binding, surface, interface, normal, to_viewer)
         chance = _steered(path, split.reflection_chance)
-        goes_through = _uniform_number(point) >= chance
+        goes_through = _uniform_number(point, dimensions.SCATTERING) >= chance
         if goes_through:
             path.throughput *= split.transmitted / ((1.0 - chance) * interface.eta * interface.eta)
         else:

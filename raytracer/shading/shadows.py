@@ -14,10 +14,11 @@ from rayjit.language import (
     either,
     inline,
     noinline,
+    splat,
 )
-from rayjit.vectors import vec
-from raytracer.geometry.records import Ray
-from raytracer.geometry.traversal import BLOCKED, MOST_RAYS, any_hits, set_ray
+from rayjit.vectors import dot, vec
+from raytracer.geometry.records import BLOCKED, NOTHING, Ray
+from raytracer.geometry.traversal import MOST_RAYS, any_hits, set_ray
 from raytracer.lights.records import (
     Light,
 )
@@ -25,6 +26,7 @@ from raytracer.shading.deposits import SHADOW, add_light_to_layer, add_to_layer
 from raytracer.shading.paths import Path
 from raytracer.shading.point import ShadingPoint
 from raytracer.shading.setup import Setup
+from raytracer.shading.transmittance import transmittance
 
 
 class Delivery(Struct):
@@ -70,12 +72,31 @@ def queue_shadow_ray(
 
 
 @noinline
+def _dim(queue: ShadowQueue, setup: Setup, count: int) -> None:
+    any_hits(setup.scene.geometry.non_opaque, queue.rays, count, setup.tracer)
+    for slot in range(count):
+        ray = queue.rays[slot]
+        if ray.instance == NOTHING or ray.distance == BLOCKED:
+            continue
+        delivery = queue.deliveries[slot]
+        path = delivery.path
+        passed = transmittance(setup, path.bands.lanes, ray, False)
+        delivery.radiance *= passed
+        ray.work += 16
+        if setup.layer_count:
+            lost = 1.0 - dot(passed, splat(1.0 / 3.0))
+            add_to_layer(setup, path, SHADOW, vec(0.0, lost * delivery.irradiance, 0.0))
+
+
+@noinline
 def deliver(queue: ShadowQueue, setup: Setup) -> None:
     count = queue.count
     queue.count = 0
     if count and setup.settings.has_shadows:
         any_hits(setup.scene.geometry.solids, queue.rays, count, setup.tracer)
         setup.tally.shadow_rays += count
+        if setup.scene.geometry.has_non_opaque:
+            _dim(queue, setup, count)
     for slot in range(count):
         ray = queue.rays[slot]
         delivery = queue.deliveries[slot]

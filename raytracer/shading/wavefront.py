@@ -11,9 +11,9 @@ from rayjit.language import (
     splat,
 )
 from rayjit.vectors import dot, normalize
-from raytracer.geometry.records import FAR, NOTHING, Ray
+from raytracer.geometry.records import BLOCKED, FAR, NOTHING, Ray
 from raytracer.geometry.surface import Surface, describe, just_off
-from raytracer.geometry.traversal import BLOCKED, MOST_RAYS, any_hits, set_ray
+from raytracer.geometry.traversal import MOST_RAYS, any_hits, set_ray
 from raytracer.shading.draws import Draws
 from raytracer.shading.paths import Path
 from raytracer.shading.setup import Setup

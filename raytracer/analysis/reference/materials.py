@@ -51,6 +51,15 @@ def optic_of(scene: Scene, thing: Any, part: Any) -> str:
     return MIRROR if kind == "mirror" else ""
 
 
+def check_opaque(scene: Scene, name: str, thing: Any, part: Any) -> None:
+    described = scene.description.material_of(thing)
+    from_file = None if described or not part else part.material
+    has_alphas = part and part.mesh.alphas is not None
+    has_own = from_file and (from_file.opacity < 1 or from_file.opacity_map)
+    if has_own or has_alphas or (described and described.opacity != 1):
+        raise NoReference(f"`{name}` has an opacity")
+
+
 def glow_of(scene: Scene, body: Body) -> np.ndarray | None:
     """The radiance that leaves its front, if any does."""
     material = scene.description.material_of(body.thing)

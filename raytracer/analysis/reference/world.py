@@ -8,7 +8,7 @@ import numpy as np
 from raytracer.analysis.reference.bodies import PANE, SOLID_GLASS, Body
 from raytracer.analysis.reference.bounds import Bounds
 from raytracer.analysis.reference.errors import NoReference
-from raytracer.analysis.reference.materials import optic_of
+from raytracer.analysis.reference.materials import check_opaque, optic_of
 from raytracer.analysis.reference.openings import Opening
 from raytracer.analysis.reference.shape import AnalyticShapeReference, Piece, TriangulatedReference, shape_reference
 from raytracer.analysis.reference.windows import TOUCHING
@@ -53,8 +53,10 @@ class World:
         shape = shape_reference(scene, thing)
         if isinstance(shape, TriangulatedReference):
             for piece in shape.pieces():
+                check_opaque(scene, name, thing, piece.part)
                 self._add_triangles(name, thing, piece, optic_of(scene, thing, piece.part))
         elif isinstance(shape, AnalyticShapeReference):
+            check_opaque(scene, name, thing, None)
             doubt = f"`{name}` is tessellated" if getattr(thing, "tessellation", None) else ""
             self.analytic[len(self.bodies)] = shape
             self.bodies.append(Body(name, thing, None, optic_of(scene, thing, None), doubt, shape.centre, shape.radius))

@@ -113,7 +113,7 @@ class _ObjectEmitter(Emitter):
             if rays[lane].instance != light.instance:
                 continue
             describe(surface, solids.instances, rays[lane])
-            if surface.is_front:
+            if surface.is_front or light.is_two_sided:
                 offset = surface.position - light.centre - context.place
                 solid_angle = self.solid_angle(light, surface, offset)
                 sources = _with_source(light, context, sources, lane, offset, surface.normal, solid_angle)
@@ -127,6 +127,7 @@ class MeshEmitter(_ObjectEmitter):
     def draw(self, light: Light, context: LightSampleContext, u: float, v: float) -> tuple[Vec, Vec, float]:
         point, normal, weight = point_on_triangles(light, u, v)
         offset = point - context.place
+        normal = -normal if light.is_two_sided and dot(offset, normal) > 0.0 else normal
         return offset, normal, _subtended(weight * light.measure, offset, normal)
 
     @inline

@@ -63,6 +63,8 @@ def _described(scene: Scene, body: Body, material: Any) -> Finish:
 def _from_file(body: Body) -> Finish:
     material = body.part.material
     paint = material.specular if body.optic == MIRROR else material.diffuse
+    if body.optic != MIRROR and material.glass_roughness:
+        raise NoReference("is frosted")
     has_vertex_colours = body.optic != MIRROR and body.part.mesh.colours is not None
     if material.normal_map or material.bump_map or paint.map or has_vertex_colours:
         raise NoReference(_TEXTURED)

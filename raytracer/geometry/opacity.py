@@ -1,0 +1,39 @@
+"""The chance that a ray meets a surface, in place of going straight on."""
+
+from rayjit.language import Vec, inline, noinline, splat
+from rayjit.vectors import dot, vec
+from raytracer.geometry.records import Instance
+from raytracer.geometry.surface import Surface, add_coordinates, coordinates_at
+from raytracer.sampling.textures import look_up_opacity
+
+_ROUNDING = 1e-6
+
+
+@inline
+def _opacity(instance: Instance, primitive: int, weights: Vec, uv: Vec) -> float:
+    opacity = instance.opacity
+    chance = opacity.factor
+    if opacity.texture:
+        chance *= look_up_opacity(opacity.texture, uv)
+    if opacity.alphas:
+        face = instance.faces + 3 * primitive
+        chance *= dot(vec(opacity.alphas[face[0]], opacity.alphas[face[1]], opacity.alphas[face[2]]), weights)
+    if opacity.is_mask:
+        return 1.0 if chance >= opacity.cutoff - _ROUNDING else 0.0
+    return 1.0 if chance > 1.0 - _ROUNDING else max(chance, 0.0)
+
+
+@inline
+def opacity_on_triangle(mesh: Instance, primitive: int, weights: Vec) -> float:
+    uv = coordinates_at(mesh, primitive, weights) if mesh.opacity.texture else splat(0.0)
+    return _opacity(mesh, primitive, weights, uv)
+
+
+@noinline
+def opacity_at(surface: Surface) -> float:
+    instance = surface.instance
+    if not instance.opacity:
+        return 1.0
+    if bool(instance.opacity.texture) or bool(instance.opacity.alphas):
+        add_coordinates(surface)
+    return _opacity(instance, surface.primitive, surface.weights, surface.uv)
