@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -24,7 +24,7 @@ from raytracer.scene.reach import out_of_reach
 from raytracer.scene.reassigning import idle_namesakes, unknown_names
 from raytracer.scene.reflectance import brdf_notices
 from raytracer.scene.settings import Render
-from raytracer.scene.studio import studio_for
+from raytracer.scene.studio import studio_for, studio_notices
 from raytracer.scene.values import Mistake
 
 
@@ -97,7 +97,7 @@ def load_scene(
     except InputError as error:
         raise SceneError(str(error)) from None
     if is_model:
-        return _checked(_with_changes(_studio(name, files, up or "y"), changes or {}, name), name, files)
+        return _studio(name, files, up, changes or {})
     try:
         with open(name, "rb") as file:
             data = yaml_text.parse(file.read(yaml_text.MAX_BYTES + 1), name)
@@ -110,15 +110,14 @@ def load_scene(
     return _checked(_with_changes(data, changes or {}, name), name, files)
 
 
-def _studio(name: str, files: Files, up: str) -> dict[str, Any]:
+def _studio(name: str, files: Files, up: str | None, changes: Mapping[str, Any]) -> Scene:
+    mesh = Mesh.model_construct(None, file=Path(name).name)
     try:
-        mesh = Mesh.model_construct(None, file=Path(name).name, up=up)
-        bounds = np.sort(files.bounds(mesh) @ mesh.placement()[0].T, axis=0)
-        studio = studio_for(Path(name).name, files.model(mesh), bounds)
-        studio["objects"][0] |= {"up": up} if up != "y" else {}
-        return studio
+        subject = Path(name).name, files.model(mesh), files.bounds(mesh), up
     except InputError as error:
         raise SceneError(str(error)) from None
+    scene = _checked(_with_changes(studio_for(*subject), changes, name), name, files)
+    return replace(scene, notices=(*scene.notices, *studio_notices(*subject)))
 
 
 def as_scene(source: Scene | str | os.PathLike[str] | Mapping[str, Any]) -> Scene:

@@ -58,7 +58,7 @@ def _lengths(description: Description, files: Files) -> tuple[dict[Keys, float],
         return max((np.abs(each).max() for each in [*given.values(), *(resize * each for each in spread)]), default=0)
 
     camera = description.camera
-    reaches: dict[Keys, float] = {("camera",): largest(camera)}
+    reaches: dict[Keys, float] = {("camera",): largest(camera), ("camera", "near"): camera.near}
     widths: dict[Keys, float] = {("camera", "look_at"): camera.distance}
     widths |= {("camera", key): getattr(camera, key) for key in camera.given("height", "focus_distance")}
     reaches |= {("sensors", index): largest(sensor) for index, sensor in enumerate(description.sensors)}

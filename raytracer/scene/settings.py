@@ -77,6 +77,8 @@ class Camera(Upright):
     up: Direction | None = None
     fov: Annotated[Positive, Field(lt=180)] = Field(40, description="The vertical field of view.")
     height: Positive | None = Field(None, description="Of an orthographic view.")
+    aspect_ratio: Annotated[Positive, Field(le=1000)] | None = Field(None, description="Of a frame that must fit.")
+    near: NonNegative = Field(0, description="It sees nothing nearer than this, along the view.")
     aperture: NonNegative = Field(0, description="The lens's radius.")
     focus_distance: Positive | None = Field(None, description="By default the distance to `look_at`.")
 
