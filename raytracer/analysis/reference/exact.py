@@ -58,6 +58,7 @@ class Reference:
         """Whether nothing is there for light to bounce from, since what mirrors and glass send on is direct."""
         description = self.scene.description
         materials = [description.material_of(thing) for thing in description.objects]
+        materials += [material for _, material in description.used_materials()]
         return self.shadows and all(material and material.type in ("mirror", "glass") for material in materials)
 
     @cached_property

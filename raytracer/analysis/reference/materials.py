@@ -43,7 +43,7 @@ def has_tinted_spectra(scene: Scene) -> bool:
 
 def optic_of(scene: Scene, thing: Any, part: Any) -> str:
     """The kind of mirror or glass that an object is, or one part of a mesh; empty if it is neither."""
-    described = scene.description.material_of(thing)
+    described = scene.description.material_of(thing, part)
     material: Any = described or (part and part.material)
     kind = material and (material.type if described else material.kind)
     if kind == "glass":
@@ -62,7 +62,7 @@ def check_opaque(scene: Scene, name: str, thing: Any, part: Any) -> None:
 
 def glow_of(scene: Scene, body: Body) -> np.ndarray | None:
     """The radiance that leaves its front, if any does."""
-    material = scene.description.material_of(body.thing)
+    material = scene.description.material_of(body.thing, body.part)
     if material is None and body.part and body.part.material and any(body.part.material.emissive.colour):
         raise NoReference(f"`{body.name}` glows with a material from its file")
     if material is None or material.emissive in (None, (0, 0, 0)):
@@ -76,7 +76,7 @@ class UniformMaterial:
     """A body's material, which must have a BRDF and be the same all over."""
 
     def __init__(self, scene: Scene, body: Body) -> None:
-        material: Any = scene.description.material_of(body.thing)
+        material: Any = scene.description.material_of(body.thing, body.part)
         if material is None and body.part and (body.part.material or body.part.mesh.colours is not None):
             raise NoReference(f"`{body.name}` takes its material from its file")
         if material is not None and material.type in ("mirror", "glass"):

@@ -40,7 +40,7 @@ class Finish(NamedTuple):
 
 def finish_of(scene: Scene, body: Body) -> Finish:
     """Raises `NoReference`, with what is said of the body, unless it is smooth and the same all over."""
-    material = scene.description.material_of(body.thing)
+    material = scene.description.material_of(body.thing, body.part)
     finish = _described(scene, body, material) if material else _from_file(body)
     if np.ptp(finish.colour) > 0 and is_spectral(scene):
         raise NoReference("is coloured, in a spectral scene")
