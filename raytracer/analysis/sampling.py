@@ -56,10 +56,11 @@ def camera_ray(scene: Scene, x: float, y: float) -> tuple[np.ndarray, np.ndarray
     image = scene.description.image
     right, up, forward = camera.axes
     offset = (right * (x - image.width / 2) + up * (image.height / 2 - y)) / image.height
+    offset *= max(1, (camera.aspect_ratio or 0) * image.height / image.width)
     if camera.height:
-        return camera.position + offset * camera.height, forward
+        return camera.position + offset * camera.height + camera.near * forward, forward
     direction = forward + 2 * np.tan(np.radians(camera.fov / 2)) * offset
-    return np.array(camera.position, float), direction / np.linalg.norm(direction)
+    return camera.position + camera.near * direction, direction / np.linalg.norm(direction)
 
 
 def with_lights(scene: Scene, only: int | None = None, **keys: Any) -> Scene:

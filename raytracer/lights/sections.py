@@ -90,11 +90,13 @@ class Aimed(Lamp):
         return self
 
     def _facing(self) -> np.ndarray:
-        return np.subtract(self.look_at, self.position) if self.look_at else np.array(self.direction or (0, -1, 0))
+        if self.look_at:
+            return np.subtract(self.look_at, self.position)
+        return np.array(self.direction) if self.direction else 0.0 - self.zenith
 
     @property
     def axes(self) -> np.ndarray:
-        return frames.axes(self._facing(), self.up)
+        return self.axes_facing(self._facing(), self.up)
 
 
 class Patterned(Lamp):

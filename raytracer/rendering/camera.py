@@ -51,6 +51,7 @@ class Sight(NamedTuple):
 def half_view(camera: settings.Camera, image: settings.Image) -> np.ndarray:
     """Half the picture's width and height, at depth 1 unless rays are parallel."""
     half_height = camera.height / 2 if camera.height else np.tan(np.radians(camera.fov) / 2)
+    half_height *= max(1, (camera.aspect_ratio or 0) * image.height / image.width)
     return half_height * np.array([image.width / image.height, 1])
 
 
@@ -71,12 +72,12 @@ def starting_depth(camera: settings.Camera, image: settings.Image, boxes: np.nda
                 gap = (point - origin) @ normal
                 approach = direction @ normal
                 if gap * ((point - camera.position) @ normal) <= 0:
-                    return 0.0  # the plane cuts the lens or the film
+                    return camera.near  # the plane cuts the lens or the film
                 if gap * approach > 0:
                     nearest = min(nearest, gap / approach)
     if not np.isfinite(nearest):
-        return 0.0
-    return max(float(nearest * (1 - 1e-9) - 0.1 * half.max() * (1 if camera.height else nearest)), 0.0)
+        return camera.near
+    return max(float(nearest * (1 - 1e-9) - 0.1 * half.max() * (1 if camera.height else nearest)), camera.near)
 
 
 def may_see(camera: settings.Camera, image: settings.Image, boxes: np.ndarray) -> bool:

@@ -44,7 +44,7 @@ class Description(Section):
         def told(section: Any) -> Any:
             return section | {SCENE_UP: "z"} if isinstance(section, dict) else section
 
-        lists = [key for key in ("objects", "sensors") if isinstance(keys.get(key), list)]
+        lists = [key for key in ("lights", "objects", "sensors") if isinstance(keys.get(key), list)]
         return keys | {"camera": told(keys.get("camera", {}))} | {key: [*map(told, keys[key])] for key in lists}
 
     @property

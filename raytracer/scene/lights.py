@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
 
 from rayjit.registry import Registry
 from raytracer.scene.colours import Colour
+from raytracer.scene.upright import Upright
 from raytracer.scene.values import (
     Count,
     Flag,
@@ -55,7 +56,7 @@ PointCounts = Annotated[
 ]
 
 
-class BaseLight(TypedSection):
+class BaseLight(TypedSection, Upright):
     name: Name | None = None
     color: Colour = (1, 1, 1)
     visible: Flag = Field(True, description="Whether the camera sees it.")

@@ -4,7 +4,7 @@ from brdf.dispatch import diffuse_of, set_diffuse
 from brdf.lanes import Wavelengths, emitted, from_rgb, reflected
 from brdf.reflectance import Reflectance
 from rayjit.language import Struct, Vec, address, copysign, inline, noinline, splat, view
-from rayjit.vectors import dot, normalize, to_world, vec
+from rayjit.vectors import Frame, dot, length, normalize, to_world, vec
 from raytracer.geometry.surface import Surface, at_corners, corner_pairs, tangent_frame
 from raytracer.sampling.textures import VERTEX_COLOURS, Texture, filtered, image_coordinates, look_up
 from raytracer.shading.records import WHOLE_COLOUR, Material, MaterialBinding
@@ -54,6 +54,13 @@ def _bump_slopes(texture: Texture, uv: Vec) -> Vec:
     return vec(dot(along_s, grey), dot(along_t, grey), 0.0)
 
 
+@inline
+def _heading(row: Vec) -> Vec:
+    """The way in which one of an image's coordinates grows, along u and v."""
+    step = vec(row.x, row.y, 0.0)
+    return step / max(length(step), 1e-18)
+
+
 @noinline
 def tilt_normal(material: Material, surface: Surface) -> None:
     tilt = vec(0.0, 0.0, 1.0)
@@ -62,8 +69,11 @@ def tilt_normal(material: Material, surface: Surface) -> None:
         tilt = _mapped_normal(material.normal_map, surface.uv)
     if material.bump_map:
         tilt -= _bump_slopes(material.bump_map, surface.uv) * tilt.z
-    # A map that is mirrored by its scale has its slopes mirrored too.
-    tilt *= vec(copysign(1.0, texture.to_s.x), copysign(1.0, texture.to_t.y), 1.0)
+    # A map that is mirrored or turned has its slopes mirrored or turned too.
+    if texture.to_s.y == 0.0 and texture.to_t.x == 0.0:
+        tilt *= vec(copysign(1.0, texture.to_s.x), copysign(1.0, texture.to_t.y), 1.0)
+    else:
+        tilt = to_world(Frame(_heading(texture.to_s), _heading(texture.to_t), vec(0.0, 0.0, 1.0)), tilt)
     surface.shading_normal = normalize(to_world(tangent_frame(surface), tilt))
 
 
