@@ -17,7 +17,8 @@ from rayjit.runtime import DEBUG
 from rayjit.targets import Target, host
 
 _VERSIONS_KEPT = 8
-_OWN_SOURCE = b"".join(source.read_bytes() for source in sorted(Path(__file__).parent.glob("*.py")))
+_COMPILER_FILES = sorted(set(Path(__file__).parent.glob("*.py")) - {Path(__file__).with_name("files.py")})
+_OWN_SOURCE = b"".join(source.read_bytes() for source in _COMPILER_FILES)
 _log = logging.getLogger("rayjit")
 
 

@@ -3,6 +3,7 @@
 import base64
 import csv
 import io
+import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from html import escape
@@ -14,6 +15,10 @@ from raytracer.assets.reading import printable
 from raytracer.errors import InputError
 
 MAX_ROWS_SHOWN = 200
+# A spreadsheet runs a cell that starts like a formula. One that expects another separator than the comma misses our
+# quotes, so for it a cell can also start inside a name.
+_OTHER_SEPARATOR = r"[;\t\r\n]"
+_FORMULA_START = re.compile(rf'(?:^|(?<={_OTHER_SEPARATOR}))(?=[\s"]*[-=+@\uff0d\uff1d\uff0b\uff20])|^(?= *[\t\r])')
 _STYLE = """
 .raytracer{font:15px/1.5 system-ui,sans-serif;color:#1a1a1a;background:#fff;max-width:62rem;margin:auto;padding:1rem}
 .raytracer h1{font-size:1.6rem;margin:.4rem 0}.raytracer h2{font-size:1.15rem;margin:1.8rem 0 .4rem}
@@ -58,14 +63,12 @@ class Table(NamedTuple):
         return f'<div class="table"><table><thead>{line(head, "th")}</thead><tbody>{rows}</tbody></table></div>'
 
     def csv(self) -> str:
-        def inert(cell: Any) -> Any:
-            """A spreadsheet would run text that starts like a formula."""
-            if not isinstance(cell, str) or not cell.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r")):
-                return cell
-            return "'" + cell
-
         written = io.StringIO()
-        csv.writer(written, lineterminator="\n").writerows(map(inert, row) for row in (self.columns, *self.rows))
+        for row in (self.columns, *self.rows):
+            cells = [_FORMULA_START.sub("'", cell) if isinstance(cell, str) else cell for cell in row]
+            may_split = any(isinstance(cell, str) and re.search(_OTHER_SEPARATOR, cell) for cell in cells)
+            quoting = csv.QUOTE_NONNUMERIC if may_split else csv.QUOTE_MINIMAL
+            csv.writer(written, lineterminator="\n", quoting=quoting).writerow(cells)
         return written.getvalue()
 
 

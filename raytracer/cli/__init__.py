@@ -61,8 +61,10 @@ def main(words: Sequence[str] | None = None) -> int:
         report(f"{error.filename}: {error.strerror}" if error.filename else str(error))
         return FAILED
     except KeyboardInterrupt:
-        report("Interrupted.")
-        if words is None:  # as a program: do not wait for threads that are still compiling or building
+        try:
+            report("Interrupted.")
             sys.stdout.flush()
-            os._exit(INTERRUPTED)
+        finally:  # even after another Ctrl-C
+            if words is None:  # as a program: do not wait for threads that are still compiling or building
+                os._exit(INTERRUPTED)
         return INTERRUPTED

@@ -166,17 +166,16 @@ def _render(scene: "Scene", paths: list[Path], arguments: argparse.Namespace, **
         options["checkpoint"] = arguments.checkpoint or paths[0].with_suffix(ENDING)
         options["keep_after"] = 0 if arguments.checkpoint else KEEP_AFTER_SECONDS
     halves: list[Result] = []
-    try:
-        for each in scenes:
-            halves.append(render(each, progress=not arguments.quiet, **options))
-    except Interrupted as stop:
-        if not arguments.watch:
-            with held_interrupts():
+    with held_interrupts():  # until the pictures are saved
+        try:
+            for each in scenes:
+                halves.append(render(each, progress=not arguments.quiet, **options))
+        except Interrupted as stop:
+            if not arguments.watch:
                 _save(_side_by_side([*halves, stop.result]), paths, arguments)
-            advice = " To go on, run the same command with --resume." if "checkpoint" in options else ""
-            report(f"That is the picture so far.{advice}")
-        raise
-    with held_interrupts():
+                advice = " To go on, run the same command with --resume." if "checkpoint" in options else ""
+                report(f"That is the picture so far.{advice}")
+            raise
         is_in_place = _save(_side_by_side(halves), paths, arguments)
     for half in halves:
         if hint := hint_for(half, any(path.suffix.lower() not in FLOAT_ENDINGS for path in paths)):

@@ -2,14 +2,10 @@
 
 import dataclasses
 import hashlib
-import itertools
 import logging
 import os
 import time
-import zipfile
-import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -21,8 +17,8 @@ from brdf import Brdf
 from rayjit.files import replacing
 from raytracer.assets.model import IS_LATER
 from raytracer.errors import InputError
+from raytracer.rendering.checkpoint_files import Summary, is_whole, opened, set_aside, thin_out, with_size
 from raytracer.rendering.film import Film
-from raytracer.rendering.interrupts import held_interrupts
 from raytracer.rendering.light_image import LightImage
 from raytracer.rendering.outdated import change_since_version_2
 from raytracer.rendering.outside import outside_kernels, outside_values
@@ -34,6 +30,7 @@ from raytracer.scene.settings import MAX_LIGHT_SAMPLES, MAX_SAMPLES, Image, Rend
 VERSION = 3
 ENDING = ".checkpoint"
 INTERVAL_SECONDS = 20.0
+LARGE_BYTES = 100e6
 _NUMBERS = ("samples", "step", "shadow_rays", "dropped_samples", "seconds")
 # These change nothing in the sums, so a resumed render may differ in them.
 _FREE: dict[type, set[str]] = {
@@ -42,7 +39,7 @@ _FREE: dict[type, set[str]] = {
     Description: {"sensors", "render", "schema_address"},
 }
 _REMARKS = {"warnings", "notices", "facts"}  # they quote paths, which change when a project is moved
-_DAMAGE = (OSError, ValueError, KeyError, TypeError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
+_READ_OTHERWISE = "either read this scene's files otherwise or was given another scene"
 _log = logging.getLogger("raytracer")
 
 
@@ -53,8 +50,7 @@ def identity(scene: Scene, settings: Render) -> str:
     def digest(thing: Any) -> bytes:
         if isinstance(thing, np.ndarray):
             if id(thing) not in known:
-                content = hashlib.sha256(np.ascontiguousarray(thing).data).digest()
-                known[id(thing)] = f"{thing.dtype.str}{thing.shape}".encode() + content
+                known[id(thing)] = f"{thing.dtype.str}{thing.shape}".encode() + _hash_of_array(thing)
             return known[id(thing)]
         if (parts := _parts(thing)) is None:
             return repr(thing).encode()
@@ -62,6 +58,13 @@ def identity(scene: Scene, settings: Render) -> str:
 
     outside = [*outside_kernels(scene), *outside_values(scene)]
     return digest([scene.description, settings, scene.files.contents(scene.description), *outside]).hex()
+
+
+def _hash_of_array(array: np.ndarray) -> bytes:
+    content = hashlib.sha256()
+    for part in [array] if array.flags.c_contiguous or array.ndim < 3 else array:  # a grey picture is a large view
+        content.update(np.ascontiguousarray(part).data)
+    return content.digest()
 
 
 def _parts(thing: Any) -> Any:
@@ -98,6 +101,8 @@ class Checkpoint:
         self.scene = scene
         self.settings = settings
         self.is_ours = False
+        self._resumed_from: Summary | None = None
+        self._has_yielded = False
         self.due = time.monotonic() + INTERVAL_SECONDS
 
     @cached_property
@@ -106,16 +111,6 @@ class Checkpoint:
 
     def is_due(self) -> bool:
         return time.monotonic() >= self.due
-
-    @contextmanager
-    def _opened(self) -> Iterator[Any]:
-        try:
-            with self.path.open("rb") as file, np.lib.npyio.NpzFile(file) as stored:
-                yield stored
-        except InputError:
-            raise
-        except _DAMAGE as error:
-            raise InputError(f"{self.path}: is damaged, or is no checkpoint ({error})") from None
 
     def restore(self, film: Film) -> None:
         """Fill a blank film from the file. A render that was killed before its first checkpoint starts again."""
@@ -126,13 +121,15 @@ class Checkpoint:
         self.is_ours = True
 
     def _read(self, film: Film) -> None:
-        with self._opened() as stored:
+        with opened(self.path) as stored:
             if (version := int(stored["version"])) > VERSION:
                 raise InputError(f"{self.path}: has format version {version}; upgrade raytracer to resume it")
-            if str(stored["identity"]) != self.identity:
+            is_doubtful = str(stored["identity"]) != self.identity
+            if is_doubtful and not (version < 3 and self._may_be_read_otherwise(stored, film)):
                 raise InputError(f"{self.path}: is the checkpoint of another scene, size, seed or `render` block")
             if stored["layer_count"] != film.layers.shape[1]:
                 raise InputError(f"{self.path}: was made with other `--layers`; resume with the same")
+            self._resumed_from = Summary.of(stored)
             stored = _from_version_1(stored) if version < 2 else stored
             for name, column in _columns(film).items():
                 np.copyto(column, film.listed(stored[name].reshape(film.height, film.width, *column.shape[1:])), "no")
@@ -154,7 +151,7 @@ class Checkpoint:
             and all(each[name].min() >= 0 for each in (film.pixels, film.pilots) for name in ("count", "goal"))
         ):
             raise InputError(f"{self.path}: is damaged: its counts are impossible")
-        if version < 3 and (change := change_since_version_2(self.scene)):
+        if version < 3 and (change := _READ_OTHERWISE if is_doubtful else change_since_version_2(self.scene)):
             film.is_outdated = True
             _log.warning(
                 "%s: was made by an earlier version, which %s. Its picture is given as it was stored, with no new "
@@ -162,6 +159,10 @@ class Checkpoint:
                 self.path,
                 change,
             )
+
+    def _may_be_read_otherwise(self, stored: Any, film: Film) -> bool:
+        """The identity covers what readers make of files, and the versions before format 3 misread many."""
+        return bool(self.scene.files.paths) and stored["pixel_count"].size == len(film.pixels)
 
     def save(self, film: Film, is_finished: bool = False) -> None:
         """A failure is only a warning: the render goes on, and the last checkpoint stays as it was."""
@@ -174,6 +175,7 @@ class Checkpoint:
         entries |= {
             "version": VERSION,
             "identity": self.identity,
+            "name": self.path.name,
             "finished": is_finished,
             "layer_count": film.layers.shape[1],
             "layers": film.shaped(film.layers).reshape(film.layers.shape),
@@ -185,24 +187,36 @@ class Checkpoint:
                 "light_layers": image.layers,
             }
         try:
-            with held_interrupts(), replacing(self.path) as scratch, scratch.open("wb") as file:
-                np.savez(file, **entries)
-                self._set_aside_unfinished_work()
-            self.is_ours = True
+            self._write(entries)
         except OSError as error:
             _log.warning("%s: the checkpoint could not be saved: %s", self.path, error.strerror)
         self.due = time.monotonic() + max(INTERVAL_SECONDS, 50 * (time.monotonic() - started))
 
-    def _set_aside_unfinished_work(self) -> None:
-        """A forgotten `--resume` must not cost a night's render."""
-        if self.is_ours or not self.path.exists():
+    def _write(self, entries: dict[str, Any]) -> None:
+        """Only more work on the same render replaces a file. It is looked at each time, as others may write there."""
+        new = Summary.of(entries)
+        old = Summary.read(self.path)
+        is_same_render = old is not None and (old.render == new.render or old == self._resumed_from)
+        is_surpassed = old is not None and is_same_render and old.work <= new.work
+        if is_same_render and not is_surpassed and is_whole(self.path):
+            if not self._has_yielded:
+                _log.warning("%s: is kept, since it holds more of this render. --resume goes on from it.", self.path)
+            self._has_yielded = True
             return
-        with suppress(InputError), self._opened() as stored:
-            if stored["finished"]:
-                return
-        names = (self.path.with_suffix(f".{number}{self.path.suffix}") for number in itertools.count(1))
-        aside = self.path.rename(next(name for name in names if not name.exists()))
-        _log.warning("An unfinished checkpoint was in the way. It is now %s", aside)
+        aside = None
+        with replacing(self.path) as scratch, scratch.open("wb") as file:
+            np.savez(file, **entries)
+            if not is_surpassed and self.path.exists():
+                aside = set_aside(self.path)
+                _log.warning("Another checkpoint was in the way. It is now %s.", with_size(aside))
+        self.is_ours = True
+        if aside:
+            thin_out(self.path)
+
+    def mention_if_large(self) -> None:
+        with suppress(OSError):
+            if self.path.stat().st_size >= LARGE_BYTES:
+                _log.warning("The checkpoint is %s. Delete it when you want no more samples.", with_size(self.path))
 
 
 def _from_version_1(stored: Any) -> dict[str, Any]:

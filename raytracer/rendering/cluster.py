@@ -17,13 +17,13 @@ import numpy as np
 from rayjit.memory import layout
 from raytracer.errors import InputError
 from raytracer.rendering.caustic_plans import plan_picture
-from raytracer.rendering.interrupts import held_interrupts, interruptibly
+from raytracer.rendering.interrupts import POLL_SECONDS, deliver_interrupts, interruptibly, is_interrupt_pending
 from raytracer.rendering.kernel import load_renderer
 from raytracer.rendering.light_image import Splats
 from raytracer.rendering.outside import outside_kernels
 from raytracer.rendering.preparation import prepare
 from raytracer.rendering.sums import Pilot, Pixel
-from raytracer.rendering.workers import POLL_SECONDS, Counts, Task, Threads, in_order
+from raytracer.rendering.workers import Counts, Task, Threads, in_order
 from raytracer.scene.loading import Scene
 from raytracer.scene.settings import Render
 from raytracer.threads import thread_count
@@ -149,7 +149,7 @@ class ClusterWorkers:
     def _threads(self) -> int:
         with contextlib.suppress(OSError):
             if self.client.status == "running":
-                return sum(self.client.nthreads(callback_timeout=SILENT_SECONDS).values())
+                return sum(interruptibly(lambda: self.client.nthreads(callback_timeout=SILENT_SECONDS)).values())
         raise ConnectionError("cluster: the connection to the scheduler was lost")
 
     def task_count(self, work: float) -> int:
@@ -161,7 +161,7 @@ class ClusterWorkers:
         counts = Counts()
         self.threads = self._threads()
         try:
-            while waiting or running:
+            while (waiting or running) and not is_interrupt_pending():
                 while waiting and len(running) < 3 * max(self.threads, 1):
                     task = waiting.pop()
                     running[self.client.submit(_advance, self.parcel, task, pure=False)] = task
@@ -181,6 +181,7 @@ class ClusterWorkers:
         for future in in_order(start, range(0, len(batches), _BATCHES_PER_TASK), 3 * max(self._threads(), 1)):
             while not future.done():
                 time.sleep(POLL_SECONDS / 10)
+                deliver_interrupts()
                 self._count_threads()
             yield from self._result(future)
 
@@ -197,14 +198,13 @@ class ClusterWorkers:
 
     def _result(self, future: Any) -> Any:
         try:
-            return future.result()
+            return interruptibly(future.result)
         except Exception as error:
             self._threads()  # a lost scheduler is the likelier cause, and has its own message
             raise ConnectionError(f"cluster: a worker failed: {error!r}") from error
 
     def _merge(self, future: Any, task: Task) -> Counts:
         records, layers, counts = self._result(future)
-        with held_interrupts():
-            task.records[:] = records
-            task.layers[:] = layers
+        task.records[:] = records
+        task.layers[:] = layers
         return counts

@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Iterable
 from concurrent import futures
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from raytracer.rendering.caustic_plans import PicturePlan, plan_picture
 from raytracer.rendering.checkpoints import Checkpoint
 from raytracer.rendering.cluster import ClusterWorkers, connected
 from raytracer.rendering.film import Film
-from raytracer.rendering.interrupts import interruptibly
+from raytracer.rendering.interrupts import deliver_interrupts, held_interrupts, interruptibly, is_interrupt_pending
 from raytracer.rendering.kernel import load_renderer
 from raytracer.rendering.light_image import LightImage
 from raytracer.rendering.noise import estimated_noise
@@ -66,8 +67,8 @@ def render(
         saver.restore(film)
 
     if film.is_outdated:
-        return _developed(scene, settings, prepare(scene, threads), film, groups)
-    with connected(cluster, threads) as client:
+        return _developed(scene, settings, interruptibly(lambda: prepare(scene, threads)), film, groups)
+    with connected(cluster, threads) as client, held_interrupts():
         prepared, plan = interruptibly(lambda: _ready(scene, settings, threads, client is None))
         if plan.light_jobs and not film.light_image:
             film.light_image = LightImage.blank(len(film.pixels), film.layers.shape[1])
@@ -76,18 +77,20 @@ def render(
             workers = Threads(plan.camera_jobs, threads, plan.light_jobs)
         else:
             workers = ClusterWorkers(client, scene, settings, aim.first_samples)
+        deliver_interrupts()  # there is nothing to keep yet, and a blank picture should replace none
         bar = Progress(scene.name, film, aim, progress)
         started = time.monotonic()
         earlier = film.seconds
 
         def watch() -> bool:
             bar.update()
-            return saver is not None and saver.is_due()
+            return is_interrupt_pending() or (saver is not None and saver.is_due())
 
         def count_seconds() -> None:
             film.seconds = earlier + time.monotonic() - started
 
         def on_pause() -> None:
+            deliver_interrupts()
             count_seconds()
             if saver and saver.is_due():
                 saver.save(film)
@@ -98,21 +101,25 @@ def render(
                 developing = pool.submit(_developed, scene, settings, prepared, film, groups)
                 if saver and is_kept:
                     saver.save(film, is_finished)
+                    saver.mention_if_large()
             warn_if_dropped(film.dropped_samples)
             return developing.result()
 
         try:
-            Schedule(film, prepared, plan, settings, workers, watch, on_pause).run()
+            with closing(bar):
+                Schedule(film, prepared, plan, settings, workers, watch, on_pause).run()
         except KeyboardInterrupt:
             raise Interrupted(finish()) from None
-        except ConnectionError:
-            count_seconds()
-            if saver:
-                saver.save(film)
+        except (ConnectionError, SystemExit):  # the latter from a program's own handler of a signal
+            finish()
             raise
-        finally:
-            bar.close()
-    return finish(bool(saver and saver.is_ours) or time.monotonic() - started >= keep_after, is_finished=True)
+        is_long = time.monotonic() - started >= keep_after
+        result = finish(bool(saver and saver.is_ours) or is_long or is_interrupt_pending(), is_finished=True)
+        try:
+            deliver_interrupts()
+        except KeyboardInterrupt:
+            raise Interrupted(result) from None
+    return result
 
 
 def _ready(scene: Scene, settings: Render, threads: int, runs_here: bool) -> tuple[Prepared, PicturePlan]:

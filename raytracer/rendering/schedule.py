@@ -15,7 +15,6 @@ import numpy as np
 from raytracer.rendering import planning
 from raytracer.rendering.caustic_plans import PicturePlan
 from raytracer.rendering.film import Film
-from raytracer.rendering.interrupts import held_interrupts
 from raytracer.rendering.noise import estimated_noise
 from raytracer.rendering.order import block_for
 from raytracer.rendering.preparation import Prepared
@@ -61,7 +60,7 @@ class Schedule:
     settings: Render
     workers: Workers
     watch: Callable[[], bool]  # called a few times a second; true asks for a pause
-    on_pause: Callable[[], None]
+    on_pause: Callable[[], None]  # called while the film is whole; it may raise, to stop the render
     started: float = field(default_factory=time.monotonic)
 
     def run(self) -> None:
@@ -73,9 +72,8 @@ class Schedule:
                     return
                 film.samples = samples
                 film.step = 0
-            with held_interrupts():
-                self._set_goals()
-                film.step += 1
+            self._set_goals()
+            film.step += 1
 
     @property
     def is_adaptive(self) -> bool:
@@ -147,9 +145,8 @@ class Schedule:
         batches = range(first + image.batches, first + 2 * math.ceil(paths / (2 * image.batch_size)))
         with closing(self.workers.trace_light(batches)) as traced:
             for splats in traced:
-                with held_interrupts():
-                    image.add(splats.records)
-                    film.dropped_samples += splats.dropped_samples
+                image.add(splats.records)
+                film.dropped_samples += splats.dropped_samples
                 if self.watch():
                     self.on_pause()
                 if self._is_late(aim):

@@ -10,12 +10,12 @@ import numpy as np
 
 from rayjit.memory import Memory, layout, records
 from rayjit.runtime import address_of
+from raytracer.rendering.interrupts import POLL_SECONDS
 from raytracer.rendering.kernel import Job, Workspace, renderer
 from raytracer.rendering.light_image import LightTracer, Splats
 from raytracer.rendering.sums import Pilot
 from raytracer.shading.setup import Tally
 
-POLL_SECONDS = 0.1
 _TASKS_PER_WORKER = 12
 _idle_spaces: list[np.ndarray] = []  # kept, since first touching their pages is slow
 

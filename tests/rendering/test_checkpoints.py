@@ -15,19 +15,10 @@ from PIL import Image
 from scene.specimen import LAMP, WEDGE, write_specimen, write_table
 
 import raytracer
-from raytracer.rendering import schedule
+from raytracer.rendering import checkpoint_files, checkpoints, schedule, workers
 from raytracer.rendering.checkpoints import VERSION, identity
-from raytracer.rendering.interrupts import held_interrupts
 from raytracer.rendering.light_image import LightImage
 from raytracer.rendering.workers import Executor, Threads
-
-
-@pytest.fixture(autouse=True)
-def ctrl_c_works():
-    """A background job inherits it ignored."""
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
-    signal.signal(signal.SIGINT, previous)
 
 
 def render_until(task_number, scene, **options):
@@ -44,6 +35,7 @@ def render_until(task_number, scene, **options):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Executor, "__call__", counted)
+        patch.setattr(workers, "POLL_SECONDS", 0.002)
         try:
             result = raytracer.render(scene, threads=1, **options)
         except raytracer.Interrupted as stop:
@@ -175,13 +167,69 @@ def test_a_newer_or_impossible_checkpoint_is_refused(small_scene, checkpoint, en
         raytracer.render(small_scene, samples=2, checkpoint=checkpoint, resume=True)
 
 
-def test_a_forgotten_resume_sets_unfinished_work_aside(small_scene, checkpoint):
-    render_until(3, small_scene, samples=32, checkpoint=checkpoint)
-    unfinished = checkpoint.read_bytes()
+def names_beside(checkpoint):
+    return sorted(path.name for path in checkpoint.parent.iterdir())
+
+
+@pytest.mark.parametrize("last_task", [None, 20], ids=["finished", "unfinished"])
+def test_a_checkpoint_is_replaced_only_by_more_work(small_scene, checkpoint, caplog, last_task):
+    render_until(last_task, small_scene, samples=32, checkpoint=checkpoint)
+    saved = checkpoint.read_bytes()
+    raytracer.render(small_scene, samples=2, checkpoint=checkpoint)
+    render_until(2, small_scene, samples=64, checkpoint=checkpoint)
+    assert checkpoint.read_bytes() == saved and "holds more of this render" in caplog.text
+    raytracer.render(small_scene, samples=64, checkpoint=checkpoint)
+    with np.load(checkpoint) as stored:
+        assert stored["samples"] == 64
+    assert names_beside(checkpoint) == ["a.checkpoint"]
+
+
+@pytest.mark.parametrize(("other", "is_damaged"), [({"seed": 1}, False), ({"layers": "depth"}, False), ({}, True)])
+def test_any_other_checkpoint_is_set_aside(small_scene, checkpoint, caplog, other, is_damaged):
+    raytracer.render(small_scene, samples=4, checkpoint=checkpoint, **other)
+    saved = bytearray(checkpoint.read_bytes())
+    saved[saved.index(b"pixel_total") + 1000] ^= is_damaged
+    checkpoint.write_bytes(saved)
     for _ in range(2):
         raytracer.render(small_scene, samples=2, checkpoint=checkpoint)
-    assert sorted(path.name for path in checkpoint.parent.iterdir()) == ["a.1.checkpoint", "a.checkpoint"]
-    assert checkpoint.with_name("a.1.checkpoint").read_bytes() == unfinished
+    assert names_beside(checkpoint) == ["a.1.checkpoint", "a.checkpoint"]
+    assert checkpoint.with_name("a.1.checkpoint").read_bytes() == saved
+    assert f"a.1.checkpoint ({len(saved) / 1000:.1f} kB)" in caplog.text
+
+
+def test_so_is_one_that_another_process_saves_meanwhile(small_scene, checkpoint, monkeypatch):
+    raytracer.render(small_scene, samples=2, checkpoint=checkpoint)
+    run = schedule.Schedule.run
+
+    def run_beside_another(self):
+        monkeypatch.undo()
+        run(self)
+        checkpoint.write_bytes(b"another's")
+
+    monkeypatch.setattr(schedule.Schedule, "run", run_beside_another)
+    raytracer.render(small_scene, samples=4, checkpoint=checkpoint, resume=True)
+    assert checkpoint.with_name("a.1.checkpoint").read_bytes() == b"another's"
+
+
+@pytest.mark.parametrize(("cheap_seconds", "kept"), [(np.inf, [1, 3, 6, 7, 8]), (0, range(1, 9))])
+def test_many_edits_keep_the_newest_the_largest_the_costly_and_the_users_own(
+    small_scene, checkpoint, monkeypatch, cheap_seconds, kept
+):
+    monkeypatch.setattr(checkpoint_files, "CHEAP_SECONDS", cheap_seconds)
+    raytracer.render(small_scene, samples=1, checkpoint=checkpoint.with_name("a.1.checkpoint"))
+    for seed in range(2, 10):
+        raytracer.render(small_scene, samples=8 if seed == 3 else 1, seed=seed, checkpoint=checkpoint)
+    assert names_beside(checkpoint) == [*(f"a.{number}.checkpoint" for number in kept), "a.checkpoint"]
+    again = raytracer.render(small_scene, samples=1, seed=3, checkpoint=checkpoint.with_stem("a.3"), resume=True)
+    assert again.samples > 7
+
+
+def test_a_large_checkpoint_is_named_with_its_size(small_scene, checkpoint, monkeypatch, caplog):
+    raytracer.render(small_scene, samples=1, checkpoint=checkpoint)
+    assert not caplog.text
+    monkeypatch.setattr(checkpoints, "LARGE_BYTES", 100_000)
+    raytracer.render(small_scene, samples=1, checkpoint=checkpoint)
+    assert f"{checkpoint} ({checkpoint.stat().st_size / 1000:.1f} kB)" in caplog.text
 
 
 def identity_of(path):
@@ -217,11 +265,3 @@ def test_identity_changes_with_every_file(tmp_path):
         edit()
         seen.add(identity_of(path))
     assert len(seen) == len(edits)
-
-
-def test_a_held_interrupt_arrives_after_the_block():
-    steps = []
-    with pytest.raises(KeyboardInterrupt), held_interrupts():
-        signal.raise_signal(signal.SIGINT)
-        steps.append("finished")
-    assert steps == ["finished"]
