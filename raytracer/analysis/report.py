@@ -10,9 +10,9 @@ from html import escape
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from rayjit.files import replacing
+from raytracer.assets.outputs import writing_folder
 from raytracer.assets.reading import printable
-from raytracer.errors import InputError
+from raytracer.rendering.interrupts import held_interrupts
 
 MAX_ROWS_SHOWN = 200
 # A spreadsheet runs a cell that starts like a formula. One that expects another separator than the comma misses our
@@ -121,6 +121,11 @@ class Report:
         """Any other files, by name."""
         return {}
 
+    def sources(self) -> set[Path]:
+        """The files that its scenes read, which `save` must not replace."""
+        scene = getattr(self, "scene", None)
+        return scene.files.sources if scene else set()
+
     def __str__(self) -> str:
         blocks = []
         for section in self.sections():
@@ -165,14 +170,12 @@ class Report:
         )
 
     def save(self, folder: str | Path) -> Path:
-        """Write the page, the plots (PNG and PDF) and the CSV files. Returns the page's path."""
+        """Write the page, the plots (PNG and PDF) and the CSV files, or else none of them. Returns the page's path."""
         files = self._files | {f"{name}.csv": table.csv().encode() for name, table in self.tables().items()}
-        try:
-            for name, content in (files | {"report.html": self.html().encode()}).items():
-                with replacing(Path(folder, name)) as scratch:
-                    scratch.write_bytes(content)
-        except OSError as error:
-            raise InputError(f"{folder}: cannot be written: {error.strerror}") from None
+        files["report.html"] = self.html().encode()
+        with held_interrupts(), writing_folder(Path(folder), list(files), self.sources()) as scratches:
+            for name, content in files.items():
+                scratches[name].write_bytes(content)
         return Path(folder, "report.html")
 
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from rayjit.files import LockedError, replacing
 from raytracer.assets.images import is_complete, linear_to_srgb
+from raytracer.assets.outputs import TakenError
 from raytracer.errors import InputError
 
 Exposure = float | Literal["auto"]
@@ -24,10 +25,6 @@ ENDINGS = (*_DEPTHS, *FLOAT_ENDINGS)
 
 _LUMINANCE = np.array([0.2126, 0.7152, 0.0722])
 _LARGEST_JPEG_SIDE = 65500
-
-
-class LockedPictureError(InputError):
-    """Another program holds the file, so the picture can still be saved under another name."""
 
 
 def check_writable(path: str | Path) -> None:
@@ -131,7 +128,7 @@ def _ending(path: Path) -> str:
 
 
 def _unwritable(path: str | Path, error: Exception) -> InputError:
-    kind = LockedPictureError if isinstance(error, LockedError) else InputError
+    kind = TakenError if isinstance(error, LockedError) else InputError
     return kind(f"{path}: cannot be written: {getattr(error, 'strerror', None) or error}")
 
 

@@ -1,21 +1,26 @@
 """Bake a scene: a light map for each object, and a scene that uses them."""
 
+import logging
 import os
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from rayjit.files import replacing
 from raytracer.assets.image_output import check_writable, save_image
+from raytracer.assets.outputs import TakenError, check_replaces_none, save_in_spare_folder, writing_folder
+from raytracer.assets.reading import real_path
 from raytracer.baking.layouts import charts_of, lay_out
 from raytracer.baking.survey import Survey
 from raytracer.baking.texels import SPOTS, fill
 from raytracer.errors import InputError, gathering_dropped
 from raytracer.geometry.pieces import material_kind, pieces_of
 from raytracer.geometry.sections import Piece
+from raytracer.rendering.interrupts import held_interrupts
 from raytracer.rendering.layers import file_words
 from raytracer.rendering.probes import estimate
 from raytracer.scene.loading import Scene, as_scene, load_scene
@@ -40,6 +45,7 @@ class Baked:
     maps: dict[str, Path]  # by the objects' names
     left_live: dict[str, str]  # the objects that got no map, and why
     seconds: float
+    is_spare: bool = False  # a locked file kept it from the folder that was asked for
 
     def __repr__(self) -> str:
         return f"{self.path}: {len(self.maps)} light map{'s' * (len(self.maps) != 1)}, {self.seconds:.1f} s"
@@ -59,7 +65,8 @@ def bake(
     """Write a light map for each object into `folder` (default renders/NAME-baked), with a scene that uses them.
 
     `resolution` is the longer side of every map; by default each has about as much detail as the camera sees of it.
-    `samples` counts paths a texel. Files that exist already are replaced only with `overwrite`.
+    `samples` counts paths a texel. Files that exist already are replaced only with `overwrite`. If one of them is
+    locked, the bake goes into a spare folder within `folder`.
     """
     from tqdm.auto import tqdm
 
@@ -83,14 +90,15 @@ def bake(
         raise InputError(f"{scene.source}: there is nothing to bake: {causes or 'it has no objects'}")
 
     folder = Path(f"renders/{scene.name}-baked" if folder is None else folder)
-    path = folder / f"{scene.name}.yaml"
     words = file_words(names)
-    maps = {owner: folder / f"{words[names[owner]]}.light.exr" for owner in owners}
-    for target in (path, *maps.values(), *(each.with_suffix(".npy") for each in maps.values())):
+    maps = {owner: f"{words[names[owner]]}.light.exr" for owner in owners}
+    targets = [folder / name for name in (f"{scene.name}.yaml", *maps.values(), *map(_coordinates_name, maps.values()))]
+    check_replaces_none(targets, _sources_to_keep(scene, folder))
+    for target in targets:
         if target.exists() and not overwrite:
             raise InputError(f"{target}: exists already; choose another folder, or give --overwrite")
-    for target in maps.values():
-        check_writable(target)
+    for name in maps.values():
+        check_writable(folder / name)
 
     seeds = np.random.default_rng(settings.seed)
 
@@ -109,18 +117,48 @@ def bake(
             results[owner] = fill(survey, layout, measure, bar.update), layout.coordinates, layout.keys
 
     # Nothing is written before all is baked, so that an interruption leaves an older bake whole.
+    write = partial(_write, scene, maps, results)
+    with held_interrupts():
+        try:
+            path = write(folder)
+        except TakenError as error:
+            path = save_in_spare_folder(write, folder)
+            logging.getLogger("raytracer").warning("%s\nThe bake is kept in %s instead.", error, path.parent)
+    left_live = {names[owner]: reason for owner, reason in reasons if reason and owner not in maps}
+    paths = {names[owner]: path.with_name(name) for owner, name in maps.items()}
+    return Baked(load_scene(path), path, paths, left_live, time.monotonic() - started, path.parent != folder)
+
+
+def _coordinates_name(map_name: str) -> str:
+    return f"{map_name.removesuffix('.exr')}.npy"
+
+
+def _sources_to_keep(scene: Scene, folder: Path) -> set[Path]:
+    """An earlier bake in that folder may be baked afresh, which replaces its maps and its scene."""
+    maps = [thing.light_map for thing in scene.description.objects if thing.light_map]
+    paths = {scene.files.paths[name] for each in maps for name in (each.file, each.coordinates) if name}
+    earlier = {path for path in paths if path.parent == real_path(folder) and path.stem.endswith(".light")}
+    return scene.files.sources - {*earlier, scene.files.scene_file} if earlier else scene.files.sources
+
+
+def _write(scene: Scene, maps: dict[int, str], results: dict[int, Any], folder: Path) -> Path:
+    """Returns the path of the new scene."""
     data = {fold(key): value for key, value in scene.data.items()}
     data["objects"] = [{k: v for k, v in thing.items() if fold(k) != "light_map"} for thing in data["objects"]]
+    writers: dict[str, Callable[[Path], None]] = {}
     for owner, (image, coordinates, keys) in results.items():
-        save_image(maps[owner], image)
-        data["objects"][owner]["light_map"] = entry = {"file": str(maps[owner].resolve()), **keys}
+        writers[maps[owner]] = partial(save_image, radiance=image)
+        data["objects"][owner]["light_map"] = entry = {"file": str(real_path(folder / maps[owner])), **keys}
         if coordinates is not None:
-            entry["coordinates"] = str(maps[owner].with_suffix(".npy").resolve())
-            with replacing(entry["coordinates"]) as scratch:
-                np.save(scratch, coordinates.astype(np.float32))
-    write_scene(data, scene.files.folder, path, replace=overwrite)
-    left_live = {names[owner]: reason for owner, reason in reasons if reason and owner not in maps}
-    return Baked(load_scene(path), path, {names[o]: maps[o] for o in owners}, left_live, time.monotonic() - started)
+            name = _coordinates_name(maps[owner])
+            entry["coordinates"] = str(real_path(folder / name))
+            writers[name] = partial(np.save, arr=coordinates.astype(np.float32))
+    path = folder / f"{scene.name}.yaml"
+    writers[path.name] = partial(write_scene, data, scene.files.folder)
+    with writing_folder(folder, list(writers), _sources_to_keep(scene, folder)) as scratches:
+        for name, write in writers.items():
+            write(scratches[name])
+    return path
 
 
 def _reason_to_stay_live(piece: Piece, palette: Palette) -> str | None:

@@ -9,6 +9,7 @@ from typing import Any
 from raytracer.cli import options
 from raytracer.errors import InputError
 
+UNWRITTEN = 2  # the exit status when an output is not where it was asked for
 UNDECIDED = 3  # the exit status of a test that lacks the power for a verdict
 
 
@@ -85,7 +86,7 @@ def add_parsers(commands: Any) -> None:
         "--line",
         type=_line,
         metavar="'[FROM],[TO]'",
-        help="the profile's ends, then its normal if that is not [0,1,0] "
+        help="the profile's ends, then its normal if that is not up "
         "(default: the first line of sensors, or else across the largest shadow)",
     )
     options.add_cluster_argument(parser)
@@ -157,13 +158,41 @@ def _line(text: str) -> Any:
     are_vectors = all(isinstance(v, list) and len(v) == 3 and {*map(type, v)} <= {int, float} for v in vectors)
     if len(vectors) not in (2, 3) or not are_vectors:
         raise argparse.ArgumentTypeError(f"must be written like '[-1,0,0],[1,0,0]', not {text!r}")
-    return (*vectors, [0, 1, 0])[:3]
+    return tuple(vectors)
 
 
-def _finish(report: Any, folder: Path) -> int:
+def _folder(arguments: argparse.Namespace, default_name: str) -> Path:
+    """Checked before the work starts."""
+    from raytracer.assets.image_output import check_writable
+
+    folder = arguments.output or Path("renders", default_name)
+    try:
+        check_writable(folder / "plot.png")
+    except InputError as error:
+        raise InputError(str(error).replace(str(folder / "plot.png"), str(folder), 1)) from None
+    return folder
+
+
+def _save(report: Any, folder: Path) -> tuple[Path, bool]:
+    """The page, and whether it is where it was asked for."""
+    from raytracer.assets.outputs import TakenError, save_in_spare_folder
+
+    try:
+        return report.save(folder), True
+    except TakenError as error:
+        options.report(str(error))
+        page = save_in_spare_folder(report.save, folder)
+        options.report(f"The report is kept in {page.parent} instead.")
+        return page, False
+
+
+def _finish(report: Any, folder: Path, status: int | None = None) -> int:
     print(report, flush=True)
-    print(f"Report: {report.save(folder)}")
-    return int(report.passed is False)
+    page, is_in_place = _save(report, folder)
+    print(f"Report: {page}")
+    if not is_in_place:
+        return UNWRITTEN
+    return int(report.passed is False) if status is None else status
 
 
 def _measure(arguments: argparse.Namespace) -> int:
@@ -177,10 +206,10 @@ def _measure(arguments: argparse.Namespace) -> int:
     if arguments.json or arguments.csv:
         print(result.to_json() if arguments.json else result.tables()["sensors"].csv(), end="")
         options.report("\n".join([*result.notes, result.headline()]))
-        if arguments.output:
-            result.save(arguments.output)
+        if arguments.output and not _save(result, arguments.output)[1]:
+            return UNWRITTEN
     elif arguments.output or result.plots():
-        _finish(result, arguments.output or Path("renders", f"{scene.name}-measure"))
+        return _finish(result, arguments.output or Path("renders", f"{scene.name}-measure"), status=0)
     else:
         print(result)
     return 0
@@ -191,9 +220,9 @@ def _converge(arguments: argparse.Namespace) -> int:
 
     scene = options.scene_from(arguments)
     chosen = {key: getattr(arguments, key) for key in ("light", "max_samples", "replicates", "threads")}
+    folder = _folder(arguments, f"{scene.name}-converge")
     result = converge(scene, pixels=arguments.pixel, **chosen)
-    status = _finish(result, arguments.output or Path("renders", f"{scene.name}-converge"))
-    return UNDECIDED if result.passed is None else status
+    return _finish(result, folder, UNDECIDED if result.passed is None else None)
 
 
 def _study(arguments: argparse.Namespace) -> int:
@@ -209,12 +238,13 @@ def _study(arguments: argparse.Namespace) -> int:
         varied[key] = _listed(values, f"--vary {key}")
     scene = options.scene_from(arguments)
     chosen = {key: getattr(arguments, key) for key in ("size", "samples", "light", "line", "threads", "cluster")}
-    result = study(scene, varied, progress=True, **chosen)
-    return _finish(result, arguments.output or Path("renders", f"{scene.name}-study"))
+    folder = _folder(arguments, f"{scene.name}-study")
+    return _finish(study(scene, varied, progress=True, **chosen), folder)
 
 
 def _validate(arguments: argparse.Namespace) -> int:
     from raytracer.analysis.validation import validate
 
+    folder = _folder(arguments, "validate")
     result = validate(arguments.suites, seed=arguments.seed, threads=arguments.threads, progress=True)
-    return _finish(result, arguments.output or Path("renders", "validate"))
+    return _finish(result, folder)

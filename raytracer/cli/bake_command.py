@@ -27,4 +27,4 @@ def run(arguments: argparse.Namespace) -> int:
     for name, reason in baked.left_live.items():
         report(f"notice: {name} is not baked: {reason}")
     print(baked)
-    return 0
+    return 2 if baked.is_spare else 0

@@ -14,10 +14,12 @@ def report(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
-def add_set_argument(parser: argparse.ArgumentParser) -> None:
+def add_loading_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--set", action="append", default=[], metavar="KEY=VALUE", help="change a value, as in lights.key.size=[2,2]"
     )
+    parser.add_argument("--up", type=str.lower, choices=["y", "z"], help="the axis that is up in a bare model")
+    parser.add_argument("--confine-to", metavar="FOLDER", help="read no scene, model or other file outside this folder")
 
 
 def add_scene_arguments(parser: argparse.ArgumentParser, several: bool = False) -> None:
@@ -25,7 +27,7 @@ def add_scene_arguments(parser: argparse.ArgumentParser, several: bool = False) 
         parser.add_argument("scenes", nargs="+", metavar="SCENE", help="a scene file, or a model to show in a studio")
     else:
         parser.add_argument("scene", metavar="SCENE", help="a scene file")
-    add_set_argument(parser)
+    add_loading_arguments(parser)
     parser.add_argument("--bounces", metavar="N", help="of indirect light, or `unlimited`")
     parser.add_argument("--seed", type=int, help="the same seed gives the same result")
     parser.add_argument("--threads", type=int, help="default: all cores")
@@ -54,11 +56,11 @@ def changes_from(arguments: argparse.Namespace) -> dict[str, Any]:
     return changes if getattr(arguments, "seed", None) is None else changes | {"render.seed": arguments.seed}
 
 
-def open_scene(file: str, changes: dict[str, Any]) -> "Scene":
+def open_scene(file: str, changes: dict[str, Any], arguments: argparse.Namespace) -> "Scene":
     from raytracer.cli.trial import try_outside_kinds
     from raytracer.scene.loading import load_scene
 
-    scene = load_scene(file, changes)
+    scene = load_scene(file, changes, up=arguments.up, confine_to=arguments.confine_to)
     try_outside_kinds(scene)
     for notice in scene.notices:
         report(f"notice: {notice}")
@@ -66,4 +68,4 @@ def open_scene(file: str, changes: dict[str, Any]) -> "Scene":
 
 
 def scene_from(arguments: argparse.Namespace) -> "Scene":
-    return open_scene(arguments.scene, changes_from(arguments))
+    return open_scene(arguments.scene, changes_from(arguments), arguments)

@@ -3,8 +3,8 @@
 import argparse
 import re
 import time
-from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 
 KEEP_AFTER_SECONDS = 10
 PREVIEW_SECONDS, PREVIEW_NOISE = 1.0, 0.01
-SPARE_NAMES = 9  # for a picture whose file is locked; a viewer may hold the first spares too
 _STOPS = ("samples", "noise", "time")
 _KEYS = {"exposure": "image.exposure", "tonemap": "image.tonemap"}
 
@@ -88,25 +87,29 @@ def _outputs(arguments: argparse.Namespace) -> list[list[Path]]:
 
     patterns = arguments.output or ["renders/{name}.png"]
     outputs = [[Path(each.replace("{name}", Path(file).stem)) for each in patterns] for file in arguments.scenes]
-    seen = set()
     for path in (path for paths in outputs for path in paths):
         check_writable(path)
         if arguments.bits == 16 and path.suffix.lower() in (".jpg", ".jpeg"):
             raise InputError(f"{path}: a JPEG has 8 bits; use PNG or TIFF for 16")
-        if path.resolve() in seen:
-            raise InputError(
-                f"{path}: two pictures would go there; put {{name}} in -o, and give the scenes different names"
-            )
-        seen.add(path.resolve())
     return outputs
 
 
-def _check_reads_none(scene: "Scene", paths: list[Path], has_layers: bool) -> None:
-    for path in map(Path.resolve, paths):
-        for read in scene.files.paths.values():
-            could_be_layer = read.suffix == path.suffix and read.with_name(read.stem).with_suffix(path.suffix) == path
-            if read == path or (has_layers and could_be_layer):
-                raise InputError(f"{read}: the scene reads this file; choose another output")
+def _check_nothing_is_lost(scenes: list["Scene"], outputs: list[list[Path]], arguments: argparse.Namespace) -> None:
+    """No picture or layer may replace another, or a file that any of the scenes reads."""
+    from raytracer.assets.outputs import check_replaces_none
+    from raytracer.rendering.images import layer_names
+    from raytracer.rendering.result import picture_paths
+
+    targets: dict[Path, Path] = {}
+    for scene, paths in zip(scenes, outputs, strict=True):
+        names = layer_names(scene, arguments.layers)
+        for target in (each for path in paths for each in picture_paths(path, names)):
+            if target.resolve() in targets:
+                raise InputError(
+                    f"{target}: two pictures would go there; put {{name}} in -o, and give the scenes different names"
+                )
+            targets[target.resolve()] = target
+    check_replaces_none(targets.values(), (source for scene in scenes for source in scene.files.sources))
 
 
 def _write_scene(scene: "Scene", arguments: argparse.Namespace) -> None:
@@ -129,10 +132,10 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError("--watch makes previews, and takes no --resume, --checkpoint or --write-scene")
     if arguments.watch:
         return _watch(arguments, changes, _outputs(arguments)[0])
-    scenes = [open_scene(file, changes) for file in arguments.scenes]
+    scenes = [open_scene(file, changes, arguments) for file in arguments.scenes]
     outputs = _outputs(arguments)
-    for scene, paths in zip(scenes, outputs, strict=True):
-        _check_reads_none(scene, paths, bool(arguments.layers))
+    _check_nothing_is_lost(scenes, outputs, arguments)
+    for scene in scenes:
         scene.settings(**{key: getattr(arguments, key) for key in _STOPS})
     if arguments.write_scene:
         _write_scene(scenes[0], arguments)
@@ -185,14 +188,14 @@ def _render(scene: "Scene", paths: list[Path], arguments: argparse.Namespace, **
 
 def _save(result: "Result", paths: list[Path], arguments: argparse.Namespace) -> bool:
     """False if a picture had to be saved under a spare name."""
-    from raytracer.assets.image_output import LockedPictureError
+    from raytracer.assets.outputs import TakenError
 
     written = []
     is_in_place = True
     for path in paths:
         try:
             written += result.save(path, bits=arguments.bits)
-        except LockedPictureError as error:
+        except TakenError as error:
             report(str(error))
             spares = _save_beside(result, path, arguments)
             report(f"The picture is kept as {spares[0]} instead.")
@@ -203,14 +206,10 @@ def _save(result: "Result", paths: list[Path], arguments: argparse.Namespace) ->
 
 
 def _save_beside(result: "Result", path: Path, arguments: argparse.Namespace) -> list[Path]:
-    """Under the first spare name that is not locked, so that watching does not fill the folder."""
-    from raytracer.assets.image_output import LockedPictureError
+    from raytracer.assets.outputs import save_as_spare
 
-    spares = [path.with_stem(f"{path.stem}-while-locked-{number}") for number in range(1, SPARE_NAMES + 1)]
-    for spare in spares[:-1]:
-        with suppress(LockedPictureError):
-            return result.save(spare, bits=arguments.bits)
-    return result.save(spares[-1], bits=arguments.bits)
+    save = partial(result.save, bits=arguments.bits)
+    return save_as_spare(save, lambda number: path.with_stem(f"{path.stem}-while-locked-{number}"))
 
 
 def _side_by_side(halves: list["Result"]) -> "Result":
@@ -232,26 +231,31 @@ def _watch(arguments: argparse.Namespace, changes: dict[str, Any], paths: list[P
     file = Path(arguments.scenes[0])
     if not file.is_file():
         raise InputError(f"{file}: no such file")
+    from raytracer.assets.reading import observed
     from raytracer.rendering.cluster import connected
 
     is_set = any(getattr(arguments, key) is not None for key in _STOPS)
     quick = {} if is_set else {"time": PREVIEW_SECONDS, "noise": PREVIEW_NOISE}
 
-    def stamp(path: Path) -> int:
+    def stamp(path: Path) -> tuple[int, int] | None:
         try:
-            return path.stat().st_mtime_ns
-        except OSError:  # an editor may remove a file for a moment as it saves
-            return 0
+            status = path.stat()
+        except OSError:  # it is yet to be made, or an editor has removed it for a moment as it saves
+            return None
+        return status.st_mtime_ns, status.st_size
 
-    stamps = {file: 0}
+    stamps = {file: stamp(file)}
     with connected(arguments.cluster, arguments.threads) as client:
         report(f"Watching {file}; Ctrl-C stops.")
         while True:
-            stamps = {path: stamp(path) for path in stamps}
+            earlier = {path: stamp(path) for path in stamps}
             try:
-                scene = open_scene(str(file), changes)
-                stamps = {path: stamps.get(path) or stamp(path) for path in (file, *scene.files.paths.values())}
-                _check_reads_none(scene, paths, bool(arguments.layers))
+                with observed() as asked:
+                    try:
+                        scene = open_scene(str(file), changes, arguments)
+                    finally:  # after a mistake too, which may be in any of them
+                        stamps = {path: earlier.get(path, stamp(path)) for path in (file, *asked)}
+                _check_nothing_is_lost([scene], [paths], arguments)
                 _render(scene, paths, arguments, cluster=client, **quick)
             except InputError as error:
                 report(str(error))

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from raytracer.cli.options import add_set_argument, changes_from, open_scene, report
+from raytracer.cli.options import add_loading_arguments, changes_from, open_scene, report
 from raytracer.errors import InputError
 
 
@@ -20,7 +20,7 @@ def add_parsers(commands: Any) -> None:
 
     check = command("check", "find every mistake in scenes, without rendering", _check)
     check.add_argument("scenes", nargs="+", metavar="SCENE")
-    add_set_argument(check)
+    add_loading_arguments(check)
 
     command("schema", "print the scene format's JSON Schema, for editors", _schema)
 
@@ -40,7 +40,7 @@ def _check(arguments: argparse.Namespace) -> int:
     changes = changes_from(arguments)
     for file in arguments.scenes:
         try:
-            description = open_scene(file, changes).description
+            description = open_scene(file, changes, arguments).description
         except InputError as error:
             report(str(error))
             status = 2

@@ -16,6 +16,7 @@ from pydantic import BaseModel
 from brdf import Brdf
 from rayjit.files import replacing
 from raytracer.assets.model import IS_LATER
+from raytracer.assets.outputs import check_replaces_none
 from raytracer.errors import InputError
 from raytracer.rendering.checkpoint_files import Summary, is_whole, opened, set_aside, thin_out, with_size
 from raytracer.rendering.film import Film
@@ -38,7 +39,8 @@ _FREE: dict[type, set[str]] = {
     Image: {"exposure", "tonemap"},
     Description: {"sensors", "render", "schema_address"},
 }
-_REMARKS = {"warnings", "notices", "facts"}  # they quote paths, which change when a project is moved
+# Remarks quote paths, which change when a project is moved. Lenses count only once a studio has copied them.
+_LEFT_OUT = {"warnings", "notices", "facts", "lenses"}
 _READ_OTHERWISE = "either read this scene's files otherwise or was given another scene"
 _log = logging.getLogger("raytracer")
 
@@ -77,7 +79,7 @@ def _parts(thing: Any) -> Any:
         return sorted((key, value) for key, value in thing if key not in free and value != fields[key].default)
     if isinstance(thing, Brdf) or dataclasses.is_dataclass(thing):
         derived = {name for name in vars(thing) if isinstance(getattr(type(thing), name, None), cached_property)}
-        names = vars(thing).keys() - _REMARKS - derived - _unused_later_fields(thing)
+        names = vars(thing).keys() - _LEFT_OUT - derived - _unused_later_fields(thing)
         return [(name, getattr(thing, name)) for name in sorted(names)]
     if isinstance(thing, dict):
         return sorted(thing.items())
@@ -97,6 +99,7 @@ class Checkpoint:
         folder = next(parent for parent in path.absolute().parents if os.path.exists(parent))
         if os.path.isdir(path) or not (folder.is_dir() and os.access(folder, os.W_OK)):
             raise InputError(f"{path}: cannot be written; choose another place for the checkpoint")
+        check_replaces_none([path], scene.files.sources)
         self.path = path
         self.scene = scene
         self.settings = settings

@@ -122,6 +122,13 @@ def render(
     return result
 
 
+def layer_names(scene: Scene, layers: str | Iterable[str]) -> list[str]:
+    """The keys of the `Result.layers` that a render would give."""
+    groups = extra.checked(layers, scene.description)
+    one_pixel = Film.blank(1, 1, extra.layer_count(groups, scene.description), has_groups=False)
+    return list(extra.developed(one_pixel, groups, scene.description))
+
+
 def _ready(scene: Scene, settings: Render, threads: int, runs_here: bool) -> tuple[Prepared, PicturePlan]:
     prepared = prepare(scene, threads)
     if runs_here:

@@ -1,6 +1,7 @@
 """What a render returns."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -8,6 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from raytracer.assets.image_output import FLOAT_ENDINGS, auto_exposure, png_bytes, save_image, to_display
+from raytracer.assets.outputs import check_replaces_none
 from raytracer.rendering import layers
 from raytracer.scene.loading import Scene
 
@@ -47,18 +49,20 @@ class Result:
         tonemap: Literal["none", "filmic"] | None = None,
         bits: Literal[8, 16] | None = None,
     ) -> list[Path]:
-        """Write the picture in the format of the ending, and each layer beside it as NAME.LAYER.ENDING."""
-        paths = [Path(path)]
+        """Write the picture in the format of the ending, and each layer beside it as NAME.LAYER.ENDING.
+
+        A file that the scene reads is never replaced.
+        """
+        paths = picture_paths(Path(path), self.layers)
+        check_replaces_none(paths, self.scene.files.sources)
         look = self._look(exposure, tonemap)
         save_image(paths[0], self.radiance, bits=bits, **look)
-        for name, word in layers.file_words(self.layers).items():
-            paths.append(paths[0].with_suffix(f".{word}{paths[0].suffix}"))
-            image = self.layers[name]
-            if paths[0].suffix.lower() not in FLOAT_ENDINGS and (data := layers.for_display(name, image)) is not None:
-                save_image(paths[-1], data, bits=bits, encode_srgb=False)
+        for target, (name, image) in zip(paths[1:], self.layers.items(), strict=True):
+            if target.suffix.lower() not in FLOAT_ENDINGS and (data := layers.for_display(name, image)) is not None:
+                save_image(target, data, bits=bits, encode_srgb=False)
             else:
                 save_image(
-                    paths[-1], image, bits=bits, **({"encode_srgb": look["encode_srgb"]} if name == "albedo" else look)
+                    target, image, bits=bits, **({"encode_srgb": look["encode_srgb"]} if name == "albedo" else look)
                 )
         return paths
 
@@ -71,6 +75,11 @@ class Result:
         error = "" if self.noise is None else f", estimated error {percent}%"
         error += f", {self.dropped_samples:,} samples dropped as not finite" if self.dropped_samples else ""
         return f"{width} × {height}, {self.samples:.0f} samples a pixel, {self.seconds:.1f} s{error}"
+
+
+def picture_paths(path: Path, layer_names: Iterable[str]) -> list[Path]:
+    """The picture's file, and then each layer's."""
+    return [path, *(path.with_suffix(f".{word}{path.suffix}") for word in layers.file_words(layer_names).values())]
 
 
 class Interrupted(KeyboardInterrupt):

@@ -1,8 +1,11 @@
+import errno
 import shutil
+from pathlib import Path
 
 import pytest
 from cli.program import STARTER
 
+from rayjit import files
 from raytracer.cli import main
 
 
@@ -23,3 +26,20 @@ def command(capsys):
 @pytest.fixture
 def render(command):
     return lambda *words: command("render", "scene.yaml", "--size", "32x24", "--samples", 4, *words)
+
+
+@pytest.fixture
+def locks(monkeypatch):
+    """For each file's name, how many more attempts to replace it fail."""
+    remaining = {}
+    replace = Path.replace
+
+    def replace_unless_locked(path, target):
+        if remaining.get(target.name, 0) > 0:
+            remaining[target.name] -= 1
+            raise PermissionError(errno.EACCES, "Access is denied")
+        return replace(path, target)
+
+    monkeypatch.setattr(Path, "replace", replace_unless_locked)
+    monkeypatch.setattr(files, "RETRY_PAUSES", [0] * len(files.RETRY_PAUSES))
+    return remaining

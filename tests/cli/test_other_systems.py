@@ -15,7 +15,6 @@ from cli.program import finish, start, wait_until
 from PIL import Image
 
 import raytracer
-from rayjit import files
 from raytracer.cli import build_parser, main
 
 TINY = ("--size", "16x12", "--samples", "2")
@@ -124,23 +123,6 @@ def test_a_file_on_another_drive_is_named_in_full(words, command, texture_on_ano
     assert command(*words)[0] == 0
     names = raytracer.load_scene("out/scene.yaml").files.paths
     assert [name for name in names if os.path.isabs(name)] == [texture_on_another_drive.as_posix()]
-
-
-@pytest.fixture
-def locks(monkeypatch):
-    """For each file's name, how many more attempts to replace it fail."""
-    remaining = {}
-    replace = Path.replace
-
-    def replace_unless_locked(path, target):
-        if remaining.get(target.name, 0) > 0:
-            remaining[target.name] -= 1
-            raise PermissionError(errno.EACCES, "Access is denied")
-        return replace(path, target)
-
-    monkeypatch.setattr(Path, "replace", replace_unless_locked)
-    monkeypatch.setattr(files, "RETRY_PAUSES", [0] * len(files.RETRY_PAUSES))
-    return remaining
 
 
 def lock(locks, name, attempts=np.inf):

@@ -57,7 +57,7 @@ def render_until(task_number, scene, **options):
 )
 def test_a_render_interrupted_anywhere_resumes_to_the_same_bits(small_scene, checkpoint, options):
     unbroken, tasks = render_until(None, small_scene, **options)
-    for share in (0.01, 0.2, 0.45, 0.6, 0.8):  # an adaptive render starts with its pilot
+    for share in (0.01, 0.2, 0.45, 0.6, 0.75):  # an adaptive render starts with its pilot
         checkpoint.unlink(missing_ok=True)
         so_far, _ = render_until(math.ceil(share * tasks), small_scene, checkpoint=checkpoint, **options)
         assert so_far.samples < unbroken.samples and so_far.radiance.any() and np.isfinite(so_far.radiance).all()

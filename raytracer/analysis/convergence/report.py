@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,7 @@ class Convergence(Report):
     limits: list[Limit]
     verdict: Verdict
     notes: list[str]
+    given: Scene | None = None  # before its other lights and its background were taken out
 
     def __post_init__(self) -> None:
         self.title = f"Convergence of {self.scene.name}"
@@ -39,6 +41,9 @@ class Convergence(Report):
     def rate(self, sampler: str, light_sampling: str = "area", group: str = UNSHADOWED) -> Rate:
         """One curve; `group` is "unshadowed" or "penumbra"."""
         return {(*rate.method, rate.group): rate for rate in self.rates}[sampler, light_sampling, group]
+
+    def sources(self) -> set[Path]:
+        return (self.given or self.scene).files.sources
 
     def headline(self) -> str:
         return str(self.verdict)

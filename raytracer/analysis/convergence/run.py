@@ -34,7 +34,7 @@ def converge(
 
     `light` names the only light to keep. Each sample count up to `max_samples` is run `replicates` times.
     """
-    scene = as_scene(scene)
+    scene = given = as_scene(scene)
     sampling.require_physical(scene, "a convergence test")
     if not (64 <= max_samples <= MAX_LIGHT_SAMPLES and 8 <= replicates <= MAX_REPLICATES):
         raise InputError(
@@ -72,7 +72,7 @@ def converge(
         notes.append(f"Only the first {MAX_LIMITS} lights were shrunk; `--light NAME` chooses another.")
     if limits and sampling.has_optics(scene):
         notes.append("The point-source limit is of the bare light. A mirror or a lens can magnify its size many times.")
-    return Convergence(scene, dimensions, sites, rates, limits, verdict, notes + _caveats(scene, sites))
+    return Convergence(scene, dimensions, sites, rates, limits, verdict, notes + _caveats(scene, sites), given)
 
 
 def _may_shrink(scene: Scene, light: Any) -> bool:

@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -51,6 +52,9 @@ class Study(Report):
         """The penumbra and the umbra, each measured and geometric."""
         zones = (variant.profile.measured, variant.profile.geometric) if variant.profile else (None, None)
         return [getattr(each, name, None) for name in ("penumbra", "umbra") for each in zones]
+
+    def sources(self) -> set[Path]:
+        return super().sources().union(*(variant.scene.files.sources for variant in self.variants))
 
     def headline(self) -> str:
         headline = f"{len(self.variants)} picture{'s' * (len(self.variants) > 1)}, varying {' and '.join(self.varied)}."
