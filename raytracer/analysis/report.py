@@ -64,11 +64,12 @@ class Table(NamedTuple):
 
     def csv(self) -> str:
         written = io.StringIO()
+        writer = csv.writer(written, lineterminator="\n")
+        quoting_writer = csv.writer(written, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
         for row in (self.columns, *self.rows):
             cells = [_FORMULA_START.sub("'", cell) if isinstance(cell, str) else cell for cell in row]
             may_split = any(isinstance(cell, str) and re.search(_OTHER_SEPARATOR, cell) for cell in cells)
-            quoting = csv.QUOTE_NONNUMERIC if may_split else csv.QUOTE_MINIMAL
-            csv.writer(written, lineterminator="\n", quoting=quoting).writerow(cells)
+            (quoting_writer if may_split else writer).writerow(cells)
         return written.getvalue()
 
 

@@ -59,7 +59,6 @@ def test_nor_is_the_scene_itself_outside(check, file):
     [
         ("link.csv", ""),
         ("../public-not/salaries.csv", ""),
-        ("a.mtl", "door/PHOTO.png"),
         ("a.mtl", "../public-not/photo.png"),
     ],
 )

@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from cli.program import STARTER, wait_until
+from rendering.signals import LENS, check_two_signals
 from scene.specimen import write_specimen
 
 import raytracer
@@ -84,6 +85,11 @@ def test_they_give_the_same_caustics(address):
     scene = raytracer.load_scene(Path(__file__).with_name("stored") / "lens.yaml")
     there, here = (raytracer.render(scene, noise="1%", samples=64, cluster=each) for each in (address, None))
     assert np.array_equal(there.radiance, here.radiance) and there.noise == here.noise
+
+
+def test_two_signals_anywhere_leave_a_checkpoint_that_resumes_to_the_same_bits(address, checkpoint, monkeypatch):
+    with distributed.Client(address, set_as_default=False) as client:
+        check_two_signals(monkeypatch, raytracer.load_scene(LENS), checkpoint, range(4), samples=8, cluster=client)
 
 
 def test_a_study_runs_on_a_client_which_stays_open(address, small_scene):
