@@ -1,10 +1,11 @@
 """`raytracer brdf`: the workbench on the command line. `brdf` is imported late, so that `--help` is quick."""
 
 import argparse
+import os
 import re
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from raytracer.cli.options import report
 from raytracer.errors import InputError
@@ -44,6 +45,8 @@ def add_parser(commands: Any) -> None:
     convert.add_argument("-o", "--output", action="store_true", help="may stand before TABLE, as in other commands")
     convert.add_argument("--layout", choices=["plain", "half_vector"], help="resample to this layout")
     convert.add_argument("--nodes", type=int, nargs=4, metavar="N", help="resample to this many nodes on each axis")
+    for writer in plot, convert:
+        writer.add_argument("--overwrite", action="store_true", help="replace the file if it exists")
     fit = add("fit", _fit, "fit models, and print each as a material with its error, best first", False)
     fit.add_argument(
         "--model", help="only this model, such as ggx; or a formula material, whose parameters are then fitted"
@@ -69,16 +72,31 @@ def _is_material(source: str) -> bool:
     return source.lstrip().startswith("{") or _SCENE.fullmatch(source) is not None
 
 
-def _open(source: str, arguments: argparse.Namespace, shows_notices: bool = True) -> "Brdf":
+class _Opened(NamedTuple):
+    model: "Brdf"
+    files: list[Path]  # all that were read for it
+
+
+def _open(source: str, arguments: argparse.Namespace, shows_notices: bool = True) -> _Opened:
     import brdf
 
     if _is_material(source):
-        model = _material(source)
+        model, files = _material(source)
     else:
         model = brdf.load(source, **{name: getattr(arguments, name) for name in _FILE_OPTIONS})
+        files = [Path(source)]
     if shows_notices or not _is_material(source):
         _show_notices(_name_of(source, model) if _is_material(source) else source, model)
-    return model
+    return _Opened(model, files)
+
+
+def _check_output(output: Path, inputs: list[Path], overwrite: bool) -> None:
+    if not os.path.exists(output):
+        return
+    if any(map(output.samefile, inputs)):
+        raise InputError(f"{output}: this would replace a file that is being read; choose another name")
+    if not overwrite:
+        raise InputError(f"{output}: exists already; choose another name, or give --overwrite")
 
 
 def _name_of(source: str, model: "Brdf") -> str:
@@ -93,7 +111,7 @@ def _show_notices(name: str | Path, model: "Brdf") -> None:
         print(f"{name}: note: {_printable(notice)}", file=sys.stderr)
 
 
-def _material(source: str) -> "Brdf":
+def _material(source: str) -> _Opened:
     """A material in braces, or one of a scene's. A texture stands as its median texel."""
     from raytracer.scene.loading import load_scene, scene_from_dict
     from raytracer.scene.reflectance import brdf_of, typical_brdfs
@@ -104,12 +122,14 @@ def _material(source: str) -> "Brdf":
         try:
             scene = scene_from_dict({"materials": {"brdf": parse(source, "BRDF")}}, name="BRDF")
             name = "brdf"
+            files = []
         except InputError as error:
             raise InputError(re.sub(r"materials\.brdf(: |\.)", "", str(error))) from None
     else:
         file, name = _SCENE.findall(source)[0]
         scene = load_scene(file)
         name = name or _likeliest_material(scene)
+        files = [Path(file).expanduser()]
     materials = scene.description.materials
     if name not in materials:
         problem = f"no material is named `{name}`" if name else f"say which material, as in {source}:NAME"
@@ -119,7 +139,7 @@ def _material(source: str) -> "Brdf":
         raise InputError(f"{source}: a {materials[name].type} sends each ray one way, and has no BRDF to show")
     if textured := typical_brdfs(materials[name], model, scene.palette()):
         report(f"{source}: note: each texture stands as its median texel")
-    return textured[1] if textured else model
+    return _Opened(textured[1] if textured else model, [*files, *scene.files.paths.values()])
 
 
 def _likeliest_material(scene: "Scene") -> str:
@@ -138,7 +158,7 @@ def _info(arguments: argparse.Namespace) -> int:
     import brdf
 
     for source in arguments.sources:
-        lines = brdf.info(_open(source, arguments))
+        lines = brdf.info(_open(source, arguments).model)
         width = max(map(len, lines))
         print(source, *(f"  {label:{width}}  {_printable(text)}" for label, text in lines.items()), sep="\n")
     return 0
@@ -148,11 +168,14 @@ def _plot(arguments: argparse.Namespace) -> int:
     import brdf
 
     models: dict[str, Brdf] = {}
+    inputs = []
     for place, source in enumerate(arguments.sources, start=1):
-        model = _open(source, arguments)
+        model, files = _open(source, arguments)
+        inputs += files
         name = _name_of(source, model)
         models[f"{name} ({place})" if name in models else name] = model
     output = arguments.output or Path("renders", f"{next(iter(models))}-brdf.png")
+    _check_output(output, inputs, arguments.overwrite)
     light = {name: getattr(arguments, name) for name in ("theta", "phi", "wavelength")}
     brdf.plot(models, output, panels=arguments.panels, **light)
     print(f"Wrote {output}")
@@ -164,7 +187,7 @@ def _check(arguments: argparse.Namespace) -> int:
 
     failed = False
     for source in arguments.sources:
-        findings = brdf.check(_open(source, arguments, shows_notices=False))
+        findings = brdf.check(_open(source, arguments, shows_notices=False).model)
         print(source)
         for name, passed, detail in findings:
             print(f"  {'ok' if passed else 'FAILED':6}  {name:15}  {detail}")
@@ -175,11 +198,9 @@ def _check(arguments: argparse.Namespace) -> int:
 def _convert(arguments: argparse.Namespace) -> int:
     import brdf
 
-    source = arguments.sources[0]
     output = arguments.target
-    model = _open(source, arguments)
-    if not _is_material(source) and output.exists() and output.samefile(source):
-        raise brdf.BrdfError(f"{output}: this would replace the file that is being converted; choose another name")
+    model, inputs = _open(arguments.sources[0], arguments)
+    _check_output(output, inputs, arguments.overwrite)
     if arguments.layout or arguments.nodes or not isinstance(model, brdf.Table):
         layout = arguments.layout or (model.layout if isinstance(model, brdf.Table) else "half_vector")
         model = brdf.tabulate(model, layout=layout, axes=arguments.nodes)
@@ -192,10 +213,10 @@ def _convert(arguments: argparse.Namespace) -> int:
 def _fit(arguments: argparse.Namespace) -> int:
     import brdf
 
-    source = _open(arguments.sources[0], arguments)
+    source = _open(arguments.sources[0], arguments).model
     models: list[Any] = [arguments.model] if arguments.model else [*brdf.MODELS]
     if arguments.model and _is_material(arguments.model):
-        given = _material(arguments.model)
+        given = _material(arguments.model).model
         models = [type(given) if isinstance(given, brdf.Analytic) else given]
     for found in sorted((brdf.fit(source, each, schlick=arguments.schlick) for each in models), key=lambda f: f.error):
         print(f"{found.material['type']}: {found.yaml}  # error: {found.error:.1%} of the reflected light")

@@ -129,7 +129,49 @@ def test_mistakes_are_named(run, words, message):
         run(*words)
 
 
-def test_convert_never_replaces_its_source(run):
-    run("convert", "{type: phong}", "a.csv", "--nodes", "3", "1", "3", "3")
-    with pytest.raises(brdf.BrdfError, match="would replace"):
-        run("convert", "a.csv", "./a.csv")
+FEW_NODES = "--nodes", "3", "1", "3", "3"
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ("convert", "{type: phong}", *FEW_NODES, "-o", "a.csv"),
+        ("plot", "{type: phong}", "--panels", "weight", "-o", "a.svg"),
+    ],
+)
+def test_a_file_is_replaced_only_when_asked(run, tmp_path, words):
+    path = tmp_path / words[-1]
+    path.write_text("a week of measurements")
+    with pytest.raises(InputError, match=r"exists already.*--overwrite"):
+        run(*words)
+    assert path.read_text() == "a week of measurements"
+    run(*words, "--overwrite")
+    assert path.stat().st_size > 100
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ("convert", "a.csv", "./a.csv"),
+        ("convert", "{type: tabulated, file: a.csv}", "a.csv"),
+        ("convert", "scene.yaml:paint", "red.csv"),
+        ("plot", "{type: phong}", "{type: phong, diffuse: {texture: wood.png}}", "-o", "wood.png"),
+    ],
+)
+def test_an_input_is_never_replaced(run, tmp_path, words):
+    run("convert", "{type: phong}", "a.csv", *FEW_NODES)
+    (tmp_path / "red.csv").write_text("400,0.1\n700,0.8\n")
+    (tmp_path / "scene.yaml").write_text("materials: {paint: {type: phong, diffuse: {spectrum: red.csv}}}")
+    Image.new("RGB", (2, 2), "brown").save(tmp_path / "wood.png")
+    before = (tmp_path / words[-1]).read_bytes()
+    with pytest.raises(InputError, match="would replace"):
+        run(*words, "--overwrite")
+    assert (tmp_path / words[-1]).read_bytes() == before
+
+
+def test_a_written_csv_holds_nothing_that_a_spreadsheet_would_run(run, tmp_path):
+    (tmp_path / "=a.astm").write_text(specimens.astm_text(specimens.goniometer_rows(40)).replace("Paint", "a;=3+3"))
+    run("convert", "=a.astm", "a.csv", *FEW_NODES)
+    header, *rows = (tmp_path / "a.csv").read_text().splitlines()
+    assert header == "theta_h,phi_h,theta_d,phi_d,wavelength,value"
+    assert np.isfinite(np.loadtxt(rows, delimiter=",")).all()
