@@ -1,9 +1,10 @@
 """Choose a reader by a file's content, and a writer by its ending."""
 
+import re
 from pathlib import Path
 
 from brdf.errors import BrdfError
-from brdf.formats import astm, bird, columns, merl, npz, pbrt, rgl, zemax
+from brdf.formats import astm, bird, columns, fred, merl, npz, pbrt, rgl, zemax
 from brdf.formats.options import Options
 from brdf.formats.sheets import lines_of, reading
 from brdf.models.measured import Measured
@@ -12,6 +13,11 @@ from brdf.tables.building import build
 from rayjit.files import replacing
 
 _WRITERS = {".npz": npz.write, ".csv": columns.write}
+_NOT_READ = {
+    "Speos (OPTIS)": rb"\AOPTIS",
+    "WINDOW and Radiance XML": rb"<WindowElement",
+    "LightTools": rb"(?ms)^AOI\s.*^POI\s",
+}
 
 
 def read(path: str | Path, options: Options) -> Measured:
@@ -25,8 +31,9 @@ def read(path: str | Path, options: Options) -> Measured:
         if merl.recognises(data):
             options.refuse("a MERL file")
             return merl.read(data)
-        if data.startswith(b"OPTIS"):
-            raise BrdfError("Speos (OPTIS) files cannot be read; export the measurement as Zemax .bsdf or as CSV")
+        for name, signature in _NOT_READ.items():
+            if re.search(signature, data[:4096]):
+                raise BrdfError(f"{name} files cannot be read; export the measurement as Zemax .bsdf or as CSV")
         return _read_text(lines_of(data), options)
 
 
@@ -36,6 +43,8 @@ def _read_text(lines: list[str], options: Options) -> Measured:
         return zemax.read(lines)
     if bird.recognises(lines):
         samples = bird.read(lines, options)
+    elif fred.recognises(lines):
+        samples = fred.read(lines, options)
     elif astm.recognises(lines):
         samples = astm.read(lines, options)
     elif not options.columns and pbrt.recognises(lines):

@@ -1,6 +1,7 @@
 """Tables with one sample a row: CSV and its relatives, both ways."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -18,6 +19,9 @@ from brdf.tables.samples import Samples, distinct_rows, gather_bands
 _EXAMPLE = "theta_v, phi_v, theta_l, phi_l, wavelength, value"
 _ADVICE = f"Name the columns like {_EXAMPLE}, in the header or with `columns` (where `skip` passes over one)"
 _MOST_ROWS = 1_000_000  # what a spreadsheet opens
+_QUANTITY = re.compile(
+    r"(?<![a-z])((?P<factor>brfs?|reflectance.factors?)|b[rs]df|1/sr|per.sr|sr\^?-1|f.?cos)(?![a-z])", re.IGNORECASE
+)
 _ANGLES = "theta", "phi", "elevation", "relative"
 
 
@@ -26,9 +30,22 @@ def read(lines: list[str], options: Options) -> Samples:
     if not (options.columns or sheet.header):
         raise LineError(sheet.lines[0], f"there is no header; add one, or give `columns`, such as {_EXAMPLE}")
     names = list(options.columns or sheet.header or ())
+    announced = None if options.quantity else _announces_factors(lines[: sheet.lines[0] - 1], sheet.header_line)
+    if announced:
+        options = replace(options, quantity="pi_f")
     samples = interpret(names, sheet.width, sheet.numbers, sheet.lines, sheet.header_line, options, is_plain=True)
     samples.facts["format"] = "columns of text"
+    if announced and announced != sheet.header_line:
+        samples.notices.append(f"line {announced} calls the values reflectance factors, so they were divided by π")
     return samples
+
+
+def _announces_factors(preamble: list[str], header_line: int) -> int | None:
+    """The line which says that the values are π·f. The header has the first word, and then the titles from the top."""
+    for number in sorted(range(1, len(preamble) + 1), key=lambda number: number != header_line):
+        if found := _QUANTITY.search(preamble[number - 1]):
+            return number if found["factor"] else None
+    return None
 
 
 def interpret(

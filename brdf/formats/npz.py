@@ -11,7 +11,7 @@ from brdf.errors import BrdfError
 from brdf.models.measured import MAX_VALUES, checked_values
 from brdf.models.table import AXIS_NAMES, Table
 
-MAGIC = b"PK"
+MAGIC = b"PK\3\4", b"PK\5\6"  # the second is an empty archive
 VERSION = 1
 
 

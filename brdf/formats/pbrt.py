@@ -8,8 +8,8 @@ import numpy as np
 
 from brdf.errors import LineError
 from brdf.formats.columns import interpret
+from brdf.formats.numerals import to_numbers
 from brdf.formats.options import Options
-from brdf.formats.sheets import to_numbers
 from brdf.models.measured import MAX_BANDS
 from brdf.tables.samples import Samples
 

@@ -10,13 +10,14 @@ from pathlib import Path
 import numpy as np
 
 from brdf.errors import BrdfError, LineError
+from brdf.formats.numerals import checked_numeral, decimal_mark, is_number, to_numbers
 from brdf.text import decoded
 
 MAX_BYTES = 2**29
 _SEPARATORS = ";", "\t", ",", "|", " "
 _MAX_PREAMBLE = 2000  # lines
-_NUMBER = re.compile(r"[-+−]?((\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?|nan|inf)\s*%?", re.IGNORECASE)
-_UNIT = re.compile(r"[(\[]?(deg(rees?)?|°|rad(ians?)?|[nuµμ]m|1/sr|sr\^?-1|%|-|)[)\]]?", re.IGNORECASE)
+_PERCENT = re.compile(r"%(?!\s+\w{3})|percent", re.IGNORECASE)  # not the % that opens a comment in MATLAB
+_UNIT = re.compile(r"[(\[]?(deg(rees?)?|°|rad(ians?)?|[nuµμ]m|Å|1/sr|sr\^?-1|sr⁻¹|%|-|)[)\]]?", re.IGNORECASE)
 
 
 @contextmanager
@@ -46,37 +47,13 @@ def lines_of(data: bytes) -> list[str]:
     return text.rstrip("\x1a\r\n").splitlines()
 
 
-def to_numbers(cells: list[str], lines: Sequence[int], name: str) -> np.ndarray:
-    """Finite numbers, which may have decimal commas or be percentages."""
-    try:
-        numbers = np.array(cells, float)
-    except ValueError:
-        numbers = np.array([_number(cell, line, name) for cell, line in zip(cells, lines, strict=True)])
-        commas = [i for i, cell in enumerate(cells) if "," in cell]
-        if commas and any("." in cell for cell in cells):
-            cause = f"{name} mixes decimal points with commas, so {cells[commas[0]]!r} is unclear"
-            raise LineError(lines[commas[0]], cause) from None
-    for i in np.flatnonzero(~np.isfinite(numbers))[:1]:
-        cause = (
-            f"{name} is {cells[i].strip()[:40]}, which is not a finite number; leave out rows that were not measured"
-        )
-        raise LineError(lines[i], cause)
-    return numbers
-
-
-def _number(cell: str, line: int, name: str) -> float:
-    text = cell.strip()
-    if not _NUMBER.fullmatch(text):
-        raise LineError(line, f"{name} is {text[:40]!r}, which is not a number" if text else f"{name} is empty")
-    return float(text.rstrip("%").replace(",", ".").replace("−", "-")) / (100 if text.endswith("%") else 1)
-
-
 @dataclass
 class Sheet:
     header: list[str] | None
     header_line: int
     rows: list[list[str]]
     lines: Sequence[int]
+    decimal_mark: str
     parsed: np.ndarray | None = None  # all the rows of a flawless file, whose `rows` then holds only the first
 
     @property
@@ -84,13 +61,15 @@ class Sheet:
         return len(self.rows[0])
 
     def holds_numbers(self, column: int) -> bool:
-        return any(_NUMBER.fullmatch(row[column].strip()) for row in self.rows)
+        return any(is_number(row[column]) for row in self.rows)
 
     def numbers(self, column: int) -> np.ndarray:
-        if self.parsed is not None:
-            return self.parsed[:, column].copy()
+        """Percentages are divided by 100."""
         name = self.header[column][:40] if self.header and self.header[column] else f"column {column + 1}"
-        return to_numbers([row[column] for row in self.rows], self.lines, name)
+        whole = 100 if _PERCENT.search(name) and "%" not in self.rows[0][column] else 1
+        if self.parsed is not None:
+            return self.parsed[:, column] / whole
+        return to_numbers([row[column] for row in self.rows], self.lines, name, self.decimal_mark) / whole
 
 
 def read_sheet(lines: list[str], start: int = 0) -> Sheet:
@@ -98,10 +77,14 @@ def read_sheet(lines: list[str], start: int = 0) -> Sheet:
     first, separator = _first_numbers(lines, start)
     opening = _split(lines[first], separator, first + 1)
     header, header_line = _header(lines, start, first, separator, len(opening))
-    with suppress(ValueError):  # numpy reads a flawless file in a fraction of the time and memory
-        parsed = np.loadtxt(lines[first:], delimiter=separator.strip(" ") or None, comments=None, ndmin=2)
-        if parsed.shape == (len(lines) - first, len(header or opening)) and np.isfinite(parsed).all():
-            return Sheet(header, header_line, [opening], range(first + 1, len(lines) + 1), parsed)
+    some = enumerate(lines[first : first + _MAX_PREAMBLE], first + 1)
+    mark = decimal_mark(cell for number, line in some for cell in _split(line, separator, number))
+    mark = mark or ("," if separator == ";" else ".")  # spreadsheets use semicolons where the comma is taken
+    if mark == ".":
+        with suppress(ValueError):  # numpy reads a flawless file in a fraction of the time and memory
+            parsed = np.loadtxt(lines[first:], delimiter=separator.strip(" ") or None, comments=None, ndmin=2)
+            if parsed.shape == (len(lines) - first, len(header or opening)) and np.isfinite(parsed).all():
+                return Sheet(header, header_line, [opening], range(first + 1, len(lines) + 1), mark, parsed)
     rows, numbers = [], []
     for number, line in enumerate(lines[first:], first + 1):
         cells = _split(line, separator, number)
@@ -110,14 +93,14 @@ def read_sheet(lines: list[str], start: int = 0) -> Sheet:
             numbers.append(number)
     width = len(header or rows[0])
     # Columns to the right of the last number may hold remarks, in some rows only.
-    named = max(i for i, cell in enumerate(rows[0], start=1) if _NUMBER.fullmatch(cell.strip()))
+    named = max(i for i, cell in enumerate(rows[0], start=1) if is_number(cell))
     for cells, number in zip(rows, numbers, strict=True):
         if not named <= len(cells) <= width:
             hint = "; is the file cut off?" if number == numbers[-1] and len(cells) < named else ""
             raise LineError(number, f"this row has {len(cells)} values, but the table has {width} columns{hint}")
         if len(cells) < width:
             cells += [""] * (width - len(cells))
-    return Sheet(header, header_line, rows, numbers)
+    return Sheet(header, header_line, rows, numbers, mark)
 
 
 def _split(line: str, separator: str, number: int) -> list[str]:
@@ -136,18 +119,23 @@ def _split(line: str, separator: str, number: int) -> list[str]:
 
 def _first_numbers(lines: list[str], start: int) -> tuple[int, str]:
     for index, line in enumerate(lines[start : start + _MAX_PREAMBLE], start):
-        for separator in _SEPARATORS:
-            cells = [cell.strip() for cell in _split(line, separator, index + 1) if cell.strip()]
-            numeric = [bool(_NUMBER.fullmatch(cell)) for cell in cells]
-            if len(cells) >= 2 and numeric[0] and 2 * sum(numeric) > len(cells):
-                return index, separator
+        shares = {each: _numeric_share(_split(line, each, index + 1)) for each in _SEPARATORS}
+        best = max(shares, key=shares.__getitem__)  # "400,0 12,5" is two numbers, not 400, a word and 5
+        if shares[best] > 0.5:
+            return index, best
     raise BrdfError("found no rows of numbers: too few rows, or not a table")
+
+
+def _numeric_share(cells: list[str]) -> float:
+    numeric = [is_number(cell) for cell in cells if cell.strip()]
+    return sum(numeric) / len(numeric) if len(numeric) >= 2 and numeric[0] else 0
 
 
 def _header(lines: list[str], start: int, first: int, separator: str, width: int) -> tuple[list[str] | None, int]:
     """The last row of names above the numbers, joined with a row of units if one lies between."""
     units: list[str] = []
     comment: tuple[list[str] | None, int] = None, first + 1
+    bare_units = comment
     for index in reversed(range(start, first)):
         line = lines[index].strip(" ")
         text = re.sub(r"\s+(?=[(\[])", "", line) if separator == " " else line
@@ -156,12 +144,13 @@ def _header(lines: list[str], start: int, first: int, separator: str, width: int
             continue
         if line.startswith("#"):
             comment = (cells, index + 1) if len(cells) == width and not comment[0] else comment
-        elif _NUMBER.fullmatch(cells[0]) and separator in line and (len(cells) > 1 or separator != " "):
+        elif is_number(cells[0]) and separator in line and (len(cells) > 1 or separator != " "):
             for cell in [*cells, *[""] * (width - len(cells))]:  # a first row with a mistake in it is no title
-                _number(cell, index + 1, "a value")
+                checked_numeral(cell, index + 1, "a value")
         elif not units and all(map(_UNIT.fullmatch, cells)):
             units = cells
+            bare_units = (cells, index + 1) if len(cells) == width else bare_units
         elif len(cells) >= width:
             units += [""] * len(cells)
             return [f"{name} ({unit})" if unit else name for name, unit in zip(cells, units, strict=False)], index + 1
-    return comment
+    return comment if comment[0] else bare_units

@@ -1,36 +1,55 @@
 """Spectra in text files: wavelengths in one column, values in another."""
 
+import re
 from pathlib import Path
 
 import numpy as np
 
 from brdf.colour import Spectrum
 from brdf.errors import BrdfError, LineError
-from brdf.formats.headings import nanometres_per_unit, split_unit
-from brdf.formats.sheets import lines_of, read_sheet, reading
+from brdf.formats.headings import NANOMETRES, nanometres_per_unit, split_unit, wavelength_unit
+from brdf.formats.sheets import Sheet, lines_of, read_sheet, reading
+
+_NO_WAVELENGTH = re.compile(r"wave ?number|wellenzahl|frequen|1/cm|\bcm\^?[-−⁻]|\b(ev|[tg]?hz)\b", re.IGNORECASE)
+_WAVELENGTH = re.compile("wavelength|lambda|wl")  # whatever follows
+_COUNTER = re.compile(r"index|idx|id|n|no|nr|row|pixel|channel|unnamed0")
 
 
 def read(path: str | Path, column: str | int | None) -> Spectrum:
     with reading(path) as data:
         sheet = read_sheet(lines_of(data))
-        names = sheet.header or [""] * sheet.width
-        words, units = zip(*map(split_unit, names), strict=True)
-        filled = [i for i in range(sheet.width) if sheet.holds_numbers(i)]
-        named = [i for i in filled if words[i].startswith(("wavelength", "lambda", "wl")) or units[i] in ("nm", "um")]
-        across = (named or filled)[0]
-        chosen = _choose(names, [i for i in filled if i != across], column)
-        wavelengths = sheet.numbers(across)
-        values = sheet.numbers(chosen)
-        if len(wavelengths) < 2:
+        if len(sheet.lines) < 2:
             raise BrdfError("too few rows: a spectrum needs two or more")
-        if units[chosen] == "percent" and "%" not in sheet.rows[0][chosen]:
-            values /= 100
+        names = sheet.header or [""] * sheet.width
+        filled = [i for i in range(sheet.width) if sheet.holds_numbers(i)]
+        counters = filled[:1] if len(filled) > 2 and _counts_rows(sheet.numbers(filled[0])) else []
+        across = _wavelength_column(sheet, names, filled, counters)
+        candidates = [i for i in filled if i != across and (column is not None or i not in counters)]
+        values = sheet.numbers(_choose(names, candidates, column))
+        wavelengths = sheet.numbers(across)
         if wavelengths.min() <= 0:
             raise LineError(sheet.lines[int(wavelengths.argmin())], "a wavelength must be positive")
         order = np.argsort(wavelengths, kind="stable")
         for twice in order[1:][np.diff(wavelengths[order]) == 0][:1]:
             raise LineError(sheet.lines[twice], f"the wavelength {wavelengths[twice]:g} is given twice")
-        return Spectrum.of(wavelengths * nanometres_per_unit(wavelengths.max(), units[across]), values)
+        unit = wavelength_unit(names[across]) or split_unit(names[across])[1]
+        return Spectrum.of(wavelengths * nanometres_per_unit(wavelengths.max(), unit), values)
+
+
+def _counts_rows(numbers: np.ndarray) -> bool:
+    return bool(numbers[0] in (0, 1) and (np.diff(numbers) == 1).all())
+
+
+def _wavelength_column(sheet: Sheet, names: list[str], filled: list[int], counters: list[int]) -> int:
+    """The one that is named so; or has a unit of length; or else the first that does not just number the rows."""
+    named = [i for i in filled if wavelength_unit(names[i]) is not None or _WAVELENGTH.match(split_unit(names[i])[0])]
+    lengths = [i for i in filled if split_unit(names[i])[1] in NANOMETRES]
+    across = (named or lengths or filled[len(counters) :])[0]
+    is_other_quantity = not lengths and _NO_WAVELENGTH.search(names[across])
+    if is_other_quantity or _COUNTER.fullmatch(split_unit(names[across])[0]):
+        cause = f"{names[across][:40]!r} is no wavelength; give a column named `wavelength`, in nm"
+        raise LineError(sheet.header_line, cause)
+    return across
 
 
 def _choose(names: list[str], candidates: list[int], column: str | int | None) -> int:

@@ -11,6 +11,8 @@ from brdf.tables.layouts import half_vector_angles
 
 TOO_BRIGHT = 1.003  # above the error of the quadrature
 _LIMIT = 0.98  # leaves room for the angles between those that are tried
+_STEEP = 60  # degrees of incidence
+_WHITE = 0.8, 1.05  # the albedos of a white standard, up to there
 
 
 def _neighbours(nodes: np.ndarray, at: np.ndarray, circular: bool) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -77,27 +79,38 @@ def conserving(table: Table) -> tuple[Table, list[str]]:
     # In the mirror direction the third axis is the incidence, so its nodes are where a peak counts most.
     zeniths = np.minimum(table.axes[2], 89.9)
     rows = list(_albedo_weights(table, _directions(table, zeniths)))
-    greatest = max((weights @ values[nodes]).max() for nodes, weights in rows)
+    albedos = np.array([(weights @ values[nodes]).max() for nodes, weights in rows])
+    greatest = albedos.max()
     if greatest <= TOO_BRIGHT:
         return table, []
+    # A white standard has no peaks to lower: its excess is one of calibration, and is taken from all values alike.
+    steep = albedos.reshape(len(zeniths), -1)[zeniths <= max(_STEEP, zeniths[0])]
+    is_white = _LIMIT < steep.max() < _WHITE[1] and steep.min() > _WHITE[0]
+    dimming = 1 / max(steep.max(), 1) if is_white else 1
+    limit = TOO_BRIGHT if is_white else _LIMIT
     between = zeniths[:-1] + np.diff(zeniths) * np.array([[1 / 3], [2 / 3]])
     rows += _albedo_weights(table, _directions(table, np.append(between, [88.5, 89, 89.3, 89.6, 89.8])))
     heights = np.maximum(values.max(axis=1), 1e-30)
-    factors = np.ones(len(values))
+    factors = np.full(len(values), float(dimming))
     for nodes, weights in rows:
         seen = values[nodes]
         peaks = heights[nodes]
         earlier = factors[nodes]
-        if ((weights * earlier) @ seen).max() <= _LIMIT:
+        if ((weights * earlier) @ seen).max() <= limit:
             continue
-        low, high = _LIMIT / (2 * np.pi), float(peaks.max())
+        low, high = limit / (2 * np.pi), float(peaks.max())
         for _ in range(16):
             ceiling = np.sqrt(low * high)
-            fits = ((weights * np.minimum(earlier, ceiling / peaks)) @ seen).max() <= _LIMIT
+            fits = ((weights * np.minimum(earlier, ceiling / peaks)) @ seen).max() <= limit
             low, high = (ceiling, high) if fits else (low, ceiling)
         factors[nodes] = np.minimum(earlier, low / peaks)
     lowered = factors.reshape(*table.values.shape[:4], 1)
-    notice = f"between and beyond the samples the albedo would reach {greatest:.3g}, so the highest peaks were lowered"
-    if np.median(heights) * np.pi > 1:
+    notice = f"between and beyond the samples the albedo would reach {greatest:.3g}, so "
+    if dimming < 1:
+        notice += f"all values were lowered by {1 - dimming:.1%}"
+        notice += ", and the highest peaks by more" if factors.min() < dimming else ""
+    else:
+        notice += "the highest peaks were lowered"
+    if np.median(heights) * np.pi > 1 and not is_white:
         notice += "; most values exceed 1/π, so check `quantity`"
     return Table(table.axes, table.values * lowered, table.wavelengths, table.layout), [notice]

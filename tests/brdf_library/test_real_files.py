@@ -92,3 +92,18 @@ def test_zemax_values_and_mismatched_totals(real):
 def test_files_that_hold_no_usable_brdf(real, name, message):
     with pytest.raises(brdf.BrdfError, match=message):
         real(f"other/{name}")
+
+
+def test_fred_and_zemax_files_of_one_surface_agree(real):
+    """The laboratory resampled its scan for each, so their own numbers differ by a few percent."""
+    fred, zemax = real("other/fred_AnoBlackEC1onAlum.txt"), real("zemax/AnoBlackEC1onAlum.bsdf")
+    mirror = [10, 30, 50, 70], 180, [10, 30, 50, 70], 0
+    assert fred.albedo([10, 30, 50]) == pytest.approx(zemax.albedo([10, 30, 50]), rel=0.07)
+    assert fred.evaluate(*mirror) == pytest.approx(zemax.evaluate(*mirror), rel=0.07)
+
+
+def test_a_scan_of_spectralon_keeps_its_rows(shared_data, real):
+    table = real("other/spectralon_scan.txt")
+    rows = np.loadtxt(shared_data / "brdf/other/spectralon_scan.txt", skiprows=6)
+    found = table.evaluate(*rows.T[[2, 3, 0, 1], :, None], table.wavelengths)
+    assert np.pi * found == pytest.approx(rows[:, 4:], rel=0.02)
