@@ -1,5 +1,6 @@
 """Pick cells of a table in proportion to their weights, keeping the numbers' stratification."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -23,14 +24,36 @@ class Cell(NamedTuple):
     v: float
 
 
+class RunningSums(NamedTuple):
+    by_row: np.ndarray
+    within_rows: np.ndarray
+
+
 def pack_distribution(memory: Memory, weights: np.ndarray) -> np.ndarray:
+    rows, columns = weights.shape
+    return pack_sums(memory, running_sums(rows, columns, [weights]))
+
+
+def running_sums(rows: int, columns: int, bands: Iterable[np.ndarray]) -> RunningSums:
+    """Of weights that come some rows at a time, so that they need never be in memory together."""
+
     def running(values: np.ndarray) -> np.ndarray:
         sums = np.cumsum(np.where(values.any(axis=-1, keepdims=True), values, 1), axis=-1, dtype=float)
-        return np.insert(sums / sums[..., -1:], 0, 0, axis=-1)
+        return sums / sums[..., -1:]
 
-    rows, columns = weights.shape
-    by_row = running(weights.sum(axis=1, dtype=float))
-    return memory.new(Distribution, rows=rows, columns=columns, by_row=by_row, within_rows=running(weights))
+    by_row = np.zeros(rows + 1, np.float32)
+    within_rows = np.zeros((rows, columns + 1), np.float32)
+    totals: list[float] = []
+    for weights in bands:
+        within_rows[len(totals) : len(totals) + len(weights), 1:] = running(weights)
+        totals.extend(weights.sum(axis=1, dtype=float))
+    by_row[1:] = running(np.array(totals))
+    return RunningSums(by_row, within_rows)
+
+
+def pack_sums(memory: Memory, sums: RunningSums) -> np.ndarray:
+    rows, edges = sums.within_rows.shape
+    return memory.new(Distribution, rows=rows, columns=edges - 1, by_row=sums.by_row, within_rows=sums.within_rows)
 
 
 @inline
