@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 
 from rayjit.files import LockedError, replacing
-from raytracer.assets.images import is_complete, linear_to_srgb
+from raytracer.assets.images import linear_to_srgb
 from raytracer.assets.outputs import TakenError
 from raytracer.errors import InputError
 
@@ -173,8 +173,10 @@ def _png(pixels: np.ndarray) -> bytes:
 
 
 def _write_with_openimageio(path: Path, ending: str, pixels: np.ndarray) -> None:
-    import OpenImageIO as oiio
+    from raytracer.assets.images.deep import is_complete, openimageio
+    from raytracer.assets.images.radiance import with_our_header
 
+    oiio = openimageio()
     if ending == ".hdr":
         pixels = np.nan_to_num(pixels).clip(0, 1e38)
     spec = oiio.ImageSpec(
@@ -190,3 +192,5 @@ def _write_with_openimageio(path: Path, ending: str, pixels: np.ndarray) -> None
     # Its writers can miss a failure of their last, buffered write, so the file is read back.
     if not (written and closed and is_complete(path)):
         raise OSError("the write was cut short; is the disk full?")
+    if ending == ".hdr":
+        path.write_bytes(with_our_header(path.read_bytes()))

@@ -129,7 +129,7 @@ def test_unusable_arrays(tmp_path, array, cause):
 
 @pytest.mark.parametrize("ending", [".png", ".exr", ".pfm", ".npy"])
 def test_size_limit(tmp_path, monkeypatch, ending):
-    monkeypatch.setattr(images, "MOST_PIXELS", 100)
+    monkeypatch.setattr(images.stored, "MOST_PIXELS", 100)
     save_image(tmp_path / f"a{ending}", RAMP)
     with pytest.raises(InputError, match="32 × 24"):
         load_picture(tmp_path / f"a{ending}")
