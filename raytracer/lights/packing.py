@@ -8,7 +8,6 @@ import numpy as np
 from rayjit.language import Int32, Pointer, Struct
 from rayjit.memory import Memory
 from rayjit.memory import records as new_records
-from raytracer.assets.images import as_floats
 from raytracer.assets.model import Map
 from raytracer.geometry.records import NOTHING
 from raytracer.geometry.sections import Piece
@@ -18,11 +17,11 @@ from raytracer.lights.emission import COSINE_EMISSION, Emission
 from raytracer.lights.emitters import EMITTERS, Emitter
 from raytracer.lights.grouping import Summaries, build_light_tree
 from raytracer.lights.kinds.point import PointEmitter
+from raytracer.lights.pictures import pack_choices
 from raytracer.lights.records import Light
 from raytracer.lights.sections import Body, DistantLight, Lamp
 from raytracer.lights.tree import WIDEST_CUT, LightTree
 from raytracer.lights.triangles import pack_triangles
-from raytracer.sampling.distribution import of_bilinear, pack_distribution
 from raytracer.sampling.textures import pack_image
 from raytracer.scene import lights
 from raytracer.scene.loading import Scene
@@ -134,11 +133,8 @@ class LightPacker:
 
     def _picture(self, image: Map, is_sky: bool) -> dict[str, Any]:
         srgb = not self.is_classic
-        levels = of_bilinear(np.abs(as_floats(image.picture, srgb)).mean(axis=2), image.wrap[0] == "repeat")[::-1]
-        if is_sky:  # rows near the poles cover less of it
-            levels = levels * np.sin((np.arange(len(levels)) + 0.5) / len(levels) * np.pi)[:, None]
         texture = pack_image(self.memory, image, srgb)
-        return {"is_tinted": True, "texture": texture, "choices": pack_distribution(self.memory, levels)}
+        return {"is_tinted": True, "texture": texture, "choices": pack_choices(self.memory, image, srgb, is_sky)}
 
     def _add_local(self, fields: dict[str, Any], emission: Emission) -> None:
         usual = records.ISOTROPIC if fields["short_cut"] == records.AT_POINT else records.COSINE

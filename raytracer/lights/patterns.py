@@ -1,9 +1,26 @@
 """What one point source sends towards a receiver: its pattern, and its falloff with distance."""
 
-from rayjit.language import Vec, atan2, inline, maximum, noinline, power, splat, sqrt, with_lane
+from rayjit.language import Vec, atan2, inline, maximum, noinline, power, sin, splat, sqrt, with_lane
 from rayjit.vectors import TWO_PI, Vecs, clamp, pick
-from raytracer.lights.records import COSINE, INVERSE_SQUARE, ISOTROPIC, POLYNOMIAL, SINE, SPOT, Light, Pattern
+from raytracer.lights.records import (
+    COSINE,
+    CUTOFF,
+    GLTF_SPOT,
+    INVERSE_SQUARE,
+    ISOTROPIC,
+    POLYNOMIAL,
+    SINE,
+    SPOT,
+    Light,
+    Pattern,
+)
 from raytracer.sampling.distribution import interval_of
+
+
+@inline
+def _cosine_gap(smaller: float, larger: float) -> float:
+    """The difference of two angles' cosines, without cancellation."""
+    return 2.0 * sin(0.5 * (larger + smaller)) * sin(0.5 * (larger - smaller))
 
 
 @inline
@@ -11,6 +28,9 @@ def _spot(pattern: Pattern, gamma: float, cosine: float) -> float:
     if gamma > pattern.outer:
         return 0.0
     fade = clamp((pattern.outer - gamma) / (pattern.outer - pattern.inner), 0.0, 1.0) if gamma > pattern.inner else 1.0
+    if pattern.kind == GLTF_SPOT and gamma > pattern.inner:
+        fade = _cosine_gap(gamma, pattern.outer) / _cosine_gap(pattern.inner, pattern.outer)
+        fade *= fade
     return fade * power(max(cosine, 0.0), pattern.exponent)
 
 
@@ -35,7 +55,7 @@ def _shaped(pattern: Pattern, offset: Vecs, closeness: Vec) -> Vec:
     for lane in range(4):
         outwards = -pick(offset, lane)
         gamma = atan2(sideways[lane], outwards.z)
-        if pattern.kind == SPOT:
+        if pattern.kind == SPOT or pattern.kind == GLTF_SPOT:
             values = with_lane(values, lane, _spot(pattern, gamma, outwards.z * closeness[lane]))
         else:
             values = with_lane(values, lane, _tabulated(pattern, gamma, outwards))
@@ -58,4 +78,7 @@ def falloff_at(light: Light, closeness: Vec) -> Vec:
     law = light.law
     if light.falloff == POLYNOMIAL:
         return 1.0 / (law.x + distance * (law.y + distance * law.z))
+    if light.falloff == CUTOFF:
+        squared = (distance * law.x) * (distance * law.x)
+        return maximum(1.0 - squared * squared, 0.0) * closeness * closeness
     return maximum(1.0 - distance * law.x, 0.0) * law.y

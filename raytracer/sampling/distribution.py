@@ -86,10 +86,3 @@ def density_at(table: Distribution, u: float, v: float) -> float:
     row = max(min(int(v * float(table.rows)), table.rows - 1), 0)
     column = max(min(int(u * float(table.columns)), table.columns - 1), 0)
     return chance_of(table, row, column) * float(table.rows * table.columns)
-
-
-def of_bilinear(levels: np.ndarray, wraps: bool) -> np.ndarray:
-    """The mean over each texel of an image that is filtered bilinearly."""
-    padded = np.pad(np.pad(levels, ((1, 1), (0, 0)), "edge"), ((0, 0), (1, 1)), "wrap" if wraps else "edge")
-    rows = 6 * padded[1:-1] + padded[2:] + padded[:-2]
-    return (6 * rows[:, 1:-1] + rows[:, 2:] + rows[:, :-2]) / 64

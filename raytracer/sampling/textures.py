@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rayjit.language import Byte, Int32, Pointer, Struct, Vec, floor, inline, noinline, splat
+from rayjit.language import Byte, Int32, Pointer, Struct, Vec, floor, inline, maximum, minimum, noinline, splat
 from rayjit.memory import Memory
 from rayjit.vectors import clamp, dot, mix, vec
-from raytracer.assets.images import as_floats, srgb_to_linear
+from raytracer.assets.images import bands_of, levels_of
 from raytracer.assets.model import Map, Picture
 from raytracer.memos import kept_with_first_argument
 
@@ -31,38 +31,58 @@ class Texture(Struct):
     to_t: Vec
     even: Vec  # a checker's colours
     odd: Vec
-    bytes: Pointer[Byte]  # RGB, or one channel of an opacity map; top row first
-    decoded: Pointer[float]  # the value of each byte
-    floats: Pointer[float]  # in place of bytes
+    channels: Int32  # 3, or 1 for grey and for opacity
+    is_deep: bool  # each code has two bytes, the lower first
+    codes: Pointer[Byte]  # top row first
+    decoded: Pointer[float]  # the value of each code
+    to_srgb: Pointer[Vec]  # the rows of a matrix for the decoded values, if they have other primaries
+    floats: Pointer[float]  # in place of codes
+
+
+def _channels_of(picture: Picture) -> np.ndarray:
+    """A grey picture is a view that repeats one channel."""
+    return picture.pixels[..., :1] if picture.pixels.strides[2] == 0 else picture.pixels
 
 
 @kept_with_first_argument
-def _texels(picture: Picture, decodes_srgb: bool) -> np.ndarray:
+def _texels(picture: Picture) -> np.ndarray:
     """Materials that share a picture share its memory."""
-    return np.ascontiguousarray(
-        picture.pixels if picture.pixels.dtype == np.uint8 else as_floats(picture, decodes_srgb)
-    )
+    return np.ascontiguousarray(_channels_of(picture))
 
 
 @kept_with_first_argument
 def _opacities(picture: Picture) -> np.ndarray:
     """Its alpha, or else its grey."""
-    levels = picture.alpha
-    if levels is None:
-        means = picture.pixels.mean(axis=2, dtype=np.float32)
-        levels = means if picture.pixels.dtype.kind == "f" else np.rint(means).astype(picture.pixels.dtype)
-    if levels.dtype == np.uint16:
-        levels = levels / np.float32(65535)
-    return np.ascontiguousarray(levels)
+    if picture.alpha is not None:
+        return np.ascontiguousarray(picture.alpha[..., None])
+    texels = _texels(picture)
+    if texels.shape[2] == 1:
+        return texels
+    greys = np.empty_like(texels[..., :1])
+    for rows in bands_of(*greys.shape[:2]):
+        red, green, blue = np.moveaxis(texels[rows], 2, 0).astype(np.float32)
+        means = (red + green + blue) / 3
+        greys[rows, :, 0] = means if greys.dtype.kind == "f" else np.rint(means)
+    return greys
+
+
+_levels = kept_with_first_argument(levels_of)
 
 
 def _pack(memory: Memory, image: Map, texels: np.ndarray, srgb: bool) -> np.ndarray:
-    levels = np.arange(256) / 255
+    height, width, channels = texels.shape
+    values: dict[str, Any] = {"floats": texels}
+    if texels.dtype.kind != "f":
+        values = {"codes": texels.view(np.uint8), "is_deep": texels.itemsize == 2}
+        values["decoded"] = _levels(image.picture, srgb)
+        if srgb and image.picture.to_srgb is not None:
+            values["to_srgb"] = np.pad(image.picture.to_srgb, ((0, 0), (0, 1)))
     return memory.new(
         Texture,
         kind=IMAGE,
-        height=texels.shape[0],
-        width=texels.shape[1],
+        height=height,
+        width=width,
+        channels=channels,
         wrap_u=_WRAPS[image.wrap[0]],
         wrap_v=_WRAPS[image.wrap[1]],
         is_nearest=image.is_nearest,
@@ -70,13 +90,12 @@ def _pack(memory: Memory, image: Map, texels: np.ndarray, srgb: bool) -> np.ndar
         strength=image.strength,
         to_s=image.transform[0],
         to_t=image.transform[1],
-        decoded=srgb_to_linear(levels) if srgb else levels,
-        **{"bytes" if texels.dtype == np.uint8 else "floats": texels},
+        **values,
     )
 
 
 def pack_image(memory: Memory, image: Map, srgb: bool) -> np.ndarray:
-    return _pack(memory, image, _texels(image.picture, srgb and image.picture.pixels.dtype != np.uint8), srgb)
+    return _pack(memory, image, _texels(image.picture), srgb)
 
 
 def pack_opacity_map(memory: Memory, image: Map) -> np.ndarray:
@@ -105,22 +124,32 @@ def _place_of(texture: Texture, row: int, column: int) -> int:
     )
 
 
+@inline
+def _value(texture: Texture, at: int) -> float:
+    if texture.floats:
+        return texture.floats[at]
+    codes = texture.codes
+    return texture.decoded[codes[2 * at] + 256 * codes[2 * at + 1] if texture.is_deep else codes[at]]
+
+
 @noinline
 def _colour_texel(texture: Texture, row: int, column: int) -> Vec:
-    at = 3 * _place_of(texture, row, column)
-    if texture.floats:
-        return vec(texture.floats[at], texture.floats[at + 1], texture.floats[at + 2])
-    codes = texture.bytes + at
-    decoded = texture.decoded
-    return vec(decoded[codes[0]], decoded[codes[1]], decoded[codes[2]])
+    at = _place_of(texture, row, column)
+    if texture.channels == 1:
+        grey = _value(texture, at)
+        return vec(grey, grey, grey)
+    colour = vec(_value(texture, 3 * at), _value(texture, 3 * at + 1), _value(texture, 3 * at + 2))
+    if not texture.to_srgb:
+        return colour
+    rows = texture.to_srgb
+    return minimum(maximum(vec(dot(rows[0], colour), dot(rows[1], colour), dot(rows[2], colour)), 0.0), 1.0)
 
 
 @inline
 def _texel(texture: Texture, row: int, column: int, has_one_channel: bool) -> Vec:
-    if not has_one_channel:
-        return _colour_texel(texture, row, column)
-    at = _place_of(texture, row, column)
-    return splat(texture.floats[at] if texture.floats else texture.decoded[texture.bytes[at]])
+    if has_one_channel:
+        return splat(_value(texture, _place_of(texture, row, column)))
+    return _colour_texel(texture, row, column)
 
 
 @inline

@@ -173,6 +173,25 @@ def test_a_full_disk_loses_nothing(tmp_path):
     assert len(list(tmp_path.iterdir())) == len(ENDINGS)
 
 
+FORKED = """
+import multiprocessing, sys, numpy as np
+from raytracer.assets.image_output import save_image
+from raytracer.assets.images import load_picture
+def save_and_read(name):
+    save_image(sys.argv[1] + name, np.full((300, 300, 3), 0.5), encode_srgb=False)
+    return float(load_picture(sys.argv[1] + name).pixels.mean())
+names = ["a.exr", "a.tif", "a.hdr"]
+in_parent = list(map(save_and_read, names))
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    assert pool.map_async(save_and_read, names).get(30) == in_parent
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there is forking usual")
+def test_a_forked_worker_saves_and_reads_after_its_parent_did(tmp_path):
+    subprocess.run([sys.executable, "-c", FORKED, f"{tmp_path}/"], check=True)
+
+
 def test_writing_png_and_npy_imports_nothing_slow(tmp_path):
     code = (
         "import sys, numpy; from raytracer.assets.image_output import save_image\n"

@@ -92,7 +92,7 @@ def test_floodlight_tables(load, kind):
     angles = range(-90, 91, 2)
     flood = load(ies(angles, angles, intensity, kind))
     gamma, c = np.meshgrid(np.arange(0, 181, 7), np.arange(0, 361, 20))
-    sideways = np.sin(np.radians(gamma)) * (0.6 * np.cos(np.radians(c - 270)) + 0.3 * np.cos(np.radians(c - 180)))
+    sideways = np.sin(np.radians(gamma)) * (0.6 * np.cos(np.radians(c)) + 0.3 * np.cos(np.radians(c - 270)))
     expected = 100 * np.cos(np.radians(gamma)).clip(0) * (1 + sideways)
     np.testing.assert_allclose(candela(flood, gamma, c), expected, atol=0.1)
     assert flood.flux == pytest.approx(100 * np.pi, rel=1e-3)
@@ -101,6 +101,44 @@ def test_floodlight_tables(load, kind):
 def test_a_narrow_half_table_of_type_b_keeps_its_flux(load):
     spot = load(ies([-0.5, 0, 0.5], [0, 0.5], lambda v, h: 1e6 * (v == h == 0), kind=2))
     assert spot.flux == pytest.approx(1e6 * np.radians(0.5) ** 2, rel=5e-3)
+
+
+@pytest.mark.parametrize(
+    ("tilt", "warnings"),
+    [
+        ("NONE", []),
+        ("INCLUDE\n1\n2\n0 90\n1 1", []),
+        ("INCLUDE\n1\n3\n0 45 90\n1 0.9 0.95", ["tilted by 45°, the real lamp gives 90.0%"]),
+        ("halide.tlt", ["tilt table in 'halide.tlt' is not applied"]),
+    ],
+)
+def test_a_tilt_table_is_named_if_it_would_change_the_light(load, tilt, warnings):
+    found = load(ies(GAMMAS, [0], lamp(oval=0), tilt=tilt)).warnings
+    assert all(text.startswith("lamp.txt: ") and part in text for text, part in zip(found, warnings, strict=True))
+
+
+def test_further_lamp_sets_and_a_measuring_tilt_are_named(load):
+    lines = eulumdat(1, [0], GAMMAS, lamp(oval=0)).split("\r\n")
+    assert not load("\n".join(lines)).warnings
+    luminaire = load("\n".join([*lines[:24], "15,0", "2", *lines[26:32], "1", "T5", "3100", *lines[29:]]))
+    assert_is(luminaire, lamp(oval=0))
+    sets, tilt = luminaire.warnings
+    assert "'LED' of 2000 lm, and not 'T5' of 3100 lm" in sets
+    assert "tilt of 15,0°" in tilt
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "windows-1252"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        ies(GAMMAS, range(0, 91, 15), lamp(), factors=(1, 1, 5)).replace("a lamp", "Flügel… 30°").replace("\n", "\r\n"),
+        eulumdat(4, range(0, 91, 15), GAMMAS, lamp()).replace("name", "Flügel… 30°"),
+    ],
+    ids=["ies", "eulumdat"],
+)
+def test_files_as_notepad_saves_them(load, text, encoding):
+    mark = "\ufeff" if encoding == "utf-16-be" else ""
+    assert_is(load((mark + text.replace(" ", "\N{NO-BREAK SPACE}")).encode(encoding)), lamp())
 
 
 WHOLE = ies(GAMMAS, [0, 45, 90], lamp())

@@ -87,7 +87,7 @@ def _decoded_in_place(source: Any) -> StoredImage | None:
     width, height = source.size
     memory = np.zeros(height * width * 4, np.uint8)
     mode = source.mode.ljust(4, "X")
-    source.im = lent = Image.frombuffer(mode, source.size, memory.data, "raw", mode, 0, 1).im
+    source.im = lent = Image.frombuffer(mode, source.size, memory, "raw", mode, 0, 1).im
     source.load()
     if source.im is not lent:  # a decoder may make its own
         return None

@@ -86,6 +86,6 @@ def _curve(tag: memoryview) -> np.ndarray:
     (form,) = struct.unpack_from(">H", tag, 8)
     given = _fixed_point(tag, 12, {0: 1, 1: 3, 2: 4, 3: 5, 4: 7}[form])
     # The letters are those of the ICC's specification.
-    g, a, b, c, d, e, f = *given, *(1, 1, 0, 0, 0, 0, 0)[len(given) :]
+    g, a, b, c, d, e, f = np.append(given, (1, 1, 0, 0, 0, 0, 0)[len(given) :])
     power = np.maximum(a * STEPS + b, 0) ** g
     return (power + c if form < 3 else np.where(d <= STEPS, power + e, c * STEPS + f)).clip(0, 1)

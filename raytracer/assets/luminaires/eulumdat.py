@@ -1,13 +1,19 @@
 """EULUMDAT (.ldt): one field a line, where empty lines count."""
 
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
 import numpy as np
 
 from raytracer.assets.luminaires.photometry import Luminaire, from_type_c
 from raytracer.assets.luminaires.stream import NumberStream, count, number
-from raytracer.assets.reading import BadFile
+from raytracer.assets.reading import BadFile, quoted
 
 HEADER_LINES = 26
+TILT_LINE = 25
 LINES_PER_LAMP_SET = 6
+_MOST_SETS_NAMED = 6
 
 
 def read_eulumdat(lines: list[str]) -> Luminaire:
@@ -21,7 +27,6 @@ def read_eulumdat(lines: list[str]) -> Luminaire:
     gamma_count = count(*field(6, "number of gamma angles"))
     conversion = number(*field(24, "conversion factor"))
     lamp_sets = count(*field(26, "number of lamp sets"))
-    # Further sets are other lamps that fit the same luminaire.
     lumens = abs(number(*field(HEADER_LINES + 3, "lamps' flux")))
 
     tables_start = HEADER_LINES + lamp_sets * LINES_PER_LAMP_SET
@@ -33,7 +38,20 @@ def read_eulumdat(lines: list[str]) -> Luminaire:
     numbers.finish()
     if symmetry == 3:  # stored from C270 down to C90
         per_kilolumen = per_kilolumen[::-1]
-    return from_type_c(gammas, c_planes, per_kilolumen * (lumens / 1000 * conversion))
+    luminaire = from_type_c(gammas, c_planes, per_kilolumen * (lumens / 1000 * conversion))
+    return replace(luminaire, warnings=tuple(_left_out(lines, lamp_sets)))
+
+
+def _left_out(lines: list[str], lamp_sets: int) -> Iterator[str]:
+    def lamps(index: int) -> str:
+        _count, kind, lumens = (line.strip() for line in lines[HEADER_LINES + index * LINES_PER_LAMP_SET :][:3])
+        return f"{quoted(kind)} of {lumens[:20]} lm"
+
+    if lamp_sets > 1:  # further sets are other lamps that fit the same luminaire
+        others = ", ".join(lamps(index) for index in range(1, min(lamp_sets, _MOST_SETS_NAMED)))
+        yield f"the first of its {lamp_sets} lamp sets is used, {lamps(0)}, and not {others}; `power` rescales it"
+    if re.search("[1-9]", tilt := lines[TILT_LINE - 1].strip()):
+        yield f"it was measured at a tilt of {tilt[:20]}°, and its table is used as measured, without that tilt undone"
 
 
 def _stored_planes(angles: np.ndarray, symmetry: float) -> np.ndarray:

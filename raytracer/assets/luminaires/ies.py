@@ -1,10 +1,11 @@
 """IES LM-63, from 1986 to 2019."""
 
 import re
+from dataclasses import replace
 
 from raytracer.assets.luminaires.photometry import Luminaire, from_type_a_or_b, from_type_c
 from raytracer.assets.luminaires.stream import NumberStream
-from raytracer.assets.reading import BadFile
+from raytracer.assets.reading import BadFile, quoted
 
 _KINDS = {1: "C", 2: "B", 3: "A"}
 
@@ -12,10 +13,7 @@ _KINDS = {1: "C", 2: "B", 3: "A"}
 def read_ies(lines: list[str], tilt_line: int) -> Luminaire:
     """`tilt_line` is the place of `TILT=` in `lines`."""
     numbers = NumberStream((line.replace(",", " ") for line in lines[tilt_line + 1 :]), tilt_line + 2)
-    if lines[tilt_line].partition("=")[2].strip().upper() == "INCLUDE":
-        # How the lamp's output changes when tilted: no part of the pattern.
-        numbers.take(1, "tilt table")
-        numbers.take(2 * numbers.take_count("number of tilt angles"), "tilt table")
+    warnings = _skip_tilt_table(lines[tilt_line].partition("=")[2].strip(), numbers)
     _lamps, _lumens, multiplier = numbers.take(3, "header")
     vertical_count = numbers.take_count("number of vertical angles")
     horizontal_count = numbers.take_count("number of horizontal angles")
@@ -32,5 +30,19 @@ def read_ies(lines: list[str], tilt_line: int) -> Luminaire:
     if not re.search(r"LM-?63\W*(1995|95|20\d\d)|IESNA\W*(1995|95)", " ".join(lines[:tilt_line]).lstrip()[:40].upper()):
         candela *= ballast_lamp or 1
     if _KINDS[code] == "C":
-        return from_type_c(vertical, horizontal, candela)
-    return from_type_a_or_b(_KINDS[code], vertical, horizontal, candela)
+        return replace(from_type_c(vertical, horizontal, candela), warnings=warnings)
+    return replace(from_type_a_or_b(_KINDS[code], vertical, horizontal, candela), warnings=warnings)
+
+
+def _skip_tilt_table(place: str, numbers: NumberStream) -> tuple[str, ...]:
+    """It says how the lamp's output changes when the luminaire is tilted. Returns the warning that this calls for."""
+    if place.upper() in ("NONE", ""):
+        return ()
+    if place.upper() != "INCLUDE":
+        return (f"its tilt table in {quoted(place)} is not applied, so the lamp is as bright however it is aimed",)
+    numbers.take(1, "tilt table")
+    count = numbers.take_count("number of tilt angles")
+    angles, factors = numbers.take(2 * count, "tilt table").reshape(2, count)
+    worst = abs(factors - 1).argmax()
+    change = f"tilted by {angles[worst]:g}°, the real lamp gives {factors[worst]:.1%} of this light"
+    return () if factors[worst] == 1 else (f"its tilt table is not applied: {change}",)

@@ -17,6 +17,7 @@ class Luminaire:
     gammas: np.ndarray  # ascending degrees from the nadir, 0 to 180
     c_planes: np.ndarray  # ascending degrees, 0 to 360; the last plane repeats the first
     candela: np.ndarray  # (c_planes, gammas)
+    warnings: tuple[str, ...] = ()
 
     @property
     def flux(self) -> float:
@@ -45,7 +46,7 @@ def from_type_c(gammas: np.ndarray, c_planes: np.ndarray, candela: np.ndarray) -
 
 
 def from_type_a_or_b(kind: str, vertical: np.ndarray, horizontal: np.ndarray, candela: np.ndarray) -> Luminaire:
-    """From a floodlight's or headlamp's table. Its beam goes to the nadir, its top to C270 and its right to C180."""
+    """From a floodlight's or headlamp's table. Its beam goes to the nadir, its top to C0 and its right to C270."""
     horizontal, candela = _both_sides(*_ascending(horizontal, _checked(candela), "horizontal", -180, 180))
     vertical, candela = _both_sides(*_ascending(vertical, candela.T, "vertical", -180, 180))
 
@@ -58,8 +59,8 @@ def from_type_a_or_b(kind: str, vertical: np.ndarray, horizontal: np.ndarray, ca
     gamma = np.radians(gammas)
     c = np.radians(c_planes % 360)[:, None]
     forward = np.cos(gamma)
-    up = -np.sin(gamma) * np.sin(c)
-    right = -np.sin(gamma) * np.cos(c)
+    up = np.sin(gamma) * np.cos(c)
+    right = -np.sin(gamma) * np.sin(c)
     if kind == "B":
         v, h = np.arctan2(up, forward), np.arcsin(right)
     else:
