@@ -154,6 +154,8 @@ class LightPacker:
             return {}
         if isinstance(law, str):
             return {"falloff": records.POLYNOMIAL, "law": (per_metre**2, 0, 0)}
+        if law.cutoff:
+            return {"falloff": records.CUTOFF, "law": (1 / (law.cutoff * self.space.scale), 0)}
         if law.range:
             return {"falloff": records.RANGE, "law": (1 / (law.range * self.space.scale), per_metre**-2)}
         return {

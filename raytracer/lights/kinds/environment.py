@@ -94,4 +94,5 @@ class Environment(DistantLight):
 
     def body(self, files: Files) -> Body:
         picture = Map(files.picture(self.file), wrap=("repeat", "clamp")) if self.file else None
-        return Body(SkyEmitter, (0, 0, 0), frames.rotation(1, self.rotate_y)[:3, :3].T, measure=1, picture=picture)
+        axes = (self.from_y_up @ frames.rotation(1, self.rotate_y)[:3, :3]).T
+        return Body(SkyEmitter, (0, 0, 0), axes, measure=1, picture=picture)
