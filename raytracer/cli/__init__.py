@@ -34,13 +34,19 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _skip_last_collection() -> None:
+    """It would take a tenth of a small render's time. But OpenImageIO complains of leaks without it."""
+    if "OpenImageIO" not in sys.modules:
+        gc.freeze()
+
+
 def main(words: Sequence[str] | None = None) -> int:
     allow_any_character()
     arguments = build_parser().parse_args((sys.argv[1:] if words is None else words) or ["--help"])
     if words is None:  # as a program: `kill` and a batch queue's time limit keep the picture, as Ctrl-C does
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
-        atexit.register(gc.freeze)  # a last collection would take a tenth of a small render's time
+        atexit.register(_skip_last_collection)
     try:
         from brdf.errors import BrdfError
         from rayjit.errors import KernelError

@@ -16,7 +16,7 @@ from raytracer.errors import InputError
 
 CHEAP_SECONDS = 300  # a checkpoint that took longer is never deleted
 NEWEST_KEPT = 3
-_DAMAGE = (OSError, ValueError, KeyError, TypeError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
+_DAMAGE = (OSError, ValueError, LookupError, TypeError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
 _log = logging.getLogger("raytracer")
 
 

@@ -1,4 +1,4 @@
-"""A film on disk: a numpy .npz archive of numbers alone. docs/long-renders.md lists its entries."""
+"""A film on disk, and whether it belongs to a scene."""
 
 import dataclasses
 import hashlib
@@ -18,21 +18,18 @@ from rayjit.files import replacing
 from raytracer.assets.model import IS_LATER
 from raytracer.assets.outputs import check_replaces_none
 from raytracer.errors import InputError
+from raytracer.rendering.checkpoint_entries import VERSION, entries_of, fill, has_possible_counts
 from raytracer.rendering.checkpoint_files import Summary, is_whole, opened, set_aside, thin_out, with_size
 from raytracer.rendering.film import Film
-from raytracer.rendering.light_image import LightImage
 from raytracer.rendering.outdated import change_since_version_2
 from raytracer.rendering.outside import outside_kernels, outside_values
-from raytracer.rendering.schedule import STEPS
 from raytracer.scene.description import Description
 from raytracer.scene.loading import Scene
-from raytracer.scene.settings import MAX_LIGHT_SAMPLES, MAX_SAMPLES, Image, Render
+from raytracer.scene.settings import Image, Render
 
-VERSION = 3
 ENDING = ".checkpoint"
 INTERVAL_SECONDS = 20.0
 LARGE_BYTES = 100e6
-_NUMBERS = ("samples", "step", "shadow_rays", "dropped_samples", "seconds")
 # These change nothing in the sums, so a resumed render may differ in them.
 _FREE: dict[type, set[str]] = {
     Render: {"samples", "noise", "time"},
@@ -133,26 +130,8 @@ class Checkpoint:
             if stored["layer_count"] != film.layers.shape[1]:
                 raise InputError(f"{self.path}: was made with other `--layers`; resume with the same")
             self._resumed_from = Summary.of(stored)
-            stored = _from_version_1(stored) if version < 2 else stored
-            for name, column in _columns(film).items():
-                np.copyto(column, film.listed(stored[name].reshape(film.height, film.width, *column.shape[1:])), "no")
-            film.samples = float(stored["samples"])
-            film.seconds = float(stored["seconds"])
-            film.step = int(stored["step"])
-            film.shadow_rays = int(stored["shadow_rays"])
-            film.dropped_samples = int(stored.get("dropped_samples", 0))
-            if "light_paths" in stored:
-                film.light_image = LightImage.blank(len(film.pixels), film.layers.shape[1])
-                film.light_image.batches = max(int(stored["light_paths"]), 0) // film.light_image.batch_size
-                np.copyto(film.light_image.halves, stored["light_halves"], "no")
-                np.copyto(film.light_image.layers, stored["light_layers"], "no")
-        per_ray = film.pixels["light_samples"]
-        if not (
-            0 <= film.step <= STEPS
-            and 0 <= film.samples <= MAX_SAMPLES
-            and 0 <= per_ray.min() <= per_ray.max() <= MAX_LIGHT_SAMPLES
-            and all(each[name].min() >= 0 for each in (film.pixels, film.pilots) for name in ("count", "goal"))
-        ):
+            fill(film, stored)
+        if not has_possible_counts(film):
             raise InputError(f"{self.path}: is damaged: its counts are impossible")
         if version < 3 and (change := _READ_OTHERWISE if is_doubtful else change_since_version_2(self.scene)):
             film.is_outdated = True
@@ -170,25 +149,7 @@ class Checkpoint:
     def save(self, film: Film, is_finished: bool = False) -> None:
         """A failure is only a warning: the render goes on, and the last checkpoint stays as it was."""
         started = time.monotonic()
-        entries: dict[str, Any] = {name: getattr(film, name) for name in _NUMBERS}
-        for kind, table in _tables(film).items():
-            entries |= {
-                f"{kind}_{name}": image.reshape(table[name].shape) for name, image in film.fields(table).items()
-            }
-        entries |= {
-            "version": VERSION,
-            "identity": self.identity,
-            "name": self.path.name,
-            "finished": is_finished,
-            "layer_count": film.layers.shape[1],
-            "layers": film.shaped(film.layers).reshape(film.layers.shape),
-        }
-        if image := film.light_image:
-            entries |= {
-                "light_paths": image.batches * image.batch_size,
-                "light_halves": image.halves,
-                "light_layers": image.layers,
-            }
+        entries = entries_of(film) | {"identity": self.identity, "name": self.path.name, "finished": is_finished}
         try:
             self._write(entries)
         except OSError as error:
@@ -220,28 +181,3 @@ class Checkpoint:
         with suppress(OSError):
             if self.path.stat().st_size >= LARGE_BYTES:
                 _log.warning("The checkpoint is %s. Delete it when you want no more samples.", with_size(self.path))
-
-
-def _from_version_1(stored: Any) -> dict[str, Any]:
-    """That had a step between pilot and picture. What it lacks is no part of the picture, so a guess will do."""
-    mean = stored["pilot_mean"]
-    step = int(stored["step"])
-    return dict(stored) | {
-        "step": step - (step >= 2),
-        "pixel_direct": np.zeros_like(stored["pixel_change"]),
-        "pilot_blocked": stored["pilot_light_work"],
-        "pilot_corner": mean,
-        "pilot_bounced": np.zeros_like(mean),
-        "pilot_bounce_spread": stored["pilot_light_spread"],
-    }
-
-
-def _tables(film: Film) -> dict[str, np.ndarray]:
-    """They are stored field by field, so that the file does not depend on how the kernels lay them out."""
-    return {"pixel": film.pixels, "pilot": film.pilots}
-
-
-def _columns(film: Film) -> dict[str, np.ndarray]:
-    tables = _tables(film).items()
-    columns = {f"{kind}_{name}": table[name] for kind, table in tables for name in table.dtype.names or ()}
-    return columns | {"layers": film.layers}

@@ -12,6 +12,7 @@ from raytracer.rendering.order import group_order
 from raytracer.rendering.sums import Pilot, Pixel
 
 _PIXELS_IN_CACHE = 4096  # taking a field at a time from a whole film would read all its memory for each
+_LIGHT_IMAGE_BYTES = 48
 _WORKING_BYTES = 190  # a pixel's share of the arrays that planning and saving make
 
 
@@ -29,19 +30,15 @@ class Film:
     shadow_rays: int = 0
     dropped_samples: int = 0
     seconds: float = 0
-    is_twin: bool = False  # see `twin`
+    twin_pixels: np.ndarray | None = None  # see `twin`
+    twin_light_image: LightImage | None = None
+    is_twin: bool = False
     is_outdated: bool = False  # it was stored by a version whose samples converge to another picture
 
     @classmethod
     def blank(cls, width: int, height: int, layer_count: int, has_groups: bool) -> "Film":
+        check_memory(width, height, layer_count)
         count = width * height
-        needed = count * (layout(Pixel).itemsize + layout(Pilot).itemsize + _WORKING_BYTES + 36 * layer_count)
-        if needed > _memory():
-            size = needed / 2**30
-            have = _memory() / 2**30
-            raise InputError(
-                f"image: {width} × {height} is too large: it needs {size:.1f} GB of this machine's {have:.1f}"
-            )
         layers = np.zeros((count, layer_count, 3))
         return cls(width, height, has_groups, records(Pixel, count), records(Pilot, count), layers)
 
@@ -84,6 +81,18 @@ class Film:
         if self.light_image:
             return self.shaped(means) + self.light_image.radiance().astype(np.float32).reshape(self.height, -1, 3)
         return self.shaped(means)
+
+
+def check_memory(
+    width: int, height: int, layer_count: int, has_twin: bool = False, has_light_image: bool = False
+) -> None:
+    sums = layout(Pixel).itemsize + has_light_image * _LIGHT_IMAGE_BYTES
+    layers = (36 + 24 * has_light_image) * layer_count
+    needed = width * height * (sums * (1 + has_twin) + layers + layout(Pilot).itemsize + _WORKING_BYTES)
+    if needed > _memory():
+        size = needed / 2**30
+        have = _memory() / 2**30
+        raise InputError(f"image: {width} × {height} is too large: it needs {size:.1f} GB of this machine's {have:.1f}")
 
 
 def _memory() -> float:

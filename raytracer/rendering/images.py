@@ -13,7 +13,7 @@ from raytracer.rendering import layers as extra
 from raytracer.rendering.caustic_plans import PicturePlan, plan_picture
 from raytracer.rendering.checkpoints import Checkpoint
 from raytracer.rendering.cluster import ClusterWorkers, connected
-from raytracer.rendering.film import Film
+from raytracer.rendering.film import Film, check_memory
 from raytracer.rendering.interrupts import deliver_interrupts, held_interrupts, interruptibly, is_interrupt_pending
 from raytracer.rendering.kernel import load_renderer
 from raytracer.rendering.light_image import LightImage
@@ -70,6 +70,7 @@ def render(
         return _developed(scene, settings, interruptibly(lambda: prepare(scene, threads)), film, groups)
     with connected(cluster, threads) as client, held_interrupts():
         prepared, plan = interruptibly(lambda: _ready(scene, settings, threads, client is None))
+        check_memory(film.width, film.height, film.layers.shape[1], bool(aim.noise), bool(plan.light_jobs))
         if plan.light_jobs and not film.light_image:
             film.light_image = LightImage.blank(len(film.pixels), film.layers.shape[1])
         workers: Workers

@@ -24,9 +24,13 @@ def share_of(film: Film) -> float:
 
 
 def twin_of(film: Film) -> Film:
-    """Blank, with its goals set."""
-    pixels = records(Pixel, len(film.pixels))
+    """With its goals raised to the picture's. It adds to sums that the film keeps, so no stage repeats the last."""
+    if film.twin_pixels is None:
+        film.twin_pixels = records(Pixel, len(film.pixels))
+    if film.light_image and not film.twin_light_image:
+        film.twin_light_image = LightImage.blank(len(film.pixels), 0)
+    pixels = film.twin_pixels
     pixels["goal"] = film.pixels["goal"] * evenly_chosen(film, share_of(film))
     pixels["light_samples"] = film.pixels["light_samples"]
-    light_image = LightImage.blank(len(pixels), 0) if film.light_image else None
-    return replace(film, pixels=pixels, layers=np.zeros((len(pixels), 0, 3)), light_image=light_image, is_twin=True)
+    layers = np.zeros((len(pixels), 0, 3))
+    return replace(film, pixels=pixels, layers=layers, light_image=film.twin_light_image, is_twin=True)

@@ -136,6 +136,13 @@ def test_bad_input_is_found_before_rendering(render, folder, monkeypatch, words,
     assert {name: Path(name).read_bytes() for name in files(folder)} == before
 
 
+def test_the_twin_and_the_paths_from_the_lights_count_towards_memory(render, monkeypatch):
+    monkeypatch.setattr("raytracer.rendering.film._memory", lambda: 32 * 24 * 360)
+    assert render()[0] == 0
+    assert "too large" in render("--noise", "1%")[2]
+    assert "too large" in render("--set", "objects.1.material={type: mirror}")[2]
+
+
 def test_an_image_too_big_for_memory_is_refused(render, monkeypatch):
     monkeypatch.setattr(film, "_memory", lambda: 2**30)
     status, _, errors = render("--size", "16000x16000")

@@ -90,6 +90,26 @@ def test_so_does_one_that_is_interrupted_among_its_paths_from_the_lights(checkpo
         assert all(np.array_equal(resumed.layers[name], image) for name, image in unbroken.layers.items())
 
 
+@pytest.mark.parametrize("bounces", [0, 1])
+def test_the_twin_repeats_no_sample_from_stage_to_stage_or_after_a_resume(
+    small_scene, checkpoint, monkeypatch, bounces
+):
+    taken, execute = [], Executor.__call__
+
+    def counted(self, task):
+        before = task.records["count"].sum()
+        counts = execute(self, task)
+        taken.append((task.records["count"].sum() - before) * task.is_twin)
+        return counts
+
+    monkeypatch.setattr(Executor, "__call__", counted)
+    options = {"noise": "0.01%", "adaptive": False, "bounces": bounces, "checkpoint": checkpoint}
+    scene = small_scene.changed({"image.width": 12, "image.height": 9})
+    raytracer.render(scene, samples=256, **options)  # its twin is asked at 16 and at 128
+    raytracer.render(scene, samples=512, resume=True, **options)
+    assert sum(taken) == 256 * 12 * 9
+
+
 def test_an_early_interrupt_of_a_long_render_leaves_a_whole_picture(small_scene, checkpoint, monkeypatch):
     monkeypatch.setattr(schedule, "_FIRST_PASS_WORK", 2**13)
     run = Threads.run
