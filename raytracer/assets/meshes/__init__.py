@@ -20,7 +20,7 @@ def load_model(path: Path, materials: bool = True) -> Model:
             case ".obj":
                 return read_obj(path, materials)
             case ".ply":
-                return read_ply(path)
+                return read_ply(path, materials)
             case ".stl":
                 return read_stl(path)
             case ".gltf" | ".glb":

@@ -67,7 +67,7 @@ class _Surface:
         self.edge_length = float(np.median(lengths[lengths > 0])) if lengths.any() else 1.0
         # The two sides of a seam often differ by rounding, as sin 0 and sin 2π do.
         cell = self.edge_length / 4096
-        firsts, self.points = weld(self.vertices, key=lambda rows: np.rint(rows.astype(float) / cell))
+        firsts, self.points = weld(np.rint(self.vertices.astype(float) / cell))
         self.point_count = len(firsts)
         self.face_normals = np.empty((3, len(self.faces)), np.float32)  # zero for a face with no area
         self.has_area = np.empty(len(self.faces), bool)

@@ -1,200 +1,135 @@
-"""Wavefront OBJ. All the lines of one keyword are parsed in a single numpy call."""
+"""Wavefront OBJ: from what its lines hold to meshes."""
 
-import re
-from dataclasses import dataclass
-from itertools import pairwise
+from collections import Counter
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
+from raytracer.assets.meshes.attributes import mended
 from raytracer.assets.meshes.mtl import MaterialLibraries
-from raytracer.assets.meshes.numbers import parse_numbers, word_starts, words_per_line
+from raytracer.assets.meshes.obj_blocks import NOUNS, Contents, Statement, read_contents
+from raytracer.assets.meshes.obj_scanner import ABSENT, COLOURS, NORMALS, POSITIONS, UVS
 from raytracer.assets.meshes.polygons import triangle_corners
 from raytracer.assets.meshes.welding import weld
 from raytracer.assets.model import Mesh, Model, Part
-from raytracer.assets.reading import BadFile, read_text
+from raytracer.assets.reading import BadFile
 
-ABSENT = -1  # a corner with no texture coordinate or no normal
-
-
-class _Lines:
-    """A file's lines, to be picked by keyword."""
-
-    def __init__(self, text: bytes) -> None:
-        if b"\\" in text:
-            text = re.sub(rb"(?m)^(?:[^#\n]*\\ *\n)+.*", _joined, text)
-        self.text = re.sub(rb"\n +", b"\n", text.lstrip(b" ")) + b"\n"
-        self.bytes = np.frombuffer(self.text, np.uint8)
-        self.ends = np.flatnonzero(self.bytes == ord("\n")) + 1
-        self.starts = np.concatenate([[0], self.ends[:-1]])
-
-    def find(self, keyword: bytes) -> np.ndarray:
-        """The lines, counted from 0, that start with this word."""
-        lines = np.flatnonzero(self.bytes[self.starts] == keyword[0])
-        for place, letter in enumerate(keyword[1:], 1):
-            lines = lines[self.bytes[self.starts[lines] + place] == letter]
-        return lines[self.bytes[self.starts[lines] + len(keyword)] <= ord(" ")]
-
-    def arguments(self, keyword: bytes) -> tuple[bytes, np.ndarray]:
-        """What follows the keyword, without comments, and the numbers of those lines."""
-        lines = self.find(keyword)
-        steps = np.zeros(len(self.bytes) + 1, np.int8)
-        steps[self.starts[lines] + len(keyword)] = 1
-        steps[self.ends[lines]] = -1
-        wanted = np.cumsum(steps[:-1], dtype=np.int8).view(bool)
-        return re.sub(rb"#.*", b"", self.bytes[wanted].tobytes()), lines + 1
-
-    def names(self, keyword: bytes) -> dict[int, str]:
-        return {
-            line + 1: self.text[self.starts[line] + len(keyword) : self.ends[line]].strip().decode()
-            for line in self.find(keyword).tolist()
-        }
-
-
-def _joined(continued: re.Match[bytes]) -> bytes:
-    """One line, and then empty ones so that later line numbers hold."""
-    return re.sub(rb"\\ *\n", b" ", continued[0]) + b"\n" * continued[0].count(b"\n")
+FLAT, UNGROUPED = 0, -1  # smoothing groups: of `s off`, and of the faces before any `s`
+_NOT_DRAWN = {
+    b"l": "lines",
+    b"p": "points",
+    b"curv": "curves",
+    b"surf": "free-form surfaces",
+    b"usemap": "maps outside materials",
+    b"call": "included files",
+}
 
 
 @dataclass(frozen=True)
-class _Table:
-    """The rows of `v`, `vt` or `vn`."""
-
-    noun: str
-    rows: np.ndarray
-    lines: np.ndarray
+class _Tables:
+    positions: np.ndarray
+    uvs: np.ndarray
+    normals: np.ndarray
+    colours: np.ndarray | None  # by position
 
 
 def read_obj(path: Path, materials: bool) -> Model:
-    lines = _Lines(read_text(path))
-    positions, colours = _read_positions(lines)
-    uvs = _read_table(lines, b"vt", "texture coordinate", least=1, width=2)
-    normals = _read_table(lines, b"vn", "normal", least=3, width=3)
-    corners, sizes, face_lines = _read_faces(lines, (positions, uvs, normals))
-    triangles = triangle_corners(positions.rows, corners[:, 0], sizes)
+    contents = read_contents(path)
+    statements = contents.statements
+    left_out = _left_out(statements)
+    triangles = _triangles(contents)
     if not len(triangles):
-        raise BadFile("has no faces (lines that start with `f`)")
+        raise BadFile(
+            "has no faces (lines that start with `f`)" + (f"; its {left_out} cannot be drawn" * bool(left_out))
+        )
+    remarks = [f"ignoring its {left_out}"] if left_out else []
+    uvs, normals = (mended(contents.tables[kind], NOUNS[kind], remarks) for kind in (UVS, NORMALS))
+    tables = _Tables(contents.tables[POSITIONS], uvs, normals, _colours(contents, remarks))
+    warnings = [f"{path}: {remark}" for remark in remarks]
 
-    def mesh_of(chosen: np.ndarray) -> Mesh:
-        return _mesh(corners[chosen.ravel()], positions.rows, colours, uvs.rows, normals.rows)
-
+    smoothing_groups = _smoothing_groups(contents)
     if not materials:
-        return Model((Part(path.stem, mesh_of(triangles)),))
-    libraries = MaterialLibraries(path, lines.names(b"mtllib"))
-    groups = _group_by_material(lines.names(b"usemtl"), np.repeat(face_lines, np.maximum(sizes - 2, 0)))
-    parts = [
-        Part(name or path.stem, mesh_of(triangles[group]), material=libraries.material(name))
-        for name, group in groups.items()
-    ]
-    return Model(tuple(parts), warnings=tuple(libraries.warnings))
+        return Model((Part(path.stem, _mesh(triangles, smoothing_groups, tables)),), warnings=tuple(warnings))
+    libraries = MaterialLibraries(path, {each.line: each.argument for each in statements if each.keyword == b"mtllib"})
+    parts = []
+    for name, chosen in _group_by_material(contents).items():
+        mesh = _mesh(triangles[chosen], None if smoothing_groups is None else smoothing_groups[chosen], tables)
+        parts.append(Part(name or path.stem, mesh, material=libraries.material(name)))
+    return Model(tuple(parts), warnings=(*warnings, *libraries.warnings))
 
 
-def _group_by_material(switches: dict[int, str], triangle_lines: np.ndarray) -> dict[str, np.ndarray]:
-    """The triangles under each material's name; those before any `usemtl` are under the empty one."""
-    bounds = [0, *np.searchsorted(triangle_lines, list(switches)), len(triangle_lines)]
-    runs: dict[str, list[np.ndarray]] = {}
-    for name, (start, end) in zip(["", *switches.values()], pairwise(bounds), strict=True):
-        if end > start:
-            runs.setdefault(name, []).append(np.arange(start, end))
-    return {name: np.concatenate(pieces) for name, pieces in runs.items()}
+def _left_out(statements: list[Statement]) -> str:
+    counts = Counter(each.keyword for each in statements if each.keyword in _NOT_DRAWN and each.argument != "off")
+    return " and ".join(f"{_NOT_DRAWN[key]} ({count:,} × `{key.decode()}`)" for key, count in counts.items())
 
 
-def _read_rows(lines: _Lines, keyword: bytes, noun: str, least: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    text, line_numbers = lines.arguments(keyword)
-    numbers = parse_numbers(text, float, line_numbers)
-    counts = words_per_line(text)
-    if (counts < least).any():
-        short = np.argmax(counts < least)
-        raise BadFile(f"a {noun} has {counts[short]} of its {least} numbers", int(line_numbers[short]))
-    return numbers, counts, line_numbers
-
-
-def _columns(numbers: np.ndarray, counts: np.ndarray, first: int, width: int, default: float) -> np.ndarray:
-    """Some columns of rows that differ in length."""
-    columns = np.arange(first, first + width)
-    places = (np.cumsum(counts) - counts)[:, None] + columns
-    return np.where(columns < counts[:, None], numbers.take(places, mode="clip"), default)
-
-
-def _read_table(lines: _Lines, keyword: bytes, noun: str, least: int, width: int) -> _Table:
-    numbers, counts, line_numbers = _read_rows(lines, keyword, noun, least)
-    return _Table(noun, _columns(numbers, counts, 0, width, 0).astype(np.float32), line_numbers)
-
-
-def _read_positions(lines: _Lines) -> tuple[_Table, np.ndarray | None]:
-    numbers, counts, line_numbers = _read_rows(lines, b"v", "vertex", 3)
-    positions = _Table("vertex", _columns(numbers, counts, 0, 3, 0), line_numbers)
-    coloured = counts >= 6
-    if not coloured.any():
-        return positions, None
-    colours = _columns(numbers, counts, 3, 3, 0)
-    if colours[coloured].max() >= 2:
-        colours /= 255
-    colours[~coloured] = 1
-    return positions, colours.clip(0, 1).astype(np.float32)
-
-
-def _read_faces(lines: _Lines, tables: tuple[_Table, _Table, _Table]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each corner's row in the three tables, each face's size and each face's line."""
-    text, face_lines = lines.arguments(b"f")
-    sizes = words_per_line(text)
-    corner_lines = np.repeat(face_lines.astype(np.int32), sizes)
-    if b"/" in text:
-        text = text.replace(b"//", b"/0/").replace(b"/ ", b"/0 ").replace(b"/\n", b"/0\n")
-        slashes = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("/"))
-        fields = np.diff(np.searchsorted(slashes, np.flatnonzero(word_starts(text))), append=len(slashes)) + 1
-        text = text.replace(b" /", b" 0/").replace(b"/", b" ")
-    else:
-        fields = np.ones(len(corner_lines), np.int8)
-    numbers = parse_numbers(text, int, face_lines)
-    if (fields > 3).any() or fields.sum() != len(numbers):
-        raise BadFile("a corner is not v, v/vt, v//vn or v/vt/vn", int(corner_lines[fields.argmax()]))
-
-    corners = np.full((len(fields), 3), ABSENT, np.int32)
-    firsts = np.cumsum(fields) - fields
-    for field, table in enumerate(tables):
-        # Some exporters number texture coordinates or normals that they never write.
-        if field == 0 or len(table.rows):
-            written = np.where(fields > field, numbers.take(firsts + field, mode="clip"), 0)
-            corners[:, field] = _rows_named(written, table, corner_lines, optional=field > 0)
+def _triangles(contents: Contents) -> np.ndarray:
+    """(triangle, corner, table)."""
+    corners, sizes = contents.corners, contents.sizes
     if len(sizes) and (sizes[-1] < 3 or (corners[-1] == ABSENT).sum() > (corners[-2] == ABSENT).sum()):
-        raise BadFile("the last face is incomplete: the file is cut off", int(face_lines[-1]))
-    return corners, sizes, face_lines
+        raise BadFile("the last face is incomplete: the file is cut off", contents.last_face_line)
+    if (sizes == 3).all():
+        return corners.reshape(-1, 3, 3)
+    return corners.take(triangle_corners(contents.tables[POSITIONS], corners[:, POSITIONS], sizes), axis=0)
 
 
-def _rows_named(written: np.ndarray, table: _Table, corner_lines: np.ndarray, optional: bool) -> np.ndarray:
-    """Indices count from 1, or, when negative, back from the face's own line."""
-    rows = written - 1
-    relative = written < 0
-    rows[relative] = written[relative] + np.searchsorted(table.lines, corner_lines[relative])
-    bad = (rows < 0) | (rows >= len(table.rows))
-    if optional:
-        bad &= written != 0
-    if bad.any():
-        corner = bad.argmax()
-        cause = f"a face names {table.noun} {written[corner]}, but the file has {len(table.rows)}, counted from 1"
-        raise BadFile(cause, int(corner_lines[corner]))
-    return rows
+def _colours(contents: Contents, remarks: list[str]) -> np.ndarray | None:
+    if not len(contents.coloured):
+        return None
+    given = mended(contents.tables[COLOURS], NOUNS[COLOURS], remarks)
+    colours = np.ones(contents.tables[POSITIONS].shape, np.float32)
+    colours[contents.coloured] = (given / 255 if given.max() >= 2 else given).clip(0, 1)
+    return colours
 
 
-def _mesh(
-    corners: np.ndarray, positions: np.ndarray, colours: np.ndarray | None, uvs: np.ndarray, normals: np.ndarray
-) -> Mesh:
+def _runs(contents: Contents, keyword: bytes) -> tuple[list[str], np.ndarray]:
+    """The argument of each statement of a keyword, and the number of triangles before it, between, and after it."""
+    switches = [each for each in contents.statements if each.keyword == keyword]
+    faces = np.array([0, *(each.faces_before for each in switches), len(contents.sizes)])
+    triangles = np.zeros(len(contents.sizes) + 1, np.int32)
+    np.cumsum(np.maximum(contents.sizes - 2, 0), out=triangles[1:])
+    return [each.argument for each in switches], np.diff(triangles[faces])
+
+
+def _group_by_material(contents: Contents) -> dict[str, slice | np.ndarray]:
+    """The triangles under each material's name; those before any `usemtl` are under the empty one."""
+    names, lengths = _runs(contents, b"usemtl")
+    runs: dict[str, list[slice]] = {}
+    for name, end, length in zip(["", *names], lengths.cumsum().tolist(), lengths.tolist(), strict=True):
+        if length:
+            runs.setdefault(name, []).append(slice(end - length, end))
+    return {name: pieces[0] if len(pieces) == 1 else np.r_[*pieces] for name, pieces in runs.items()}
+
+
+def _smoothing_groups(contents: Contents) -> np.ndarray | None:
+    if not any(each.keyword == b"s" for each in contents.statements):
+        return None
+    arguments, lengths = _runs(contents, b"s")
+    numbers = {"": FLAT, "0": FLAT, "off": FLAT, "null": FLAT}
+    groups = [numbers.setdefault(each.partition("#")[0].strip().lower(), len(numbers)) for each in arguments]
+    return np.repeat(np.array([UNGROUPED, *groups], np.int32), lengths)
+
+
+def _mesh(triangles: np.ndarray, smoothing_groups: np.ndarray | None, tables: _Tables) -> Mesh:
     """One vertex for each different (position, texture coordinate, normal)."""
+    corners = triangles.reshape(-1, 3)
     firsts, faces = weld(corners)
-    position_rows, uv_rows, normal_rows = corners[firsts].T
-    return Mesh(
-        vertices=positions[position_rows],
+    position_rows, uv_rows, normal_rows = corners.take(firsts, axis=0).T
+    mesh = Mesh(
+        vertices=tables.positions.take(position_rows, axis=0),
         faces=faces.reshape(-1, 3),
-        normals=_picked(normals, normal_rows),
-        uvs=_picked(uvs, uv_rows),
-        colours=None if colours is None else colours[position_rows],
+        normals=_picked(tables.normals, normal_rows),
+        uvs=_picked(tables.uvs, uv_rows),
+        colours=None if tables.colours is None else tables.colours.take(position_rows, axis=0),
     )
+    return replace(mesh, smoothing_groups=smoothing_groups) if mesh.normals is None else mesh
 
 
 def _picked(table: np.ndarray, rows: np.ndarray) -> np.ndarray | None:
-    if (rows == ABSENT).all():
+    is_absent = rows == ABSENT
+    if is_absent.all():
         return None
-    picked = table[rows]
-    picked[rows == ABSENT] = 0
+    picked = table.take(rows, axis=0)
+    picked[is_absent] = 0
     return picked

@@ -58,12 +58,18 @@ class Lists(NamedTuple):
     values: np.ndarray  # one list after another
 
 
-def read_elements(file: BinaryIO, size: int) -> tuple[dict[str, Element], bool]:
-    """The elements by name, and whether data is left over after them."""
-    elements, is_text, header_lines = _read_header(file)
+class Container(NamedTuple):
+    elements: dict[str, Element]
+    comments: list[bytes]
+    has_data_left_over: bool
+
+
+def read_container(file: BinaryIO, size: int) -> Container:
+    comments: list[bytes] = []
+    elements, is_text, header_lines = _read_header(file, comments)
     if is_text:
         text = plain_lines(file.read())
-        numbers = parse_numbers(text, float, range(header_lines + 1, header_lines + len(text) + 2))
+        numbers = parse_numbers(text, range(header_lines + 1, header_lines + len(text) + 2), finite=False)
         file = io.BytesIO(numbers.tobytes())
         size = numbers.nbytes
         del text, numbers
@@ -76,10 +82,10 @@ def read_elements(file: BinaryIO, size: int) -> tuple[dict[str, Element], bool]:
             if not _read_even_rows(file, element, size):
                 file.seek(start)
                 file.seek(start + _read_uneven_rows(file.read(), element))
-    return {element.name: element for element in elements}, bool(file.read(64).strip())
+    return Container({element.name: element for element in elements}, comments, bool(file.read(64).strip()))
 
 
-def _read_header(file: BinaryIO) -> tuple[list[Element], bool, int]:
+def _read_header(file: BinaryIO, comments: list[bytes]) -> tuple[list[Element], bool, int]:
     if file.readline(1024).removeprefix(b"\xef\xbb\xbf").strip().lower() != b"ply":
         raise BadFile("is not a PLY file: it must start with `ply` and a line feed")
     elements: list[Element] = []
@@ -98,6 +104,8 @@ def _read_header(file: BinaryIO) -> tuple[list[Element], bool, int]:
             case ["property", "list", length, kind, name] if encoding and elements and {length, kind} <= set(_TYPES):
                 listed = Property(np.dtype(_TYPES[kind]), _stored(kind, encoding), _stored(length, encoding))
                 _add(elements[-1], name, listed, number)
+            case ["comment" | "obj_info", _, *_]:
+                comments.append(line.split(maxsplit=1)[-1].strip())
             case ["end_header"]:
                 return elements, encoding == "ascii", number
             case ["format" | "element" | "property", *_]:

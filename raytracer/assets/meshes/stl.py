@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from brdf.text import decoded
 from raytracer.assets.meshes.numbers import in_range, parse_numbers, words_per_line
 from raytracer.assets.meshes.welding import weld
 from raytracer.assets.model import Mesh, Model, Part
@@ -20,22 +21,26 @@ def read_stl(path: Path) -> Model:
         head = file.read(512)
     count = int.from_bytes(head[80:HEADER_BYTES], "little")
     needed = HEADER_BYTES + count * _FACET.itemsize
+    remarks = []
     # Binary files may start with "solid" too, but their size fits their count, and they hold zero bytes.
-    if size != needed and b"\0" not in head and b"solid" in head.lower():
+    words = decoded(head).lower() if size != needed else ""
+    if "solid" in words and "\0" not in words:
         corners = _text_corners(read_text(path).lower())
-    elif head.startswith((b"\xff\xfes\0", b"\xfe\xff\0s")):
-        raise BadFile("is saved as UTF-16; save it as UTF-8")
     elif size < needed:
         raise BadFile(f"is cut off or not an STL file: {count:,} triangles need {needed:,} bytes, and it has {size:,}")
     else:
-        corners = np.fromfile(path, _FACET, count, offset=HEADER_BYTES)["corners"].reshape(-1, 3)
+        facets = np.fromfile(path, _FACET, count, offset=HEADER_BYTES)
+        corners = facets["corners"].reshape(-1, 3)
+        if b"COLOR=" in head[:80] or (facets["attribute"] != facets["attribute"][:1]).any():
+            remarks.append("ignoring its colours, which programs store in ways that conflict")
+        if size - needed >= _FACET.itemsize:
+            remarks.append("holds more data than its header counts; the rest is ignored")
         if not in_range(corners):
             raise BadFile("a vertex holds a number that is not finite")
     if not len(corners):
         raise BadFile("has no faces")
     firsts, faces = weld(corners)
-    left_over = size - needed >= _FACET.itemsize
-    warnings = (f"{path}: holds more data than its header counts; the rest is ignored",) if left_over else ()
+    warnings = tuple(f"{path}: {remark}" for remark in remarks)
     return Model((Part(path.stem, Mesh(corners[firsts], faces.reshape(-1, 3))),), warnings=warnings)
 
 
@@ -45,7 +50,7 @@ def _text_corners(text: bytes) -> np.ndarray:
     # One entry for every line, empty unless it is a vertex, so that line numbers hold.
     vertices = b"\n".join(re.findall(rb"(?m)^(?: *vertex (.*)|.*)$", text)) + b"\n"
     counts = words_per_line(vertices)
-    numbers = parse_numbers(vertices, float, range(1, len(counts) + 1))
+    numbers = parse_numbers(vertices, range(1, len(counts) + 1))
     wrong = (counts != 0) & (counts != 3)
     if wrong.any():
         raise BadFile("a vertex needs 3 numbers", int(wrong.argmax()) + 1)

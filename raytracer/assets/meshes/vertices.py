@@ -21,4 +21,6 @@ def pick_vertices(mesh: Mesh, sources: np.ndarray, faces: np.ndarray) -> Mesh:
         uvs=picked(mesh.uvs),
         colours=picked(mesh.colours),
         tangents=picked(mesh.tangents),
+        second_uvs=picked(mesh.second_uvs),
+        alphas=picked(mesh.alphas),
     )

@@ -1,44 +1,69 @@
 """Finding equal rows in large arrays."""
 
-from collections.abc import Callable
-
 import numpy as np
 
-ROWS_AT_ONCE = 1 << 16
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
+from rayjit.entry import entry
+from rayjit.language import Int32, Pointer, address, inline, prefetch
+
+_MIXER = 0x9E3779B97F4A7C15 - (1 << 64)
+_AHEAD = 16  # rows whose slots are on their way from memory
 
 
-def weld(rows: np.ndarray, key: Callable[[np.ndarray], np.ndarray] = np.asarray) -> tuple[np.ndarray, np.ndarray]:
-    """Number the rows so that those of equal `key` share a number, in order of first appearance.
+def weld(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Number the rows so that equal ones share a number, in order of first appearance.
 
-    Returns the first row of each number, and each row's number. Sorting hashes is many times faster than sorting rows.
+    Returns the first row of each number, and each row's number.
     """
-    hashes = np.empty(len(rows), np.uint64)
-    for start in range(0, len(rows), ROWS_AT_ONCE):
-        hashes[start : start + ROWS_AT_ONCE] = _hash(key(rows[start : start + ROWS_AT_ONCE]))
-    order = np.argsort(hashes).astype(np.int32)
-    hashes = hashes[order]
-    opens_group = np.concatenate([[True], hashes[1:] != hashes[:-1]])
-    del hashes
-    for start in range(0, len(rows), ROWS_AT_ONCE):
-        # Equal hashes are checked, so that a collision cannot join different rows.
-        repeats = start + np.flatnonzero(~opens_group[start : start + ROWS_AT_ONCE])
-        opens_group[repeats] = (key(rows[order[repeats]]) != key(rows[order[repeats - 1]])).any(axis=1)
-    group_firsts = np.minimum.reduceat(order, np.flatnonzero(opens_group))
-    is_first = np.zeros(len(rows), bool)
-    is_first[group_firsts] = True
-    group_numbers = (np.cumsum(is_first, dtype=np.int32) - 1)[group_firsts]
+    if rows.dtype.kind == "f":
+        rows = rows + 0.0  # which turns −0 into 0
+    words = np.ascontiguousarray(rows, np.promote_types(rows.dtype, np.int32) if rows.itemsize < 4 else None)
+    words = words.view(np.int32)
+    slots = np.zeros(1 << (len(rows) * 5 // 4).bit_length(), np.int32)
+    firsts = np.empty(len(rows), np.int64)
     numbers = np.empty(len(rows), np.int32)
-    numbers[order] = group_numbers[np.cumsum(opens_group, dtype=np.int32) - 1]
-    return np.flatnonzero(is_first), numbers
+    count = number_rows(words, len(rows), words.shape[1], slots, len(slots) - 1, firsts, numbers)
+    return firsts[:count], numbers
 
 
-def _hash(rows: np.ndarray) -> np.ndarray:
-    bits = (rows.astype(np.float64) + 0.0).view(np.uint64)  # adding 0 turns −0 into 0
-    hashes = np.zeros(len(rows), np.uint64)
-    for column in bits.T:
-        hashes ^= column
-        for _ in range(2):
-            hashes ^= hashes >> np.uint64(32)
-            hashes *= _MIXER
-    return hashes
+@inline
+def _hash(row: Pointer[Int32], width: int) -> int:
+    value = 0
+    for column in range(width):
+        value = (value ^ value >> 29 ^ row[column]) * _MIXER
+    return (value ^ value >> 32) * _MIXER >> 31
+
+
+@inline
+def _are_equal(one: Pointer[Int32], other: Pointer[Int32], width: int) -> bool:
+    column = 0
+    while column < width and one[column] == other[column]:
+        column += 1
+    return column == width
+
+
+@entry
+def number_rows(
+    rows: Pointer[Int32],
+    count: int,
+    width: int,
+    slots: Pointer[Int32],
+    mask: int,
+    firsts: Pointer[int],
+    numbers: Pointer[Int32],
+) -> int:
+    """`slots` is a hash table, at first empty, of 1 + the first row of each number. Returns how many there are."""
+    different = 0
+    for index in range(count):
+        prefetch(address(slots + (_hash(rows + width * min(index + _AHEAD, count - 1), width) & mask)))
+        row = rows + width * index
+        slot = _hash(row, width) & mask
+        while slots[slot] and not _are_equal(row, rows + width * (slots[slot] - 1), width):
+            slot = slot + 1 & mask
+        if slots[slot]:
+            numbers[index] = numbers[slots[slot] - 1]
+        else:
+            slots[slot] = index + 1
+            firsts[different] = index
+            numbers[index] = different
+            different += 1
+    return different

@@ -1,0 +1,60 @@
+"""Finding and reading the files that a model names."""
+
+import re
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+from raytracer.assets.images import load_picture
+from raytracer.assets.model import Picture
+from raytracer.assets.reading import BadFile, admit, is_file, printable
+from raytracer.errors import InputError
+
+
+class Textures:
+    """The pictures of one model. Each is read once, and one that cannot be read adds to `warnings`."""
+
+    def __init__(self, warnings: list[str]) -> None:
+        self._warnings = warnings
+        self._pictures: dict[Path, Picture | None] = {}
+
+    def picture(self, path: Path, named_at: str) -> Picture | None:
+        if path not in self._pictures:
+            try:
+                self._pictures[path] = load_picture(path)
+            except InputError as error:
+                self._pictures[path] = None
+                self._warnings.append(printable(f"{named_at}: texture {error}"))
+        return self._pictures[path]
+
+
+def protect(path: Path) -> None:
+    """Count a file among the model's even if it is not read, so that no output replaces it."""
+    with suppress(BadFile):
+        admit(path)
+
+
+def locate(folder: Path, written: str) -> Path:
+    """Names come from other computers: with backslashes, another letter case, or a folder that only they had."""
+    written = written.strip().strip('"')
+    spellings = dict.fromkeys([written, written.replace("\\ ", " ")])
+    names = [PurePosixPath(re.sub(r"[\\/]+", "/", spelling)) for spelling in spellings]
+    for name in names:
+        if is_file(folder / name):
+            return folder / name
+    for name in names:
+        for start in range(max(0, len(name.parts) - 3), len(name.parts)):
+            found = folder
+            for part in name.parts[start:]:
+                found = _child_in_any_case(found, part)
+            if is_file(found):
+                return found
+    return folder / names[-1]
+
+
+def _child_in_any_case(folder: Path, name: str) -> Path:
+    if is_file(folder / name):
+        return folder / name
+    try:
+        return min(child for child in folder.iterdir() if child.name.lower() == name.lower())
+    except (OSError, ValueError):
+        return folder / name
