@@ -86,8 +86,6 @@ def slow_corner_normals(mesh, crease_degrees):
 
 @pytest.mark.parametrize("crease_degrees", [15, 40, 70])
 def test_rough_ground_matches_a_plain_search(monkeypatch, crease_degrees):
-    monkeypatch.setattr(normals_module, "FACES_AT_ONCE", 17)
-    monkeypatch.setattr(normals_module, "CREASED_CORNERS_AT_ONCE", 50)
     ground = grid(np.dstack([*np.mgrid[:9, :9], np.random.default_rng(crease_degrees).normal(0, 0.35, (9, 9))]))
     smooth = with_smooth_normals(ground, crease_degrees)
     np.testing.assert_array_equal(smooth.vertices[smooth.faces], ground.vertices[ground.faces])

@@ -1,185 +1,229 @@
-"""Vertex normals that are smooth across gentle edges and keep creases.
+"""Vertex normals that are smooth across gentle edges, and keep creases sharp and flat faces flat.
 
 Normals are weighted by each face's angle at the vertex (Thürmer and Wüthrich 1998), so they do not depend on how
-polygons were cut. A "point" is a position, shared by all the vertices that lie there.
+polygons were cut. The wedges at a point that no crease parts are a "side", and share one normal.
 """
 
-from collections.abc import Iterator
+import math
 from dataclasses import replace
 
 import numpy as np
 
+from rayjit.entry import entry
+from rayjit.language import Byte, Int32, Pointer, Struct, Vec, inline, noinline, splat, sqrt
+from rayjit.memory import Memory
+from rayjit.vectors import dot
+from raytracer.assets.meshes.facets import find_facets
+from raytracer.assets.meshes.parallel import share_range
+from raytracer.assets.meshes.surface import Connected
+from raytracer.assets.meshes.surface_records import (
+    EVEN,
+    FLAT,
+    NONE,
+    UNGROUPED,
+    WIDER,
+    Surface,
+    face_of,
+    root_of,
+    unite,
+    vertex_of,
+)
 from raytracer.assets.meshes.vertices import pick_vertices
-from raytracer.assets.meshes.welding import weld
 from raytracer.assets.model import Mesh
 
-FACES_AT_ONCE = 1 << 15
-CREASED_CORNERS_AT_ONCE = 1 << 18
-THINNEST_FACE = 1e-6  # height over length; the normal of a thinner one is rounding noise
-MOST_FACES_ON_AN_EDGE = 4  # enough for a sheet whose back is a second set of faces
+FILLET_COSINE = math.cos(math.radians(20))  # a curve that leaves a flat face more steeply is not tangent to it
+FOLD_COSINE = -0.9  # nothing smooths across a sharper edge
+_WINS, _LOSES = 1, 2
 
 
 def with_smooth_normals(mesh: Mesh, crease_degrees: float = 40) -> Mesh:
-    """The same faces in the same order, with new normals. Vertices on a crease are copied, one for each side."""
-    if not len(mesh.faces):
-        return replace(mesh, normals=np.zeros((len(mesh.vertices), 3), np.float32))
-    with np.errstate(all="ignore"):
-        surface = _Surface(mesh)
-        point_normals = surface.mean_normals()
-        creased = surface.find_creased(point_normals, crease_degrees)
-        normals = point_normals[surface.points]
-        del point_normals
-        if not creased.any():
-            return replace(mesh, normals=normals)
+    """The same faces in the same order, with new normals. Vertices on a crease are copied, one for each side.
 
-        faces = mesh.faces.copy()
-        sources = [np.arange(len(normals), dtype=np.int32)]
-        new_normals = [normals]
-        vertex_count = len(normals)
-        for corners in surface.corner_batches(creased):
-            sides, side_normals = surface.split_into_sides(corners, crease_degrees)
-            pairs, pair_of_corner = np.unique(
-                faces.ravel()[corners] * np.int64(len(sides)) + sides, return_inverse=True
-            )
-            vertices, pair_sides = np.divmod(pairs, len(sides))
-            # A vertex's first side keeps the vertex, and each further side gets a copy.
-            copied = np.diff(vertices, prepend=-1) == 0
-            normals[vertices[~copied]] = side_normals[pair_sides[~copied]]
-            sources.append(vertices[copied].astype(np.int32))
-            new_normals.append(side_normals[pair_sides[copied]])
-            vertices[copied] = vertex_count + np.arange(len(sources[-1]))
-            vertex_count += len(sources[-1])
-            faces.ravel()[corners] = vertices[pair_of_corner]
-    del surface
-    normals = np.concatenate(new_normals)
-    del new_normals
-    return replace(pick_vertices(replace(mesh, normals=None), np.concatenate(sources), faces), normals=normals)
+    At 180° everything is rounded off, whatever its smoothing groups and its flat faces.
+    """
+    count = len(mesh.vertices)
+    groups = mesh.smoothing_groups if crease_degrees < 180 else None
+    if not len(mesh.faces) or (groups is not None and (groups == FLAT).all()):
+        return replace(mesh, normals=np.zeros((count, 3), np.float32))
+    connected = Connected(mesh.vertices, mesh.faces, has_angles=True)
+    connected.fill(groups=groups, crease_cosine=max(math.cos(math.radians(crease_degrees)) - 1e-6, FOLD_COSINE))
+    if crease_degrees < 180:
+        find_facets(connected)
 
+    # Each wedge has room for a copy of its vertex, so threads need not agree on numbers. Unused pages cost nothing.
+    normals = np.zeros((count + mesh.faces.size, 3), np.float32)
+    is_copy = np.zeros(mesh.faces.size, np.uint8)
+    faces = mesh.faces.astype(np.int32)
+    shared = {"normals": normals, "faces": faces, "is_copy": is_copy, "holders": np.full(count, NONE, np.int32)}
+    shared["sources"] = sources = np.empty(mesh.faces.size, np.int32)
 
-class _Surface:
-    """A mesh with its vertices joined into points, and its faces' normals."""
+    def smooth(begin: int, end: int) -> None:
+        size = connected.most_wedges
+        lists = {name: np.empty(size, np.int32) for name in ("sides", "patches", "marks", "successors")}
+        memory = Memory()
+        smooth_points(connected.record, memory.new(_Job, **shared, **lists), begin, end)
 
-    def __init__(self, mesh: Mesh) -> None:
-        self.vertices = mesh.vertices
-        self.faces = mesh.faces
-        sample = self.vertices[self.faces[:: max(1, len(self.faces) // 1000)]].astype(float)
-        lengths = np.abs(sample - np.roll(sample, 1, axis=1)).max(axis=(1, 2))
-        self.edge_length = float(np.median(lengths[lengths > 0])) if lengths.any() else 1.0
-        # The two sides of a seam often differ by rounding, as sin 0 and sin 2π do.
-        cell = self.edge_length / 4096
-        firsts, self.points = weld(np.rint(self.vertices.astype(float) / cell))
-        self.point_count = len(firsts)
-        self.face_normals = np.empty((3, len(self.faces)), np.float32)  # zero for a face with no area
-        self.has_area = np.empty(len(self.faces), bool)
-
-    def _chunks(self) -> Iterator[tuple[slice, np.ndarray]]:
-        """Runs of faces, with their points as (corner, face)."""
-        for start in range(0, len(self.faces), FACES_AT_ONCE):
-            chunk = slice(start, start + FACES_AT_ONCE)
-            yield chunk, self.points.take(self.faces[chunk].T).astype(np.intp)
-
-    def _edges(self, start: np.ndarray, end: np.ndarray) -> np.ndarray:
-        """As (axis, edge), scaled so that single precision holds their fourth powers."""
-        edges = (self.vertices.take(end, axis=0) - self.vertices.take(start, axis=0)) / self.edge_length
-        return np.ascontiguousarray(edges.T, dtype=np.float32)
-
-    def mean_normals(self) -> np.ndarray:
-        """Each point's normal if nothing were creased. Finds the faces' normals on the way."""
-        sums = np.zeros((3, self.point_count), np.float32)
-        for chunk, points in self._chunks():
-            a, b, c = self.faces[chunk].T
-            edges = (self._edges(a, b), self._edges(b, c), self._edges(c, a))
-            normals = _cross(edges[0], edges[1])
-            doubled_areas = np.sqrt(_dot(normals, normals))
-            longest_squared = np.maximum(_dot(edges[0], edges[0]), _dot(edges[1], edges[1]))
-            has_area = (doubled_areas > THINNEST_FACE * longest_squared) & np.isfinite(doubled_areas)
-            has_area &= (points[0] != points[1]) & (points[1] != points[2]) & (points[2] != points[0])
-            normals = np.where(has_area, normals / doubled_areas, 0)
-            self.face_normals[:, chunk] = normals
-            self.has_area[chunk] = has_area
-            for corner in range(3):
-                angles = np.where(has_area, np.arctan2(doubled_areas, -_dot(edges[corner], edges[corner - 1])), 0)
-                for axis in range(3):
-                    np.add.at(sums[axis], points[corner], angles * normals[axis])
-        return _unit_rows(sums)
-
-    def find_creased(self, point_normals: np.ndarray, crease_degrees: float) -> np.ndarray:
-        """Points that may lie on a crease. One whose faces are all within half the angle of its normal cannot."""
-        creased = np.zeros(self.point_count, bool)
-        if crease_degrees < 180:
-            least_cosine = np.cos(np.radians(crease_degrees / 2))
-            for chunk, points in self._chunks():
-                for corner_points in points:
-                    cosines = _dot(point_normals.take(corner_points, axis=0).T, self.face_normals[:, chunk])
-                    creased[corner_points[(cosines < least_cosine) & self.has_area[chunk]]] = True
-        return creased
-
-    def corner_batches(self, creased: np.ndarray) -> Iterator[np.ndarray]:
-        """The corners at creased points, as places in the flat face array. A point's corners come in one batch."""
-        corner_counts = np.zeros(self.point_count, np.int64)
-        for _, points in self._chunks():
-            np.add.at(corner_counts, points[creased[points]], 1)
-        batch_size = max(CREASED_CORNERS_AT_ONCE, int(corner_counts.sum()) // 60)
-        batch_of_point = np.where(creased, np.cumsum(corner_counts) // batch_size + 1, 0).astype(np.uint8)
-        del corner_counts
-        batch_of_corner = np.empty(self.faces.shape, np.uint8)
-        for chunk, points in self._chunks():
-            batch_of_corner[chunk] = (batch_of_point[points] * self.has_area[chunk]).T
-        for batch in range(1, int(batch_of_point.max()) + 1):
-            corners = np.flatnonzero(batch_of_corner == batch)
-            if len(corners):
-                yield corners
-
-    def split_into_sides(self, corners: np.ndarray, crease_degrees: float) -> tuple[np.ndarray, np.ndarray]:
-        """Group the corners that gentle edges join. Returns each corner's group, and the normals by group."""
-        face, place = np.divmod(corners, 3)
-        here, after, before = (self.faces[face, (place + step) % 3] for step in range(3))
-        normals = self.face_normals.take(face, axis=1)
-
-        # Sorting the two edges at each corner brings together the corners that share one.
-        origins = self.points[here] * np.int64(self.point_count)
-        edges = np.concatenate([origins + self.points[after], origins + self.points[before]])
-        order = np.argsort(edges, kind="stable")
-        edges = edges[order]
-        owners = order % len(corners)
-        least_cosine = np.cos(np.radians(crease_degrees)) - 1e-6
-        links = []
-        for gap in range(1, MOST_FACES_ON_AN_EDGE):
-            shared = np.flatnonzero(edges[gap:] == edges[:-gap])
-            pairs = np.stack([owners[shared], owners[shared + gap]])
-            gentle = _dot(normals.take(pairs[0], axis=1), normals.take(pairs[1], axis=1)) >= least_cosine
-            links.append(pairs[:, gentle])
-        sides = _connect(len(corners), *np.concatenate(links, axis=1))
-
-        forward, backward = self._edges(here, after), self._edges(here, before)
-        angles = np.arctan2(_dot(_cross(forward, backward), normals), _dot(forward, backward))
-        return sides, _unit_rows(np.stack([np.bincount(sides, angles * axis, len(sides)) for axis in normals]))
+    share_range(smooth, connected.point_count)
+    wedges = np.flatnonzero(is_copy)
+    if not len(wedges):
+        return replace(mesh, normals=normals[:count].copy())
+    moved = faces >= count
+    faces[moved] = (count - 1 + np.cumsum(is_copy, dtype=np.int32))[faces[moved] - count]
+    copied = pick_vertices(replace(mesh, normals=None), np.concatenate([np.arange(count), sources[wedges]]), faces)
+    return replace(copied, normals=np.concatenate([normals[:count], normals[count + wedges]]))
 
 
-def _connect(count: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """The lowest member of each item's connected group, by hooking and pointer jumping."""
-    roots = np.arange(count)
-    while len(first):
-        np.minimum.at(roots, np.maximum(first, second), np.minimum(first, second))
-        while not np.array_equal(higher := roots[roots], roots):
-            roots = higher
-        first, second = roots[first], roots[second]
-        apart = first != second
-        first, second = first[apart], second[apart]
-    return roots
+class _Job(Struct):
+    normals: Pointer[float]  # by vertex, and then by wedge for the copies
+    faces: Pointer[Int32]
+    is_copy: Pointer[Byte]  # by wedge
+    sources: Pointer[Int32]  # by wedge: the vertex that it copies
+    holders: Pointer[Int32]  # by vertex: the wedge that last gave it, or a copy of it, a normal
+    # The rest are one thread's, for the wedges of the point at hand.
+    sides: Pointer[Int32]
+    patches: Pointer[Int32]  # the wedges of one facet
+    marks: Pointer[Int32]  # by patch
+    successors: Pointer[Int32]  # the next wedge of the same side
 
 
-def _dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+@inline
+def _group(surface: Surface, wedge: int) -> int:
+    return surface.groups[face_of(surface, wedge)] if surface.groups else UNGROUPED
 
 
-def _cross(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return np.stack([a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]])
+@inline
+def _contrast(surface: Surface, wedge: int) -> int:
+    return surface.contrasts[wedge] if surface.contrasts else EVEN
 
 
-def _unit_rows(vectors: np.ndarray) -> np.ndarray:
-    """(axis, n) → (n, 3) unit vectors, or zero where the faces cancel."""
-    lengths = np.sqrt(_dot(vectors, vectors))
-    rows = np.zeros((len(lengths), 3), np.float32)
-    np.divide(vectors, lengths, out=rows.T, where=lengths > THINNEST_FACE / 2)
-    return rows
+@inline
+def _weighted_normal(surface: Surface, wedge: int) -> Vec:
+    face = face_of(surface, wedge)
+    return surface.normals[face] * surface.angles[face][surface.corners[wedge] & 3]
+
+
+@inline
+def _unit(total: Vec) -> Vec:
+    """Zero where the faces cancel."""
+    return total / sqrt(dot(total, total)) if dot(total, total) > 1e-13 else splat(0.0)
+
+
+@inline
+def _set_normal(job: _Job, vertex: int, normal: Vec) -> None:
+    for axis in range(3):
+        job.normals[3 * vertex + axis] = normal[axis]
+
+
+@inline
+def _smooth_whole(surface: Surface, job: _Job, begin: int, end: int) -> bool:
+    """Most points have one side. So it is if all faces lie within half the crease's angle of their mean."""
+    group = _group(surface, begin)
+    total = splat(0.0)
+    for wedge in range(begin, end):
+        if group == FLAT or _group(surface, wedge) != group or _contrast(surface, wedge) != EVEN:
+            return False
+        total += _weighted_normal(surface, wedge)
+    normal = _unit(total)
+    least_cosine = sqrt(0.5 + 0.5 * surface.crease_cosine)
+    for wedge in range(begin, end):
+        if dot(normal, surface.normals[face_of(surface, wedge)]) < least_cosine:
+            return False
+    for wedge in range(begin, end):
+        _set_normal(job, vertex_of(surface, wedge, 0), normal)
+    return True
+
+
+@inline
+def _is_smooth_edge(surface: Surface, wedge: int, other: int) -> bool:
+    cosine = dot(surface.normals[face_of(surface, wedge)], surface.normals[face_of(surface, other)])
+    group = _group(surface, wedge)
+    if group != UNGROUPED or _group(surface, other) != UNGROUPED:
+        return group == _group(surface, other) and cosine >= FOLD_COSINE
+    if _contrast(surface, wedge) == EVEN:
+        return cosine >= surface.crease_cosine
+    # Beside a flat face, a fillet blends in, but a bevel is flat itself.
+    narrow = surface.facet_numbers[face_of(surface, other if _contrast(surface, wedge) == WIDER else wedge)]
+    return cosine >= FILLET_COSINE and (narrow == NONE or surface.facets[narrow].is_curved)
+
+
+@inline
+def _find_sides(surface: Surface, job: _Job, begin: int, count: int) -> None:
+    """Also mark each patch that is much wider or much narrower than a neighbour."""
+    for i in range(count):
+        job.sides[i] = job.patches[i] = i
+        job.marks[i] = 0
+        job.successors[i] = NONE
+    last_flat = NONE
+    for i in range(count):
+        other = surface.neighbours[begin + i]
+        if _group(surface, begin + i) == FLAT:  # these share a normal of zero
+            unite(job.sides, i, i if last_flat == NONE else last_flat)
+            last_flat = i
+        elif other != NONE and _is_smooth_edge(surface, begin + i, other):
+            unite(job.sides, i, other - begin)
+        if other != NONE and surface.facet_numbers:
+            facet = surface.facet_numbers[face_of(surface, other)]
+            if facet != NONE and facet == surface.facet_numbers[face_of(surface, begin + i)]:
+                unite(job.patches, i, other - begin)
+    for i in range(count):
+        contrast = _contrast(surface, begin + i)
+        other = surface.neighbours[begin + i] - begin
+        if contrast != EVEN and root_of(job.sides, i) == root_of(job.sides, other):
+            job.marks[root_of(job.patches, i if contrast == WIDER else other)] |= _WINS
+            job.marks[root_of(job.patches, other if contrast == WIDER else i)] |= _LOSES
+    for i in range(count):
+        root = root_of(job.sides, i)
+        if root != i:
+            job.successors[i] = job.successors[root]
+            job.successors[root] = i
+
+
+@inline
+def _side_normal(surface: Surface, job: _Job, begin: int, root: int) -> Vec:
+    """Where it has flat faces, they alone count."""
+    total = of_flat_faces = splat(0.0)
+    i = root if _group(surface, begin + root) != FLAT else NONE
+    while i != NONE:
+        total += _weighted_normal(surface, begin + i)
+        if job.marks[root_of(job.patches, i)] == _WINS:
+            of_flat_faces += _weighted_normal(surface, begin + i)
+        i = job.successors[i]
+    return _unit(of_flat_faces if dot(of_flat_faces, of_flat_faces) > 0.0 else total)
+
+
+@inline
+def _face_slot(surface: Surface, job: _Job, wedge: int) -> Pointer[Int32]:
+    return job.faces + (3 * face_of(surface, wedge) + (surface.corners[wedge] & 3))
+
+
+@noinline
+def _smooth_sides(surface: Surface, job: _Job, begin: int, count: int) -> None:
+    """A vertex's first side keeps the vertex, and each further side gets a copy."""
+    _find_sides(surface, job, begin, count)
+    for root in range(count):
+        if job.sides[root] != root:
+            continue
+        normal = _side_normal(surface, job, begin, root)
+        i = root
+        while i != NONE:
+            wedge = begin + i
+            vertex = vertex_of(surface, wedge, 0)
+            holder = job.holders[vertex]
+            slot = _face_slot(surface, job, wedge)
+            if holder != NONE and root_of(job.sides, holder - begin) == root:
+                slot[0] = _face_slot(surface, job, holder)[0]
+            elif holder != NONE:
+                slot[0] = surface.vertex_count + wedge
+                job.is_copy[wedge] = 1
+                job.sources[wedge] = vertex
+            job.holders[vertex] = wedge
+            _set_normal(job, slot[0], normal)
+            i = job.successors[i]
+
+
+@entry
+def smooth_points(surface: Surface, job: _Job, first_point: int, end_point: int) -> None:
+    for point in range(first_point, end_point):
+        begin, end = surface.starts[point], surface.starts[point + 1]
+        if begin < end and not _smooth_whole(surface, job, begin, end):
+            _smooth_sides(surface, job, begin, end - begin)

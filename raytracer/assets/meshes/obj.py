@@ -11,11 +11,11 @@ from raytracer.assets.meshes.mtl import MaterialLibraries
 from raytracer.assets.meshes.obj_blocks import NOUNS, Contents, Statement, read_contents
 from raytracer.assets.meshes.obj_scanner import ABSENT, COLOURS, NORMALS, POSITIONS, UVS
 from raytracer.assets.meshes.polygons import triangle_corners
+from raytracer.assets.meshes.surface_records import FLAT, UNGROUPED
 from raytracer.assets.meshes.welding import weld
 from raytracer.assets.model import Mesh, Model, Part
 from raytracer.assets.reading import BadFile
 
-FLAT, UNGROUPED = 0, -1  # smoothing groups: of `s off`, and of the faces before any `s`
 _NOT_DRAWN = {
     b"l": "lines",
     b"p": "points",
