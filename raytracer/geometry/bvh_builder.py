@@ -4,6 +4,7 @@ from typing import Annotated
 
 from rayjit.entry import entry
 from rayjit.language import (
+    Byte,
     Int32,
     Pointer,
     Struct,
@@ -23,7 +24,7 @@ from rayjit.language import (
     view,
     with_lane,
 )
-from rayjit.vectors import dot, lane_max, vec
+from rayjit.vectors import cross, dot, lane_max, vec
 from raytracer.geometry.records import FAR, INSTANCE, TRIANGLES, Instance, Node, Triangle4
 
 NODE_BYTES, PACK_BYTES = 128, 448
@@ -32,6 +33,7 @@ DEEPEST_SAH = 24  # below this, halving keeps the depth within what the traversa
 LIFT = 2e-6  # of an emissive triangle's plane, as a share of its coordinates
 DOUBT = 6e-7  # bounds the rounding in `triangles.nearest_triangle`, as a share of the coordinates
 LARGE = 1 / 16  # of the whole BVH's area: a box that many rays meet
+EMPTIEST_BOX = 16.0  # half its area over twice its triangle's; an emptier one holds a sliver
 BOUND, START, GROW_ONE_NODE, GROW = range(4)
 
 
@@ -62,6 +64,8 @@ class Source(Struct):
     primitives: Pointer[Int32]  # null for a mesh's own BVH
     owners: Pointer[Int32]  # the instance of each item; null for a mesh's own BVH
     instances: Pointer[Instance]
+    lift: float  # of all the triangles in a mesh's own BVH
+    is_sliver: Pointer[Byte]  # by triangle; `BOUND` fills it
 
 
 class _Bins(Struct):
@@ -93,8 +97,10 @@ def _bound(source: Source, number: int) -> None:
     if number < source.triangle_count:
         a, b, c = _corner(source, number, 0), _corner(source, number, 1), _corner(source, number, 2)
         low, high = minimum(minimum(a, b), c), maximum(maximum(a, b), c)
-        if source.owners:
-            margin += source.instances[source.owners[number]].lift
+        margin += source.instances[source.owners[number]].lift if source.owners else source.lift
+        normal = cross(b - a, c - a)
+        if 0.0 < EMPTIEST_BOX * sqrt(dot(normal, normal)) < _half_area(low, high):
+            source.is_sliver[number] = 1
     pad = margin * lane_max(maximum(abs(low), abs(high))) + 1e-18
     item.low = with_lane(low - pad, 3, float(number >> 16))
     item.high = with_lane(high + pad, 3, float(number & 0xFFFF))
@@ -271,16 +277,17 @@ def _fill_leaf(source: Source, span: Span, triangles: Triangle4) -> None:
         number = _number(source.items[span.begin + lane])
         a, b, c = _corner(source, number, 0), _corner(source, number, 1), _corner(source, number, 2)
         normal = _unit_normal(a, b, c)
-        lift = 0.0
+        lift = source.lift
         triangles.primitives[lane] = source.primitives[number] if source.primitives else number
         if source.owners:
             owner = source.instances[source.owners[number]]
             triangles.instances[lane] = owner.index
             normal = -normal if owner.is_mirrored else normal
-            lift = owner.lift * lane_max(maximum(maximum(abs(a), abs(b)), abs(c)))
+            lift = owner.lift
+        size = maximum(maximum(abs(a), abs(b)), abs(c))
+        lift *= lane_max(size)
         _put(triangles.normal, lane, normal)
         triangles.height = with_lane(triangles.height, lane, dot(normal, a) + lift)
-        size = maximum(maximum(abs(a), abs(b)), abs(c))
         triangles.magnitude = with_lane(triangles.magnitude, lane, dot(abs(normal), size))
         steepness = _put_weight(triangles.first_weight, lane, a, b, c) + _put_weight(
             triangles.second_weight, lane, b, c, a

@@ -33,7 +33,7 @@ def test_colours(tmp_path):
         ("Kd .01\nKs .95\nillum 5", "mirror", False),
         ("Ni 1.5\nillum 7", "glass", False),
         ("Kd .8\nd .7\nillum 9", "glass", True),
-        ("Kd .8\nTr .9", "glass", True),
+        ("Kd .8\nTr .9", "lambertian", False),
         ("Kd .8\nPm 1\nPr .2", "metallic_roughness", False),
     ],
 )

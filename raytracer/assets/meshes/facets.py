@@ -6,7 +6,7 @@ import numpy as np
 
 from rayjit.entry import entry
 from rayjit.language import Double, Vec, double, inline, precise
-from rayjit.memory import records
+from rayjit.memory import layout
 from rayjit.vectors import cross, dot, normalize
 from raytracer.assets.meshes.parallel import share_range
 from raytracer.assets.meshes.surface import Connected
@@ -23,6 +23,7 @@ from raytracer.assets.meshes.surface_records import (
     unite,
     vertex_of,
 )
+from raytracer.pages import fresh_zeros
 
 WIDTH_RATIO = 4.0  # a facet that is so many times wider than its neighbour is a flat face, not a piece of a curve
 FLAT_SINE = math.sin(math.radians(0.03))
@@ -34,10 +35,10 @@ def find_facets(connected: Connected) -> None:
     """Fill the rest of its record."""
     surface = connected.record
     face_count = len(connected.is_backed)
-    connected.fill(facet_numbers=np.arange(face_count, dtype=np.int32), contrasts=np.zeros(3 * face_count, np.uint8))
+    connected.fill(facet_numbers=np.arange(face_count, dtype=np.int32), contrasts=fresh_zeros(3 * face_count, np.uint8))
     count = survey_facets(surface, JOIN, 0, 0)
     if count:
-        connected.fill(facets=records(Facet, count))
+        connected.fill(facets=fresh_zeros(count, layout(Facet)))
         survey_facets(surface, WEIGH, 0, face_count)
         share_range(lambda begin, end: survey_facets(surface, COMPARE, begin, end), int(connected.starts[-1]))
 

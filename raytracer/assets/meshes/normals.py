@@ -30,6 +30,7 @@ from raytracer.assets.meshes.surface_records import (
 )
 from raytracer.assets.meshes.vertices import pick_vertices
 from raytracer.assets.model import Mesh
+from raytracer.pages import fresh_copy, fresh_zeros
 
 FILLET_COSINE = math.cos(math.radians(20))  # a curve that leaves a flat face more steeply is not tangent to it
 FOLD_COSINE = -0.9  # nothing smooths across a sharper edge
@@ -51,11 +52,11 @@ def with_smooth_normals(mesh: Mesh, crease_degrees: float = 40) -> Mesh:
         find_facets(connected)
 
     # Each wedge has room for a copy of its vertex, so threads need not agree on numbers. Unused pages cost nothing.
-    normals = np.zeros((count + mesh.faces.size, 3), np.float32)
-    is_copy = np.zeros(mesh.faces.size, np.uint8)
-    faces = mesh.faces.astype(np.int32)
+    normals = fresh_zeros((count + mesh.faces.size, 3), np.float32, filled=count / (count + mesh.faces.size))
+    is_copy = fresh_zeros(mesh.faces.size, np.uint8, filled=0)
+    faces = fresh_copy(mesh.faces, np.int32)
     shared = {"normals": normals, "faces": faces, "is_copy": is_copy, "holders": np.full(count, NONE, np.int32)}
-    shared["sources"] = sources = np.empty(mesh.faces.size, np.int32)
+    shared["sources"] = sources = fresh_zeros(mesh.faces.size, np.int32, filled=0)
 
     def smooth(begin: int, end: int) -> None:
         size = connected.most_wedges
@@ -64,11 +65,13 @@ def with_smooth_normals(mesh: Mesh, crease_degrees: float = 40) -> Mesh:
         smooth_points(connected.record, memory.new(_Job, **shared, **lists), begin, end)
 
     share_range(smooth, connected.point_count)
-    wedges = np.flatnonzero(is_copy)
+    wedges = np.flatnonzero(is_copy.view(bool))
     if not len(wedges):
-        return replace(mesh, normals=normals[:count].copy())
-    moved = faces >= count
-    faces[moved] = (count - 1 + np.cumsum(is_copy, dtype=np.int32))[faces[moved] - count]
+        return replace(mesh, normals=fresh_copy(normals[:count]))
+    moved = np.flatnonzero(faces.ravel() >= count)
+    numbers = fresh_zeros(faces.size, np.int32, filled=0)
+    numbers[wedges] = count + np.arange(len(wedges))
+    faces.ravel()[moved] = numbers[faces.ravel()[moved] - count]
     copied = pick_vertices(replace(mesh, normals=None), np.concatenate([np.arange(count), sources[wedges]]), faces)
     return replace(copied, normals=np.concatenate([normals[:count], normals[count + wedges]]))
 
@@ -105,7 +108,7 @@ def _weighted_normal(surface: Surface, wedge: int) -> Vec:
 @inline
 def _unit(total: Vec) -> Vec:
     """Zero where the faces cancel."""
-    return total / sqrt(dot(total, total)) if dot(total, total) > 1e-13 else splat(0.0)
+    return total / sqrt(dot(total, total)) if dot(total, total) > 1e-9 else splat(0.0)
 
 
 @inline

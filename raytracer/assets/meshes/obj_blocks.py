@@ -17,8 +17,9 @@ from raytracer.assets.meshes.numbers import parse_numbers
 from raytracer.assets.meshes.obj_scanner import COLOURS, NORMALS, POSITIONS, UVS, Excerpt, Scan, Table, scan_obj
 from raytracer.assets.meshes.parallel import map_on_threads
 from raytracer.assets.reading import BadFile, file_size, plain_lines, quoted, read_text
+from raytracer.pages import fresh_copy, fresh_zeros
 
-BLOCK_BYTES = 1 << 20
+BLOCK_BYTES = 1 << 22
 MOST_BLOCK_BYTES = 1 << 30  # the kernel's places in a block have 32 bits
 NOUNS = ("vertex", "texture coordinate", "normal", "colour")
 _TENS = np.array([float(10**power) for power in range(obj_scanner.EXACT_POWERS)])
@@ -86,7 +87,7 @@ def _opener(path: Path) -> Callable[[], BinaryIO]:
     with path.open("rb") as file:
         starts_plainly = file.read(1).isascii()
     # A byte-order mark speaks for the whole file, which must then be decoded in one piece.
-    return partial(open, path, "rb") if starts_plainly else partial(io.BytesIO, read_text(path))
+    return (lambda: path.open("rb")) if starts_plainly else partial(io.BytesIO, read_text(path))
 
 
 def _spans(file: BinaryIO) -> Iterator[tuple[int, int]]:
@@ -118,12 +119,13 @@ def _scan(text: bytes, before: np.ndarray | None, totals: np.ndarray | None) -> 
         text = decoded(text).replace("\N{NO-BREAK SPACE}", " ").encode()
     if not text.endswith(b"\n") or b"\\" in text[text.rfind(b"\n", 0, -1) + 1 :]:
         text += b"\n\n"
+    room = partial(fresh_zeros, filled=0)
     most_words = len(text) // 2 + 1
-    tables = [np.empty((len(text) // shortest + 2, 3)) for shortest in _SHORTEST_ROWS]
-    coloured = np.empty(len(tables[COLOURS]), np.int32)
-    corners = np.empty((most_words, 3), np.int32)
-    sizes = np.empty(most_words, np.int32)
-    odd_numbers, statements = (np.empty(len(text) + 1, layout(Excerpt)) for _ in range(2))
+    tables = [room((len(text) // shortest + 2, 3), float) for shortest in _SHORTEST_ROWS]
+    coloured = room(len(tables[COLOURS]), np.int32)
+    corners = room((most_words, 3), np.int32)
+    sizes = room(most_words, np.int32)
+    odd_numbers, statements = (room(len(text) + 1, layout(Excerpt)) for _ in range(2))
     memory = Memory()
     record = memory.new(
         Scan,
@@ -152,13 +154,17 @@ def _scan(text: bytes, before: np.ndarray | None, totals: np.ndarray | None) -> 
     positions, uvs, normals, colours = (
         each[:count] for each, count in zip(tables, scan["tables"]["count"], strict=True)
     )
-    with np.errstate(over="ignore"):
-        kept = [positions.copy(), uvs[:, :2].astype(np.float32), normals.astype(np.float32), colours.copy()]
+    kept = [
+        fresh_copy(positions),
+        fresh_copy(uvs[:, :2], np.float32),
+        fresh_copy(normals, np.float32),
+        fresh_copy(colours),
+    ]
     contents = Contents(
         kept,
         coloured[: len(colours)].copy(),
-        corners[: scan["corner_count"]].copy(),
-        sizes[: scan["face_count"]].copy(),
+        fresh_copy(corners[: scan["corner_count"]]),
+        fresh_copy(sizes[: scan["face_count"]]),
         [_statement(text, *excerpt) for excerpt in statements[: scan["statement_count"]].tolist()],
         int(scan["last_face_line"]),
     )

@@ -4,13 +4,15 @@ from typing import Any
 
 import numpy as np
 
+from brdf.directions import arctangent
 from rayjit.entry import entry
-from rayjit.language import Int32, Pointer, atan2, inline, splat, sqrt, with_lane
+from rayjit.language import Int32, Pointer, inline, splat, sqrt, with_lane
 from rayjit.memory import Memory, records
 from rayjit.vectors import cross, dot, vec
 from raytracer.assets.meshes.parallel import share_range
 from raytracer.assets.meshes.surface_records import NONE, Surface, edge_between, face_of, vertex_of
 from raytracer.assets.meshes.welding import weld
+from raytracer.pages import fresh_zeros
 
 THINNEST_FACE = 1e-6  # height over length; the normal of a thinner one is rounding noise
 ROUNDING = 2e-6  # of a mesh's size: about what six decimals or single precision keep
@@ -29,11 +31,10 @@ class Connected:
         edge_length = float(np.median(lengths[lengths > 0])) if lengths.any() else 1.0
         # The two sides of a seam often differ by rounding, as sin 0 and sin 2π do.
         with np.errstate(all="ignore"):
-            cells = vertices * (4096 / edge_length)
+            cells = np.multiply(vertices, 4096 / edge_length, out=fresh_zeros(vertices.shape, float))
         firsts, points = weld(np.rint(cells, out=cells))
-        del cells
         self.point_count = len(firsts)
-        self.starts = np.zeros(self.point_count + 2, np.int32)
+        self.starts = fresh_zeros(self.point_count + 2, np.int32)
         self.is_backed = np.zeros(len(faces), np.uint8)
         self._memory = Memory()
         self.record = records(Surface)
@@ -46,11 +47,11 @@ class Connected:
             point_count=self.point_count,
             scale=1 / edge_length,
             rounding=min(ROUNDING * np.ptp(sample, axis=(0, 1)).max() / edge_length, 1.0),
-            normals=np.empty((len(faces), 4), np.float32),
-            angles=np.empty((len(faces), 4), np.float32) if has_angles else None,
+            normals=fresh_zeros((len(faces), 4), np.float32),
+            angles=fresh_zeros((len(faces), 4), np.float32) if has_angles else None,
             starts=self.starts,
-            corners=np.empty(faces.size, np.int32),
-            neighbours=np.empty(faces.size, np.int32),
+            corners=fresh_zeros(faces.size, np.int32),
+            neighbours=fresh_zeros(faces.size, np.int32),
             is_backed=self.is_backed,
         )
         share_range(lambda begin, end: connect_faces(self.record, MEASURE, begin, end, 0), len(faces))
@@ -78,7 +79,7 @@ def _measure(surface: Surface, face: int) -> None:
         return
     surface.normals[face] = with_lane(normal / doubled_area, 3, doubled_area)
     if surface.angles:
-        surface.angles[face] = atan2(splat(doubled_area), -vec(dot(ab, ca), dot(bc, ab), dot(ca, bc)))
+        surface.angles[face] = arctangent(splat(doubled_area), -vec(dot(ab, ca), dot(bc, ab), dot(ca, bc)))
 
 
 @inline

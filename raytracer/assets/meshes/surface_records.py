@@ -36,7 +36,7 @@ class Surface(Struct):
     rounding: float  # of the file's coordinates, on that scale
     crease_cosine: float
     normals: Pointer[Vec]  # by face, with twice its area in the last lane; zero for a face with no area
-    angles: Pointer[Vec]  # by face, at its three corners
+    angles: Pointer[Vec]  # by face, at its three corners, in degrees
     starts: Pointer[Int32]  # each point's first wedge
     corners: Pointer[Int32]  # by wedge: 4 × its face + which corner
     neighbours: Pointer[Int32]  # by wedge: the one at the same point across its leading edge, or NONE

@@ -4,6 +4,7 @@ import numpy as np
 
 from rayjit.entry import entry
 from rayjit.language import Int32, Pointer, address, inline, prefetch
+from raytracer.pages import fresh_zeros
 
 _MIXER = 0x9E3779B97F4A7C15 - (1 << 64)
 _AHEAD = 16  # rows whose slots are on their way from memory
@@ -15,12 +16,12 @@ def weld(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     Returns the first row of each number, and each row's number.
     """
     if rows.dtype.kind == "f":
-        rows = rows + 0.0  # which turns −0 into 0
+        rows = np.add(rows, 0.0, out=fresh_zeros(rows.shape, rows.dtype))  # which turns −0 into 0
     words = np.ascontiguousarray(rows, np.promote_types(rows.dtype, np.int32) if rows.itemsize < 4 else None)
     words = words.view(np.int32)
-    slots = np.zeros(1 << (len(rows) * 5 // 4).bit_length(), np.int32)
-    firsts = np.empty(len(rows), np.int64)
-    numbers = np.empty(len(rows), np.int32)
+    slots = fresh_zeros(1 << (len(rows) * 5 // 4).bit_length(), np.int32)
+    firsts = fresh_zeros(len(rows), np.int64)
+    numbers = fresh_zeros(len(rows), np.int32)
     count = number_rows(words, len(rows), words.shape[1], slots, len(slots) - 1, firsts, numbers)
     return firsts[:count], numbers
 
