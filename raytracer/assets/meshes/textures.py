@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from raytracer.assets.images import load_picture
+from raytracer.assets.images import load_model_picture
 from raytracer.assets.model import Picture
 from raytracer.assets.reading import BadFile, admit, is_file, printable
 from raytracer.errors import InputError
@@ -20,7 +20,8 @@ class Textures:
     def picture(self, path: Path, named_at: str) -> Picture | None:
         if path not in self._pictures:
             try:
-                self._pictures[path] = load_picture(path)
+                picture = self._pictures[path] = load_model_picture(path)
+                self._warnings += picture.warnings
             except InputError as error:
                 self._pictures[path] = None
                 self._warnings.append(printable(f"{named_at}: texture {error}"))
