@@ -5,12 +5,11 @@ from typing import Annotated, Any
 
 from brdf.analytic import Analytic, model
 from brdf.errors import ParameterError
-from brdf.lanes import from_rgb
 from brdf.microfacets import SMOOTHEST, normal_density, stretched_length, visible_normal
 from brdf.models.glossy import lobe_share, schlick
 from brdf.parameters import Between, Coloured, Reflectivity, Share
 from brdf.reflectance import Reflectance
-from rayjit.language import Struct, Vec, inline, splat
+from rayjit.language import Struct, Vec, inline
 from rayjit.memory import Memory
 from rayjit.vectors import PI, dot, mix, normalize, reflect
 
@@ -32,15 +31,16 @@ class Ggx(Analytic, _Form):
     roughness: Share = 0.5
     base_color: Annotated[Any, Coloured(replaces="diffuse")] = None
     metallic: Annotated[float, Between(0, 1, is_fitted=False)] = 0
+    dielectric: Annotated[Any, Coloured(replaces="specular"), "With `base_color`: its non-metal's `specular`."] = None
 
     @classmethod
     def check_together(cls, given: Collection[str]) -> None:
-        metal = [name for name in ("base_color", "metallic") if name in given]
+        metal = [name for name in ("base_color", "metallic", "dielectric") if name in given]
         for name in ("diffuse", "specular"):
             if metal and name in given:
                 raise ParameterError(name, f"cannot stand beside `{metal[0]}`: they belong to different forms of ggx")
-        if metal == ["metallic"]:
-            raise ParameterError("metallic", "needs a `base_color`")
+        if metal and "base_color" not in metal:
+            raise ParameterError(metal[0], "needs a `base_color`")
 
     def _own_fields(self, memory: Memory) -> dict[str, Any]:
         return super()._own_fields(memory) | {"has_base_color": self.base_color is not None}
@@ -49,8 +49,9 @@ class Ggx(Analytic, _Form):
     def prepare(self, surface: Reflectance) -> None:
         # Light that the coat reflects head-on never reaches the matte base; `f` adds the dependence on angle.
         if self.has_base_color:
-            self.specular = mix(from_rgb(splat(DIELECTRIC), surface.lanes), self.diffuse, self.metallic)
-            self.diffuse *= (1.0 - self.metallic) * (1.0 - DIELECTRIC)
+            dielectric = self.specular
+            self.specular = mix(dielectric, self.diffuse, self.metallic)
+            self.diffuse *= (1.0 - self.metallic) * (1.0 - dielectric)
         else:
             self.diffuse *= 1.0 - self.specular
         surface.lobe_share = lobe_share(self.diffuse, schlick(self.specular, surface.to_viewer.z, surface.lanes))

@@ -292,8 +292,12 @@ class MaterialPacker:
             packed.fields |= {"emissive": {"rgb": diffuse}, "emissive_map": diffuse_map}
         elif material.kind == "metallic_roughness":
             ggx = brdf.Ggx(base_color=tuple(diffuse), metallic=material.metallic, roughness=material.roughness)
-            factors = dict.fromkeys(_GLTF_CHANNELS, self._image(material.metallic_roughness_map, False))
-            self._add_brdf(packed, ggx, {"base_color": diffuse_map} | factors, [])
+            maps = {"base_color": diffuse_map}
+            maps |= dict.fromkeys(_GLTF_CHANNELS, self._image(material.metallic_roughness_map, False))
+            if material.dielectric:
+                ggx = ggx.changed(dielectric=material.dielectric.colour)
+                maps["dielectric"] = self._image(material.dielectric.map, True)
+            self._add_brdf(packed, ggx, maps, [])
         elif material.kind == "blinn":
             # MTL colours were tuned by eye under classic lighting, and often add up to more than a surface receives.
             if not self.is_classic and not material.diffuse.map:

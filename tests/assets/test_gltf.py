@@ -100,26 +100,6 @@ def test_material(load):
     assert load(gltf, materials=False).parts[0].material is None
 
 
-TRANSMITS = {"KHR_materials_transmission": {"transmissionFactor": 1}}
-
-
-@pytest.mark.parametrize(
-    ("keys", "alpha", "expected"),
-    [
-        ({"extensions": TRANSMITS}, 1, ("glass", True, 0)),
-        ({"extensions": TRANSMITS | {"KHR_materials_volume": {"thicknessFactor": 1}}}, 1, ("glass", False, 0)),
-        ({"alphaMode": "BLEND"}, 0.2, ("glass", True, 0)),
-        ({"alphaMode": "BLEND"}, 0.9, ("metallic_roughness", False, 1)),
-        ({"alphaMode": "MASK"}, 0.2, ("metallic_roughness", False, 1)),
-        ({}, 0.2, ("metallic_roughness", False, 0)),
-    ],
-)
-def test_transparency(load, keys, alpha, expected):
-    surface = {"metallicFactor": 0, "baseColorFactor": [1, 1, 1, alpha]}
-    model = load(Gltf().with_material({"pbrMetallicRoughness": surface} | keys))
-    assert (model.parts[0].material.kind, model.parts[0].material.thin, len(model.warnings)) == expected
-
-
 def test_a_missing_texture_and_an_optional_extension_are_warnings(load):
     gltf = Gltf().with_material({"normalTexture": TEXTURE})
     gltf.json |= {"images": [{"uri": "gone.png"}], "extensionsUsed": ["KHR_materials_sheen", "KHR_materials_ior"]}
@@ -131,7 +111,7 @@ def test_a_missing_texture_and_an_optional_extension_are_warnings(load):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"extensionsRequired": ["KHR_draco_mesh_compression"]}, "needs KHR_draco_mesh_compression"),
+        ({"extensionsRequired": ["KHR_texture_basisu"]}, "needs KHR_texture_basisu"),
         ({"asset": {"version": "1.0"}}, "version"),
         ({"nodes": [{"mesh": 0, "children": [0]}]}, "own ancestor"),
         ({"nodes": [{"children": [n + 1] * 2} for n in range(60)] + [{"mesh": 0}]}, "two parents"),

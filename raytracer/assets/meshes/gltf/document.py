@@ -4,21 +4,25 @@ import base64
 import json
 import re
 import struct
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote
 
 import numpy as np
 
+from brdf.text import decoded
+from raytracer.assets.meshes.gltf.compression import decode_meshopt
 from raytracer.assets.meshes.gltf.entries import Entry
 from raytracer.assets.meshes.numbers import in_range
-from raytracer.assets.reading import BadFile, naming, printable, quoted, read_bytes
+from raytracer.assets.reading import BadFile, admit, naming, printable, quoted, read_bytes
 from raytracer.errors import InputError
 
 # Accessors may overlap or have no data, so a tiny file could otherwise ask for any amount of memory.
 FREE_NUMBERS = 1 << 26
 NUMBERS_PER_BYTE = 16
 _COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
-_WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4}
+_WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
+_MESHOPT = ("EXT_meshopt_compression", "KHR_meshopt_compression")
 
 
 class Document:
@@ -31,6 +35,7 @@ class Document:
         self._allowance = FREE_NUMBERS + NUMBERS_PER_BYTE * len(data)
         self._files: dict[Path, bytes] = {}
         self._buffers: dict[str, memoryview] = {}
+        self._views: dict[str, memoryview] = {}  # those that were compressed
         self._accessors: dict[str, np.ndarray] = {}
 
     def warn(self, text: str) -> None:
@@ -50,12 +55,7 @@ class Document:
                 return base64.b64decode(uri.partition(",")[2] + "==")
             except ValueError:
                 raise owner.error("uri", "its base64 data is corrupt") from None
-        name = unquote(uri).replace("\\", "/")
-        if re.match(r"[A-Za-z][\w+.-]*:|/", name):
-            raise owner.error("uri", f"{quoted(uri)} is not read; only relative paths and data URIs are")
-        if not name.isprintable():
-            raise owner.error("uri", "is not a possible file name")
-        path = self.path.parent / name
+        path = self._path_of(owner)
         if path not in self._files:
             try:
                 with naming(path):
@@ -65,7 +65,33 @@ class Document:
             self._allowance += NUMBERS_PER_BYTE * len(self._files[path])
         return self._files[path]
 
+    def admit_images(self) -> None:
+        """Even an image that is not read is part of the model, so that no output may replace it."""
+        for index in range(len(self.root.items("images"))):
+            with suppress(BadFile, OSError):
+                if not (image := self.root.at("images", index)).text("uri").startswith("data:"):
+                    admit(self._path_of(image))
+
+    def _path_of(self, owner: Entry) -> Path:
+        uri = owner.text("uri")
+        name = unquote(uri).replace("\\", "/")
+        if re.match(r"[A-Za-z][\w+.-]*:|/", name):
+            raise owner.error("uri", f"{quoted(uri)} is not read; only relative paths and data URIs are")
+        if not name.isprintable():
+            raise owner.error("uri", "is not a possible file name")
+        return self.path.parent / name
+
     def view_bytes(self, view: Entry) -> memoryview:
+        compressed = next((view.extension(name) for name in _MESHOPT if name in view.child("extensions")), None)
+        if compressed is None:
+            return self._stored_bytes(view)
+        if view.place not in self._views:
+            data = self._stored_bytes(compressed)
+            self.spend(compressed.whole("count") * compressed.whole("byteStride") // 4)
+            self._views[view.place] = decode_meshopt(data, compressed)
+        return self._views[view.place]
+
+    def _stored_bytes(self, view: Entry) -> memoryview:
         buffer = self._buffer(view.follow("buffer", "buffers"))
         start = view.whole("byteOffset", 0)
         length = view.whole("byteLength")
@@ -106,11 +132,7 @@ class Document:
             if changed.dtype.kind != "u" or (changed >= count).any():
                 raise sparse.error("indices", f"must be whole numbers under {count}")
             rows[changed] = self._rows(sparse.child("values"), kind, len(changed), width)
-        if kind.kind == "f" and not in_range(rows):
-            raise BadFile(f"{accessor.place}: holds a number that is not finite")
-        if kind.kind != "f" and accessor.content.get("normalized"):
-            return np.maximum(rows.astype(np.float32) / np.float32(np.iinfo(kind).max), np.float32(-1))
-        return rows
+        return finished(rows, accessor)
 
     def _rows(self, owner: Entry, kind: np.dtype, count: int, width: int) -> np.ndarray:
         view = owner.follow("bufferView", "bufferViews")
@@ -126,6 +148,15 @@ class Document:
             raise BadFile(f"{owner.place}: its {count:,} rows reach past the end of {view.place}")
         self.spend(count * width)
         return np.ndarray((count, width), kind, data, start, (stride, kind.itemsize)).copy()
+
+
+def finished(rows: np.ndarray, accessor: Entry) -> np.ndarray:
+    """An accessor's stored numbers, checked, and normalised if it asks for that."""
+    if rows.dtype.kind == "f" and not in_range(rows):
+        raise BadFile(f"{accessor.place}: holds a number that is not finite")
+    if rows.dtype.kind in "iu" and accessor.content.get("normalized"):
+        return np.maximum(rows.astype(np.float32) / np.float32(np.iinfo(rows.dtype).max), np.float32(-1))
+    return rows
 
 
 def _component(owner: Entry) -> np.dtype:
@@ -158,7 +189,7 @@ def _split_glb(data: bytes) -> tuple[bytes, memoryview | None]:
 
 def _parse_json(text: bytes, has_lines: bool) -> object:
     try:
-        return json.loads(text)
+        return json.loads(decoded(text))
     except json.JSONDecodeError as error:
         raise BadFile(f"is cut off or not glTF: {error.msg}", error.lineno if has_lines else None) from None
     except (ValueError, RecursionError):

@@ -4,7 +4,7 @@ from typing import Any
 
 from raytracer.assets.reading import BadFile, quoted
 
-_LARGEST = 1e38
+LARGEST = 1e38
 
 
 class Entry:
@@ -69,8 +69,13 @@ class Entry:
         """The object of a top-level list that `key` gives the index of."""
         return self.root.at(collection, self.whole(key), self._place_of(key))
 
-    def follow_all(self, key: str, collection: str) -> list["Entry"]:
-        return [self.root.at(collection, index, self._place_of(key)) for index in self.items(key)]
+    def indices(self, key: str, collection: str) -> list[int]:
+        """A list of indices into a top-level list."""
+        count = len(self.root.items(collection))
+        for index in self.items(key):
+            if type(index) is not int or not 0 <= index < count:
+                self.root.at(collection, index, self._place_of(key))  # refuses all but the likes of 1.0
+        return list(map(int, self.items(key)))
 
     def _place_of(self, key: str) -> str:
         return f"{self.place}.{key}" if self.place else key
@@ -83,4 +88,4 @@ class Entry:
 
 
 def _is_number(value: Any) -> bool:
-    return isinstance(value, int | float) and -_LARGEST <= value <= _LARGEST
+    return isinstance(value, int | float) and -LARGEST <= value <= LARGEST

@@ -1,147 +1,212 @@
-"""glTF materials and textures."""
+"""glTF's materials."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from raytracer.assets.images import picture_from_bytes
 from raytracer.assets.meshes.gltf.document import Document
 from raytracer.assets.meshes.gltf.entries import Entry
-from raytracer.assets.model import FileMaterial, Map, Paint, Picture, Rgb, Wrap
-from raytracer.assets.reading import BadFile, quoted
-from raytracer.errors import InputError
+from raytracer.assets.meshes.gltf.primitives import Needs
+from raytracer.assets.meshes.gltf.textures import Maps, Pictures, full_level
+from raytracer.assets.model import FileMaterial, Map, Paint, Picture, Rgb
+from raytracer.assets.reading import quoted
 
-MOST_OPAQUE_GLASS = 0.5
-_WRAPS: dict[int, Wrap] = {33071: "clamp", 33648: "mirror"}
-_FLIP_V = np.array([[1, 0, 0], [0, -1, 1], [0, 0, 1]])
-
-
-def uv_set(material: Entry) -> int:
-    """A mesh has one set of texture coordinates: that of its material's most visible texture."""
-    surface = material.child("pbrMetallicRoughness")
-    slots = (surface, "baseColor"), (material, "emissive"), (material, "normal"), (surface, "metallicRoughness")
-    return next((_uv_set_of(owner.child(f"{slot}Texture")) for owner, slot in slots if f"{slot}Texture" in owner), 0)
+USUAL_IOR = 1.5
+HIGHEST_IOR = 10.0  # of glass
+LEAST_TRANSMISSION = 0.5  # of glass
+_GLOSSINESS = "KHR_materials_pbrSpecularGlossiness"
+_ROUGHNESS_CHANNEL, _METALLIC_CHANNEL = 1, 2
+_DEFAULT = Entry({"name": "default"}, "the default material")
 
 
 class Materials:
-    """Makes each material and picture once."""
+    """Makes each material once."""
 
     def __init__(self, document: Document) -> None:
         self._document = document
-        self._materials: dict[str, FileMaterial] = {}
-        self._pictures: dict[str, Picture | None] = {}
+        self._pictures = Pictures(document)
+        self._materials: dict[str, tuple[FileMaterial, Needs]] = {}
 
-    def get(self, material: Entry) -> FileMaterial:
-        if material.place not in self._materials:
-            self._materials[material.place] = self._with_transparency(self._opaque(material), material)
-        return self._materials[material.place]
+    def of(self, primitive: Entry) -> tuple[FileMaterial, Needs]:
+        entry = primitive.follow("material", "materials") if "material" in primitive else _DEFAULT
+        if entry.place not in self._materials:
+            self._materials[entry.place] = _Reader(self._document, self._pictures, entry).read()
+        return self._materials[entry.place]
 
-    def _opaque(self, material: Entry) -> FileMaterial:
-        surface = material.child("pbrMetallicRoughness")
-        strength = max(0.0, material.extension("KHR_materials_emissive_strength").number("emissiveStrength", 1))
-        glow = _rgb(material.numbers("emissiveFactor", (0, 0, 0)), strength)
-        glow_map = self._map(material, "emissiveTexture", material) if any(glow) else None
-        if "emissiveTexture" in material and glow_map is None:
-            glow = (0.0, 0.0, 0.0)  # the lost map said which small parts glow
-        base_colour = _rgb(surface.numbers("baseColorFactor", (1, 1, 1, 1)))
-        ior = material.extension("KHR_materials_ior").number("ior", 1.5)
-        return FileMaterial(
-            material.text("name", material.place),
-            "metallic_roughness",
-            diffuse=Paint(base_colour, self._map(surface, "baseColorTexture", material)),
-            emissive=Paint(glow, glow_map),
+
+class _Reader:
+    """Of one material."""
+
+    def __init__(self, document: Document, pictures: Pictures, entry: Entry) -> None:
+        self._document = document
+        self._entry = entry
+        self._name = entry.text("name", entry.place)
+        self._maps = Maps(pictures, self._warn)
+
+    def read(self) -> tuple[FileMaterial, Needs]:
+        entry = self._entry
+        extensions = entry.child("extensions")
+        is_unlit = "KHR_materials_unlit" in extensions
+        is_glossiness = _GLOSSINESS in extensions and not is_unlit
+        surface = extensions.child(_GLOSSINESS) if is_glossiness else entry.child("pbrMetallicRoughness")
+        colour_key = "diffuse" if is_glossiness else "baseColor"
+        *colour, alpha = surface.numbers(f"{colour_key}Factor", (1, 1, 1, 1))
+
+        # The normal map comes first, since tangents follow a mesh's first set of coordinates.
+        normal_map = None if is_unlit else self._maps.get(entry, "normalTexture")
+        material = FileMaterial(
+            self._name,
+            "unlit" if is_unlit else "metallic_roughness",
+            diffuse=Paint(_rgb(colour), self._maps.get(surface, f"{colour_key}Texture")),
+            normal_map=normal_map,
+            is_one_sided=entry.content.get("doubleSided") is not True,
+        )
+        if is_glossiness:
+            material = self._with_glossiness(self._with_glow(material), surface)
+        elif not is_unlit:
+            material = self._with_roughness(self._with_glow(material), surface)
+            material = self._as_glass(material) or self._with_highlight(material)
+
+        mode = entry.text("alphaMode", "OPAQUE")
+        if mode not in ("OPAQUE", "MASK", "BLEND"):
+            raise entry.error("alphaMode", f"{quoted(mode)} is not OPAQUE, MASK or BLEND")
+        if mode != "OPAQUE":
+            cutoff = max(entry.number("alphaCutoff", 0.5), 0.0) if mode == "MASK" else None
+            opacity_map = material.diffuse.map if _has_alpha(material.diffuse.map) else None
+            material = replace(material, opacity=_unit(alpha), opacity_map=opacity_map, opacity_cutoff=cutoff)
+        return material, Needs(tuple(self._maps.uv_sets) or (0,), has_alpha=mode != "OPAQUE")
+
+    def _warn(self, text: str) -> None:
+        self._document.warn(f"the material {quoted(self._name)}: {text}")
+
+    def _with_glow(self, material: FileMaterial) -> FileMaterial:
+        entry = self._entry
+        strength = max(0.0, entry.extension("KHR_materials_emissive_strength").number("emissiveStrength", 1))
+        glow = _rgb(entry.numbers("emissiveFactor", (0, 0, 0)), strength)
+        glow_map = self._maps.get(entry, "emissiveTexture") if any(glow) else None
+        if "emissiveTexture" in entry and glow_map is None:
+            return material  # a lost map said which small parts glow
+        is_two_sided = any(glow) and not material.is_one_sided
+        return replace(material, emissive=Paint(glow, glow_map), glows_on_both_sides=is_two_sided)
+
+    def _with_roughness(self, material: FileMaterial, surface: Entry) -> FileMaterial:
+        ior = self._ior()
+        return replace(
+            material,
             metallic=_unit(surface.number("metallicFactor", 1)),
             roughness=_unit(surface.number("roughnessFactor", 1)),
-            metallic_roughness_map=self._map(surface, "metallicRoughnessTexture", material),
-            ior=min(ior, 10.0) if ior >= 1 else 1.5,
-            normal_map=self._map(material, "normalTexture", material),
-            is_one_sided=material.content.get("doubleSided") is not True,
+            metallic_roughness_map=self._maps.get(surface, "metallicRoughnessTexture"),
+            ior=min(ior, HIGHEST_IOR) if ior >= 1 else USUAL_IOR,
         )
 
-    def _with_transparency(self, opaque: FileMaterial, material: Entry) -> FileMaterial:
-        """A material is either clear glass or opaque, all over."""
-        transmission = material.extension("KHR_materials_transmission")
-        transmitted = transmission.number("transmissionFactor", 0)
-        is_metal = opaque.metallic > 0.5 and opaque.metallic_roughness_map is None
-        if transmitted > 0 and not is_metal:
-            if transmitted >= 1 - MOST_OPAQUE_GLASS and "transmissionTexture" not in transmission:
-                thickness = material.extension("KHR_materials_volume").number("thicknessFactor", 0)
-                return replace(opaque, kind="glass", thin=thickness <= 0)
-            self._warn(material, "partial transmission is ignored")
+    def _ior(self) -> float:
+        return self._entry.extension("KHR_materials_ior").number("ior", USUAL_IOR)
 
-        mode = material.text("alphaMode", "OPAQUE")
-        if mode != "OPAQUE":
-            factor = material.child("pbrMetallicRoughness").numbers("baseColorFactor", (1, 1, 1, 1))[3]
-            least, most = (factor * alpha for alpha in _alpha_range(opaque.diffuse.map))
-            if mode == "BLEND" and most <= MOST_OPAQUE_GLASS:
-                return replace(opaque, kind="glass", thin=True)
-            if least < (material.number("alphaCutoff", 0.5) if mode == "MASK" else 1):
-                self._warn(material, f"its alpha {'mask' if mode == 'MASK' else 'blending'} is ignored")
-        return opaque
+    def _with_glossiness(self, material: FileMaterial, surface: Entry) -> FileMaterial:
+        glossiness = _unit(surface.number("glossinessFactor", 1))
+        specular = _rgb(surface.numbers("specularFactor", (1, 1, 1)))
+        specular_map = self._maps.get(surface, "specularGlossinessTexture")
+        if "specularGlossinessTexture" in surface and specular_map is None:
+            # The factors were only meant to scale the lost map. Alone, they would make a mirror.
+            return material
+        material = _with_dielectric(material, Paint(specular, specular_map))
+        if specular_map and _has_alpha(specular_map):
+            return replace(material, metallic_roughness_map=_roughness_map(specular_map, glossiness))
+        return replace(material, roughness=1 - glossiness)
 
-    def _warn(self, material: Entry, text: str) -> None:
-        self._document.warn(f"the material {quoted(material.text('name', material.place))}: {text}")
+    def _with_highlight(self, material: FileMaterial) -> FileMaterial:
+        """The index of refraction and KHR_materials_specular set that of the part that is not metal."""
+        ior = self._ior()
+        specular = self._entry.extension("KHR_materials_specular")
+        strength = _unit(specular.number("specularFactor", 1))
+        tint = specular.numbers("specularColorFactor", (1, 1, 1))
+        is_metal = material.metallic == 1 and material.metallic_roughness_map is None
+        if is_metal:
+            return material
+        if strength == 0 and material.metallic == 0:
+            return replace(material, kind="lambertian", metallic_roughness_map=None)
 
-    def _map(self, owner: Entry, key: str, material: Entry) -> Map | None:
-        if key not in owner:
+        tint_map = self._maps.get(specular, "specularColorTexture")
+        if "specularColorTexture" in specular and tint_map is None:
+            return material
+        if "specularTexture" in specular:
+            self._warn("specularTexture is ignored")
+        if strength < 1:
+            self._warn("specularFactor dims its highlight head-on, but not at grazing angles")
+        # An index of 0 stands for an endless one.
+        head_on = 1.0 if ior == 0 else ((ior - 1) / (ior + 1)) ** 2 if ior >= 1 else 0.04
+        if material.ior == USUAL_IOR and ior and strength == 1 and tint == (1, 1, 1) and tint_map is None:
+            return material
+        return _with_dielectric(material, Paint(_rgb([head_on * each for each in tint], strength), tint_map))
+
+    def _as_glass(self, material: FileMaterial) -> FileMaterial | None:
+        """A material is glass all over, or not at all."""
+        transmission = self._entry.extension("KHR_materials_transmission")
+        factors = material.metallic_roughness_map
+        share = _unit(transmission.number("transmissionFactor", 0))
+        if share and material.metallic:
+            share *= 1 - material.metallic * _mean(factors, _METALLIC_CHANNEL)
+        if share == 0:
             return None
-        use = owner.child(key)
-        if _uv_set_of(use) != uv_set(material):
-            self._warn(material, f"{key} is ignored, as it needs a second set of texture coordinates")
+        if "transmissionTexture" in transmission:
+            share *= _mean(self._maps.get(transmission, "transmissionTexture"), 0)
+        if share < LEAST_TRANSMISSION:
+            self._warn(f"it transmits {share:.0%} on average, and is drawn opaque")
             return None
-        texture = use.follow("index", "textures")
-        holder = texture if "source" in texture else texture.extension("EXT_texture_webp")
-        if "source" not in holder:
-            self._warn(material, f"{key} is ignored, as it has no PNG, JPEG or WebP image")
-            return None
-        picture = self._picture(holder.follow("source", "images"))
-        if picture is None:
-            return None
-        sampler = texture.follow("sampler", "samplers") if "sampler" in texture else Entry({})
-        across, down = (_WRAPS.get(sampler.whole(axis, 0), "repeat") for axis in ("wrapS", "wrapT"))
-        (a, b, c), (d, e, f), _ = _uv_transform(use.extension("KHR_texture_transform")).tolist()
-        return Map(picture, ((a, b, c), (d, e, f)), (across, down), use.number("scale", 1))
+        if share < 0.99:
+            self._warn(f"it transmits {share:.0%} on average, and is drawn as glass all over")
+        if factors and material.roughness:
+            self._warn("its glass has the mean roughness of its texture all over")
 
-    def _picture(self, image: Entry) -> Picture | None:
-        if image.place not in self._pictures:
-            self._pictures[image.place] = None
-            try:
-                if "uri" in image:
-                    data = self._document.fetch(image)
-                    name = image.text("uri")
-                else:
-                    data, name = bytes(self._document.view_bytes(image.follow("bufferView", "bufferViews"))), "data:"
-                self._pictures[image.place] = picture_from_bytes(data, image.place if name[:5] == "data:" else name)
-            except (BadFile, InputError) as error:
-                self._document.warn(f"texture {error}")
-        return self._pictures[image.place]
+        volume = self._entry.extension("KHR_materials_volume")
+        is_thin = volume.number("thicknessFactor", 0) <= 0
+        absorbs = "attenuationDistance" in volume and min(volume.numbers("attenuationColor", (1, 1, 1))) < 1
+        if absorbs and not is_thin:
+            self._warn("attenuationColor is ignored, so its glass absorbs nothing")
+        if self._entry.extension("KHR_materials_specular").content:
+            self._warn("KHR_materials_specular is ignored on glass")
+        roughness = material.roughness * _mean(factors, _ROUGHNESS_CHANNEL)
+        return replace(material, kind="glass", thin=is_thin, glass_roughness=roughness)
 
 
-def _uv_set_of(use: Entry) -> int:
-    return use.extension("KHR_texture_transform").whole("texCoord", use.whole("texCoord", 0))
+def _with_dielectric(material: FileMaterial, dielectric: Paint) -> FileMaterial:
+    """glTF dims the matte base by the highlight's strongest channel, and `ggx` dims each channel by its own."""
+    strongest = max(dielectric.colour)
+    if dielectric.map is None and material.metallic == 0:
+        dimming = [1 if each == strongest else (1 - strongest) / (1 - each) for each in dielectric.colour]
+        colour = _rgb(np.multiply(material.diffuse.colour, dimming).tolist())
+        material = replace(material, diffuse=replace(material.diffuse, colour=colour))
+    return replace(material, dielectric=dielectric)
 
 
-def _uv_transform(transform: Entry) -> np.ndarray:
-    """glTF states it for v growing downwards, so it goes between two flips."""
-    (shift_u, shift_v) = transform.numbers("offset", (0, 0))
-    (scale_u, scale_v) = transform.numbers("scale", (1, 1))
-    angle = transform.number("rotation", 0)
-    cosine = np.cos(angle)
-    sine = np.sin(angle)
-    matrix = [[cosine * scale_u, sine * scale_v, shift_u], [-sine * scale_u, cosine * scale_v, shift_v], [0, 0, 1]]
-    return _FLIP_V @ np.array(matrix) @ _FLIP_V
+def _roughness_map(specular_map: Map, glossiness: float) -> Map:
+    """1 − glossiness · alpha, in every channel."""
+    alpha = specular_map.picture.alpha
+    assert alpha is not None
+    if alpha.dtype.kind == "f":
+        roughness = (1 - glossiness * alpha).clip(0, 1)
+    else:
+        levels = np.arange(full_level(alpha) + 1)
+        roughness = np.rint(levels[-1] - glossiness * levels).astype(alpha.dtype)[alpha]
+    return replace(specular_map, picture=Picture(np.broadcast_to(roughness[..., None], (*alpha.shape, 3))))
 
 
-def _alpha_range(base_map: Map | None) -> tuple[float, float]:
-    if base_map is None or (alpha := base_map.picture.alpha) is None:
-        return 1.0, 1.0
-    full = 1 if alpha.dtype.kind == "f" else np.iinfo(alpha.dtype).max
-    return float(alpha.min()) / full, float(alpha.max()) / full
+def _has_alpha(image: Map | None) -> bool:
+    alpha = image.picture.alpha if image else None
+    return alpha is not None and bool(alpha.min() < full_level(alpha))
+
+
+def _mean(image: Map | None, channel: int) -> float:
+    if image is None:
+        return 1.0
+    values = image.picture.pixels[..., channel]
+    return _unit(float(values.mean()) / full_level(values))
 
 
 def _unit(value: float) -> float:
     return min(max(value, 0.0), 1.0)
 
 
-def _rgb(values: tuple[float, ...], scale: float = 1) -> Rgb:
+def _rgb(values: Sequence[float], scale: float = 1) -> Rgb:
     return _unit(values[0]) * scale, _unit(values[1]) * scale, _unit(values[2]) * scale

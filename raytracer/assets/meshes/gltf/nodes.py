@@ -1,99 +1,88 @@
-"""glTF's node tree, and the cameras and lights on it."""
+"""glTF's node tree. Nodes are known by their index, and only a faulty or unusual one becomes an `Entry`."""
 
-import math
+from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
 from raytracer.assets.meshes.gltf.entries import Entry
-from raytracer.assets.meshes.numbers import in_range
-from raytracer.assets.reading import BadFile, quoted
+from raytracer.assets.meshes.gltf.transforms import is_collapsed, local_matrices
+from raytracer.assets.meshes.numbers import LARGEST
+from raytracer.assets.reading import BadFile
 
-_IDENTITY = tuple(np.eye(4).ravel().tolist())
-
-
-def placed_nodes(root: Entry) -> Iterator[tuple[Entry, np.ndarray]]:
-    """The nodes of the default scene, each with its matrix to the model's space."""
-    if root.items("scenes"):
-        tops = root.at("scenes", root.whole("scene", 0), "scene").follow_all("nodes", "nodes")
-    else:
-        nodes = root.children("nodes")
-        children = {child.place for node in nodes for child in node.follow_all("children", "nodes")}
-        tops = [node for node in nodes if node.place not in children]
-    waiting = [(node, np.eye(4)) for node in reversed(tops)]
-    seen = set()
-    while waiting:
-        node, parent_matrix = waiting.pop()
-        # glTF demands a tree. That also keeps a small file from multiplying itself without end.
-        if node.place in seen:
-            raise BadFile(f"{node.place}: is its own ancestor, or has two parents")
-        seen.add(node.place)
-        matrix = parent_matrix @ _local_matrix(node)
-        if not in_range(matrix):
-            raise BadFile(f"{node.place}: its transform is not finite")
-        yield node, matrix
-        waiting += [(child, matrix) for child in reversed(node.follow_all("children", "nodes"))]
+_NO_PARENT = -1
 
 
-def is_collapsed(matrix: np.ndarray) -> bool:
-    """A scale of zero is how animations hide things."""
-    axes = matrix[:3, :3]
-    return not abs(np.linalg.det(axes)) > 1e-14 * np.linalg.norm(axes, axis=0).prod()
+class NodeTree:
+    def __init__(self, root: Entry) -> None:
+        self._root = root
+        self.contents = [
+            content if isinstance(content, dict) else self.node(index).content
+            for index, content in enumerate(root.items("nodes"))
+        ]
+        self._children = {
+            index: self.node(index).indices("children", "nodes")
+            for index, content in enumerate(self.contents)
+            if "children" in content
+        }
+        children = {child for each in self._children.values() for child in each}
+        orphans = [index for index in range(len(self.contents)) if index not in children]
+        has_scenes = bool(root.items("scenes"))
+        tops = root.at("scenes", root.whole("scene", 0), "scene").indices("nodes", "nodes") if has_scenes else orphans
 
+        self._parents: dict[int, int] = {}
+        self._levels: dict[int, list[int]] = defaultdict(list)  # the nodes at each depth
+        self.in_scene = self._walk(tops, is_strict=True)
+        if root.items("skins"):  # some exporters leave the joints out of the scene
+            self._walk(orphans, is_strict=False)
+        self.matrices = self._world_matrices()  # to the model's space
+        self.is_collapsed: list[bool] = is_collapsed(self.matrices).tolist()
+        self._hidden = self._hidden_nodes()
 
-def scene_camera(camera: Entry, matrix: np.ndarray) -> dict[str, Any]:
-    position = matrix[:3, 3]
-    # Far from the origin, a step of one unit would be lost in rounding.
-    target = position + _forward(matrix) * max(1, 1e-3 * np.abs(position).max())
-    view = {"position": position.tolist(), "look_at": target.tolist(), "up": _unit(matrix[:3, 1]).tolist()}
-    if camera.text("type") == "orthographic":
-        lens = camera.child("orthographic")
-        if lens.number("ymag") == 0:
-            raise lens.error("ymag", "must not be 0")
-        return view | {"type": "orthographic", "height": 2 * abs(lens.number("ymag"))}
-    lens = camera.child("perspective")
-    if not 0 < lens.number("yfov") < math.pi:
-        raise lens.error("yfov", "must be between 0 and π")
-    return view | {"fov": math.degrees(lens.number("yfov"))}
+    def node(self, index: int) -> Entry:
+        return self._root.at("nodes", index)
 
+    def in_scene_with(self, key: str) -> list[int]:
+        return [index for index in self.in_scene if key in self.contents[index]]
 
-def scene_light(light: Entry, matrix: np.ndarray) -> dict[str, Any]:
-    """glTF's units, candela and lux, are ours. Its `range` is only a hint for real-time culling."""
-    kind = light.text("type")
-    colour = [max(0.0, channel) for channel in light.numbers("color", (1, 1, 1))]
-    strength = max(0.0, light.number("intensity", 1))
-    position = matrix[:3, 3].tolist()
-    direction = _forward(matrix).tolist()
-    if kind == "directional":
-        return {"type": kind, "direction": direction, "color": colour, "irradiance": strength}
-    point = {"type": kind, "position": position, "color": colour, "intensity": strength}
-    if kind == "point":
-        return point
-    if kind != "spot":
-        raise light.error("type", f"{quoted(kind)} is not point, spot or directional")
-    cone = light.child("spot")
-    outer = min(max(math.degrees(cone.number("outerConeAngle", math.pi / 4)), 1e-3), 90.0)
-    inner = min(max(math.degrees(cone.number("innerConeAngle", 0)), 0.0), outer)
-    return point | {"direction": direction, "angle": outer, "inner_angle": inner}
+    def shown_with(self, key: str) -> Iterator[int]:
+        return (index for index in self.in_scene_with(key) if index not in self._hidden)
 
+    def _walk(self, tops: list[int], is_strict: bool) -> list[int]:
+        """Each node comes before its children."""
+        order = []
+        waiting = [(index, _NO_PARENT, 0) for index in reversed(tops)]
+        while waiting:
+            index, parent, depth = waiting.pop()
+            if index in self._parents:
+                # glTF demands a tree. That also keeps a small file from multiplying itself without end.
+                if is_strict:
+                    raise BadFile(f"nodes[{index}]: is its own ancestor, or has two parents")
+                continue
+            self._parents[index] = parent
+            self._levels[depth].append(index)
+            order.append(index)
+            if index in self._children:
+                waiting += [(child, index, depth + 1) for child in reversed(self._children[index])]
+        return order
 
-def _local_matrix(node: Entry) -> np.ndarray:
-    matrix = np.eye(4)
-    if "matrix" in node:
-        matrix[:3] = np.reshape(node.numbers("matrix", _IDENTITY), (4, 4)).T[:3]
-        return matrix
-    x, y, z, w = node.numbers("rotation", (0, 0, 0, 1))
-    cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
-    rotation = np.eye(3) + 2 * (w * cross + cross @ cross) / (x * x + y * y + z * z + w * w or 1)
-    matrix[:3, :3] = rotation * node.numbers("scale", (1, 1, 1))
-    matrix[:3, 3] = node.numbers("translation", (0, 0, 0))
-    return matrix
+    def _world_matrices(self) -> np.ndarray:
+        matrices = np.concatenate([local_matrices(self.contents, self.node), [np.eye(4)]])  # the last is `_NO_PARENT`
+        for depth in sorted(self._levels):
+            level = self._levels[depth]
+            matrices[level] = matrices[[self._parents[index] for index in level]] @ matrices[level]
+        is_finite = (np.abs(matrices) <= LARGEST).all(axis=(1, 2))
+        if not is_finite.all():
+            raise BadFile(f"nodes[{is_finite.argmin()}]: its transform is not finite")
+        return matrices[:-1]
 
-
-def _forward(matrix: np.ndarray) -> np.ndarray:
-    return 0.0 - _unit(matrix[:3, 2])
-
-
-def _unit(vector: np.ndarray) -> np.ndarray:
-    return vector / math.hypot(*vector)
+    def _hidden_nodes(self) -> set[int]:
+        hidden = {
+            index
+            for index in self.in_scene_with("extensions")
+            if self.node(index).extension("KHR_node_visibility").content.get("visible") is False
+        }
+        for index in self.in_scene if hidden else ():
+            if self._parents[index] in hidden:
+                hidden.add(index)
+        return hidden

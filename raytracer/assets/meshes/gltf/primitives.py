@@ -1,60 +1,80 @@
 """glTF primitives as meshes."""
 
+from typing import NamedTuple
+
 import numpy as np
 
+from raytracer.assets.meshes.gltf.attributes import Attributes
 from raytracer.assets.meshes.gltf.document import Document
 from raytracer.assets.meshes.gltf.entries import Entry
+from raytracer.assets.meshes.gltf.poses import skinned
 from raytracer.assets.meshes.polygons import strip_triangles
 from raytracer.assets.model import Mesh
 
 TRIANGLES, STRIP, FAN = 4, 5, 6
 
 
-def read_primitive(document: Document, primitive: Entry, uv_set: int) -> Mesh | None:
+class Needs(NamedTuple):
+    """What a material asks of its mesh."""
+
+    uv_sets: tuple[int, ...] = (0,)  # one or two
+    has_alpha: bool = False
+
+
+def read_primitive(
+    document: Document, primitive: Entry, needs: Needs, morph_weights: tuple[float, ...], joints: np.ndarray | None
+) -> Mesh | None:
     """None if it has no triangles."""
-    attributes = primitive.child("attributes")
-    if primitive.whole("mode", TRIANGLES) < TRIANGLES or "POSITION" not in attributes:
+    if primitive.whole("mode", TRIANGLES) < TRIANGLES or "POSITION" not in primitive.child("attributes"):
         document.warn("points and lines are ignored")
         return None
-    if "targets" in primitive:
-        document.warn("morph targets are ignored")
-    vertex_count = len(document.accessor(attributes, "POSITION", 3))
-    faces = _faces(document, primitive, vertex_count)
+    attributes = Attributes(document, primitive, morph_weights)
+    faces = _faces(document, primitive, attributes)
     if not len(faces):
         return None
-    used: np.ndarray | slice = slice(None)
-    if faces.size < vertex_count:  # primitives often index small parts of one pool of vertices
+    if faces.size < attributes.count:  # primitives often index small parts of one pool of vertices
         used, renumbered = np.unique(faces.ravel(), return_inverse=True)
         faces = renumbered.reshape(-1, 3).astype(np.int32)
+        attributes.keep(used)
 
-    def attribute(name: str, *widths: int) -> np.ndarray:
-        rows = document.accessor(attributes, name, *widths)
-        if len(rows) != vertex_count:
-            raise attributes.error(name, f"has {len(rows)} rows, but POSITION has {vertex_count}")
-        rows = rows[used]
-        document.spend(rows.size)
-        return rows.astype(np.float32, copy=False)
-
-    vertices = attribute("POSITION", 3)
+    vertices = attributes.floats("POSITION", 3)
     has_normals = "NORMAL" in attributes
-    uvs = None
-    if f"TEXCOORD_{uv_set}" in attributes:
-        uvs = attribute(f"TEXCOORD_{uv_set}", 2) * np.array([1, -1], np.float32) + np.array([0, 1], np.float32)
-    return Mesh(
+    uvs, *others = (_uvs(attributes, number) for number in needs.uv_sets)
+    second_uvs = None
+    if others:  # a mesh without that set has zeros, as in other viewers
+        second_uvs = _flipped(np.zeros((len(vertices), 2), np.float32)) if others[0] is None else others[0]
+    colours = attributes.floats("COLOR_0", 3, 4).clip(0, 1) if "COLOR_0" in attributes else None
+    alphas = None
+    if colours is not None and needs.has_alpha and (colours[:, 3:] < 1).any():
+        alphas = colours[:, 3].copy()
+    mesh = Mesh(
         vertices,
         faces,
         # Without normals glTF means flat shading, and no tangents.
-        normals=attribute("NORMAL", 3) if has_normals else np.zeros_like(vertices),
+        normals=attributes.floats("NORMAL", 3) if has_normals else np.zeros_like(vertices),
         uvs=uvs,
-        colours=attribute("COLOR_0", 3, 4)[:, :3].clip(0, 1) if "COLOR_0" in attributes else None,
+        colours=None if colours is None else np.ascontiguousarray(colours[:, :3]),
         colours_are_srgb=False,
         # glTF's bitangent points up the image already, so flipping v leaves it alone.
-        tangents=attribute("TANGENT", 4) if has_normals and "TANGENT" in attributes else None,
+        tangents=attributes.floats("TANGENT", 4) if has_normals and "TANGENT" in attributes else None,
+        second_uvs=second_uvs,
+        alphas=alphas,
     )
+    return mesh if joints is None else skinned(mesh, attributes, joints)
 
 
-def _faces(document: Document, primitive: Entry, vertex_count: int) -> np.ndarray:
-    listed = document.accessor(primitive, "indices", 1).ravel() if "indices" in primitive else None
+def _uvs(attributes: Attributes, number: int) -> np.ndarray | None:
+    name = f"TEXCOORD_{number}"
+    return _flipped(attributes.floats(name, 2)) if name in attributes else None
+
+
+def _flipped(uvs: np.ndarray) -> np.ndarray:
+    return uvs * np.array([1, -1], np.float32) + np.array([0, 1], np.float32)
+
+
+def _faces(document: Document, primitive: Entry, attributes: Attributes) -> np.ndarray:
+    vertex_count = attributes.stored_count
+    listed = attributes.indices()
     document.spend(vertex_count if listed is None else len(listed))
     if listed is None:
         indices = np.arange(vertex_count, dtype=np.int32)
@@ -65,7 +85,8 @@ def _faces(document: Document, primitive: Entry, vertex_count: int) -> np.ndarra
     else:
         indices = listed.astype(np.int32)
 
-    mode = primitive.whole("mode", TRIANGLES)
+    # Draco always gives triangles.
+    mode = TRIANGLES if attributes.is_compressed else primitive.whole("mode", TRIANGLES)
     if mode == STRIP:
         return strip_triangles(indices)
     if mode == FAN:
