@@ -97,6 +97,8 @@ class Falloff:
         d = distances * self.metres
         if isinstance(law, str):
             return 1 / d**2 if self.is_inverse_square else np.ones_like(d)
+        if law.cutoff:
+            return np.maximum(0, 1 - (distances / law.cutoff) ** 4) / d**2
         if law.range:
             return np.maximum(0, 1 - distances / law.range)
         return 1 / (law.constant + law.linear * d + law.quadratic * d**2)
@@ -105,7 +107,7 @@ class Falloff:
         """∫ falloff(t) t² dt: what a glowing volume gives per steradian."""
         if self.is_inverse_square:
             return (far - near) / self.metres**2
-        if limit := getattr(self.law, "range", None):
+        if limit := getattr(self.law, "range", None) or getattr(self.law, "cutoff", None):
             near = np.minimum(near, limit)
             far = np.minimum(far, limit)
         nodes, weights = np.polynomial.legendre.leggauss(12)

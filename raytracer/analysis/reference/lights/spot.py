@@ -19,6 +19,8 @@ class SpotReference(DiskReference):
 
         def curve(angles: np.ndarray) -> np.ndarray:
             fade = np.clip((outer - angles) / (outer - inner), 0, 1) if inner < outer else angles <= outer
+            if light.fade == "gltf" and inner < outer:
+                fade = np.clip((np.cos(angles) - np.cos(outer)) / (np.cos(inner) - np.cos(outer)), 0, 1) ** 2
             return fade * np.maximum(np.cos(angles), 0) ** light.exponent
 
         return polar_pattern(light.axes, curve, [inner, min(outer, np.pi / 2), outer])
