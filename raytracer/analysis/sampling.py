@@ -78,7 +78,7 @@ def find_light(scene: Scene, name: str) -> int:
 
 
 def _materials_from_files(scene: Scene) -> list[FileMaterial]:
-    meshes = [thing for thing in scene.description.objects if isinstance(thing, Mesh)]
+    meshes = [thing for _, thing in scene.description.objects.examples() if isinstance(thing, Mesh)]
     parts = [part for mesh in meshes for part in scene.files.model(mesh).parts if mesh.material_for(part) is None]
     return [part.material for part in parts if part.material]
 

@@ -23,6 +23,7 @@ from raytracer.geometry.sections import Piece
 from raytracer.rendering.interrupts import held_interrupts
 from raytracer.rendering.layers import file_words
 from raytracer.rendering.probes import estimate
+from raytracer.scene.arrangement import Arrangement
 from raytracer.scene.loading import Scene, as_scene, load_scene
 from raytracer.scene.materials import BaseMaterial
 from raytracer.scene.palette import Palette
@@ -184,6 +185,6 @@ def _as_lit_for_baking(scene: Scene) -> Scene:
             raise scene.refuse("to be baked under classic lighting, it needs a key `intensity`", "lights", index)
         strength = getattr(light, key)
         lights[index] = light.model_copy(update={key: (1 if strength is None else strength) * CLASSIC_DIMMING})
-    objects = tuple(thing.model_copy(update={"light_map": None}) for thing in description.objects)
+    objects = Arrangement(thing.model_copy(update={"light_map": None}) for thing in description.objects)
     description = description.model_copy(update={"objects": objects, "lights": tuple(lights)})
     return replace(scene, description=description)

@@ -2,22 +2,38 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from raytracer.assets.model import FileMaterial
-from raytracer.geometry.sections import Drawn, Piece
+from raytracer.geometry.sections import Drawn, Piece, Pieces
 from raytracer.memos import kept_with_first_argument
+from raytracer.scene.arrangement import runs
 from raytracer.scene.loading import Scene
 
 
 @kept_with_first_argument
-def pieces_of(scene: Scene) -> list[Piece]:
-    pieces = []
-    for index, thing in enumerate(scene.description.objects):
+def pieces_of(scene: Scene) -> Pieces:
+    things = scene.description.objects
+    unplaced = []
+    patterns: list[Piece] = []
+    first_patterns = []
+    for index, thing in things.examples():
         if not isinstance(thing, Drawn):
             raise scene.refuse(f"cannot be drawn: {type(thing).__name__} is no Primitive", "objects", index, "type")
-        for piece in thing.pieces(index, scene.description.material_of(thing), scene.files):
+        own = Pieces.of(thing.pieces(index, scene.description.material_of(thing), scene.files))
+        unplaced.append(own)
+        first_patterns.append(len(patterns))
+        for piece in own.patterns:
             material = piece.part and scene.description.material_of(thing, piece.part)
-            pieces.append(replace(piece, material=material) if material else piece)
-    return pieces
+            patterns.append(replace(piece, material=material) if material else piece)
+    if not unplaced:
+        return Pieces.of([])
+    counts = np.array([len(own) for own in unplaced])
+    owners, rows = runs((counts.cumsum() - counts)[things.sorts], counts[things.sorts])
+    numbers = np.concatenate([own.numbers for own in unplaced]) + np.repeat(first_patterns, counts)
+    matrices = things.matrices[owners] @ np.concatenate([own.matrices for own in unplaced])[rows]
+    first_triangles = np.concatenate([own.first_triangles for own in unplaced])
+    return Pieces(patterns, numbers[rows], owners, matrices, first_triangles[rows])
 
 
 def material_kind(piece: Piece) -> str:

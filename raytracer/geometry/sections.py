@@ -1,9 +1,9 @@
 """What an object's section of the scene tells the renderer: its pieces."""
 
-import itertools
 from abc import abstractmethod
-from dataclasses import dataclass, field
-from functools import lru_cache
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -19,6 +19,9 @@ from raytracer.scene.objects import BaseObject
 from raytracer.scene.values import Counts2, Mistake
 
 MAX_TESSELLATION = 2048
+UNMOVED = np.eye(4)
+_UNIT_BOX = np.array([[-1.0] * 3, [1.0] * 3])
+_UNIT_SQUARE = np.array([[-1.0, -1, 0], [1, 1, 0]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,19 +44,65 @@ class Piece:
     @property
     def corners(self) -> np.ndarray:
         """Of a box around it, in the scene's coordinates."""
-        return frames.moved(self.matrix, box_corners(self.local_bounds))
+        return frames.moved(self.matrix, frames.box_corners(self.local_bounds))
+
+    @property
+    def triangle_count(self) -> int:
+        return 0 if self.mesh is None else len(self.mesh.faces)
 
 
-def box_corners(bounds: np.ndarray) -> np.ndarray:
-    return np.array(list(itertools.product(*bounds.T)))
+@dataclass(frozen=True, eq=False)
+class Pieces(Sequence[Piece]):
+    """Many, as arrays. Piece i is `patterns[numbers[i]]`, but for what the other arrays hold for it."""
+
+    patterns: Sequence[Piece]  # in the order of their first use
+    numbers: np.ndarray
+    owners: np.ndarray
+    matrices: np.ndarray
+    first_triangles: np.ndarray
+
+    @classmethod
+    def of(cls, pieces: Sequence[Piece]) -> "Pieces":
+        if isinstance(pieces, Pieces):
+            return pieces
+        owners, firsts = np.array([(piece.owner, piece.first_triangle) for piece in pieces], int).reshape(-1, 2).T
+        matrices = np.array([piece.matrix for piece in pieces]).reshape(-1, 4, 4)
+        return cls(pieces, np.arange(len(pieces)), owners, matrices, firsts)
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __getitem__(self, index: Any) -> Any:
+        own = {"owner": int(self.owners[index]), "first_triangle": int(self.first_triangles[index])}
+        return replace(self.patterns[self.numbers[index]], matrix=self.matrices[index], **own)
+
+    def __iter__(self) -> Iterator[Piece]:
+        return map(self.__getitem__, range(len(self)))
+
+    def each(self, by_pattern: Sequence[Any], kind: type | None = None) -> np.ndarray:
+        """A value for each pattern → one for each piece."""
+        return np.array(by_pattern, kind)[self.numbers]
+
+    @property
+    def local_bounds(self) -> np.ndarray:
+        return self.each([piece.local_bounds for piece in self.patterns]).reshape(-1, 2, 3)
+
+    @cached_property
+    def corners(self) -> np.ndarray:
+        return frames.moved(self.matrices, frames.box_corners(self.local_bounds))
+
+    @cached_property
+    def bounds(self) -> np.ndarray:
+        """Of the `corners`."""
+        return frames.moved_bounds(self.matrices, self.local_bounds)
 
 
 class Drawn(BaseObject):
     """An object that the renderer can draw."""
 
     @abstractmethod
-    def pieces(self, owner: int, material: BaseMaterial | None, files: Files) -> list[Piece]:
-        """`owner` is its index in the scene."""
+    def pieces(self, owner: int, material: BaseMaterial | None, files: Files) -> Sequence[Piece]:
+        """As they lie before its own `matrix` places them. `owner` is its index in the scene."""
 
 
 class Primitive(Drawn):
@@ -72,6 +121,9 @@ class Primitive(Drawn):
             raise Mistake(f"is past the limit of {MAX_TESSELLATION}", "tessellation")
         return self
 
+    def sort(self) -> Hashable:
+        return super().sort(), self.tessellation, *self.proportions().values()
+
     def proportions(self) -> dict[str, float]:
         """What its unit shape depends on. They go to `patches` as keywords, and to the exact shape as its fields."""
         return {}
@@ -88,14 +140,12 @@ class Primitive(Drawn):
         return can_glow or not (material and material.emissive)
 
     def pieces(self, owner: int, material: BaseMaterial | None, files: Files) -> list[Piece]:
-        bounds = np.array([[-1.0] * 3, [1.0] * 3])
-        if self.is_flat:
-            bounds[:, 2] = 0
+        bounds = _UNIT_SQUARE if self.is_flat else _UNIT_BOX
         if self._is_exact(material):
-            return [Piece(owner, self.matrix, bounds, material, self.exact, self.proportions())]
+            return [Piece(owner, UNMOVED, bounds, material, self.exact, self.proportions())]
         mesh = _unit_mesh(type(self), self.tessellation or self.default_facets, **self.proportions())
         is_smooth = self.is_curved and self.shading != "flat"
-        return [Piece(owner, self.matrix, bounds, material, mesh=mesh, is_smooth=is_smooth)]
+        return [Piece(owner, UNMOVED, bounds, material, mesh=mesh, is_smooth=is_smooth)]
 
 
 @lru_cache(maxsize=16)

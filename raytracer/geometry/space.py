@@ -24,5 +24,5 @@ class Space:
         return (np.asarray(points, float) - self.origin) * self.scale
 
     def matrix(self, matrix: np.ndarray) -> np.ndarray:
-        """A placement in the scene, as one in this space."""
-        return frames.affine(matrix[:3, :3] * self.scale, self.points(matrix[:3, 3]))
+        """Placements in the scene, as ones in this space."""
+        return frames.affine(matrix[..., :3, :3] * self.scale, self.points(matrix[..., :3, 3]))

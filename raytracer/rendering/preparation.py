@@ -7,24 +7,24 @@ from typing import Any
 import numpy as np
 
 import brdf
-from rayjit.memory import Memory, records
+from rayjit.memory import Memory
 from raytracer.caustics.optics import Optics
-from raytracer.geometry.packing import GeometryPacker
-from raytracer.geometry.pieces import material_kind, pieces_of
+from raytracer.geometry.packing import PackedGeometry
+from raytracer.geometry.pieces import pieces_of
 from raytracer.geometry.records import NOTHING
-from raytracer.geometry.sections import box_corners
-from raytracer.geometry.solids import settle_solids
 from raytracer.geometry.space import Space
 from raytracer.lights.packing import LightPacker
 from raytracer.lights.records import METHODS
 from raytracer.lights.sections import Lamp
 from raytracer.memos import kept_with_first_argument
-from raytracer.rendering.camera import may_see, pack_camera, starting_depth
+from raytracer.rendering.camera import may_see, pack_camera
+from raytracer.rendering.centring import space_and_depth
 from raytracer.rendering.lamp_images import pack_lamp_images
 from raytracer.rendering.lamps import thin_lamp_pixels
 from raytracer.rendering.order import block_for, group_order, has_groups
 from raytracer.rendering.outside import outside_kernels
 from raytracer.rendering.reflected_lamps import reflected_lamps
+from raytracer.rendering.shared_geometry import geometry_for
 from raytracer.rendering.small_lamps import small_lamps
 from raytracer.rendering.view import View, joined
 from raytracer.rendering.wavelengths import pack_spectrometer
@@ -33,20 +33,22 @@ from raytracer.sampling.sequences import SAMPLERS
 from raytracer.scene import frames
 from raytracer.scene.loading import Scene
 from raytracer.scene.settings import Render
+from raytracer.shading.bindings import pack_bindings
 from raytracer.shading.deposits import OTHER_LIGHT
 from raytracer.shading.packing import MaterialPacker
-from raytracer.shading.records import MaterialBinding, PackedScene
+from raytracer.shading.records import PackedScene
 
 UNLIMITED = (1 << 31) - 1
 METER_TOLERANCE = 1e-4  # in metres, or as a share of the scene's size if that is less
 SOURCES_PER_WAVEFRONT = 1 << 19
-_UNIT_BOX = box_corners(np.array([[-1] * 3, [1] * 3]))
+_UNIT_BOX = frames.box_corners(np.array([[-1] * 3, [1] * 3]))
 _lock = threading.Lock()
 
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
     memory: Memory
+    geometry: PackedGeometry
     space: Space
     scene: np.ndarray
     camera: dict[str, Any]
@@ -92,7 +94,7 @@ def _latest(scene: Scene) -> dict[str, tuple[Any, Prepared]]:
 
 def prepare(scene: Scene, threads: int, meters: np.ndarray | None = None) -> Prepared:
     """For the scene's camera, or for meters, given as rows of a position and a unit normal."""
-    slot = "camera" if meters is None else "meters"
+    slot = _slot_for(meters)
     key: Any = None
     if meters is not None:
         meters = _with_their_fellows(scene, meters)
@@ -105,9 +107,14 @@ def prepare(scene: Scene, threads: int, meters: np.ndarray | None = None) -> Pre
         return latest[slot][1]
 
 
+def _slot_for(meters: np.ndarray | None) -> str:
+    return "camera" if meters is None else "meters"
+
+
 @kept_with_first_argument
 def _has_speculars(scene: Scene) -> bool:
-    return any(material_kind(piece) in ("mirror", "glass") for piece in pieces_of(scene))
+    materials = MaterialPacker(scene, Memory(), scene.palette())
+    return any(materials.material(piece).specular for piece in pieces_of(scene).patterns)
 
 
 @kept_with_first_argument
@@ -135,62 +142,36 @@ def _lamps(scene: Scene) -> tuple[np.ndarray, np.ndarray]:
     return boxes, np.array([lamp.visible and not lamp.points and lamp.dimensions != 1 for lamp in lamps], bool)
 
 
-def _space_and_depth(scene: Scene, light_boxes: np.ndarray, centre: np.ndarray | None) -> tuple[Space, float]:
-    description = scene.description
-    pieces = pieces_of(scene)
-    boxes = np.reshape([piece.corners for piece in pieces if not piece.is_endless], (-1, 8, 3))
-    corners = np.concatenate([boxes, light_boxes])
-    planes = [
-        (each.matrix[:3, 3], frames.unit(np.linalg.inv(each.matrix)[2, :3])) for each in pieces if each.is_endless
-    ]
-    depth = starting_depth(description.camera, description.image, corners, np.reshape(planes, (-1, 2, 3)))
-    origin = description.camera.position + depth * description.camera.axes[2] if centre is None else centre
-    feet = [origin + normal * ((point - origin) @ normal) for point, normal in planes]
-    landmarks = np.concatenate([corners.reshape(-1, 3), np.reshape(feet, (-1, 3))])
-    if centre is None and len(landmarks):
-        origin = origin.clip(landmarks.min(axis=0), landmarks.max(axis=0))
-    return Space.around(origin, landmarks), depth
-
-
 def _prepare(scene: Scene, threads: int, meters: np.ndarray | None) -> Prepared:
     description = scene.description
     centre = None if meters is None else np.median(meters[:, :3], axis=0)
     pieces = pieces_of(scene)
     light_boxes, visible = _lamps(scene)
-    space, depth = _space_and_depth(scene, light_boxes, centre)
+    space, depth = space_and_depth(description, pieces, light_boxes, centre)
     memory = Memory()
     palette = scene.palette()
     materials = MaterialPacker(scene, memory, palette)
     lights = LightPacker(scene, memory, space, palette)
-    packed = [materials.material(piece) for piece in pieces]
-    opacities = [materials.opacity(piece) for piece in pieces]
-    bindings = records(MaterialBinding, len(pieces))
+    packed = [materials.material(piece) for piece in pieces.patterns]
     for index, light in enumerate(description.lights):
         lights.add_light(light, OTHER_LIGHT + 1 + index)
-    for index, (piece, material) in enumerate(zip(pieces, packed, strict=True)):
-        memory.fill(MaterialBinding, bindings[index], **materials.binding(piece))
-        if material.is_lamp and not description.is_classic:
-            lights.add_emissive(piece, index, material.fields, opacities[index] is not None, OTHER_LIGHT)
-    solids = settle_solids(pieces, [material.is_entered for material in packed], space)
+    glowing = np.flatnonzero(pieces.each([material.is_lamp for material in packed]))
+    for index in () if description.is_classic else glowing.tolist():
+        piece = pieces[index]
+        has_opacity = materials.opacity(piece) is not None
+        lights.add_emissive(piece, index, materials.material(piece).fields, has_opacity, OTHER_LIGHT)
     light_fields = lights.finish()
     items = light_fields["items"]
+    bindings = pack_bindings(materials, pieces)
+    geometry = geometry_for(materials, pieces, space, _slot_for(meters), threads)
+    solids = geometry.solids
     glowing_lights = np.flatnonzero(items["instance"] != NOTHING)
     bindings["rank"] = solids.ranks
     bindings["light"] = NOTHING
     bindings["light"][items["instance"][glowing_lights]] = glowing_lights
-    one_sided = [material.fields.get("is_one_sided", False) for material in packed]
-    geometry = GeometryPacker(memory, space, threads).pack(
-        solids.pieces,
-        emissive=[material.is_lamp for material in packed],
-        one_sided=one_sided,
-        thin=[material.passes_shadow_rays for material in packed],
-        specular=[material.specular is not None for material in packed],
-        colours=[materials.vertex_colours(piece) for piece in pieces],
-        opacities=opacities,
-    )
     packed_scene = memory.new(
         PackedScene,
-        geometry=geometry,
+        geometry=geometry.fields,
         lights=light_fields,
         bindings=bindings,
         joint_points=joint_table(),
@@ -207,14 +188,12 @@ def _prepare(scene: Scene, threads: int, meters: np.ndarray | None) -> Prepared:
         each.model and each.model.is_spectral for each in materials.packed.values()
     )
     sees_lights = bool(lights.distant) or may_see(description.camera, description.image, light_boxes)
-    glowing = [
-        piece.corners for piece, each in zip(pieces, packed, strict=True) if each.is_lamp and not piece.is_endless
-    ]
-    lamps = np.concatenate([light_boxes[visible], np.reshape(glowing, (-1, 8, 3))])
-    speculars = [index for index, material in enumerate(packed) if material.specular]
+    is_endless = pieces.each([piece.is_endless for piece in pieces.patterns], bool)
+    lamps = np.concatenate([light_boxes[visible], pieces.corners[glowing[~is_endless[glowing]]]])
+    speculars = np.flatnonzero(pieces.each([material.specular is not None for material in packed])).tolist()
     optics = None
     if speculars and len(items) and not description.is_classic:
-        frosted = [index for index in speculars if packed[index].is_frosted]
+        frosted = np.flatnonzero(pieces.each([material.is_frosted for material in packed])).tolist()
         optics = Optics(packed_scene, space, pieces, speculars, frosted, light_fields)
     camera = pack_camera(description.camera, description.image, space, depth) | {"sees_lights": sees_lights}
     view = View(camera)
@@ -224,6 +203,7 @@ def _prepare(scene: Scene, threads: int, meters: np.ndarray | None) -> Prepared:
         camera["lamp_images"] = pack_lamp_images(joined([direct, *reflected]), view.size)
     return Prepared(
         memory,
+        geometry,
         space,
         packed_scene,
         camera,
@@ -234,6 +214,6 @@ def _prepare(scene: Scene, threads: int, meters: np.ndarray | None) -> Prepared:
         thin_lamps=thin_lamp_pixels(description.camera, description.image, lamps, reflected),
         sources_per_sample=int(items["grid"].prod(axis=1).sum()) + light_fields["direct_count"] + 1,
         optics=optics,
-        has_one_sided_faces=any(one_sided),
+        has_one_sided_faces=any(material.fields.get("is_one_sided") for material in packed),
         meters=meters,
     )

@@ -1,23 +1,38 @@
 """A whole scene file, and the rules that span its sections."""
 
 import math
-from collections.abc import Iterator
-from typing import Annotated, Any, Literal
+from collections.abc import Callable, Iterator
+from operator import attrgetter
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, WrapValidator
 from pydantic.json_schema import GenerateJsonSchema
 
 from raytracer.assets.model import Part
+from raytracer.scene.arrangement import Arrangement
 from raytracer.scene.colours import Colour
 from raytracer.scene.lights import Light, LocalLight
 from raytracer.scene.materials import Material
-from raytracer.scene.objects import Object
+from raytracer.scene.objects import Object, sharing_materials
 from raytracer.scene.sensors import MAX_METERS, Sensor
 from raytracer.scene.settings import Camera, Image, Render
-from raytracer.scene.values import SCENE_UP, Folded, Mistake, Name, Section, UpAxis, fold, suggestion
+from raytracer.scene.values import SCENE_UP, Checked, Folded, Mistake, Name, Section, UpAxis, fold, suggestion
 
 METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "in": 0.0254}
 Keys = tuple[str | int, ...]
+
+
+def _arranged(value: Any, check: Callable[[Any], Any]) -> Arrangement:
+    if isinstance(value, Checked):
+        return value.section
+    with sharing_materials():
+        return Arrangement(check(value))
+
+
+if TYPE_CHECKING:
+    Objects = Arrangement
+else:
+    Objects = Annotated[tuple[Object, ...], WrapValidator(_arranged)]
 
 
 class Description(Section):
@@ -32,7 +47,7 @@ class Description(Section):
     render: Render = Render.model_construct()
     materials: dict[Name, Material] = Field(default_factory=dict)
     lights: tuple[Light, ...] = ()
-    objects: tuple[Object, ...] = ()
+    objects: Objects = Arrangement()
     sensors: tuple[Sensor, ...] = ()
     schema_address: str | None = Field(None, alias="$schema", description="For editors.")
 
@@ -62,7 +77,8 @@ class Description(Section):
         return self.materials[choice] if isinstance(choice, str) else choice
 
     def material_choices(self) -> Iterator[tuple[Keys, str | Material]]:
-        for index, thing in enumerate(self.objects):
+        """Those of the first object of each sort."""
+        for index, thing in self.objects.examples():
             for keys, choice in thing.material_choices():
                 yield ("objects", index, *keys), choice
 
@@ -87,19 +103,22 @@ class Description(Section):
     def mistakes(self) -> Iterator[Mistake]:
         for section in ("lights", "objects", "sensors"):
             seen = set()
-            for index, item in enumerate(getattr(self, section)):
-                if item.name and item.name in seen:
-                    yield Mistake(f"two {section} are named `{item.name}`", section, index, "name")
-                seen.add(item.name)
+            for index, name in enumerate(map(attrgetter("name"), getattr(self, section))):
+                if name and name in seen:
+                    yield Mistake(f"two {section} are named `{name}`", section, index, "name")
+                seen.add(name)
+        yield from self.objects.in_all_alike(self._mistakes_in_examples())
+        if sum(math.prod(sensor.shape) for sensor in self.sensors) > MAX_METERS:
+            yield Mistake(f"is past the limit of {MAX_METERS:,} meters", "sensors")
+
+    def _mistakes_in_examples(self) -> Iterator[Mistake]:
         for keys, choice in self.material_choices():
             if isinstance(choice, str) and choice not in self.materials:
                 hint = suggestion(choice, self.materials, "`materials` has")
                 yield Mistake(f"no material is named `{choice}`; {hint}", *keys)
-        for index, thing in enumerate(self.objects):
+        for index, thing in self.objects.examples():
             if thing.shading == "gouraud" and not self.is_classic:
                 yield Mistake("`gouraud` needs `lighting: classic`", "objects", index, "shading")
-        if sum(math.prod(sensor.shape) for sensor in self.sensors) > MAX_METERS:
-            yield Mistake(f"is past the limit of {MAX_METERS:,} meters", "sensors")
 
     def notices(self) -> Iterator[Mistake]:
         """What is allowed, but may not be what the user meant."""

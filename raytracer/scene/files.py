@@ -1,9 +1,8 @@
 """The files that a scene names, read once and then held in memory."""
 
 import os
-from collections.abc import Callable, Hashable, Iterator
-from functools import partial
-from itertools import product
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,12 +12,13 @@ import brdf
 from brdf.colour import WAVELENGTHS, Spectrum, observer
 from brdf.models.measured import Measured
 from raytracer.assets.model import Mesh, Model, Part, Picture
-from raytracer.assets.reading import admit, naming, observed, real_path
+from raytracer.assets.reading import BadFile, admit, naming, observed, real_path
 from raytracer.errors import InputError
 from raytracer.memos import kept_with_first_argument
 from raytracer.scene import colours, lights, materials, objects
+from raytracer.scene.arrangement import Arrangement, numbered
 from raytracer.scene.description import Description, Keys
-from raytracer.scene.frames import moved
+from raytracer.scene.frames import bounds_of, moved_bounds
 from raytracer.scene.values import Mistake, Section
 
 T = TypeVar("T")
@@ -89,8 +89,7 @@ class Files:
 
         if mesh.file:
             return self._once(mesh.file, load_model, materials=mesh.material is None or bool(mesh.materials))
-        key = mesh.vertices, mesh.faces, mesh.normals, mesh.uvs, mesh.colors
-        return self._hold(key, partial(_written_model, mesh))
+        return self._hold(mesh.written, partial(_written_model, mesh))
 
     def bounds(self, mesh: objects.Mesh) -> np.ndarray:
         """The lowest and the highest corner of a box around its model, before the scene places it."""
@@ -122,7 +121,8 @@ class Files:
 
     def contents(self, description: Description) -> list[Any]:
         """What the description's files hold, in the order in which it names them."""
-        return [read() for _, section in sections_of(description) for _, read in self._readings(section)]
+        sections = sections_of(description, has_repeats=True)
+        return [read() for _, section in sections for _, read in self._readings(section)]
 
     def read_all(self, description: Description) -> tuple[list[Mistake], list[Mistake]]:
         """The mistakes and the notices that reading turns up."""
@@ -139,7 +139,7 @@ class Files:
                     texts = getattr(held, "warnings", ()) + getattr(held, "notices", ()) + remarks
                     notices.update({text: Mistake(text, *keys, key) for text in texts})
         self._inherited = None
-        return mistakes, list(notices.values())
+        return list(description.objects.in_all_alike(mistakes)), list(notices.values())
 
     def _readings(self, section: Section) -> Iterator[tuple[str, Callable[[], Any]]]:
         """Each key that names a file, with a call that reads it."""
@@ -162,13 +162,19 @@ class Files:
 @kept_with_first_argument
 def mesh_bounds(mesh: Mesh) -> np.ndarray:
     """The lowest and the highest corner of a box around it."""
-    return np.array([[axis.min(), axis.max()] for axis in mesh.vertices.T], float).T
+    return bounds_of(mesh.vertices).astype(float)
 
 
 @kept_with_first_argument
 def _model_bounds(model: Model) -> np.ndarray:
-    corners = np.concatenate([moved(part.matrix, list(product(*mesh_bounds(part.mesh).T))) for part in model.parts])
-    return np.array([corners.min(axis=0), corners.max(axis=0)])
+    numbers, firsts = numbered(part.mesh for part in model.parts)
+    bounds = np.array([mesh_bounds(model.parts[first].mesh) for first in firsts])
+    return bounds_of(moved_bounds(part_matrices(model), bounds[numbers]).reshape(-1, 3))
+
+
+@kept_with_first_argument
+def part_matrices(model: Model) -> np.ndarray:
+    return np.array([part.matrix for part in model.parts], float)
 
 
 def _check_spectrum(spectrum: Spectrum, keys: Keys) -> tuple[str, ...]:
@@ -190,24 +196,40 @@ def _check_spectrum(spectrum: Spectrum, keys: Keys) -> tuple[str, ...]:
     return ()
 
 
-def sections_of(node: Any, keys: Keys = ()) -> Iterator[tuple[Keys, Section]]:
-    """Every section under `node`, with the keys that lead to it."""
-    if isinstance(node, Section):
+def sections_of(node: Any, keys: Keys = (), has_repeats: bool = False) -> Iterator[tuple[Keys, Section]]:
+    """Every section under `node`, with the keys that lead to it. Without repeats, one object stands for its sort."""
+    items: Iterable[tuple[Any, Any]]
+    if isinstance(node, dict):
+        items = node.items()
+    elif isinstance(node, tuple):
+        items = node.examples() if isinstance(node, Arrangement) and not has_repeats else enumerate(node)
+    else:
         yield keys, node
-        for name in sorted(node.model_fields_set):
-            yield from sections_of(getattr(node, name), (*keys, name))
-    elif isinstance(node, dict) or (isinstance(node, tuple) and node and isinstance(node[0], Section)):
-        for key, item in node.items() if isinstance(node, dict) else enumerate(node):
-            yield from sections_of(item, (*keys, key))
+        items = ((name, getattr(node, name)) for name in sorted(node.model_fields_set))
+    for key, item in items:
+        kind: type = type(item[0] if isinstance(item, tuple) and item else item)
+        if _is_section(kind) or isinstance(item, dict):
+            yield from sections_of(item, (*keys, key), has_repeats)
+
+
+@cache
+def _is_section(kind: type) -> bool:
+    """Several times quicker than `isinstance` is for an abstract class."""
+    return issubclass(kind, Section)
 
 
 def _written_model(mesh: objects.Mesh) -> Model:
-    from raytracer.assets.meshes.polygons import triangulate
+    from raytracer.assets.meshes.polygons import triangle_corners
 
-    vertices = np.array(mesh.vertices, float)
-    normals, uvs, colors = (each and np.array(each, np.float32) for each in (mesh.normals, mesh.uvs, mesh.colors))
-    faces = triangulate(vertices, [list(face) for face in mesh.faces or ()])
-    return Model((Part("", Mesh(vertices, faces, normals, uvs, colors, colours_are_srgb=False)),))  # type: ignore[arg-type]
+    assert mesh.vertices and mesh.faces
+    vertices = mesh.vertices.table
+    normals, uvs, colors = (each.table.astype(np.float32) if each else None for each in mesh.written[2:])
+    indices = mesh.faces.numbers.astype(np.int32)
+    try:
+        faces = indices[triangle_corners(vertices, indices, mesh.faces.sizes)]
+    except BadFile as error:
+        raise InputError(str(error)) from None
+    return Model((Part("", Mesh(vertices, faces, normals, uvs, colors, colours_are_srgb=False)),))
 
 
 def _load_coordinates(path: Path) -> np.ndarray:

@@ -1,8 +1,10 @@
 """From a file or a dict to a checked scene."""
 
+import gc
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -25,7 +27,25 @@ from raytracer.scene.reassigning import idle_namesakes, unknown_names
 from raytracer.scene.reflectance import brdf_notices
 from raytracer.scene.settings import Render
 from raytracer.scene.studio import studio_for, studio_notices
-from raytracer.scene.values import Mistake
+from raytracer.scene.values import Checked, Mistake, entry_of, fold
+
+_SINGLE_VALUES = frozenset([str, float, int, bool])
+
+
+class Lineage:
+    """Shared by a scene and all that `changed` makes of it, so that they can share work."""
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Loading makes many small objects and no cycles. Searching them again and again would double its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,6 +57,7 @@ class Scene:
     source: str  # the file's name, for messages
     data: dict[str, Any]  # as written
     notices: tuple[str, ...]
+    lineage: Lineage = field(default_factory=Lineage)
 
     @property
     def name(self) -> str:
@@ -45,9 +66,11 @@ class Scene:
     def palette(self) -> Palette:
         return Palette(self.files, self.description.is_classic)
 
+    @_without_collecting()
     def changed(self, values: Mapping[str, Any]) -> "Scene":
         """A scene with values set by dotted keys, as in `{"lights.key.size": [2, 2]}`. None removes a key."""
-        return _checked(_with_changes(self.data, values, self.source), self.source, self.files.for_another_scene())
+        data = _with_changes(self.data, values, self.source)
+        return _checked(data, self.source, self.files.for_another_scene(), earlier=self)
 
     def settings(self, **overrides: Any) -> Render:
         """The `render` block, with those overrides that are not None."""
@@ -71,6 +94,7 @@ class Scene:
         return f"<Scene {self.source}: {len(self.description.objects)} objects, {len(self.description.lights)} lights>"
 
 
+@_without_collecting()
 def load_scene(
     source: str | os.PathLike[str] | Mapping[str, Any],
     changes: Mapping[str, Any] | None = None,
@@ -124,6 +148,7 @@ def as_scene(source: Scene | str | os.PathLike[str] | Mapping[str, Any]) -> Scen
     return source if isinstance(source, Scene) else load_scene(source)
 
 
+@_without_collecting()
 def scene_from_dict(
     data: Mapping[str, Any],
     folder: str | os.PathLike[str] = ".",
@@ -145,33 +170,59 @@ def _as_data(value: Any, depth: int = 0) -> Any:
     """A private copy made of what YAML can hold. Only a BRDF that keys cannot describe stays as it is."""
     if depth > yaml_text.MAX_DEPTH:
         raise SceneError(f"scene: nested past the limit of {yaml_text.MAX_DEPTH} levels")
+    if isinstance(value, (list, tuple)):
+        if _SINGLE_VALUES.issuperset(map(type, value)):
+            return list(value)
+        return [_as_data(item, depth + 1) for item in value]
+    if isinstance(value, (dict, Mapping)):
+        return {
+            key if type(key) is str else _as_data(key): item
+            if type(item) in _SINGLE_VALUES
+            else _as_data(item, depth + 1)
+            for key, item in value.items()
+            if item is not None
+        }
     if isinstance(value, Brdf):
         return as_material(value) or value
     if isinstance(value, Spectrum):
         return as_written(value)
-    if isinstance(value, Mapping):
-        return {_as_data(key): _as_data(item, depth + 1) for key, item in value.items() if item is not None}
-    if isinstance(value, list | tuple):
-        return [_as_data(item, depth + 1) for item in value]
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
-def _checked(data: dict[str, Any], source: str, files: Files) -> Scene:
+def _with_checked_sections(data: dict[str, Any], earlier: Scene) -> dict[str, Any]:
+    """A change copies only what lies on its way, so whatever is still the same object has been checked."""
+    if entry_of(data, "up") != entry_of(earlier.data, "up"):
+        return data
+    data = dict(data)
+    for key, items in data.items():
+        before = earlier.data.get(key)
+        if fold(key) == "objects" and items is before:
+            data[key] = Checked(earlier.description.objects)
+        elif fold(key) in ("lights", "objects", "sensors") and before and isinstance(items, list):
+            sections = dict(zip(map(id, before), map(Checked, getattr(earlier.description, fold(key))), strict=False))
+            data[key] = [sections.get(id(item), item) for item in items]
+    return data
+
+
+def _checked(data: dict[str, Any], source: str, files: Files, earlier: Scene | None = None) -> Scene:
     try:
-        description = Description.model_validate(data)
+        description = Description.model_validate(_with_checked_sections(data, earlier) if earlier else data)
     except ValidationError as error:
         mistakes = list(mistakes_in(error))
         raise refusal(mistakes + _further_mistakes(data, mistakes, files), data, source) from None
     mistakes, notices = files.read_all(description)
-    mistakes = [*description.mistakes(), *(mistakes or unknown_names(description, files))]
+    mistakes = [
+        *description.mistakes(),
+        *(mistakes or description.objects.in_all_alike(unknown_names(description, files))),
+    ]
     if mistakes := mistakes or out_of_reach(description, files):
         raise refusal(mistakes, data, source)
     notices += idle_namesakes(description, files)
     notices += brdf_notices(description, Palette(files, description.is_classic))
     notes = tuple(located(notice, data, source) for notice in (*description.notices(), *notices))
-    return Scene(description, files, source, data, notes)
+    return Scene(description, files, source, data, notes, earlier.lineage if earlier else Lineage())
 
 
 _STAND_INS: dict[str, Any] = {

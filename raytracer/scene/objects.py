@@ -4,11 +4,14 @@ Each `type` is a module of `raytracer.geometry.shapes`.
 """
 
 from abc import abstractmethod
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated, ClassVar, Self
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from itertools import chain
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 import numpy as np
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, WrapValidator, model_validator
 
 from brdf import Brdf
 from rayjit.registry import Registry
@@ -16,8 +19,10 @@ from raytracer.assets.model import Part
 from raytracer.errors import InputError
 from raytracer.scene import frames
 from raytracer.scene.materials import LightMapFile, Material
+from raytracer.scene.rows import Rows, rows_of
 from raytracer.scene.upright import FROM_Y_UP, Upright
 from raytracer.scene.values import (
+    LARGEST,
     Direction,
     Factors,
     File,
@@ -33,13 +38,48 @@ from raytracer.scene.values import (
     Vector,
     Whole,
     by_type,
+    column,
     either,
 )
 
+_materials_seen: ContextVar[dict[str, Any]] = ContextVar("materials_seen")
+
+
+@contextmanager
+def sharing_materials() -> Iterator[None]:
+    """Within it, materials that are written alike are checked once, and become one object."""
+    token = _materials_seen.set({})
+    try:
+        yield
+    finally:
+        _materials_seen.reset(token)
+
+
+def _shared(value: Any, check: Callable[[Any], Any]) -> Any:
+    if type(value) is str:
+        return value
+    if not isinstance(value, dict):
+        return check(value)
+    seen = _materials_seen.get({})
+    if (text := repr(value)) not in seen:
+        seen[text] = check(value)
+    return seen[text]
+
+
 if TYPE_CHECKING:
     MaterialChoice = str | Material
+    Vectors = Rows
+    Pairs = Rows
+    Colours = Rows
+    Faces = Rows
 else:
-    MaterialChoice = either(lambda v: "inline" if isinstance(v, dict | Brdf) else "name", name=Name, inline=Material)
+    _CHOICE = either(lambda v: "inline" if isinstance(v, dict | Brdf) else "name", name=Name, inline=Material)
+    MaterialChoice = Annotated[_CHOICE, WrapValidator(_shared)]
+    Vectors = Annotated[tuple[Vector, ...], rows_of(float, (3, 3), -LARGEST, LARGEST)]
+    Pairs = Annotated[tuple[tuple[Number, Number], ...], rows_of(float, (2, 2), -LARGEST, LARGEST)]
+    Colours = Annotated[tuple[tuple[Share, Share, Share], ...], rows_of(float, (3, 3), 0, 1)]
+    _FACE = Annotated[tuple[Whole, ...], Field(min_length=3)]
+    Faces = Annotated[tuple[_FACE, ...], rows_of(int, (3, LARGEST), 0, LARGEST)]
 
 
 class Step(Section):
@@ -53,18 +93,21 @@ class Step(Section):
 
     @model_validator(mode="after")
     def _one_action(self) -> Self:
-        if len(self.given(*Step.model_fields)) != 1:
+        if sum(value is not None for value in vars(self).values()) != 1:
             raise Mistake("a step holds exactly one of scale, rotate_x, rotate_y, rotate_z and translate")
         if self.scale and 0 in self.scale:
             raise Mistake("must not be zero", "scale")
         return self
 
-    @property
-    def matrix(self) -> np.ndarray:
-        for axis, degrees in enumerate((self.rotate_x, self.rotate_y, self.rotate_z)):
-            if degrees is not None:
-                return frames.rotation(axis, degrees)
-        return frames.affine(np.diag(self.scale or (1, 1, 1)), self.translate or (0, 0, 0))
+
+def _matrices_of(steps: Sequence[Step]) -> np.ndarray:
+    scales = np.array([step.scale or (1, 1, 1) for step in steps], float)
+    matrices = frames.affine(scales[:, None] * np.eye(3), [step.translate or (0, 0, 0) for step in steps])
+    for axis, key in enumerate(("rotate_x", "rotate_y", "rotate_z")):
+        degrees = column(steps, key)
+        if (is_given := ~np.isnan(degrees)).any():
+            matrices[is_given] = frames.rotation(axis, degrees[is_given])
+    return matrices
 
 
 class BaseObject(TypedSection, Upright):
@@ -91,25 +134,60 @@ class BaseObject(TypedSection, Upright):
     def placement(self) -> tuple[np.ndarray, np.ndarray]:
         """The linear map, 3 × 3, and the centre, before `rotate` and `transform`."""
 
+    def sort(self) -> Hashable:
+        """All about it but its name and its matrix. Only a built-in kind is asked."""
+        material = self.material
+        return self.type, material if type(material) is str else id(material), self.north, self.shading, self.light_map
+
     @property
     def turning(self) -> np.ndarray:
         """What `rotate` and `transform` do."""
-        centre = self.placement()[1]
-        matrix = np.eye(4)
-        if any(self.rotate):
-            for axis, degrees in enumerate(self.rotate):
-                matrix = frames.rotation(axis, degrees) @ matrix
-            matrix = frames.affine(None, centre) @ matrix @ frames.affine(None, -centre)
-        for step in self.transform:
-            matrix = step.matrix @ matrix
-        return matrix
+        return turnings_of([self], np.array([self.placement()[1]]))[0]
 
     @property
     def matrix(self) -> np.ndarray:
-        linear, centre = self.placement()
-        if np.shape(linear) != (3, 3):
-            raise InputError(f"{type(self).__name__}.placement must return a 3 × 3 matrix and a centre")
-        return self.turning @ frames.affine(linear, centre)
+        linears, centres = placements_of([self])
+        return (turnings_of([self], centres) @ frames.affine(linears, centres))[0]
+
+
+class PlacedTogether(BaseObject):
+    """A kind that places many of its objects at once, which is far quicker."""
+
+    @classmethod
+    @abstractmethod
+    def placements(cls, things: Sequence[Self]) -> tuple[np.ndarray, np.ndarray]:
+        """The linear maps and the centres of objects from one scene."""
+
+    def placement(self) -> tuple[np.ndarray, np.ndarray]:
+        linears, centres = self.placements([self])
+        return linears[0], centres[0]
+
+
+def placements_of(things: Sequence[Any]) -> tuple[np.ndarray, np.ndarray]:
+    """They are all of one kind."""
+    kind = type(things[0])
+    if kind.placement is PlacedTogether.placement:
+        return kind.placements(things)
+    linears, centres = zip(*(thing.placement() for thing in things), strict=True)
+    if any(np.shape(linear) != (3, 3) for linear in linears):
+        raise InputError(f"{kind.__name__}.placement must return a 3 × 3 matrix and a centre")
+    return np.array(linears, float), np.array(centres, float)
+
+
+def turnings_of(things: Sequence[BaseObject], centres: np.ndarray) -> np.ndarray:
+    """What `rotate` and `transform` do to each."""
+    matrices = np.tile(np.eye(4), (len(things), 1, 1))
+    if turned := [index for index, thing in enumerate(things) if any(thing.rotate)]:
+        x, y, z = column([things[index] for index in turned], "rotate").T
+        turns = frames.rotation(2, z) @ (frames.rotation(1, y) @ frames.rotation(0, x))
+        matrices[turned] = frames.affine(None, centres[turned]) @ turns @ frames.affine(None, -centres[turned])
+    chosen = [index for index, thing in enumerate(things) if thing.transform]
+    done = 0
+    while chosen:
+        matrices[chosen] = _matrices_of([things[index].transform[done] for index in chosen]) @ matrices[chosen]
+        done += 1
+        chosen = [index for index in chosen if len(things[index].transform) > done]
+    return matrices
 
 
 class Facing(Upright):
@@ -128,15 +206,21 @@ class Facing(Upright):
         return self.axes_facing(self.normal, self.up)
 
 
-class Mesh(BaseObject):
+def turns_of(things: Sequence[Facing]) -> np.ndarray:
+    """For each, the matrix whose columns are its `axes`."""
+    zenith = tuple(things[0].zenith)
+    return frames.axes(column(things, "normal"), [thing.up or zenith for thing in things]).mT
+
+
+class Mesh(PlacedTogether):
     """Faces from a file, or written in place."""
 
     file: File | None = Field(None, description="OBJ, PLY, STL, glTF or GLB.")
-    vertices: tuple[Vector, ...] | None = None
-    faces: tuple[Annotated[tuple[Whole, ...], Field(min_length=3)], ...] | None = None
-    normals: tuple[Vector, ...] | None = None
-    uvs: tuple[tuple[Number, Number], ...] | None = None
-    colors: tuple[tuple[Share, Share, Share], ...] | None = Field(None, description="Linear RGB at each vertex.")
+    vertices: Vectors | None = None
+    faces: Faces | None = None
+    normals: Vectors | None = None
+    uvs: Pairs | None = None
+    colors: Colours | None = Field(None, description="Linear RGB at each vertex.")
     position: Vector = (0, 0, 0)
     scale: Factors = (1, 1, 1)
     up: UpAxis | None = Field(None, description="The axis that was up when it was modelled.")
@@ -148,9 +232,9 @@ class Mesh(BaseObject):
     def _is_whole(self) -> Self:
         if 0 in self.scale:
             raise Mistake("must not be zero", "scale")
-        for key in ("vertices", "faces", "normals", "uvs", "colors"):
-            self.at_most_one("file", key)
         if self.file:
+            for key in self.given("vertices", "faces", "normals", "uvs", "colors"):
+                self.at_most_one("file", key)
             return self
         if not self.vertices or not self.faces:
             raise Mistake("a mesh needs a `file`, or `vertices` and `faces`")
@@ -160,18 +244,27 @@ class Mesh(BaseObject):
         for key in self.given("normals", "uvs", "colors"):
             if len(getattr(self, key)) != count:
                 raise Mistake(f"has {len(getattr(self, key))} entries for {count} vertices", key)
-        for index, face in enumerate(self.faces):
-            if min(face) < 0 or max(face) >= count:
-                raise Mistake(f"vertices are counted from 0 to {count - 1}, so {list(face)} is no face", "faces", index)
+        if min(chain.from_iterable(self.faces)) < 0 or max(chain.from_iterable(self.faces)) >= count:
+            index, face = next(each for each in enumerate(self.faces) if min(each[1]) < 0 or max(each[1]) >= count)
+            raise Mistake(f"vertices are counted from 0 to {count - 1}, so {list(face)} is no face", "faces", index)
         return self
 
-    def placement(self) -> tuple[np.ndarray, np.ndarray]:
-        linear = np.diag(self.scale)
+    @property
+    def own_up(self) -> str:
         is_gltf = self.file is not None and self.file.lower().endswith((".gltf", ".glb"))
-        own_up = self.up or ("y" if is_gltf else self.scene_up)  # no other format says which way is up
-        if own_up != self.scene_up:
-            linear = linear @ self.from_y_up @ FROM_Y_UP[own_up].T
-        return linear, np.array(self.position)
+        return self.up or ("y" if is_gltf else self.scene_up)  # no other format says which way is up
+
+    @property
+    def written(self) -> tuple[Rows | None, ...]:
+        return self.vertices, self.faces, self.normals, self.uvs, self.colors
+
+    @classmethod
+    def placements(cls, things: Sequence[Self]) -> tuple[np.ndarray, np.ndarray]:
+        stood_up = things[0].from_y_up @ np.array([FROM_Y_UP[thing.own_up].T for thing in things])
+        return column(things, "scale")[:, :, None] * stood_up, column(things, "position")
+
+    def sort(self) -> Hashable:
+        return super().sort(), self.file, self.written, *self.materials.items()
 
     def material_for(self, part: Part | None) -> MaterialChoice | None:
         return self.materials.get(material_name(part), self.material) if part else self.material

@@ -1,10 +1,11 @@
 """Numbers that are legal one by one, but that the renderer's single precision could not hold together."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from raytracer.scene import lights, objects
+from raytracer.scene.arrangement import Arrangement
 from raytracer.scene.colours import Spectral, Texture
 from raytracer.scene.description import Description, Keys
 from raytracer.scene.files import Files
@@ -18,20 +19,23 @@ _LENGTHS = ("position", "start", "end", "vertices", "size", "radius", "height", 
 
 def out_of_reach(description: Description, files: Files) -> list[Mistake]:
     with np.errstate(all="ignore"):
-        reaches, widths = _lengths(description, files)
+        other_reaches, other_widths = _lengths(description)
+        object_reaches, object_widths = _object_lengths(description.objects, files)
+    reaches = np.append(list(other_reaches.values()), object_reaches)
+    widths = np.append(list(other_widths.values()), object_widths)
     far = f"is too large or too far out: lengths end at {LONGEST:g}"
-    if mistakes := [Mistake(far, *keys) for keys, reach in reaches.items() if not reach <= LONGEST]:
-        return mistakes
+    if places := np.flatnonzero(~(reaches <= LONGEST)).tolist():
+        return [Mistake(far, *keys) for keys in _keys_at(places, other_reaches)]
     small = f"is too small or too thin: lengths start at {SHORTEST:g}"
-    if mistakes := [Mistake(small, *keys) for keys, width in widths.items() if not width >= SHORTEST]:
-        return mistakes
-    farthest = max(reaches, key=reaches.__getitem__)
-    thinnest = min(widths, key=widths.__getitem__)
-    reach = reaches[farthest]
-    width = widths[thinnest]
+    if places := np.flatnonzero(widths < SHORTEST).tolist():
+        return [Mistake(small, *keys) for keys in _keys_at(places, other_widths)]
+    reach = reaches.max()
+    width = np.nanmin(widths)
     if reach > WIDEST_RANGE * width:
+        [farthest] = _keys_at([int(reaches.argmax())], other_reaches)
+        [thinnest] = _keys_at([int(np.nanargmin(widths))], other_widths)
         # Blame the one that lies farther from the rest.
-        is_far = reach * width > np.median([*reaches.values()]) * np.median([*widths.values()])
+        is_far = reach * width > np.median(reaches) * np.nanmedian(widths)
         ratio = f"a scene's lengths may differ by a factor of {WIDEST_RANGE:g} at most"
         if is_far:
             return [
@@ -43,12 +47,18 @@ def out_of_reach(description: Description, files: Files) -> list[Mistake]:
     return [Mistake(bright, *keys) for keys, level in levels if level > BRIGHTEST]
 
 
+def _keys_at(places: list[int], others: Iterable[Keys]) -> list[Keys]:
+    """In a list of the other things and then the objects."""
+    others = list(others)
+    return [others[place] if place < len(others) else ("objects", place - len(others)) for place in places]
+
+
 def _named(keys: Keys) -> str:
     return "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in keys).lstrip(".")
 
 
-def _lengths(description: Description, files: Files) -> tuple[dict[Keys, float], dict[Keys, float]]:
-    """How far each thing reaches from the origin, and the least width of each thing that must have one."""
+def _lengths(description: Description) -> tuple[dict[Keys, float], dict[Keys, float]]:
+    """How far each thing but the objects reaches from the origin, and the least width of each that must have one."""
 
     def largest(section: object, resize: float = 1) -> float:
         given = {key: np.array(value) for key, value in vars(section).items() if key in _LENGTHS and value is not None}
@@ -66,18 +76,23 @@ def _lengths(description: Description, files: Files) -> tuple[dict[Keys, float],
         reaches["lights", index] = largest(light, light.scale)
         if limit := getattr(getattr(light, "falloff", None), "range", None):
             widths["lights", index, "falloff", "range"] = limit
-    for index, thing in enumerate(description.objects):
-        matrix = thing.matrix
-        low, high = files.bounds(thing) if isinstance(thing, objects.Mesh) else (-np.ones(3), np.ones(3))
-        stretch = np.linalg.svd(matrix[:3, :3], compute_uv=False) if np.isfinite(matrix).all() else np.full(3, np.inf)
-        reach = np.abs(matrix[:3, 3]).max()
-        if thing.is_endless:  # it has no size, but a transform may still crush it
-            reaches["objects", index] = reach if stretch[0] <= LONGEST else np.inf
-            if stretch[-1] < max(stretch[0], 1) / WIDEST_RANGE:
-                widths["objects", index] = 0
-        else:
-            reaches["objects", index] = reach + stretch[0] * np.abs([low, high]).max()
-            widths["objects", index] = stretch[-1] * (high - low).max()
+    return reaches, widths
+
+
+def _object_lengths(things: Arrangement, files: Files) -> tuple[np.ndarray, np.ndarray]:
+    """As `_lengths` gives. The width of one that needs none is NaN."""
+    examples = [thing for _, thing in things.examples()]
+    unit_box = np.array([[-1.0] * 3, [1.0] * 3])
+    boxes = [files.bounds(thing) if isinstance(thing, objects.Mesh) else unit_box for thing in examples]
+    bounds = np.reshape(boxes, (-1, 2, 3))
+    is_endless = np.array([thing.is_endless for thing in examples], bool)[things.sorts]
+    most, least = things.stretches.T
+    offsets = np.abs(things.matrices[:, :3, 3]).max(axis=1)
+    reaches = offsets + most * np.abs(bounds).max(axis=(1, 2))[things.sorts]
+    widths = least * np.ptp(bounds, axis=1).max(axis=1)[things.sorts]
+    # An endless one has no size, but a transform may still crush it.
+    reaches[is_endless] = np.where(most <= LONGEST, offsets, np.inf)[is_endless]
+    widths[is_endless] = np.where(least < np.maximum(most, 1) / WIDEST_RANGE, 0, np.nan)[is_endless]
     return reaches, widths
 
 

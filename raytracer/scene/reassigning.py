@@ -16,7 +16,7 @@ def _names_in(model: Model) -> list[str]:
 
 
 def _meshes_from_files(description: Description) -> Iterator[tuple[int, Mesh]]:
-    return ((index, thing) for index, thing in enumerate(description.objects) if isinstance(thing, Mesh) and thing.file)
+    return ((index, thing) for index, thing in description.objects.examples() if isinstance(thing, Mesh) and thing.file)
 
 
 def unknown_names(description: Description, files: Files) -> Iterator[Mistake]:

@@ -1,6 +1,7 @@
 """A described material's BRDF, and what textures do to it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -98,7 +99,7 @@ def _texels(paint: colours.Paint, palette: Palette) -> np.ndarray:
 @kept_with_first_argument
 def _ranked_texels(picture: Picture, srgb: bool) -> np.ndarray:
     step = max(picture.pixels.shape[:2]) // _MOST_TEXELS_TRIED + 1
-    texels = as_floats(Picture(picture.pixels[::step, ::step]), srgb).reshape(-1, 3)
+    texels = as_floats(replace(picture, pixels=picture.pixels[::step, ::step]), srgb).reshape(-1, 3)
     return texels[texels.sum(axis=1).argsort()[[0, len(texels) // 2, -1]]].astype(float)
 
 

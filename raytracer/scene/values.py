@@ -1,11 +1,12 @@
 """The building blocks of the format: sections, numbers, vectors and choices."""
 
 import difflib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
-from typing import Annotated, Any, Literal, Union
+from operator import attrgetter
+from typing import Annotated, Any, Literal, NamedTuple, Union
 
 import numpy as np
 from pydantic import (
@@ -95,6 +96,8 @@ class Section(BaseModel):
         if not isinstance(data, dict):
             return data
         known = _keys_of(cls)
+        if data.keys() <= known.keys() and data.get("type") == fold(data.get("type")):
+            return cls._completed(data)
         folded: dict[str, Any] = {}
         for key, value in data.items():
             name = key if key in known else next((each for each in known if each.lower() == fold(key)), str(fold(key)))
@@ -125,15 +128,20 @@ def _keys_of(section: type[Section]) -> dict[str, None]:
     return dict.fromkeys(field.alias or name for name, field in section.model_fields.items())
 
 
+def column(sections: Sequence[Any], key: str) -> np.ndarray:
+    """One key of each section, as an array."""
+    return np.array(list(map(attrgetter(key), sections)), float)
+
+
 def _whole(value: Any) -> Any:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def _list_of(count: int, form: str, repeat: bool = False) -> BeforeValidator:
     def check(value: Any) -> Any:
-        if repeat and isinstance(value, int | float):
+        if repeat and isinstance(value, (int, float)):
             return (value,) * count
-        if not isinstance(value, list | tuple) or len(value) != count:
+        if not isinstance(value, (list, tuple)) or len(value) != count:
             raise ValueError(f"must be {form}, not {shown(value)}")
         return value
 
@@ -146,7 +154,7 @@ def shown(value: object) -> str:
 
 
 def _not_zero(vector: tuple[float, ...]) -> tuple[float, ...]:
-    if not np.linalg.norm(vector) > 0:
+    if not any(each * each for each in vector):
         raise ValueError("is a direction, and must not be zero")
     return vector
 
@@ -223,6 +231,12 @@ class TypedSection(Section):
     type: str
 
 
+class Checked(NamedTuple):
+    """Stands in a scene's data for a section that needs no second check."""
+
+    section: Any
+
+
 class by_type:
     """As a note in `Annotated`: a value is whichever of these sections its `type` names.
 
@@ -236,14 +250,16 @@ class by_type:
         self.default = default
 
     def _checked(self, value: Any) -> Section:
+        if isinstance(value, Checked):
+            return value.section
         if not isinstance(value, dict):
             raise ValueError(f"must be a mapping with a `type`, not {shown(value)}")
         name = fold(entry_of(value, "type", self.default and self.default(value)))
         if name is None:
             raise ValueError(f"needs a `type`: one of {', '.join(self.sections)}")
-        if not isinstance(name, str) or name not in self.sections:
+        if not isinstance(name, str) or (section := self.sections.get(name)) is None:
             raise Mistake(f"unknown type {shown(name)}; {suggestion(name, self.sections)}", "type")
-        return self.sections[name].model_validate(value)
+        return section.__pydantic_validator__.validate_python(value)
 
     def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
         return core_schema.no_info_plain_validator_function(self._checked)

@@ -120,43 +120,6 @@ class MaterialPacker:
             self.opacities[key] = self.memory.new(Opacity, **{"factor": 1} | fields)
         return self.opacities[key]
 
-    def binding(self, piece: Piece) -> dict[str, Any]:
-        """The fields of `MaterialBinding`."""
-        thing = self.scene.description.objects[piece.owner]
-        packed = self.material(piece)
-        light_map = thing.light_map or getattr(piece.material, "light_map", None)
-        has_colours = isinstance(piece.material, FileMaterial) and self.vertex_colours(piece) is not None
-        lit_where = {"flat": records.AT_CENTROID, "gouraud": records.AT_VERTICES}.get(thing.shading or "")
-        needs_coordinates = packed.has_maps or has_colours or bool(light_map) or packed.needs_north
-        is_special = needs_coordinates or self.is_classic or packed.is_emissive or packed.fields["has_ambient"]
-        is_matte = packed.model is not None and packed.model.is_matte
-        return {
-            "material": packed.record,
-            "is_endless": piece.is_endless,
-            "is_matte": is_matte,
-            "is_bare": is_matte and not is_special,
-            "lit_where": lit_where if lit_where and piece.mesh and self.is_classic else records.AT_EVERY_HIT,
-            "needs_coordinates": needs_coordinates,
-            "needs_north": packed.needs_north,
-            "has_vertex_colours": has_colours,
-            "north": thing.turning[:3, :3] @ thing.north / np.linalg.norm(thing.north) if thing.north else 0,
-            **(self._light_map(piece, light_map) if light_map else {}),
-        }
-
-    def _light_map(self, piece: Piece, light_map: colours.LightMap) -> dict[str, Any]:
-        is_own = light_map.coordinates or light_map.reach or not piece.is_endless
-        wrap: Any = ("clamp", "clamp") if is_own else ("repeat", "repeat")
-        shift = (1, 0, -light_map.centre[0]), (0, 1, -light_map.centre[1])
-        image = Map(self.scene.files.picture(light_map.file), shift, wrap)
-        fields = {"light_map": self._image(image, is_colour=True), "light_map_reach": light_map.reach or 0}
-        if light_map.coordinates:
-            corners = self.scene.files.coordinates(light_map.coordinates)[piece.first_triangle :]
-            if len(corners) < (needed := len(piece.mesh.faces) if piece.mesh else 3):
-                message = f"{light_map.coordinates} has {len(corners)} triangles, not {needed}; bake the scene again"
-                raise self.scene.refuse(message, "objects", piece.owner, "light_map")
-            fields["light_map_corners"] = corners
-        return fields
-
     def _image(self, image: Map | None, is_colour: bool) -> np.ndarray | None:
         srgb = is_colour and not self.is_classic
         return textures.pack_image(self.memory, image, srgb) if image else None

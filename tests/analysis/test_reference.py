@@ -241,4 +241,4 @@ def test_references_run_none_of_the_code_that_they_check():
         Reference(scene).irradiance([0.6, 0, 0], [0, 1, 0])
     finally:
         sys.setprofile(None)
-    assert {"axes", "placement"} <= called <= {"axes", "placement", "position", "area", "_facing", "_fan"}
+    assert {"axes", "placements"} <= called <= {"axes", "placements", "position", "area", "_facing", "_fan"}

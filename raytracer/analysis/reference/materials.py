@@ -52,7 +52,7 @@ def optic_of(scene: Scene, thing: Any, part: Any) -> str:
 
 
 def check_opaque(scene: Scene, name: str, thing: Any, part: Any) -> None:
-    described = scene.description.material_of(thing)
+    described = scene.description.material_of(thing, part)
     from_file = None if described or not part else part.material
     has_alphas = part and part.mesh.alphas is not None
     has_own = from_file and (from_file.opacity < 1 or from_file.opacity_map)

@@ -1,5 +1,6 @@
 """A box, as twelve triangles."""
 
+from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
@@ -8,12 +9,12 @@ from pydantic import model_validator
 from raytracer.geometry.sections import Primitive
 from raytracer.geometry.tessellation import Patch, square
 from raytracer.scene import frames
-from raytracer.scene.objects import OBJECTS
-from raytracer.scene.values import Mistake, Size3, Vector
+from raytracer.scene.objects import OBJECTS, PlacedTogether
+from raytracer.scene.values import Mistake, Size3, Vector, column
 
 
 @OBJECTS.register("box")
-class Box(Primitive):
+class Box(Primitive, PlacedTogether):
     """Its unit shape spans −1 to 1."""
 
     default_facets = 1, 1
@@ -28,8 +29,9 @@ class Box(Primitive):
             raise Mistake("must be more than 0; a flat box is a `rectangle`", "size")
         return self
 
-    def placement(self) -> tuple[np.ndarray, np.ndarray]:
-        return np.diag(self.size) @ self.from_y_up / 2, np.array(self.position)
+    @classmethod
+    def placements(cls, things: Sequence[Self]) -> tuple[np.ndarray, np.ndarray]:
+        return column(things, "size")[:, :, None] * things[0].from_y_up / 2, column(things, "position")
 
     @classmethod
     def patches(cls, facets: tuple[int, int]) -> list[Patch]:

@@ -1,5 +1,7 @@
 """A cylinder with caps."""
 
+import math
+from collections.abc import Sequence
 from functools import partial
 from typing import Self
 
@@ -13,8 +15,8 @@ from raytracer.geometry.records import FAR, Instance
 from raytracer.geometry.sections import Primitive
 from raytracer.geometry.shapes.disk import cap_chart, cap_coordinates, cap_patch
 from raytracer.geometry.tessellation import Patch, circle, patch
-from raytracer.scene.objects import OBJECTS
-from raytracer.scene.values import Mistake, Positive, Vector
+from raytracer.scene.objects import OBJECTS, PlacedTogether
+from raytracer.scene.values import Mistake, Positive, Vector, column
 
 WALL, TOP, BOTTOM = range(3)
 
@@ -96,7 +98,7 @@ class CylinderShape(Shape):
 
 
 @OBJECTS.register("cylinder")
-class Cylinder(Primitive):
+class Cylinder(Primitive, PlacedTogether):
     """Capped. Its unit shape has radius 1 and runs from z = −1 to 1."""
 
     exact = CylinderShape
@@ -108,13 +110,17 @@ class Cylinder(Primitive):
 
     @model_validator(mode="after")
     def _has_length(self) -> Self:
-        if not np.linalg.norm(np.subtract(self.end, self.start)) > 0:
+        if not math.dist(self.end, self.start) ** 2 > 0:
             raise Mistake("must differ from `from`", "to")
         return self
 
-    def placement(self) -> tuple[np.ndarray, np.ndarray]:
-        half = np.subtract(self.end, self.start) / 2
-        return self.axes_facing(half).T * (self.radius, self.radius, np.linalg.norm(half)), self.start + half
+    @classmethod
+    def placements(cls, things: Sequence[Self]) -> tuple[np.ndarray, np.ndarray]:
+        starts = column(things, "start")
+        halves = (column(things, "end") - starts) / 2
+        radii = column(things, "radius")
+        sizes = np.column_stack([radii, radii, np.sqrt(np.vecdot(halves, halves))])
+        return things[0].axes_facing(halves).mT * sizes[:, None], starts + halves
 
     @classmethod
     def patches(cls, facets: tuple[int, int]) -> list[Patch]:

@@ -1,5 +1,8 @@
 """A disk, which is also the cap of other shapes."""
 
+from collections.abc import Sequence
+from typing import Self
+
 import numpy as np
 
 from rayjit.language import Vec, inline, precise, sqrt
@@ -8,8 +11,8 @@ from raytracer.geometry.exact import RIM, Chart, Coordinates, Double3, Shape
 from raytracer.geometry.records import FAR, Instance
 from raytracer.geometry.sections import Primitive
 from raytracer.geometry.tessellation import Patch, circle, patch
-from raytracer.scene.objects import OBJECTS, Facing
-from raytracer.scene.values import Positive
+from raytracer.scene.objects import OBJECTS, Facing, PlacedTogether, turns_of
+from raytracer.scene.values import Positive, column
 
 
 def cap_patch(facets: tuple[int, int], facing: int, offset: float) -> Patch:
@@ -71,7 +74,7 @@ class DiskShape(Shape):
 
 
 @OBJECTS.register("disk")
-class Disk(Primitive, Facing):
+class Disk(Primitive, PlacedTogether, Facing):
     """Its unit shape has radius 1, in z = 0."""
 
     exact = DiskShape
@@ -81,8 +84,9 @@ class Disk(Primitive, Facing):
 
     radius: Positive = 1
 
-    def placement(self) -> tuple[np.ndarray, np.ndarray]:
-        return self.axes.T * self.radius, np.array(self.position)
+    @classmethod
+    def placements(cls, things: Sequence[Self]) -> tuple[np.ndarray, np.ndarray]:
+        return turns_of(things) * column(things, "radius")[:, None, None], column(things, "position")
 
     @classmethod
     def patches(cls, facets: tuple[int, int]) -> list[Patch]:

@@ -6,10 +6,11 @@ import numpy as np
 
 from raytracer.assets import model
 from raytracer.assets.meshes.normals import with_smooth_normals
-from raytracer.geometry.sections import Drawn, Piece
+from raytracer.geometry.sections import Drawn, Piece, Pieces
 from raytracer.memos import kept_with_first_argument
 from raytracer.scene import objects
-from raytracer.scene.files import Files, mesh_bounds
+from raytracer.scene.arrangement import numbered
+from raytracer.scene.files import Files, mesh_bounds, part_matrices
 from raytracer.scene.materials import BaseMaterial
 from raytracer.scene.objects import OBJECTS
 
@@ -20,22 +21,31 @@ CREASE = 40  # in degrees: a sharper edge stays sharp
 class Mesh(objects.Mesh, Drawn):
     """Faces from a file, or written in place."""
 
-    def pieces(self, owner: int, material: BaseMaterial | None, files: Files) -> list[Piece]:
-        pieces = []
-        matrix = self.matrix
-        first = 0
-        for part in files.model(self).parts:
-            mesh = part.mesh
-            is_smooth = self.shading != "flat"
-            if is_smooth and (mesh.normals is None or not mesh.normals.any()):
-                # Asked for by name, smooth shading rounds off creases too. Zero normals are a file's way to say "flat".
-                is_smooth = mesh.normals is None or self.shading is not None
-                mesh = _smoothed(mesh, 180 if self.shading else CREASE) if is_smooth else mesh
-            if np.linalg.det(part.matrix):
-                placed = matrix @ part.matrix, mesh_bounds(mesh), material or part.material
-                pieces.append(Piece(owner, *placed, mesh=mesh, is_smooth=is_smooth, first_triangle=first, part=part))
-            first += len(mesh.faces)
-        return pieces
+    def pieces(self, owner: int, material: BaseMaterial | None, files: Files) -> Pieces:
+        pieces = _pieces_in(files.model(self), self.shading)
+        patterns = [replace(piece, owner=owner, material=material or piece.material) for piece in pieces.patterns]
+        return replace(pieces, patterns=patterns, owners=np.full(len(pieces), owner))
+
+
+@kept_with_first_argument
+def _pieces_in(whole: model.Model, shading: str | None) -> Pieces:
+    matrices = part_matrices(whole)
+    counts = np.array([len(part.mesh.faces) for part in whole.parts], int)
+    shown = np.flatnonzero(np.linalg.det(matrices))
+    parts = [whole.parts[index] for index in shown.tolist()]
+    numbers, firsts = numbered((part.mesh, part.material) for part in parts)
+    patterns = [_piece_of(parts[first], shading) for first in firsts]
+    return Pieces(patterns, numbers, np.zeros_like(numbers), matrices[shown], (counts.cumsum() - counts)[shown])
+
+
+def _piece_of(part: model.Part, shading: str | None) -> Piece:
+    mesh = part.mesh
+    is_smooth = shading != "flat"
+    if is_smooth and (mesh.normals is None or not mesh.normals.any()):
+        # Asked for by name, smooth shading rounds off creases too. Zero normals are a file's way to say "flat".
+        is_smooth = mesh.normals is None or shading is not None
+        mesh = _smoothed(mesh, 180 if shading else CREASE) if is_smooth else mesh
+    return Piece(0, part.matrix, mesh_bounds(mesh), part.material, mesh=mesh, is_smooth=is_smooth, part=part)
 
 
 @kept_with_first_argument

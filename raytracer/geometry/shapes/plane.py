@@ -1,5 +1,6 @@
 """An endless plane."""
 
+from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
@@ -9,11 +10,11 @@ from rayjit.language import Vec, inline, precise
 from rayjit.vectors import vec
 from raytracer.geometry.exact import Coordinates, Double3, Shape
 from raytracer.geometry.records import FAR, Instance
-from raytracer.geometry.sections import Drawn, Piece
+from raytracer.geometry.sections import UNMOVED, Drawn, Piece
 from raytracer.scene.files import Files
 from raytracer.scene.materials import BaseMaterial
-from raytracer.scene.objects import OBJECTS, Facing
-from raytracer.scene.values import Mistake
+from raytracer.scene.objects import OBJECTS, Facing, PlacedTogether, turns_of
+from raytracer.scene.values import Mistake, column
 
 
 class PlaneShape(Shape):
@@ -36,7 +37,7 @@ class PlaneShape(Shape):
 
 
 @OBJECTS.register("plane")
-class Plane(Drawn, Facing):
+class Plane(Drawn, PlacedTogether, Facing):
     """Endless. Its unit shape is z = 0."""
 
     is_endless = True
@@ -47,8 +48,9 @@ class Plane(Drawn, Facing):
             raise Mistake("a plane has no vertices; use a rectangle with a `tessellation`", "shading")
         return self
 
-    def placement(self) -> tuple[np.ndarray, np.ndarray]:
-        return self.axes.T, np.array(self.position)
+    @classmethod
+    def placements(cls, things: Sequence[Self]) -> tuple[np.ndarray, np.ndarray]:
+        return turns_of(things), column(things, "position")
 
     def pieces(self, owner: int, material: BaseMaterial | None, files: Files) -> list[Piece]:
-        return [Piece(owner, self.matrix, np.zeros((2, 3)), material, PlaneShape, is_endless=True)]
+        return [Piece(owner, UNMOVED, np.zeros((2, 3)), material, PlaneShape, is_endless=True)]

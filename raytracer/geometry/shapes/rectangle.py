@@ -1,5 +1,6 @@
 """A rectangle, as two triangles."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Self
 
@@ -10,12 +11,12 @@ from raytracer.geometry.sections import Piece, Primitive
 from raytracer.geometry.tessellation import Patch, square
 from raytracer.scene.files import Files
 from raytracer.scene.materials import BaseMaterial
-from raytracer.scene.objects import OBJECTS, Facing
-from raytracer.scene.values import Mistake, Size2
+from raytracer.scene.objects import OBJECTS, Facing, PlacedTogether, turns_of
+from raytracer.scene.values import Mistake, Size2, column
 
 
 @OBJECTS.register("rectangle")
-class Rectangle(Primitive, Facing):
+class Rectangle(Primitive, PlacedTogether, Facing):
     """Its unit shape spans −1 to 1 in x and y."""
 
     default_facets = 1, 1
@@ -30,8 +31,11 @@ class Rectangle(Primitive, Facing):
             raise Mistake("must be more than 0", "size")
         return self
 
-    def placement(self) -> tuple[np.ndarray, np.ndarray]:
-        return self.axes.T * (*self.size, min(self.size)) / 2, np.array(self.position)
+    @classmethod
+    def placements(cls, things: Sequence[Self]) -> tuple[np.ndarray, np.ndarray]:
+        sizes = column(things, "size")
+        sides = np.column_stack([sizes, sizes.min(axis=1)])
+        return turns_of(things) * sides[:, None] / 2, column(things, "position")
 
     @classmethod
     def patches(cls, facets: tuple[int, int]) -> list[Patch]:

@@ -1,5 +1,8 @@
 """A sphere."""
 
+from collections.abc import Sequence
+from typing import Self
+
 import numpy as np
 
 from rayjit.language import Vec, atan2, bits, inline, maximum, precise, sqrt
@@ -8,8 +11,8 @@ from raytracer.geometry.exact import Chart, Coordinates, Double3, Shape, local_p
 from raytracer.geometry.records import FAR, Instance, ShadowPacket, columns, rays_at
 from raytracer.geometry.sections import Primitive
 from raytracer.geometry.tessellation import Patch, circle, patch
-from raytracer.scene.objects import OBJECTS
-from raytracer.scene.values import Positive, Vector
+from raytracer.scene.objects import OBJECTS, PlacedTogether
+from raytracer.scene.values import Positive, Vector, column
 
 FARTHEST_IN_PACKETS = 20.0  # in radii
 
@@ -93,7 +96,7 @@ def _seen_from(sphere: Instance, point: Vec) -> tuple[Vec, float]:
 
 
 @OBJECTS.register("sphere")
-class Sphere(Primitive):
+class Sphere(Primitive, PlacedTogether):
     """Its unit shape has radius 1 and its poles on Y."""
 
     exact = SphereShape
@@ -101,8 +104,9 @@ class Sphere(Primitive):
     position: Vector = (0, 0, 0)
     radius: Positive = 1
 
-    def placement(self) -> tuple[np.ndarray, np.ndarray]:
-        return self.from_y_up * self.radius, np.array(self.position)
+    @classmethod
+    def placements(cls, things: Sequence[Self]) -> tuple[np.ndarray, np.ndarray]:
+        return things[0].from_y_up * column(things, "radius")[:, None, None], column(things, "position")
 
     @classmethod
     def patches(cls, facets: tuple[int, int]) -> list[Patch]:
