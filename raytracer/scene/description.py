@@ -152,7 +152,7 @@ class _ForEditors(GenerateJsonSchema):
         return self.generate_inner(schema["schema"])
 
     def default_schema(self, schema: Any) -> Any:
-        is_simple = isinstance(schema.get("default"), str | int | float | tuple)
+        is_simple = type(schema.get("default")) in (str, bool, int, float, tuple)
         return super().default_schema(schema) if is_simple else self.generate_inner(schema["schema"])
 
     def generate_inner(self, schema: Any) -> Any:

@@ -43,7 +43,7 @@ def test_a_new_camera_light_or_material_builds_no_bvh_and_gives_the_bits_of_a_fr
         {"camera.position": [0.5, 0.7, 0.5], "camera.fov": 70},
         {"lights.0.position": [30, 40, 0]},
         {"materials.clay": {"type": "blinn", "diffuse": 0.2}},
-        {"objects.1.material.diffuse": 0.3},
+        {"objects.1.material.diffuse": 0.3, "camera.position": [0, 3, 0.5], "camera.fov": 30},
         {"objects.7.material": matte(0.9), "objects.0.material.diffuse": 0.1},
     ):
         builds.clear()
