@@ -68,10 +68,9 @@ def with_size(path: Path) -> str:
     return f"{path} ({size / scale:.1f} {unit})"
 
 
-def set_aside(path: Path) -> Path:
-    """Rename NAME.checkpoint to NAME.N.checkpoint, with a higher N than any before."""
-    number = max(_numbered(path), default=0) + 1
-    return path.rename(path.with_suffix(f".{number}{path.suffix}"))
+def next_numbered(path: Path) -> Path:
+    """For NAME.checkpoint, NAME.N.checkpoint with a higher N than any that exists."""
+    return path.with_suffix(f".{max(_numbered(path), default=0) + 1}{path.suffix}")
 
 
 def thin_out(path: Path) -> None:

@@ -5,7 +5,6 @@ import hashlib
 import logging
 import os
 import time
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -19,7 +18,7 @@ from raytracer.assets.model import IS_LATER
 from raytracer.assets.outputs import check_replaces_none
 from raytracer.errors import InputError
 from raytracer.rendering.checkpoint_entries import VERSION, entries_of, fill, has_possible_counts
-from raytracer.rendering.checkpoint_files import Summary, is_whole, opened, set_aside, thin_out, with_size
+from raytracer.rendering.checkpoint_files import Summary, is_whole, next_numbered, opened, thin_out, with_size
 from raytracer.rendering.film import Film
 from raytracer.rendering.outdated import change_since_version_2
 from raytracer.rendering.outside import outside_kernels, outside_values
@@ -146,15 +145,29 @@ class Checkpoint:
         """The identity covers what readers make of files, and the versions before format 3 misread many."""
         return bool(self.scene.files.paths) and stored["pixel_count"].size == len(film.pixels)
 
-    def save(self, film: Film, is_finished: bool = False) -> None:
+    def save(self, film: Film, is_finished: bool = False, is_last: bool = False) -> None:
         """A failure is only a warning: the render goes on, and the last checkpoint stays as it was."""
         started = time.monotonic()
-        entries = entries_of(film) | {"identity": self.identity, "name": self.path.name, "finished": is_finished}
+        entries = entries_of(film) | {"identity": self.identity, "finished": is_finished}
         try:
-            self._write(entries)
+            if is_last:
+                self._write_last(entries)
+            else:
+                self._write(entries)
         except OSError as error:
             _log.warning("%s: the checkpoint could not be saved: %s", self.path, error.strerror)
         self.due = time.monotonic() + max(INTERVAL_SECONDS, 50 * (time.monotonic() - started))
+
+    def _write_last(self, entries: dict[str, Any]) -> None:
+        """There will be no other chance, so a locked file is passed by."""
+        try:
+            self._write(entries)
+        except PermissionError:
+            locked, self.path = self.path, next_numbered(self.path)
+            self._write(entries)
+            _log.warning("%s: is locked. To go on from this render, give --resume --checkpoint %s", locked, self.path)
+        if self.path.stat().st_size >= LARGE_BYTES:
+            _log.warning("The checkpoint is %s. Delete it when you want no more samples.", with_size(self.path))
 
     def _write(self, entries: dict[str, Any]) -> None:
         """Only more work on the same render replaces a file. It is looked at each time, as others may write there."""
@@ -169,15 +182,10 @@ class Checkpoint:
             return
         aside = None
         with replacing(self.path) as scratch, scratch.open("wb") as file:
-            np.savez(file, **entries)
+            np.savez(file, name=self.path.name, **entries)
             if not is_surpassed and self.path.exists():
-                aside = set_aside(self.path)
+                aside = self.path.rename(next_numbered(self.path))
                 _log.warning("Another checkpoint was in the way. It is now %s.", with_size(aside))
         self.is_ours = True
         if aside:
             thin_out(self.path)
-
-    def mention_if_large(self) -> None:
-        with suppress(OSError):
-            if self.path.stat().st_size >= LARGE_BYTES:
-                _log.warning("The checkpoint is %s. Delete it when you want no more samples.", with_size(self.path))

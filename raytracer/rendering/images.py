@@ -101,8 +101,7 @@ def render(
             with futures.ThreadPoolExecutor(1) as pool:  # both at once, so that Ctrl-C is quick on a large picture
                 developing = pool.submit(_developed, scene, settings, prepared, film, groups)
                 if saver and is_kept:
-                    saver.save(film, is_finished)
-                    saver.mention_if_large()
+                    saver.save(film, is_finished, is_last=True)
             warn_if_dropped(film.dropped_samples)
             return developing.result()
 

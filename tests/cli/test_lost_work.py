@@ -131,6 +131,15 @@ def test_a_full_disk_keeps_the_older_folder_whole(write_again, monkeypatch, good
     assert status == 2 and "out: cannot be written: No space left" in errors and contents() == before
 
 
+def test_a_locked_checkpoint_is_passed_by(render, locks, caplog):
+    render("--checkpoint", "a.checkpoint")
+    older = Path("a.checkpoint").read_bytes()
+    locks["a.checkpoint"] = 100
+    assert render("--checkpoint", "a.checkpoint", "--samples", 16, "--resume")[0] == 0
+    assert Path("a.checkpoint").read_bytes() == older and "--checkpoint a.1.checkpoint" in caplog.text
+    assert "16 samples" in render("--checkpoint", "a.1.checkpoint", "--resume")[1]
+
+
 def test_an_unwritable_folder_is_found_before_a_study_starts(command, monkeypatch):
     monkeypatch.setattr("raytracer.analysis.studies.study", None)
     status, _, errors = command("study", "scene.yaml", "--vary", "lights.key.scale=1,2", "-o", "scene.yaml")
