@@ -77,12 +77,15 @@ def profile(curve, primaries=None):
     if primaries:
         tags = {name + b"TRC": curve for name in (b"r", b"g", b"b")}
         tags |= {b"%cXYZ" % name: b"XYZ \0\0\0\0" + fixed(*xyz) for name, xyz in zip(b"rgb", primaries, strict=True)}
+    return profile_of(tags, b"mntr" + (b"RGB " if primaries else b"GRAY") + b"XYZ ")
+
+
+def profile_of(tags, kind):
     table = body = b""
     for name, data in tags.items():
         table += struct.pack(">4sII", name, 132 + 12 * len(tags) + len(body), len(data))
         body += data
-    header = struct.pack(">I", 132 + len(table) + len(body)) + b"\0\0\0\0\2\0\0\0mntr"
-    header += (b"RGB " if primaries else b"GRAY") + b"XYZ " + bytes(12) + b"acsp"
+    header = struct.pack(">I", 132 + len(table) + len(body)) + b"\0\0\0\0\2\0\0\0" + kind + bytes(12) + b"acsp"
     return header.ljust(68, b"\0") + fixed(0.9642, 1, 0.8249).ljust(60, b"\0") + words(0, len(tags)) + table + body
 
 
@@ -239,6 +242,27 @@ def test_lab(load, stored, expected, warnings):
     picture = load(by_pillow(Image.frombytes("LAB", (1, 1), bytes(stored)), "TIFF"))
     np.testing.assert_allclose(picture.pixels[0, 0], expected, atol=8 if expected[0] == 255 else 1)
     assert len(picture.warnings) == warnings
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "TIFF"])
+def test_cmyk_follows_its_profile(load, kind):
+    """On this press, cyan ink prints middle grey."""
+    corners = b"".join(bytes([0 if k else 137 if c else 255, 128, 128]) for c, _, _, k in np.ndindex(2, 2, 2, 2))
+    ramp = bytes(range(256))
+    table = b"mft1\0\0\0\0\4\3\2\0" + fixed(*np.eye(3).flat) + 4 * ramp + corners + 3 * ramp
+    press = profile_of({b"A2B0": table}, b"prtrCMYKLab ")
+    picture = load(by_pillow(Image.new("CMYK", (1, 1), (255, 0, 0, 0)), kind, icc_profile=press))
+    np.testing.assert_allclose(picture.pixels, 128, atol=2)
+    assert not picture.warnings
+
+
+@pytest.mark.parametrize("compression", ["raw", "jpeg"])
+@pytest.mark.parametrize("code", range(1, 9))
+def test_a_tiff_in_ycbcr_is_turned_once(load, code, compression):
+    grey = Image.fromarray(NOISE[..., 0].repeat(8, 0).repeat(8, 1))
+    grey.getexif()[0x0112] = code
+    picture = load(by_pillow(grey.convert("YCbCr"), "TIFF", exif=grey.getexif(), compression=compression))
+    np.testing.assert_allclose(picture.pixels[..., 1], ImageOps.exif_transpose(grey), atol=3)
 
 
 @pytest.mark.parametrize("kind", [np.uint8, np.uint16])

@@ -75,8 +75,8 @@ def read_channels(reader: Any, colours: Sequence[int], alpha: int | None) -> Sto
     wanted = [*colours] if alpha is None else [*colours, alpha]
     first = min(wanted)
     end = max(wanted) + 1
-    if alpha is None and wanted == [*range(first, end)]:
-        return StoredImage(_checked(reader.read_image(part, 0, first, end, kind)))
+    is_in_order = [*colours] == [*range(first, first + len(colours))]
+    picked = slice(len(colours)) if is_in_order else np.subtract(colours, first)  # a slice copies nothing
 
     def pieces() -> Iterator[tuple[slice, np.ndarray | None]]:
         if spec.tile_width:
@@ -92,7 +92,11 @@ def read_channels(reader: Any, colours: Sequence[int], alpha: int | None) -> Sto
     def bands() -> Iterator[Band]:
         for rows, piece in pieces():
             band = _checked(piece).reshape(-1, spec.width, end - first)
-            yield rows, band[..., np.subtract(colours, first)], None if alpha is None else band[..., alpha - first]
+            yield (
+                rows,
+                band[..., picked],
+                None if alpha is None else band[..., alpha - first],
+            )
 
     pixels = np.empty((spec.height, spec.width, len(colours)), np.float32 if kind == "float" else kind)
     return StoredImage(pixels, gather(bands(), pixels))

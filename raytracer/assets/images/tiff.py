@@ -10,6 +10,7 @@ from raytracer.assets.reading import BadFile
 
 # By the code of the file's photometric interpretation.
 _ZERO_IS_WHITE = 0
+_YCBCR = 6
 _BY_PILLOW = {5: "CMYK", 8: "Lab"}
 _REFUSED = {9: "Lab", 10: "Lab", 32803: "raw sensor", 32844: "LogL", 32845: "LogLuv", 34892: "raw sensor"}
 _UNREAL_CHROMA = 100  # no surface has both an a* and a b* this far from 0
@@ -31,6 +32,9 @@ def read_tiff(file: BinaryIO) -> StoredImage:
     if not spec.get_int_attribute("oiio:UnassociatedAlpha"):
         image.divide_by_alpha()
     image.orientation = orientation_of(spec.get_int_attribute("Orientation"))
+    if code == _YCBCR:
+        # libtiff converts these itself, and does the flips of the rotation, but never swaps rows and columns.
+        image.orientation = {5: 5, 6: 7, 7: 5, 8: 7}.get(image.orientation, 1)
     if (profile := spec.getattribute("ICCProfile")) is not None:
         image.space = spaces.from_profile(bytes(profile), is_float=image.colours.dtype.kind == "f")
     return image

@@ -1,0 +1,133 @@
+"""Luminaires that are mounted so close to a surface that some of their light goes into it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from raytracer.assets.model import FileMaterial
+from raytracer.memos import kept_with_first_argument
+from raytracer.scene import frames, objects
+from raytracer.scene.description import Description
+from raytracer.scene.files import Files, mesh_bounds, part_matrices
+from raytracer.scene.values import Mistake
+
+FLUSH = 0.05  # metres from a surface, within which a luminaire counts as mounted on it
+LEAST_SHARE = 0.02
+_IN_THE_SURFACE = 1e-6  # metres
+_OUTWARDS = np.array([[-1.0] * 3, [1.0] * 3])  # the bounds of a unit shape, and what widens other bounds
+_CUBE = frames.box_corners(_OUTWARDS)
+_SIDES = np.array([(0, 1, 3, 2), (4, 5, 7, 6), (0, 1, 5, 4), (2, 3, 7, 6), (0, 2, 6, 4), (1, 3, 7, 5)])
+_ANGLES = np.linspace(0, 2 * np.pi, 32, endpoint=False)
+_SQUARE = _CUBE[_SIDES[4:5]] * (1, 1, 0)
+# The convex faces of each unit shape, as (faces, corners, 3).
+_FACES = {
+    "box": _CUBE[_SIDES],
+    "rectangle": _SQUARE,
+    "plane": _SQUARE,
+    "disk": np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES), 0 * _ANGLES])[None],
+}
+
+
+def flush_luminaires(description: Description, files: Files) -> Iterator[Mistake]:
+    lamps: list[Any] = [each for each in enumerate(description.lights) if getattr(each[1], "ies", None)]
+    if not lamps or not description.objects:
+        return
+    reach = FLUSH / description.metres
+    places = np.array([light.position for _, light in lamps], float)
+    axes = np.array([light.axes for _, light in lamps])
+    touched: dict[int, list[tuple[float, int, np.ndarray]]] = {}
+    for owner, faces in _opaque_faces(description, files, frames.bounds_of(places) + reach * _OUTWARDS):
+        for lamp, gap, towards in _feet(faces, description.objects[owner].is_endless, places, reach):
+            inwards = axes[lamp] @ towards
+            if gap * description.metres < _IN_THE_SURFACE and inwards[2] > 0:  # the room is where the light is aimed
+                inwards = -inwards
+            touched.setdefault(lamp, []).append((gap, owner, inwards))
+
+    losses: dict[str, list[tuple[float, float, int, int]]] = {}
+    for lamp, surfaces in sorted(touched.items()):
+        index, light = lamps[lamp]
+        normals = frozenset(tuple(inwards.round(3)) for _, _, inwards in surfaces)
+        if (share := _share_towards(files.luminaire(light.ies), normals)) >= LEAST_SHARE:
+            gap, owner = min(surface[:2] for surface in surfaces)
+            losses.setdefault(light.ies, []).append((share, gap * description.metres, owner, index))
+    for name, alike in losses.items():
+        share, gap, owner, index = max(alike, key=lambda loss: loss[0])
+        others = f" ({len(alike)} lights with this file are mounted so)" if len(alike) > 1 else ""
+        yield Mistake(
+            f"{name} sends {share:.0%} of its light into objects[{owner}], which is {1000 * gap:.0f} mm away{others}."
+            " That is lost, but for what bounces back; move the light out to the middle of the lamp's glowing part",
+            "lights",
+            index,
+            "position",
+        )
+
+
+def _opaque_faces(description: Description, files: Files, region: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+    """The flat faces that may reach into a box, in the scene's coordinates, with their object's index."""
+    things = description.objects
+    is_near = _overlap(frames.moved_bounds(things.matrices, _OUTWARDS), region)
+    is_near |= [thing.is_endless for thing in things]
+    for owner, (thing, matrix) in enumerate(zip(things, things.matrices, strict=True)):
+        if isinstance(thing, objects.Mesh):
+            model = files.model(thing)
+            matrices = matrix @ part_matrices(model)
+            bounds = frames.moved_bounds(matrices, np.array([mesh_bounds(part.mesh) for part in model.parts]))
+            for number in np.flatnonzero(_overlap(bounds, region)):
+                part = model.parts[number]
+                if _is_opaque(description.material_of(thing, part) or part.material):
+                    vertices = frames.moved(matrices[number], part.mesh.vertices)
+                    yield owner, vertices[_within(vertices, part.mesh.faces, region)]
+        elif is_near[owner] and thing.type in _FACES and _is_opaque(description.material_of(thing)):
+            yield owner, frames.moved(matrix, _FACES[thing.type])
+
+
+def _overlap(bounds: np.ndarray, region: np.ndarray) -> np.ndarray:
+    return np.all((bounds[..., 0, :] <= region[1]) & (bounds[..., 1, :] >= region[0]), axis=-1)
+
+
+def _within(vertices: np.ndarray, faces: np.ndarray, region: np.ndarray) -> np.ndarray:
+    """The faces whose corners do not all lie beyond one side of the box."""
+    beyond = np.packbits(np.hstack([vertices < region[0], vertices > region[1]]), axis=1)[:, 0]
+    return faces[np.bitwise_and.reduce(beyond[faces.T]) == 0]
+
+
+def _is_opaque(material: Any) -> bool:
+    if isinstance(material, FileMaterial):
+        return material.kind != "glass" and material.opacity == 1 and material.opacity_map is None
+    return material is None or (material.type not in ("glass", "translucent") and material.opacity == 1)
+
+
+def _feet(
+    faces: np.ndarray, is_endless: bool, places: np.ndarray, reach: float
+) -> Iterator[tuple[int, float, np.ndarray]]:
+    """Each place that stands over a face within reach: its index, its distance, and its direction to the face."""
+    if not len(faces):
+        return
+    bounds = frames.bounds_of(faces) + _OUTWARDS * (np.inf if is_endless else reach)
+    inside = _overlap(places[:, None].repeat(2, axis=1), frames.bounds_of(bounds.reshape(-1, 3)))
+    for index in np.flatnonzero(inside).tolist():
+        corners = faces[_overlap(bounds, places[[index, index]])] - places[index]
+        edges = np.roll(corners, -1, axis=1) - corners
+        normals = np.cross(edges[:, 0], edges[:, 1])
+        with np.errstate(invalid="ignore"):  # a face without area has no normal, and passes no test below
+            normals /= np.linalg.norm(normals, axis=1, keepdims=True)
+        heights = np.vecdot(corners[:, 0], normals)
+        is_over = (np.vecdot(np.cross(corners, edges), normals[:, None]) >= -1e-9 * reach**2).all(axis=1) | is_endless
+        for face in np.flatnonzero(is_over & (np.abs(heights) <= reach * (1 + 1e-9))):
+            yield index, abs(heights[face]), normals[face] * np.copysign(1, heights[face])
+
+
+@kept_with_first_argument
+def _share_towards(luminaire: Any, normals: frozenset[tuple[float, ...]]) -> float:
+    """Of its flux, on the front of any of these planes through it. They are given in the light's axes."""
+    gammas = np.arange(0.25, 180, 0.5)
+    planes = np.arange(1.0, 360, 2)
+    candela = np.array([np.interp(gammas, luminaire.gammas, row) for row in luminaire.candela])
+    candela = np.array([np.interp(planes, luminaire.c_planes, column) for column in candela.T])
+    gamma, c = np.meshgrid(np.radians(gammas), np.radians(planes), indexing="ij")
+    flux = candela * np.sin(gamma)
+    # C runs from +x towards −y.
+    directions = np.stack([np.sin(gamma) * np.cos(c), -np.sin(gamma) * np.sin(c), np.cos(gamma)], axis=-1)
+    is_lost = np.any([directions @ normal > 0 for normal in normals], axis=0)
+    return float(flux[is_lost].sum() / flux.sum()) if flux.any() else 0.0
