@@ -48,7 +48,7 @@ def writing_folder(folder: Path, names: list[str], sources: Iterable[Path]) -> I
         raise TakenError(f"{error.filename}: cannot be written: {error.strerror}") from None
     except (OSError, InputError) as error:
         cause = error if isinstance(error, OSError) else error.__context__  # its own words name a scratch file
-        raise InputError(f"{folder}: cannot be written: {getattr(cause, 'strerror', None) or error}") from None
+        raise InputError(f"{folder}: cannot be written: {getattr(cause, 'strerror', None) or cause or error}") from None
 
 
 def save_as_spare(save: Callable[[Path], T], spare: Callable[[int], Path]) -> T:

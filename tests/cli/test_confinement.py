@@ -60,6 +60,7 @@ def test_nor_is_the_scene_itself_outside(check, file):
         ("link.csv", ""),
         ("../public-not/salaries.csv", ""),
         ("a.mtl", "../public-not/photo.png"),
+        ("a.mtl", "door/PHOTO.png"),
     ],
 )
 def test_an_obj_file_does_without_what_is_outside(check, library, texture):
