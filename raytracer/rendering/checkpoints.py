@@ -5,6 +5,7 @@ import hashlib
 import logging
 import os
 import time
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,7 @@ from raytracer.errors import InputError
 from raytracer.rendering.checkpoint_entries import VERSION, entries_of, fill, has_possible_counts
 from raytracer.rendering.checkpoint_files import Summary, is_whole, next_numbered, opened, thin_out, with_size
 from raytracer.rendering.film import Film
+from raytracer.rendering.likeness import look_unalike
 from raytracer.rendering.outdated import change_since_version_2
 from raytracer.rendering.outside import outside_kernels, outside_values
 from raytracer.scene.description import Description
@@ -37,7 +39,7 @@ _FREE: dict[type, set[str]] = {
 }
 # Remarks quote paths, which change when a project is moved. Lenses count only once a studio has copied them.
 _LEFT_OUT = {"warnings", "notices", "facts", "lenses"}
-_READ_OTHERWISE = "either read this scene's files otherwise or was given another scene"
+_MISREAD = "read this scene's files otherwise, unless the scene has changed since"
 _log = logging.getLogger("raytracer")
 
 
@@ -111,20 +113,25 @@ class Checkpoint:
     def is_due(self) -> bool:
         return time.monotonic() >= self.due
 
-    def restore(self, film: Film) -> None:
-        """Fill a blank film from the file. A render that was killed before its first checkpoint starts again."""
+    def restore(self, film: Film, preview: Callable[[], np.ndarray]) -> None:
+        """Fill a blank film from the file. A render that was killed before its first checkpoint starts again.
+
+        `preview` renders the scene quickly, for an old checkpoint whose identity leaves doubt.
+        """
         if not self.path.exists():
             _log.warning("%s: there is no checkpoint yet, so the render starts from the beginning.", self.path)
         else:
-            self._read(film)
+            self._read(film, preview)
         self.is_ours = True
 
-    def _read(self, film: Film) -> None:
+    def _read(self, film: Film, preview: Callable[[], np.ndarray]) -> None:
         with opened(self.path) as stored:
             if (version := int(stored["version"])) > VERSION:
                 raise InputError(f"{self.path}: has format version {version}; upgrade raytracer to resume it")
-            is_doubtful = str(stored["identity"]) != self.identity
-            if is_doubtful and not (version < 3 and self._may_be_read_otherwise(stored, film)):
+            is_match = str(stored["identity"]) == self.identity
+            # The identity covers what readers make of files, and before format 3 they misread many.
+            may_be_misread = version < 3 and self.scene.files.paths and stored["pixel_count"].size == len(film.pixels)
+            if not (is_match or may_be_misread):
                 raise InputError(f"{self.path}: is the checkpoint of another scene, size, seed or `render` block")
             if stored["layer_count"] != film.layers.shape[1]:
                 raise InputError(f"{self.path}: was made with other `--layers`; resume with the same")
@@ -132,7 +139,12 @@ class Checkpoint:
             fill(film, stored)
         if not has_possible_counts(film):
             raise InputError(f"{self.path}: is damaged: its counts are impossible")
-        if version < 3 and (change := _READ_OTHERWISE if is_doubtful else change_since_version_2(self.scene)):
+        if not is_match and self.path.stem != self.scene.name and look_unalike(film.radiance(), preview()):
+            raise InputError(
+                f"{self.path}: looks like the checkpoint of another scene. If an earlier version made it from this "
+                f"one, rename it to {self.scene.name}{ENDING} to get its picture"
+            )
+        if version < 3 and (change := change_since_version_2(self.scene) if is_match else _MISREAD):
             film.is_outdated = True
             _log.warning(
                 "%s: was made by an earlier version, which %s. Its picture is given as it was stored, with no new "
@@ -140,10 +152,6 @@ class Checkpoint:
                 self.path,
                 change,
             )
-
-    def _may_be_read_otherwise(self, stored: Any, film: Film) -> bool:
-        """The identity covers what readers make of files, and the versions before format 3 misread many."""
-        return bool(self.scene.files.paths) and stored["pixel_count"].size == len(film.pixels)
 
     def save(self, film: Film, is_finished: bool = False, is_last: bool = False) -> None:
         """A failure is only a warning: the render goes on, and the last checkpoint stays as it was."""

@@ -28,6 +28,8 @@ from raytracer.scene.loading import Scene, as_scene
 from raytracer.scene.settings import Render
 from raytracer.threads import thread_count
 
+PREVIEW_RAYS = 2**14
+
 
 def render(
     scene: Scene | str | os.PathLike[str] | dict[str, Any],
@@ -64,7 +66,8 @@ def render(
     if resume:
         if saver is None:
             raise InputError("resume: needs a `checkpoint` file")
-        saver.restore(film)
+        quickly = dict(overrides, samples=1 + PREVIEW_RAYS // len(film.pixels), noise=None, time=None)
+        saver.restore(film, lambda: render(scene, threads=threads, **quickly).radiance)
 
     if film.is_outdated:
         return _developed(scene, settings, interruptibly(lambda: prepare(scene, threads)), film, groups)

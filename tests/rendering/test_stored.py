@@ -10,6 +10,7 @@ import raytracer
 from raytracer.rendering.outdated import change_since_version_2
 
 STORED = Path(__file__).with_name("stored")
+SMALL = {"image.width": 12, "image.height": 9}
 
 
 @pytest.mark.parametrize(
@@ -39,6 +40,45 @@ def test_a_checkpoint_without_its_caustics_gives_its_picture_and_takes_no_new_sa
     assert np.array_equal(result.radiance, picture.astype(np.float32)) and result.samples <= 16
     assert "left out light that comes by mirrors and glass" in caplog.text and "no new samples" in caplog.text
     assert checkpoint.read_bytes() == (STORED / "lens-2.checkpoint").read_bytes()
+
+
+@pytest.mark.parametrize(("name", "scene"), [("veil-2", "veil.yaml"), ("veil-studio-2", "veil.obj")])
+def test_so_does_one_of_a_model_that_was_read_otherwise_and_a_new_render_sets_it_aside(tmp_path, caplog, name, scene):
+    checkpoint = Path(shutil.copy(STORED / f"{name}.checkpoint", tmp_path))
+    saved = checkpoint.read_bytes()
+    with np.load(checkpoint) as stored:
+        picture = (stored["pixel_total"] / stored["pixel_count"][:, None]).reshape(9, 12, 3)
+    scene = raytracer.load_scene(STORED / scene, SMALL)
+    result = raytracer.render(scene, samples=256, checkpoint=checkpoint, resume=True)
+    assert np.array_equal(result.radiance, picture.astype(np.float32)) and checkpoint.read_bytes() == saved
+    assert "read this scene's files otherwise" in caplog.text and "no new samples" in caplog.text
+    raytracer.render(scene, samples=32, checkpoint=checkpoint)
+    assert checkpoint.with_suffix(".1.checkpoint").read_bytes() == saved
+
+
+@pytest.mark.parametrize(
+    ("scene", "changes"),
+    [("room.yaml", {}), ("veil.yaml", {"image.width": 13}), ("veil.yaml", {"lights.0.position": [-2, 0.6, 0]})],
+    ids=["no files", "another size", "another look"],
+)
+def test_an_old_checkpoint_of_a_plainly_different_scene_is_refused(tmp_path, scene, changes):
+    checkpoint = shutil.copy(STORED / "veil-2.checkpoint", tmp_path)
+    with pytest.raises(raytracer.InputError, match="checkpoint of another scene"):
+        raytracer.render(raytracer.load_scene(STORED / scene, changes), checkpoint=checkpoint, resume=True)
+
+
+def test_an_old_checkpoint_with_its_scenes_name_opens_whatever_it_looks_like(tmp_path, caplog):
+    checkpoint = shutil.copy(STORED / "veil-2.checkpoint", tmp_path / "veil.checkpoint")
+    scene = raytracer.load_scene(STORED / "veil.yaml", {"lights.0.position": [-2, 0.6, 0]})
+    assert raytracer.render(scene, samples=256, checkpoint=checkpoint, resume=True).samples < 20
+    assert "unless the scene has changed" in caplog.text
+
+
+def test_a_new_checkpoint_of_a_scene_with_files_is_held_to_its_identity(tmp_path):
+    checkpoint = tmp_path / "veil.checkpoint"
+    raytracer.render(STORED / "veil.yaml", samples=2, checkpoint=checkpoint)
+    with pytest.raises(raytracer.InputError, match="checkpoint of another scene"):
+        raytracer.render(STORED / "veil.yaml", samples=2, seed=1, checkpoint=checkpoint, resume=True)
 
 
 def test_a_version_3_checkpoint_keeps_its_paths_from_the_lights(tmp_path):
