@@ -2,7 +2,7 @@
 
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
 from typing import Any, ClassVar
 
@@ -10,11 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from brdf import histograms, queries
+from brdf.albedos import albedos
 from brdf.colour import Spectrum
 from brdf.directions import direction
 from brdf.dispatch import BRDFS
 from brdf.lanes import ColourValue, pack_reflectivity
-from brdf.quadrature import albedo_cells, light_cells
+from brdf.quadrature import light_cells
 from brdf.reflectance import ColourField, Reflectance
 from rayjit.language import Kind, Struct, Vec, inline, splat
 from rayjit.memory import Memory, layout, offset_of, records
@@ -22,6 +23,8 @@ from rayjit.runtime import muted
 from rayjit.vectors import PI
 
 _SLOT = layout(Vec).itemsize
+_ALBEDO_CELLS = 144, 224  # rings and sectors
+_BANDS_AT_ONCE = 32
 
 
 class Brdf(Kind, ABC):
@@ -209,16 +212,25 @@ class Brdf(Kind, ABC):
         values = self._ask(queries.EVALUATE, to_viewer, to_light, wavelength)
         return values if wavelength is None else values[..., 0]
 
+    def evaluate_channels(
+        self, to_viewer: np.ndarray, to_light: np.ndarray, bands: Iterable[float] | None
+    ) -> np.ndarray:
+        """For n pairs of directions: R, G and B, or f at each of these wavelengths (n × channels)."""
+        if bands is None:
+            return self.evaluate_directions(to_viewer, to_light)
+        return np.column_stack([self.evaluate_directions(to_viewer, to_light, band) for band in bands])
+
     def albedo(self, theta_l: ArrayLike, phi_l: ArrayLike = 0, wavelength: ArrayLike | None = None) -> np.ndarray:
         """The share of the light from one direction that is reflected, ∫ f cos θv dω. Shaped as by `evaluate`."""
-        cases = np.broadcast(theta_l, phi_l, 0 if wavelength is None else wavelength)
-        albedos = []
-        for theta, phi, band in cases:
-            to_light = direction(theta, phi)
-            to_viewer, weights = albedo_cells(to_light, 128, 96)
-            values = self.evaluate_directions(to_viewer[weights != 0], to_light, None if wavelength is None else band)
-            albedos.append(weights[weights != 0] @ values)
-        return np.reshape(albedos, (*cases.shape, 3) if wavelength is None else cases.shape)
+        theta, phi, band = np.broadcast_arrays(theta_l, phi_l, 0 if wavelength is None else wavelength)
+        lights, light_of = np.unique(direction(theta, phi).reshape(-1, 3), axis=0, return_inverse=True)
+        found = np.zeros((theta.size, 3 if wavelength is None else 1))
+        for index, to_light in enumerate(lights):
+            cases = np.flatnonzero(light_of == index)
+            for some in np.array_split(cases, len(cases) // _BANDS_AT_ONCE + 1):
+                values = partial(self.evaluate_channels, bands=None if wavelength is None else band.flat[some])
+                found[some] = albedos(values, to_light[None], *_ALBEDO_CELLS).reshape(-1, found.shape[1])
+        return found.reshape((*theta.shape, 3) if wavelength is None else theta.shape)
 
     def sample(self, to_viewer: ArrayLike, u: ArrayLike, v: ArrayLike) -> np.ndarray:
         """Map uniform numbers in [0, 1) to directions towards the light. One below the horizon carries nothing."""

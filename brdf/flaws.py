@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from brdf.albedos import albedos
 from brdf.base import Brdf
 from brdf.directions import direction, spherical
 from brdf.quadrature import albedo_cells
@@ -14,6 +15,9 @@ _ZENITHS = np.array([0, 15, 30, 45, 60, 70, 80, 85])
 _GRID_ZENITHS = np.linspace(0.1, 89.8, 31)  # clear of the pole and the horizon, where many formulas have no value
 _ROUNDING = 1e-9  # in 1/sr; a difference of equal terms may be this far below 0
 _USUAL_BANDS = np.arange(380, 781, 25.0)
+_CELLS, _FEW_CELLS = (40, 64), (24, 32)  # rings and sectors for a first, rough albedo
+_ROUGH_SLACK = 5e-4
+_SAFE_ALBEDO = 0.95
 _ALBEDOS_REFINED = 3
 _SAMPLES = 100_000
 
@@ -37,20 +41,24 @@ def flaws_of(model: Brdf) -> dict[str, str]:
     return {sort: text for sort, text in found.items() if text}
 
 
-def find_flaws(model: Brdf, bands: np.ndarray | None) -> Flaws:
+def find_flaws(model: Brdf, bands: np.ndarray | None, is_thorough: bool = False) -> Flaws:
     """In RGB, or at these wavelengths. Cells about the highlight serve the albedo, and an even grid finds the rest."""
     azimuths = np.arange(0, 360, 360 if model.is_isotropic else 45)
     theta, phi = (each.ravel() for each in np.meshgrid(_ZENITHS, azimuths, indexing="ij"))
-    cells, weights = albedo_cells(direction(theta, phi), 48, 24 if bands is not None and len(azimuths) > 1 else 48)
-    lights = np.nonzero(weights > 0)[0]
+    tried = []
+
+    def finite_values(to_viewer: np.ndarray, to_light: np.ndarray) -> np.ndarray:
+        values = model.evaluate_channels(to_viewer, to_light, bands)
+        tried.append((to_viewer, to_light, values))
+        return np.where(np.isfinite(values), values, 0)
+
     grid = np.meshgrid(_GRID_ZENITHS, np.arange(7, 360, 20), _GRID_ZENITHS + 0.03, azimuths[::2])
     theta_v, phi_v, theta_l, phi_l = (each.ravel() for each in grid)
-    to_viewer = np.concatenate([direction(theta_v, phi_v), cells[weights > 0]])
-    to_light = np.concatenate([direction(theta_l, phi_l), direction(theta, phi)[lights]])
-    if bands is None:
-        values = model.evaluate_directions(to_viewer, to_light)
-    else:
-        values = np.column_stack([model.evaluate_directions(to_viewer, to_light, band) for band in bands])
+    finite_values(direction(theta_v, phi_v), direction(theta_l, phi_l))
+    cells = _CELLS if model.is_isotropic else _FEW_CELLS
+    fineness = 1 if not is_thorough else 3 if bands is None else 2 if model.is_isotropic else 1
+    rough = albedos(finite_values, direction(theta, phi), fineness * cells[0], fineness * cells[1], _ROUGH_SLACK).T
+    to_viewer, to_light, values = map(np.concatenate, zip(*tried, strict=True))
     solid_angles = np.sin(np.radians(theta_v)) * np.sin(np.radians(theta_l))
 
     def described(is_flawed: np.ndarray, preference: np.ndarray, unit: str) -> str:
@@ -69,9 +77,9 @@ def find_flaws(model: Brdf, bands: np.ndarray | None) -> Flaws:
         values[is_lost] = 0
     if (is_negative := values < -_ROUNDING).any():
         negative = f"f is negative {described(is_negative, -values, ' /sr')}"
-    in_cells = values[len(solid_angles) :] * weights[weights > 0][:, None]
-    rough = np.array([np.bincount(lights, channel) for channel in in_cells.T])
-    return Flaws(not_finite, negative, *_greatest_albedo(model, theta, phi, bands, rough))
+    # A scene should load quickly, and only an albedo near 1 needs to be known finely there.
+    refined = _ALBEDOS_REFINED if is_thorough else int(rough.max() > _SAFE_ALBEDO)
+    return Flaws(not_finite, negative, *_greatest_albedo(model, theta, phi, bands, rough, refined))
 
 
 def sampling_flaw(model: Brdf) -> str | None:
@@ -101,14 +109,14 @@ def angles_of(to_viewer: np.ndarray, to_light: np.ndarray) -> str:
 
 
 def _greatest_albedo(
-    model: Brdf, theta: np.ndarray, phi: np.ndarray, bands: np.ndarray | None, rough: np.ndarray
+    model: Brdf, theta: np.ndarray, phi: np.ndarray, bands: np.ndarray | None, rough: np.ndarray, refined: int
 ) -> tuple[float, str]:
     """`rough` has one by channel and light. The few greatest are worked out finely."""
-    refined = []
-    for light in np.argsort(-rough.max(axis=0).round(3), kind="stable")[:_ALBEDOS_REFINED]:
+    found = []
+    for light in np.argsort(-rough.max(axis=0).round(3), kind="stable")[: max(refined, 1)]:
         band = None if bands is None else bands[rough[:, light].argmax()]
-        albedo = model.albedo(theta[light], phi[light], band).max()
+        albedo = model.albedo(theta[light], phi[light], band).max() if refined else np.nan
         lit_from = f"θl = {theta[light]}°" + (f", φl = {phi[light]}°" if phi.any() else "")
         lit_from += "" if band is None else f" at {band:g} nm"
-        refined.append((float(albedo if np.isfinite(albedo) else rough[:, light].max()), lit_from))
-    return max(refined, key=lambda each: each[0])
+        found.append((float(albedo if np.isfinite(albedo) else rough[:, light].max()), lit_from))
+    return max(found, key=lambda each: each[0])

@@ -132,7 +132,6 @@ def _with_mirror_images(samples: Samples) -> Samples:
 
 def _median_error(table: Table, samples: Samples) -> float:
     some = slice(None, None, len(samples.angles) // 2000 + 1)
-    nodes, weights = energy.stencil(table, *(each[some] for each in samples.directions()))
-    found = (table.values.reshape(-1, table.values.shape[-1])[nodes] * weights[..., None]).sum(axis=0)
+    found = energy.interpolated(table, *(each[some] for each in samples.directions()))
     measured = samples.values[some]
     return float(np.median(np.abs(found[measured > 0] / measured[measured > 0] - 1))) if (measured > 0).any() else 0.0

@@ -52,6 +52,15 @@ def stencil(table: Table, to_viewer: np.ndarray, to_light: np.ndarray) -> tuple[
     return corners(table.axes, angles, (False, True, False, True))
 
 
+def interpolated(table: Table, to_viewer: np.ndarray, to_light: np.ndarray) -> np.ndarray:
+    """f in the table's own channels, for n pairs of directions."""
+    values = table.values.reshape(-1, table.values.shape[-1])
+    found = np.zeros((len(to_viewer), values.shape[1]))
+    for nodes, weights in zip(*stencil(table, to_viewer, to_light), strict=True):
+        found += values[nodes] * weights[:, None]
+    return found
+
+
 def _albedo_weights(table: Table, fixed: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """The nodes that count towards the albedo, and by how much: for each direction as viewer, then as light."""
     for here in fixed.reshape(-1, 3):
@@ -111,6 +120,6 @@ def conserving(table: Table) -> tuple[Table, list[str]]:
         notice += ", and the highest peaks by more" if factors.min() < dimming else ""
     else:
         notice += "the highest peaks were lowered"
-    if np.median(heights) * np.pi > 1 and not is_white:
-        notice += "; most values exceed 1/π, so check `quantity`"
+    if steep.min() > 1 and not is_white:
+        notice += "; it exceeds 1 at every steep angle, so check `quantity`"
     return Table(table.axes, table.values * lowered, table.wavelengths, table.layout), [notice]

@@ -3,19 +3,21 @@
 import inspect
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from brdf.albedos import Values, albedos
 from brdf.base import Brdf
 from brdf.directions import direction, spherical
 from brdf.errors import BrdfError
-from brdf.models.measured import MAX_VALUES, Measured, checked_wavelengths
+from brdf.models.measured import MAX_VALUES, Measured, checked_values, checked_wavelengths
 from brdf.models.table import HALF_VECTOR, PLAIN, Table, checked_axes
-from brdf.quadrature import albedo_cells
 from brdf.tables import energy
 from brdf.tables.layouts import half_vector_axes, held_above, nodes_of, to_directions
+from brdf.tables.refining import CONFIDENCE, STEEPEST_COMPARED, TOLERANCE, Probes, fitting_axes
 
 # Nodes on each axis, by layout and isotropy.
 _COUNTS = {
@@ -24,11 +26,10 @@ _COUNTS = {
     (PLAIN, True): (46, 1, 46, 120),
     (PLAIN, False): (19, 36, 19, 36),
 }
+_COARSE_COUNTS = 9, 8, 12, 16  # from which an anisotropic table starts again, since it has no nodes to spare
+_MOST_NODES, _MOST_NUMBERS = 2**23, 2**25  # to which the axes are refined
 _STEEPEST = 89.5  # many formulas have no value at the horizon itself
-_PROBES = direction([20, 55, 78, 84, 87.5], [0, 135, 90, 0, 90])
-_STEEPEST_COMPARED = 80
-_MOST_ALBEDO_CHANGE = 0.05
-_BACKWARD_NODES = 20 * np.linspace(0, 1, 48) ** 2.5
+_LIGHTS = direction([20, 55, 78, 84, 87.5], [0, 135, 90, 0, 90])
 _VISIBLE = np.arange(380, 781, 10.0)
 
 
@@ -42,31 +43,52 @@ def tabulate(
     """Sample a BRDF, or a function of θv, φv, θl, φl in degrees and perhaps a wavelength in nm.
 
     The function gets arrays, and returns f in 1/sr; without wavelengths it may add a last axis of R, G and B. Each of
-    the four `axes` is a list of nodes or a number of them. By default they suit the source, isotropic or not.
+    the four `axes` is a list of nodes or a number of them. By default they are refined until the table fits. Its
+    `facts["error"]` says how well it does, and it has a notice if that is not well enough.
     Where interpolation would reflect more light than arrives, and the source does not, the peaks are lowered.
     """
     if layout not in (PLAIN, HALF_VECTOR):
         raise BrdfError(f"layout must be {PLAIN!r} or {HALF_VECTOR!r}, not {layout!r}")
     bands = _usual_wavelengths(source) if wavelengths is None else checked_wavelengths(wavelengths)
     function = source.evaluate if isinstance(source, Brdf) else source
+    channels = 3 if bands is None else len(bands)
+    sampled = partial(_at_angles, function, layout, bands)
+    wanted = _albedos(lambda *pair: _call(function, _angles_of(*pair), bands))
+    albedo = abs(float(np.median(wanted)))
     if axes is None:
         isotropic = source.is_isotropic if isinstance(source, Brdf) else _is_isotropic(function, bands)
-        axes = _COUNTS[layout, isotropic]
-        if layout == HALF_VECTOR:
-            axes = [*axes[:2], _difference_nodes(function, bands, half_vector_axes(*axes)[2]), axes[3]]
-    nodes = _spaced(axes, layout, 3 if bands is None else len(bands))
-    shape = tuple(map(len, nodes))
-    slices = [_call(function, _plain_angles(nodes_of([[first], *nodes[1:]]), layout), bands) for first in nodes[0]]
-    table = Table(nodes, np.reshape(slices, (*shape, -1)), bands, layout)
-    wanted = _rough_albedos(function, bands)
-    found = energy.rough_albedos(table, _PROBES)
-    if found.max() > energy.TOO_BRIGHT >= wanted.max():
+        usual = _spaced(_COUNTS[layout, isotropic], layout, channels)
+        coarse = usual if isotropic else _spaced(_COARSE_COUNTS, layout, channels)
+        probes = Probes(partial(_at_angles, function, layout, _few_of(bands)), layout, albedo, seed=0)
+        axes = fitting_axes(probes, usual, coarse, min(_MOST_NODES, _MOST_NUMBERS // channels))
+    nodes = _spaced(axes, layout, channels)
+    slices = [sampled(nodes_of([[first], *nodes[1:]])) for first in nodes[0]]
+    table = Table(nodes, np.reshape(slices, (*map(len, nodes), -1)), bands, layout)
+    found = _albedos(partial(energy.interpolated, table))
+    if max(found.max(), energy.rough_albedos(table, _LIGHTS).max()) > energy.TOO_BRIGHT >= wanted.max():
         table, notices = energy.conserving(table)  # the nodes are too few for the peaks
         table.notices = tuple(notices)
-        found = energy.rough_albedos(table, _PROBES)
-    table.notices += _albedo_notices(found[:, 1], wanted)
+        found = _albedos(partial(energy.interpolated, table))
+    _report_error(table, Probes(sampled, layout, albedo, seed=1))  # other probes than those that chose the axes
+    table.notices += _albedo_notices(found, wanted)
     table.measured = source.measured if isinstance(source, Measured) else None
     return table
+
+
+def _report_error(table: Table, probes: Probes) -> None:
+    found = energy.interpolated(table, *to_directions(probes.angles, table.layout))
+    errors = probes.errors(found - probes.values)[probes.is_compared]
+    usual = np.quantile(errors, CONFIDENCE)
+    table.facts["error"] = (
+        f"under {usual:.1%} at {CONFIDENCE:.0%} of the directions tried, and {errors.max():.1%} at most"
+    )
+    if usual > TOLERANCE:
+        advice = "more nodes, or the half-vector layout" if table.layout == PLAIN else "more nodes"
+        table.notices += (f"the table's error is {table.facts['error']}; it needs {advice}",)
+
+
+def _few_of(bands: np.ndarray | None) -> np.ndarray | None:
+    return None if bands is None else bands[:: len(bands) // 8 + 1]
 
 
 def _usual_wavelengths(source: Any) -> np.ndarray | None:
@@ -94,7 +116,10 @@ def _plain_angles(nodes: np.ndarray, layout: str) -> np.ndarray:
     flat = nodes.reshape(-1, 4)
     if layout == PLAIN:
         return np.minimum(flat, (_STEEPEST, np.inf, _STEEPEST, np.inf)).T
-    to_viewer, to_light = to_directions(held_above(flat, _STEEPEST), layout)
+    return _angles_of(*to_directions(held_above(flat, _STEEPEST), layout))
+
+
+def _angles_of(to_viewer: np.ndarray, to_light: np.ndarray) -> np.ndarray:
     return np.array([*spherical(to_viewer), *spherical(to_light)])
 
 
@@ -114,33 +139,23 @@ def _call(function: Callable[..., Any], angles: np.ndarray, bands: np.ndarray | 
     return np.broadcast_to(values, shape).reshape(shape[0], -1)
 
 
-def _difference_nodes(function: Callable[..., Any], bands: np.ndarray | None, usual: np.ndarray) -> np.ndarray:
-    """For θd. A retroreflector peaks where that is 0, and gets more nodes there."""
-    probes = nodes_of([np.array([25.0, 50.0, 70.0]), np.zeros(1), usual[:2], np.array([90.0])])
-    peak, beside = _call(function, _plain_angles(probes, HALF_VECTOR), bands).reshape(3, 2, -1).swapaxes(0, 1)
-    if not (peak > 1.03 * beside).any():
-        return usual
-    return np.concatenate([_BACKWARD_NODES, usual[usual > _BACKWARD_NODES[-1] + 1]])
+def _at_angles(function: Callable[..., Any], layout: str, bands: np.ndarray | None, angles: np.ndarray) -> np.ndarray:
+    return checked_values("the values", _call(function, _plain_angles(angles, layout), bands))
 
 
-def _rough_albedos(function: Callable[..., Any], bands: np.ndarray | None) -> np.ndarray:
-    """Of the brightest channel, for each probe."""
-    albedos = []
-    for to_light in _PROBES:
-        to_viewer, weights = albedo_cells(to_light, 64, 96)
-        angles = np.array(np.broadcast_arrays(*spherical(to_viewer[weights > 0]), *spherical(to_light)))
-        albedos.append((weights[weights > 0] @ _call(function, angles, bands)).max())
-    return np.array(albedos)
+def _albedos(values: Values) -> np.ndarray:
+    """Of the brightest channel, for each of a few lights."""
+    return albedos(values, _LIGHTS, 48, 64, slack=1e-4).max(axis=1)
 
 
 def _albedo_notices(found: np.ndarray, wanted: np.ndarray) -> tuple[str, ...]:
-    zeniths = spherical(_PROBES)[0]
-    gaps = np.abs(found - wanted) / np.maximum(wanted, 0.01) * (zeniths < _STEEPEST_COMPARED)
+    zeniths = spherical(_LIGHTS)[0]
+    gaps = np.abs(found - wanted) / np.maximum(wanted, 0.01) * (zeniths < STEEPEST_COMPARED)
     worst = gaps.argmax()
-    if not gaps[worst] > _MOST_ALBEDO_CHANGE:
+    if not gaps[worst] > TOLERANCE:
         return ()
-    albedos = f"the table's albedo is {found[worst]:.3g} and its source's {wanted[worst]:.3g}"
-    return (f"lit from θl = {zeniths[worst]:.0f}°, {albedos}; it needs more nodes",)
+    both = f"the table's albedo is {found[worst]:.3g} and its source's {wanted[worst]:.3g}"
+    return (f"lit from θl = {zeniths[worst]:.0f}°, {both}; it needs more nodes",)
 
 
 def _is_isotropic(function: Callable[..., Any], bands: np.ndarray | None) -> bool:

@@ -37,7 +37,7 @@ def check(model: Brdf) -> list[Finding]:
     viewers = np.concatenate([to_viewer, to_viewer[above]])
     lights = np.concatenate([to_light, drawn[above]])
     bands = _bands(model)
-    flaws = find_flaws(model, bands)
+    flaws = find_flaws(model, bands, is_thorough=True)
     energy = f"the albedo is greatest, {flaws.albedo:.3f}, when lit from {flaws.lit_from}"
     findings = [
         _negative_values(model, flaws),
@@ -57,12 +57,6 @@ def _bands(model: Brdf) -> np.ndarray | None:
     return np.arange(SHORTEST, LONGEST + 1, 10.0) if model.is_spectral else None
 
 
-def _channels(model: Brdf, to_viewer: np.ndarray, to_light: np.ndarray, bands: np.ndarray | None) -> np.ndarray:
-    if bands is None:
-        return model.evaluate_directions(to_viewer, to_light)
-    return model.evaluate_directions(to_viewer[:, None], to_light[:, None], bands)
-
-
 def _negative_values(model: Brdf, flaws: Flaws) -> Finding:
     found = [text for text in (flaws.not_finite, flaws.negative) if text]
     if isinstance(model, Table):
@@ -74,7 +68,8 @@ def _negative_values(model: Brdf, flaws: Flaws) -> Finding:
 
 
 def _reciprocity(model: Brdf, to_viewer: np.ndarray, to_light: np.ndarray, bands: np.ndarray | None) -> Finding:
-    forward, backward = _channels(model, to_viewer, to_light, bands), _channels(model, to_light, to_viewer, bands)
+    forward = model.evaluate_channels(to_viewer, to_light, bands)
+    backward = model.evaluate_channels(to_light, to_viewer, bands)
     with np.errstate(invalid="ignore"):
         size = (np.abs(forward) + np.abs(backward)).sum(axis=1) / 2
         change = np.nan_to_num(np.abs(forward - backward).sum(axis=1) / np.maximum(size, 1e-30))

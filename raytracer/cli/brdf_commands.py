@@ -205,6 +205,7 @@ def _convert(arguments: argparse.Namespace) -> int:
         layout = arguments.layout or (model.layout if isinstance(model, brdf.Table) else "half_vector")
         model = brdf.tabulate(model, layout=layout, axes=arguments.nodes)
         _show_notices(output, model)
+        print(f"{' × '.join(map(str, model.values.shape[:4]))} nodes; the error is {model.facts['error']}")
     brdf.save(model, output)
     print(f"Wrote {output}")
     return 0

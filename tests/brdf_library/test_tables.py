@@ -67,11 +67,32 @@ def test_a_sharp_peak_survives_tabulation(kind, formula):
 
 
 @pytest.mark.parametrize(("layout", "tolerance"), [("half_vector", 0.02), ("plain", 0.1)])
-def test_an_anisotropic_function_is_recognised(layout, tolerance):
+def test_an_anisotropic_function_is_recognised(layout, tolerance, monkeypatch):
+    monkeypatch.setattr("brdf.tables.tabulating._MOST_NODES", 500_000)
     table, pairs = brdf.tabulate(formulas.ward, layout=layout), formulas.random_pairs(2000, steepest=60)
     wanted = formulas.ward(*formulas.angles(pairs[0]), *formulas.angles(pairs[1]))
     assert not table.is_isotropic
     assert np.abs(table.evaluate_directions(*pairs)[:, 0] - wanted).sum() < tolerance * wanted.sum()
+
+
+def thin_streak(theta_v, phi_v, theta_l, phi_l):
+    """Ward's lobe with α of 0.02 and 0.3, turned by 20°."""
+    x, y, z = np.moveaxis(formulas.unit(theta_v, phi_v - 20) + formulas.unit(theta_l, phi_l - 20), -1, 0)
+    lobe = np.exp(-((x / 0.02) ** 2 + (y / 0.3) ** 2) / z**2) * (x * x + y * y + z * z) / (np.pi * 0.02 * 0.3 * z**4)
+    return 0.1 / np.pi + 0.3 * lobe
+
+
+def test_axes_are_refined_until_the_table_fits_and_its_error_is_honest(monkeypatch):
+    monkeypatch.setattr("brdf.tables.tabulating._COARSE_COUNTS", (9, 8, 12, 1))  # this f needs no φd
+    random = np.random.default_rng(2)
+    theta, phi = random.uniform(0, 60, 5000), random.uniform(0, 360, 5000)
+    angles = np.abs(theta + random.uniform(-15, 15, 5000)), phi + random.uniform(160, 200, 5000), theta, phi
+    for axes, fits in (None, True), ((48, 48, 12, 1), False):
+        table = brdf.tabulate(thin_streak, axes=axes)
+        error = np.quantile(np.abs(table.evaluate(*angles)[:, 0] / thin_streak(*angles) - 1), 0.99)
+        stated = float(table.facts["error"].split()[1].rstrip("%")) / 100
+        assert (error < 0.05) == (not table.notices) == fits
+        assert 0.5 < stated / error < 2
 
 
 @pytest.mark.parametrize(("layout", "axes"), [("half_vector", (60, 1, 12, 12)), ("plain", (10, 1, 10, 12))])

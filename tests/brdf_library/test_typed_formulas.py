@@ -236,7 +236,8 @@ def test_a_flaw_is_named_with_angles_at_which_it_occurs(text, words, is_flawed):
     (notice,) = (each for each in formula.notices if each.startswith(words))
     at = angles_in(notice)
     assert is_flawed(formula.evaluate(at["θv"], at["φv"], at["θl"], at["φl"])).all()
-    assert brdf.check(formula)[0][1:] == (False, notice)
+    finding = brdf.check(formula)[0]
+    assert not finding.passed and finding.detail.startswith(notice.partition(":")[0])
 
 
 def test_one_percent_too_much_light_is_named_with_its_angle():
@@ -249,6 +250,12 @@ def test_one_percent_too_much_light_is_named_with_its_angle():
 def test_a_formula_is_held_to_exact_reciprocity():
     finding = brdf.check(brdf.Formula("(0.3 + 0.01 * dot(N, V)) / pi"))[1]
     assert not finding.passed and angles_in(finding.detail).keys() == {"θl", "φl", "θv", "φv"}
+
+
+@pytest.mark.parametrize(("cosine", "is_reciprocal"), [("dot(N, V)", False), ("dot(H, V)", True)])
+def test_fresnel_must_be_taken_at_the_half_vector(cosine, is_reciprocal):
+    model = brdf.Formula(f"0.5 / pi + (0.04 + 0.96 * (1 - {cosine})**5) * 4 * dot(N, H)**100")
+    assert brdf.check(model)[1].passed == is_reciprocal
 
 
 def test_fit_finds_a_formulas_parameters():
@@ -275,6 +282,22 @@ def test_the_albedo_of_a_narrow_lobe_is_exact_forwards_and_backwards(exponent):
     zeniths = np.array([0, 2, 30, 55])
     for text in RETROREFLECTOR, RETROREFLECTOR.replace("L", "R"):
         assert brdf.Formula(text, n=exponent).albedo(zeniths)[:, 0] == pytest.approx(np.cos(np.radians(zeniths)), 1e-3)
+
+
+STRAY_BEAM = """aim = sin(t) * (cos(p) * dot(V, X) + sin(p) * dot(V, Y)) + cos(t) * dot(V, N)
+0.3 / pi + k * (n + 2) / (2 * pi) * max(aim, 0)**n / cos(t)"""  # its albedo is 0.3 + k
+
+
+@pytest.mark.parametrize("exponent", [300, 20_000])
+def test_the_albedo_of_a_narrow_lobe_is_exact_in_any_direction(exponent):
+    for t, p, theta in np.random.default_rng(0).random((8, 3)) * (1.2, 6.28, 80):
+        model = brdf.Formula(STRAY_BEAM, k=0.5, n=exponent, t=t, p=p)
+        assert model.albedo(theta)[0] == pytest.approx(0.8, rel=2e-3)
+
+
+def test_a_beam_in_any_direction_that_gains_energy_is_named():
+    model = brdf.Formula(STRAY_BEAM, k=0.72, n=3000, t=0.9, p=2)
+    assert "its albedo is 1.02" in model.notices[0] and not model.changed(k=0.69).notices
 
 
 def test_a_retroreflector_that_gains_energy_is_named():
