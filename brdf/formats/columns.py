@@ -10,7 +10,7 @@ import numpy as np
 
 from brdf.colour import observer
 from brdf.errors import BrdfError, LineError
-from brdf.formats.headings import Heading, heading_of, nanometres_per_unit
+from brdf.formats.headings import Heading, heading_of, nanometres_per_unit, split_unit
 from brdf.formats.options import Options
 from brdf.formats.sheets import read_sheet
 from brdf.models.table import AXIS_NAMES, HALF_VECTOR, PLAIN, Table
@@ -22,6 +22,7 @@ _MOST_ROWS = 1_000_000  # what a spreadsheet opens
 _QUANTITY = re.compile(
     r"(?<![a-z])((?P<factor>brfs?|reflectance.factors?)|b[rs]df|1/sr|per.sr|sr\^?-1|f.?cos)(?![a-z])", re.IGNORECASE
 )
+_QUANTITY_COLUMNS = "f", "fr", "brdf", "bsdf", "brf", "reflectancefactor", "pif"
 _ANGLES = "theta", "phi", "elevation", "relative"
 
 
@@ -30,7 +31,8 @@ def read(lines: list[str], options: Options) -> Samples:
     if not (options.columns or sheet.header):
         raise LineError(sheet.lines[0], f"there is no header; add one, or give `columns`, such as {_EXAMPLE}")
     names = list(options.columns or sheet.header or ())
-    announced = None if options.quantity else _announces_factors(lines[: sheet.lines[0] - 1], sheet.header_line)
+    is_settled = options.quantity or any(split_unit(name)[0] in _QUANTITY_COLUMNS for name in names)
+    announced = None if is_settled else _announces_factors(lines[: sheet.lines[0] - 1], sheet.header_line)
     if announced:
         options = replace(options, quantity="pi_f")
     samples = interpret(names, sheet.width, sheet.numbers, sheet.lines, sheet.header_line, options, is_plain=True)

@@ -246,7 +246,8 @@ def test_a_white_standard_keeps_its_values(opened):
 
 def test_the_header_outranks_a_title_and_may_give_percent(opened):
     rows = specimens.grid_rows()
-    titled = opened("From BRF\n" + csv_text(specimens.GRID_HEADER.replace("value", "BRDF"), rows))
+    both = np.column_stack([np.pi * rows[:, 5], rows])
+    titled = opened("From BRF\n" + csv_text("BRF," + specimens.GRID_HEADER.replace("value", "f"), both))
     percent = opened(csv_text(specimens.GRID_HEADER.replace("value", "BRF (%)"), rows * (1, 1, 1, 1, 1, 100 * np.pi)))
     assert np.allclose(titled.values.ravel(), rows[:, 5]) and np.allclose(percent.values.ravel(), rows[:, 5])
     wide = np.hstack([rows[::3, :4], np.pi * rows[:, 5].reshape(-1, 3)])
