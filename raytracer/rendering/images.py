@@ -66,7 +66,7 @@ def render(
     if resume:
         if saver is None:
             raise InputError("resume: needs a `checkpoint` file")
-        quickly = dict(overrides, samples=1 + PREVIEW_RAYS // len(film.pixels), noise=None, time=None)
+        quickly: dict[str, Any] = dict(overrides, samples=1 + PREVIEW_RAYS // len(film.pixels), noise=None, time=None)
         saver.restore(film, lambda: render(scene, threads=threads, **quickly).radiance)
 
     if film.is_outdated:
