@@ -73,3 +73,13 @@ def test_a_small_sun_keeps_its_light_under_a_coarse_table(tmp_path, monkeypatch)
     mean, error = settled(scene_of([{"type": "environment", "file": str(tmp_path / "sky.npy")}]), [0, 0, 0], UP)[:2]
     assert error.max() < 0.0015 * exact
     np.testing.assert_allclose(mean, exact, atol=5 * error.max() + 5e-4 * exact)
+
+
+def test_an_environment_stands_on_the_scenes_up(tmp_path):
+    np.save(tmp_path / "a.npy", NOISE)
+    light = {"type": "environment", "file": str(tmp_path / "a.npy"), "rotate_y": 30}
+    directions = np.random.default_rng(2).normal(size=(20, 3))
+    x, y, z = directions.T
+    with_y_up = seen(scene_of([light]), 0 * directions, directions, samples=1)
+    with_z_up = seen(scene_of([light], up="z"), 0 * directions, np.column_stack([x, -z, y]), samples=1)
+    np.testing.assert_allclose(with_z_up, with_y_up, atol=1e-4)
