@@ -81,6 +81,7 @@ class PackedGeometry:
     def __init__(self, pieces: Pieces, forms: Sequence[Form], numbers: np.ndarray, space: Space, threads: int) -> None:
         self.memory = Memory()
         self._given = pieces.matrices
+        self._is_endless = pieces.is_endless
         self._forms = forms
         self._numbers = numbers
         self._space = space
@@ -160,9 +161,8 @@ class PackedGeometry:
         return fields
 
     def _aggregate(self, is_member: np.ndarray) -> dict[str, Any]:
-        is_endless = np.array([form.piece.is_endless for form in self._forms], bool)[self._numbers]
         is_flattened = self._instances["is_mesh"] & (self._instances["root"] == 0)
-        boxed = np.flatnonzero(is_member & ~is_flattened & ~is_endless)
+        boxed = np.flatnonzero(is_member & ~is_flattened & ~self._is_endless)
         vertices, faces, primitives, owners = self._triangles(np.flatnonzero(is_member & is_flattened))
         root = build_bvh(
             self.memory,
@@ -174,7 +174,7 @@ class PackedGeometry:
             owners=np.append(owners, boxed.astype(np.int32)),
             instances=self._instances,
         )
-        planes = np.flatnonzero(is_member & is_endless)
+        planes = np.flatnonzero(is_member & self._is_endless)
         return {"root": root, "plane_count": len(planes), "planes": planes, "instances": self._instances}
 
     def _by_form(self, members: np.ndarray) -> list[tuple[Piece, np.ndarray, np.ndarray]]:

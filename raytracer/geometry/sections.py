@@ -83,6 +83,15 @@ class Pieces(Sequence[Piece]):
         """A value for each pattern → one for each piece."""
         return np.array(by_pattern, kind)[self.numbers]
 
+    @cached_property
+    def is_endless(self) -> np.ndarray:
+        return self.each([piece.is_endless for piece in self.patterns], bool)
+
+    @cached_property
+    def weight(self) -> int:
+        """How many triangles and shapes a BVH over them would hold."""
+        return int(self.each([piece.triangle_count or 1 for piece in self.patterns])[~self.is_endless].sum())
+
     @property
     def local_bounds(self) -> np.ndarray:
         return self.each([piece.local_bounds for piece in self.patterns]).reshape(-1, 2, 3)

@@ -29,7 +29,7 @@ def settle_solids(pieces: Pieces, is_glass: np.ndarray, space: Space) -> Solids:
     is_closed = [number in of_glass and _is_closed(piece) for number, piece in enumerate(pieces.patterns)]
     closed = np.flatnonzero(pieces.each(is_closed))
     low, high = space.points(pieces.bounds[closed]).swapaxes(0, 1)
-    is_endless = pieces.each([piece.is_endless for piece in pieces.patterns], bool)[closed]
+    is_endless = pieces.is_endless[closed]
     order = np.argsort(-np.where(is_endless, np.inf, (high - low).prod(axis=1).astype(np.float32)), kind="stable")
     ranks = np.zeros(len(pieces), np.int32)
     ranks[closed[order]] = np.arange(len(order)) + 1

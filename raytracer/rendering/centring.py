@@ -23,7 +23,7 @@ def space_and_depth(
 ) -> tuple[Space, float]:
     """With the depth at which the camera's rays start. `centre` is that of the meters, if it is for them."""
     camera = description.camera
-    is_endless = pieces.each([piece.is_endless for piece in pieces.patterns], bool)
+    is_endless = pieces.is_endless
     boxes = pieces.corners[~is_endless] if is_endless.any() else pieces.corners
     corners = np.concatenate([boxes, light_boxes])
     planes = [(matrix[:3, 3], frames.unit(np.linalg.inv(matrix)[2, :3])) for matrix in pieces.matrices[is_endless]]
@@ -33,7 +33,7 @@ def space_and_depth(
     landmarks = np.concatenate([corners.reshape(-1, 3), np.reshape(feet, (-1, 3))])
     if centre is None and len(landmarks):
         origin = origin.clip(*frames.bounds_of(landmarks))
-    if pieces.each([piece.triangle_count or 1 for piece in pieces.patterns])[~is_endless].sum() <= MOST_RECENTRED:
+    if pieces.weight <= MOST_RECENTRED:
         return Space.around(origin, landmarks), depth
     bounds = pieces.bounds[~is_endless]
     if centre is None:

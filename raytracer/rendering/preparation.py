@@ -9,8 +9,7 @@ import numpy as np
 import brdf
 from rayjit.memory import Memory
 from raytracer.caustics.optics import Optics
-from raytracer.geometry.packing import PackedGeometry
-from raytracer.geometry.pieces import pieces_of
+from raytracer.geometry.packing import repeated
 from raytracer.geometry.records import NOTHING
 from raytracer.geometry.space import Space
 from raytracer.lights.packing import LightPacker
@@ -24,8 +23,8 @@ from raytracer.rendering.lamps import thin_lamp_pixels
 from raytracer.rendering.order import block_for, group_order, has_groups
 from raytracer.rendering.outside import outside_kernels
 from raytracer.rendering.reflected_lamps import reflected_lamps
-from raytracer.rendering.shared_geometry import geometry_for
 from raytracer.rendering.small_lamps import small_lamps
+from raytracer.rendering.surfaces import geometry_of, surfaces_of
 from raytracer.rendering.view import View, joined
 from raytracer.rendering.wavelengths import pack_spectrometer
 from raytracer.sampling.joint import joint_table
@@ -33,10 +32,8 @@ from raytracer.sampling.sequences import SAMPLERS
 from raytracer.scene import frames
 from raytracer.scene.loading import Scene
 from raytracer.scene.settings import Render
-from raytracer.shading.bindings import pack_bindings
 from raytracer.shading.deposits import OTHER_LIGHT
-from raytracer.shading.packing import MaterialPacker
-from raytracer.shading.records import PackedScene
+from raytracer.shading.records import MaterialBinding, PackedScene
 
 UNLIMITED = (1 << 31) - 1
 METER_TOLERANCE = 1e-4  # in metres, or as a share of the scene's size if that is less
@@ -48,7 +45,6 @@ _lock = threading.Lock()
 @dataclass(frozen=True, eq=False)
 class Prepared:
     memory: Memory
-    geometry: PackedGeometry
     space: Space
     scene: np.ndarray
     camera: dict[str, Any]
@@ -95,12 +91,12 @@ def _latest(scene: Scene) -> dict[str, tuple[Any, Prepared]]:
 def prepare(scene: Scene, threads: int, meters: np.ndarray | None = None) -> Prepared:
     """For the scene's camera, or for meters, given as rows of a position and a unit normal."""
     slot = _slot_for(meters)
-    key: Any = None
-    if meters is not None:
-        meters = _with_their_fellows(scene, meters)
-        key = meters.tobytes() if _has_speculars(scene) else np.median(meters[:, :3], axis=0).tolist()
-    key = key, outside_kernels(scene)
     with _lock:
+        key: Any = None
+        if meters is not None:
+            meters = _with_their_fellows(scene, meters)
+            key = meters.tobytes() if surfaces_of(scene).speculars else np.median(meters[:, :3], axis=0).tolist()
+        key = key, outside_kernels(scene)
         latest = _latest(scene)
         if slot not in latest or latest[slot][0] != key:
             latest[slot] = key, _prepare(scene, threads, meters)
@@ -109,12 +105,6 @@ def prepare(scene: Scene, threads: int, meters: np.ndarray | None = None) -> Pre
 
 def _slot_for(meters: np.ndarray | None) -> str:
     return "camera" if meters is None else "meters"
-
-
-@kept_with_first_argument
-def _has_speculars(scene: Scene) -> bool:
-    materials = MaterialPacker(scene, Memory(), scene.palette())
-    return any(materials.material(piece).specular for piece in pieces_of(scene).patterns)
 
 
 @kept_with_first_argument
@@ -145,26 +135,26 @@ def _lamps(scene: Scene) -> tuple[np.ndarray, np.ndarray]:
 def _prepare(scene: Scene, threads: int, meters: np.ndarray | None) -> Prepared:
     description = scene.description
     centre = None if meters is None else np.median(meters[:, :3], axis=0)
-    pieces = pieces_of(scene)
+    surfaces = surfaces_of(scene)
+    pieces = surfaces.pieces
     light_boxes, visible = _lamps(scene)
     space, depth = space_and_depth(description, pieces, light_boxes, centre)
+    geometry = geometry_of(scene, space, _slot_for(meters), threads)
+    solids = geometry.solids
     memory = Memory()
+    memory.keep((surfaces, geometry))
     palette = scene.palette()
-    materials = MaterialPacker(scene, memory, palette)
+    palette.emitted |= surfaces.emitted
     lights = LightPacker(scene, memory, space, palette)
-    packed = [materials.material(piece) for piece in pieces.patterns]
     for index, light in enumerate(description.lights):
         lights.add_light(light, OTHER_LIGHT + 1 + index)
-    glowing = np.flatnonzero(pieces.each([material.is_lamp for material in packed]))
-    for index in () if description.is_classic else glowing.tolist():
-        piece = pieces[index]
-        has_opacity = materials.opacity(piece) is not None
-        lights.add_emissive(piece, index, materials.material(piece).fields, has_opacity, OTHER_LIGHT)
+    for index in () if description.is_classic else surfaces.glowing:
+        material = surfaces.materials[pieces.numbers[index]]
+        has_opacity = surfaces.forms[surfaces.form_numbers[index]].opacity is not None
+        lights.add_emissive(pieces[index], index, material.fields, has_opacity, OTHER_LIGHT)
     light_fields = lights.finish()
     items = light_fields["items"]
-    bindings = pack_bindings(materials, pieces)
-    geometry = geometry_for(materials, pieces, space, _slot_for(meters), threads)
-    solids = geometry.solids
+    bindings = repeated(MaterialBinding, surfaces.bindings, np.arange(len(pieces)))
     glowing_lights = np.flatnonzero(items["instance"] != NOTHING)
     bindings["rank"] = solids.ranks
     bindings["light"] = NOTHING
@@ -184,17 +174,13 @@ def _prepare(scene: Scene, threads: int, meters: np.ndarray | None) -> Prepared:
         background=palette.emission(description.image.background),
         white=brdf.Lambertian(1).pack(memory),
     )
-    has_spectra = palette.has_spectra or any(
-        each.model and each.model.is_spectral for each in materials.packed.values()
-    )
+    has_spectra = palette.has_spectra or surfaces.has_spectra
     sees_lights = bool(lights.distant) or may_see(description.camera, description.image, light_boxes)
-    is_endless = pieces.each([piece.is_endless for piece in pieces.patterns], bool)
-    lamps = np.concatenate([light_boxes[visible], pieces.corners[glowing[~is_endless[glowing]]]])
-    speculars = np.flatnonzero(pieces.each([material.specular is not None for material in packed])).tolist()
+    glowing = [index for index in surfaces.glowing if not pieces.is_endless[index]]
+    lamps = np.concatenate([light_boxes[visible], pieces.corners[glowing]])
     optics = None
-    if speculars and len(items) and not description.is_classic:
-        frosted = np.flatnonzero(pieces.each([material.is_frosted for material in packed])).tolist()
-        optics = Optics(packed_scene, space, pieces, speculars, frosted, light_fields)
+    if surfaces.speculars and len(items) and not description.is_classic:
+        optics = Optics(packed_scene, space, pieces, surfaces.speculars, surfaces.frosted, light_fields)
     camera = pack_camera(description.camera, description.image, space, depth) | {"sees_lights": sees_lights}
     view = View(camera)
     reflected = reflected_lamps(view, optics, threads) if optics and centre is None else []
@@ -203,7 +189,6 @@ def _prepare(scene: Scene, threads: int, meters: np.ndarray | None) -> Prepared:
         camera["lamp_images"] = pack_lamp_images(joined([direct, *reflected]), view.size)
     return Prepared(
         memory,
-        geometry,
         space,
         packed_scene,
         camera,
@@ -214,6 +199,6 @@ def _prepare(scene: Scene, threads: int, meters: np.ndarray | None) -> Prepared:
         thin_lamps=thin_lamp_pixels(description.camera, description.image, lamps, reflected),
         sources_per_sample=int(items["grid"].prod(axis=1).sum()) + light_fields["direct_count"] + 1,
         optics=optics,
-        has_one_sided_faces=any(material.fields.get("is_one_sided") for material in packed),
+        has_one_sided_faces=surfaces.has_one_sided_faces,
         meters=meters,
     )

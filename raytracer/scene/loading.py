@@ -197,12 +197,17 @@ def _with_checked_sections(data: dict[str, Any], earlier: Scene) -> dict[str, An
         return data
     data = dict(data)
     for key, items in data.items():
-        before = earlier.data.get(key)
+        if fold(key) not in ("materials", "lights", "objects", "sensors") or not (before := earlier.data.get(key)):
+            continue
+        sections = getattr(earlier.description, fold(key))
         if fold(key) == "objects" and items is before:
-            data[key] = Checked(earlier.description.objects)
-        elif fold(key) in ("lights", "objects", "sensors") and before and isinstance(items, list):
-            sections = dict(zip(map(id, before), map(Checked, getattr(earlier.description, fold(key))), strict=False))
-            data[key] = [sections.get(id(item), item) for item in items]
+            data[key] = Checked(sections)
+        elif isinstance(before, list) and isinstance(items, list):
+            known = dict(zip(map(id, before), map(Checked, sections), strict=True))
+            data[key] = [known.get(id(item), item) for item in items]
+        elif isinstance(before, dict) and isinstance(items, dict):
+            known = {id(item): Checked(sections[name]) for name, item in before.items() if name in sections}
+            data[key] = {name: known.get(id(item), item) for name, item in items.items()}
     return data
 
 

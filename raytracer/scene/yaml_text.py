@@ -13,6 +13,7 @@ import yaml
 from brdf.text import decoded
 from raytracer.assets.reading import printable
 from raytracer.errors import SceneError
+from raytracer.scene.yaml_events import events_of
 
 MAX_BYTES = 64 << 20
 MAX_DEPTH = 32
@@ -158,7 +159,7 @@ def parse(content: bytes | str, source: str) -> Any:
     if len(content) > MAX_BYTES:
         raise SceneError(f"{source}: is past the limit of {MAX_BYTES >> 20} MB; put large meshes in files of their own")
     text = decoded(content) if isinstance(content, bytes) else content
-    events = yaml.parse(text, Loader=yaml.CSafeLoader)
+    events = events_of(text)
     builder = _Builder(events, source)
     data = None
     try:

@@ -8,6 +8,7 @@ import raytracer
 from raytracer.geometry import packing
 from raytracer.geometry.pieces import pieces_of
 from raytracer.geometry.shapes.sphere import Sphere
+from raytracer.rendering.surfaces import surfaces_of
 from raytracer.scene.objects import BaseObject
 
 LIGHT = {"type": "point", "position": [0, 4, 1], "intensity": 20}
@@ -74,6 +75,13 @@ def test_stale_geometry_is_never_used(change):
     assert np.array_equal(picture(changed, 1), picture(raytracer.load_scene(changed.data), 1))
     assert not np.array_equal(picture(changed, 1), before)
     assert np.array_equal(picture(scene, 1), before)
+
+
+def test_a_new_camera_or_light_packs_no_material():
+    scene = yard()
+    surfaces = surfaces_of(scene)
+    assert surfaces_of(scene.changed({"camera.fov": 20, "lights.0.intensity": 3})) is surfaces
+    assert surfaces_of(scene.changed({"lighting": "classic"})) is not surfaces
 
 
 def test_a_change_checks_only_what_it_changes(monkeypatch):

@@ -7,6 +7,7 @@ import numpy as np
 from support import floor, from_above, matte, picture, saved, scene_of
 
 from raytracer.rendering.preparation import prepare
+from raytracer.rendering.surfaces import surfaces_of
 
 
 def test_rendering_leaves_a_scene_as_it_was_and_keeps_its_work_until_the_scene_goes():
@@ -15,10 +16,10 @@ def test_rendering_leaves_a_scene_as_it_was_and_keeps_its_work_until_the_scene_g
     picture(scene)
     assert vars(scene) == before
     assert prepare(scene, 1) is prepare(scene, 1)
-    prepared = weakref.ref(prepare(scene, 1))
-    del scene
+    made = weakref.ref(prepare(scene, 1)), weakref.ref(surfaces_of(scene))
+    del scene, before
     gc.collect()
-    assert prepared() is None
+    assert [each() for each in made] == [None, None]
 
 
 def test_a_changed_scene_shares_the_files_that_it_still_names_and_frees_the_others(tmp_path):

@@ -30,6 +30,18 @@ def test_anchors_and_merges_work_and_own_keys_win(load):
     assert [(each.radius, each.intensity) for each in load(lights).description.lights] == [(2, 5), (3, 5), (2, 5)]
 
 
+def test_anchors_may_have_any_name_and_texts_stay_as_they_are():
+    text = "a: &wall.red [1]\nb: &küche/2 x *y.z\nc: [*wall.red, *küche/2, 'kd *(1.5)']\nd: |\n  2 *wall.red\n"
+    expected = {"a": [1], "b": "x *y.z", "c": [[1], "x *y.z", "kd *(1.5)"], "d": "2 *wall.red\n"}
+    assert yaml_text.parse(text, "s") == expected
+
+
+def test_json_may_write_a_character_as_a_surrogate_pair(refusal):
+    data = {"name": "💡 lamp", "file": "\\ud83d\\udca1", "more": ["𝜃", "\\💡"]}
+    assert yaml_text.parse(json.dumps(data, indent="\t"), "s") == data
+    assert refusal('unit: m\nlights: [{name: "\\ud83d"}]').startswith("s.yaml:2: ")
+
+
 @pytest.mark.parametrize(
     "content",
     [
