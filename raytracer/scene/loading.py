@@ -20,6 +20,7 @@ from raytracer.scene.changes import with_change
 from raytracer.scene.description import Description
 from raytracer.scene.files import Files
 from raytracer.scene.messages import located, mistakes_in, refusal
+from raytracer.scene.mounting import flush_luminaires
 from raytracer.scene.objects import Mesh
 from raytracer.scene.palette import Palette
 from raytracer.scene.reach import out_of_reach
@@ -225,6 +226,7 @@ def _checked(data: dict[str, Any], source: str, files: Files, earlier: Scene | N
     if mistakes := mistakes or out_of_reach(description, files):
         raise refusal(mistakes, data, source)
     notices += idle_namesakes(description, files)
+    notices += flush_luminaires(description, files)
     notices += brdf_notices(description, Palette(files, description.is_classic))
     notes = tuple(located(notice, data, source) for notice in (*description.notices(), *notices))
     return Scene(description, files, source, data, notes, earlier.lineage if earlier else Lineage())

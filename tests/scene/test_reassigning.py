@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import raytracer
+from raytracer.analysis.reference import Reference
 from raytracer.scene.writing import rebased
 
 VIEW = """
@@ -45,6 +46,13 @@ def test_named_parts_are_replaced(load, keys, left, right):
 def test_it_needs_no_library(load, tmp_path):
     (tmp_path / "office.mtl").unlink()
     assert halves(load(office_with("materials: {Walls: paint}")))[:, 0] == pytest.approx([0.3, 0.7], abs=1e-4)
+
+
+def test_the_reference_sees_the_new_material(load):
+    """A white lamp of radiance 1 fills half of what the meter faces."""
+    keys = "scale: 1000, materials: {Walls: {type: lambertian, diffuse: 0, emissive: 1}}"
+    scene = load(office_with(keys), {"lights": []})
+    assert Reference(scene).irradiance([0, 1, 0], [0, -1, 0]).value == pytest.approx(np.pi / 2, rel=1e-4)
 
 
 def test_unknown_names_are_refused(refusal):

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from support import saved
 
 import raytracer
 from raytracer.scene.description import json_schema
@@ -19,11 +20,17 @@ def placed(scene, index=0):
     return (scene.description.objects[index].matrix @ [0, 0, 3, 1])[:3].tolist()
 
 
-def room(point, size):
+def room(point, size, sky):
     checks = {"type": "lambertian", "diffuse": {"checker": [0.1, 0.9], "scale": [2, 1]}}
     return {
         "image": {"width": 32, "height": 24},
-        "lights": [{"type": "point", "position": point([1, 3, 2]), "intensity": 20}],
+        "lights": [
+            {"type": "point", "position": point([1, 3, 2]), "intensity": 20},
+            {"type": "directional", "irradiance": 0.3},
+            {"type": "spot", "position": point([-1, 2, 1]), "intensity": 5},
+            {"type": "rectangle", "position": point([1, 1, 1]), "size": [2, 0.1]},
+            {"type": "environment", "file": sky, "rotate_y": 40},
+        ],
         "materials": {"checks": checks},
         "objects": [
             {"type": "plane", "material": "checks"},
@@ -36,9 +43,10 @@ def room(point, size):
     }
 
 
-def test_a_z_up_scene_is_its_y_up_twin_turned():
-    plain = raytracer.load_scene(room(list, list))
-    upright = raytracer.load_scene(room(turned, lambda size: np.abs(turned(size))) | {"Up": "Z"})
+def test_a_z_up_scene_is_its_y_up_twin_turned(tmp_path):
+    sky = saved(tmp_path, np.random.default_rng(1).random((4, 8)))
+    plain = raytracer.load_scene(room(list, list, sky))
+    upright = raytracer.load_scene(room(turned, lambda size: np.abs(turned(size)), sky) | {"Up": "Z"})
     first, second = (raytracer.render(scene, samples=4, adaptive=False).radiance for scene in (plain, upright))
     assert np.abs(first - second).mean() < 1e-3 * first.mean()
     for before, after in zip(plain.description.sensors, upright.description.sensors, strict=True):
