@@ -47,7 +47,8 @@ def test_a_z_up_scene_is_its_y_up_twin_turned(tmp_path):
     sky = saved(tmp_path, np.random.default_rng(1).random((4, 8)))
     plain = raytracer.load_scene(room(list, list, sky))
     upright = raytracer.load_scene(room(turned, lambda size: np.abs(turned(size)), sky) | {"Up": "Z"})
-    first, second = (raytracer.render(scene, samples=4, adaptive=False).radiance for scene in (plain, upright))
+    settings = {"samples": 4, "adaptive": False, "light_sampling": "area"}  # so that the samples turn with the lights
+    first, second = (raytracer.render(scene, **settings).radiance for scene in (plain, upright))
     assert np.abs(first - second).mean() < 1e-3 * first.mean()
     for before, after in zip(plain.description.sensors, upright.description.sensors, strict=True):
         assert after.normal == (0, 0, 1)
