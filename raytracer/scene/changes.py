@@ -5,7 +5,8 @@ import re
 from typing import Any
 
 from raytracer.errors import SceneError
-from raytracer.scene.values import entry_of, fold, shown, suggestion
+from raytracer.scene.description import Description
+from raytracer.scene.values import Checked, entry_of, fold, shown, suggestion
 from raytracer.scene.yaml_text import MAX_DEPTH
 
 # Setting one of these replaces the others, which could not stand beside it.
@@ -61,3 +62,23 @@ def with_change(data: Any, path: str | tuple[str, ...], value: Any, source: str)
     if not 0 < len(words) <= MAX_DEPTH:
         raise SceneError(f"{source}: {shown(dotted)} is no key to change; write one like lights.key.size")
     return change(data, words, "")
+
+
+def with_checked_sections(data: dict[str, Any], earlier: dict[str, Any], description: Description) -> dict[str, Any]:
+    """A change copies only what lies on its way, so what is still the same object as in `earlier` has been checked."""
+    if entry_of(data, "up") != entry_of(earlier, "up"):
+        return data
+    data = dict(data)
+    for key, items in data.items():
+        if fold(key) not in ("materials", "lights", "objects", "sensors") or not (before := earlier.get(key)):
+            continue
+        sections = getattr(description, fold(key))
+        if fold(key) == "objects" and items is before:
+            data[key] = Checked(sections)
+        elif isinstance(before, list) and isinstance(items, list):
+            known = dict(zip(map(id, before), map(Checked, sections), strict=True))
+            data[key] = [known.get(id(item), item) for item in items]
+        elif isinstance(before, dict) and isinstance(items, dict):
+            known = {id(item): Checked(sections[name]) for name, item in before.items() if name in sections}
+            data[key] = {name: known.get(id(item), item) for name, item in items.items()}
+    return data

@@ -8,29 +8,25 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
-import numpy as np
 from pydantic import ValidationError
 
-from brdf import Brdf, Spectrum
-from brdf.materials import as_material, as_written
 from raytracer.assets.meshes import ENDINGS as MODEL_ENDINGS
 from raytracer.errors import InputError, SceneError
 from raytracer.scene import yaml_text
-from raytracer.scene.changes import with_change
+from raytracer.scene.changes import with_change, with_checked_sections
 from raytracer.scene.description import Description
 from raytracer.scene.files import Files
 from raytracer.scene.messages import located, mistakes_in, refusal
 from raytracer.scene.mounting import flush_luminaires
 from raytracer.scene.objects import Mesh
 from raytracer.scene.palette import Palette
+from raytracer.scene.python_values import as_data
 from raytracer.scene.reach import out_of_reach
 from raytracer.scene.reassigning import idle_namesakes, unknown_names
 from raytracer.scene.reflectance import brdf_notices
 from raytracer.scene.settings import Render
 from raytracer.scene.studio import studio_for, studio_notices
-from raytracer.scene.values import Checked, Mistake, entry_of, fold
-
-_SINGLE_VALUES = frozenset([str, float, int, bool])
+from raytracer.scene.values import Mistake
 
 
 class Lineage:
@@ -76,7 +72,7 @@ class Scene:
     def settings(self, **overrides: Any) -> Render:
         """The `render` block, with those overrides that are not None."""
         own = self.description.render
-        given = {key: _as_data(value) for key, value in overrides.items() if value is not None}
+        given = {key: as_data(value) for key, value in overrides.items() if value is not None}
         # Asking for one way to stop replaces the scene's others.
         replaced = {"samples", "noise", "time"} if given.keys() & {"samples", "noise", "time"} else set()
         try:
@@ -116,7 +112,7 @@ def load_scene(
         raise SceneError(f"{name}: `--up` is for a model's file; in a scene, write `up: {up}` at the top or on a mesh")
     files = Files(Path(name).absolute().parent, confine_to)
     if isinstance(source, Mapping):
-        return _checked(_with_changes(_as_data(source), changes or {}, name), name, files)
+        return _checked(_with_changes(as_data(source), changes or {}, name), name, files)
     try:
         files.scene_file = files.admitted(name, Path(name))
     except InputError as error:
@@ -158,63 +154,20 @@ def scene_from_dict(
     confine_to: str | os.PathLike[str] | None = None,
 ) -> Scene:
     """Check a dict in the form of a scene file. The files that it names are relative to `folder`."""
-    return _checked(_as_data(data), name, Files(Path(folder).absolute(), confine_to))
+    return _checked(as_data(data), name, Files(Path(folder).absolute(), confine_to))
 
 
 def _with_changes(data: Any, values: Mapping[str, Any], source: str) -> Any:
     for key, value in values.items():
-        data = with_change(data, key, _as_data(value), source)
-    return data
-
-
-def _as_data(value: Any, depth: int = 0) -> Any:
-    """A private copy made of what YAML can hold. Only a BRDF that keys cannot describe stays as it is."""
-    if depth > yaml_text.MAX_DEPTH:
-        raise SceneError(f"scene: nested past the limit of {yaml_text.MAX_DEPTH} levels")
-    if isinstance(value, (list, tuple)):
-        if _SINGLE_VALUES.issuperset(map(type, value)):
-            return list(value)
-        return [_as_data(item, depth + 1) for item in value]
-    if isinstance(value, (dict, Mapping)):
-        return {
-            key if type(key) is str else _as_data(key): item
-            if type(item) in _SINGLE_VALUES
-            else _as_data(item, depth + 1)
-            for key, item in value.items()
-            if item is not None
-        }
-    if isinstance(value, Brdf):
-        return as_material(value) or value
-    if isinstance(value, Spectrum):
-        return as_written(value)
-    if isinstance(value, np.ndarray | np.generic):
-        return value.tolist()
-    return os.fspath(value) if isinstance(value, os.PathLike) else value
-
-
-def _with_checked_sections(data: dict[str, Any], earlier: Scene) -> dict[str, Any]:
-    """A change copies only what lies on its way, so whatever is still the same object has been checked."""
-    if entry_of(data, "up") != entry_of(earlier.data, "up"):
-        return data
-    data = dict(data)
-    for key, items in data.items():
-        if fold(key) not in ("materials", "lights", "objects", "sensors") or not (before := earlier.data.get(key)):
-            continue
-        sections = getattr(earlier.description, fold(key))
-        if fold(key) == "objects" and items is before:
-            data[key] = Checked(sections)
-        elif isinstance(before, list) and isinstance(items, list):
-            known = dict(zip(map(id, before), map(Checked, sections), strict=True))
-            data[key] = [known.get(id(item), item) for item in items]
-        elif isinstance(before, dict) and isinstance(items, dict):
-            known = {id(item): Checked(sections[name]) for name, item in before.items() if name in sections}
-            data[key] = {name: known.get(id(item), item) for name, item in items.items()}
+        data = with_change(data, key, as_data(value), source)
     return data
 
 
 def _checked(data: dict[str, Any], source: str, files: Files, earlier: Scene | None = None) -> Scene:
     try:
-        description = Description.model_validate(_with_checked_sections(data, earlier) if earlier else data)
+        description = Description.model_validate(
+            with_checked_sections(data, earlier.data, earlier.description) if earlier else data
+        )
     except ValidationError as error:
         mistakes = list(mistakes_in(error))
         raise refusal(mistakes + _further_mistakes(data, mistakes, files), data, source) from None

@@ -17,7 +17,7 @@ _KEYS_THAT_TURN = ("position", "normal", "direction")
 class Upright(Section):
     """A section with defaults that follow the scene's `up`. Its fields declare them for +Y."""
 
-    scene_up: SkipJsonSchema[UpAxis] = Field("y", alias=SCENE_UP)  # type: ignore[literal-required]
+    scene_up: SkipJsonSchema[UpAxis] = Field("y", alias=SCENE_UP, repr=False)  # type: ignore[literal-required]
 
     @classmethod
     def _completed(cls, keys: dict[str, Any]) -> dict[str, Any]:

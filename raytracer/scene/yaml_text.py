@@ -70,7 +70,7 @@ def _why_empty(key: Any) -> str:
         return "it holds a no-break space; type a plain one"
     if isinstance(key, int):
         return "write decimals with a point, and lists in [brackets]"
-    return "put a space after each colon" if ":" in str(key) else 'a colour needs quotes, as in "#ff8800"'
+    return "put a space after each colon" if ":" in str(key) else 'give it one; a colour needs quotes, as in "#ff8800"'
 
 
 class _Builder:
@@ -183,7 +183,9 @@ def _syntax_message(error: Any, text: str, source: str) -> str:
     lines = text.splitlines()
     if line < len(lines) and re.match(r"[ -]*\t", lines[line]):
         return f"{source}:{line + 1}: is indented with a tab; YAML needs spaces"
-    for near in {line, error.context_mark.line if error.context_mark else line}:
+    if line < len(lines) and lines[line].startswith("```"):
+        return f"{source}:{line + 1}: ``` was copied with the scene from a page; remove such lines"
+    for near in (line, error.context_mark.line if error.context_mark else max(line - 1, 0)):
         if near < len(lines) and "\N{NO-BREAK SPACE}" in lines[near]:
             return f"{source}:{near + 1}: holds a no-break space, as text copied from a page may; type a plain one"
     if error.context == "while parsing a quoted scalar" and re.search("escape|hexdecimal", error.problem):

@@ -68,6 +68,8 @@ CHAIN = "a0: &a0 [1]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n in rang
     [
         ("", 1, "empty"),
         ("# only a comment", 1, "empty"),
+        ("```yaml\nunit: m\n```", 1, "remove such lines"),
+        ("up:\N{NO-BREAK SPACE}z\nunit: m", 1, "no-break space"),
         ("- 1", 1, "a scene is a mapping"),
         ("unit: m\nambient: #ff8800", 2, "needs quotes"),
         ("camera:\n\tfov: 30", 2, "tab"),

@@ -1,0 +1,39 @@
+"""A scene that is written in Python, as the data that its file would hold."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from brdf import Brdf, Spectrum
+from brdf.materials import as_material, as_written
+from raytracer.errors import SceneError
+from raytracer.scene import yaml_text
+
+_SINGLE_VALUES = frozenset([str, float, int, bool])
+
+
+def as_data(value: Any, depth: int = 0) -> Any:
+    """A private copy made of what YAML can hold. Only a BRDF that keys cannot describe stays as it is."""
+    if depth > yaml_text.MAX_DEPTH:
+        raise SceneError(f"scene: nested past the limit of {yaml_text.MAX_DEPTH} levels")
+    if isinstance(value, (list, tuple)):
+        if _SINGLE_VALUES.issuperset(map(type, value)):
+            return list(value)
+        return [as_data(item, depth + 1) for item in value]
+    if isinstance(value, (dict, Mapping)):
+        return {
+            key if type(key) is str else as_data(key): item
+            if type(item) in _SINGLE_VALUES
+            else as_data(item, depth + 1)
+            for key, item in value.items()
+            if item is not None
+        }
+    if isinstance(value, Brdf):
+        return as_material(value) or value
+    if isinstance(value, Spectrum):
+        return as_written(value)
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
