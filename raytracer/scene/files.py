@@ -17,6 +17,7 @@ from raytracer.errors import InputError
 from raytracer.memos import kept_with_first_argument
 from raytracer.scene import colours, lights, materials, objects
 from raytracer.scene.arrangement import Arrangement, numbered
+from raytracer.scene.culling import culled
 from raytracer.scene.description import Description, Keys
 from raytracer.scene.frames import bounds_of, moved_bounds
 from raytracer.scene.values import Mistake, Section
@@ -88,7 +89,10 @@ class Files:
         from raytracer.assets.meshes import load_model
 
         if mesh.file:
-            return self._once(mesh.file, load_model, materials=mesh.material is None or bool(mesh.materials))
+            whole = self._once(mesh.file, load_model, materials=mesh.material is None or bool(mesh.materials))
+            if mesh.cull_from is None:
+                return whole
+            return self._hold((whole, mesh.cull_from), partial(culled, whole, mesh.cull_from))
         return self._hold(mesh.written, partial(_written_model, mesh))
 
     def bounds(self, mesh: objects.Mesh) -> np.ndarray:

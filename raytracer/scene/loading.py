@@ -137,7 +137,8 @@ def _studio(name: str, files: Files, up: str | None, changes: Mapping[str, Any])
         subject = Path(name).name, files.model(mesh), files.bounds(mesh), up
     except InputError as error:
         raise SceneError(str(error)) from None
-    scene = _checked(_with_changes(studio_for(*subject), changes, name), name, files)
+    keeps_view = not {"camera", "camera.position"} & set(map(str.lower, changes))
+    scene = _checked(_with_changes(studio_for(*subject, culls=keeps_view), changes, name), name, files)
     return replace(scene, notices=(*scene.notices, *studio_notices(*subject)))
 
 

@@ -224,6 +224,7 @@ class Mesh(PlacedTogether):
     position: Vector = (0, 0, 0)
     scale: Factors = (1, 1, 1)
     up: UpAxis | None = Field(None, description="The axis that was up when it was modelled.")
+    cull_from: Vector | None = Field(None, description="Leaves out one-sided sheets that face away from this point.")
     materials: Annotated[dict[Name, MaterialChoice], AfterValidator(FrozenDict)] = Field(
         FrozenDict(), description="Replaces the file's materials of these names."
     )

@@ -5,86 +5,177 @@ from typing import Any
 
 import numpy as np
 
-from raytracer.assets.model import Model
+from raytracer.assets.model import FileMaterial, Lens, Model
 from raytracer.scene import frames
+from raytracer.scene.culling import culled
+from raytracer.scene.files import mesh_bounds
 from raytracer.scene.standing import seems_z_up
 
 FOV = 30
 SIZE = 800, 600
+MOST_SEARCHED_PARTS = 1_000  # for sheets to cull, and for parts that dwarf the rest
+MOST_SEARCHED_FACES = 200_000  # for sheets to cull
+_SUBJECT_SHARE = 0.9  # of a model's faces
+_DWARFED = 0.1  # of its size
 _VIEW = frames.unit((0.45, 0.35, 1))
-# Towards each light, its size in model radii, its irradiance at the model, and its colour.
+# Towards each light, its usual and its wide size in model radii, its irradiance at the model, and its colour.
 _LIGHTS = {
-    "key": ((-0.7, 1, 0.8), 3.0, 2.3, [1, 0.97, 0.92]),
-    "fill": ((1, 0.45, 0.5), 4.0, 0.6, [0.9, 0.95, 1]),
-    "rim": ((0.3, 1, -0.9), 2.5, 0.8, [1, 1, 1]),
+    "key": ((-0.7, 1, 0.8), 3.0, 5.4, 2.3, [1, 0.97, 0.92]),
+    "fill": ((1, 0.45, 0.5), 4.0, 5.0, 0.6, [0.9, 0.95, 1]),
+    "rim": ((0.3, 1, -0.9), 2.5, 4.0, 0.8, [1, 1, 1]),
 }
 _LIGHT_DISTANCE = 5
+_WIDE_PANEL_GAIN = 1.15  # the rim of a wide panel is farther off, and more oblique
+_ROUGH = 0.7  # rougher metal spreads a panel's light too widely to make fireflies
 _VECTOR_KEYS = ("position", "look_at", "up", "direction")
 
+_Section = dict[str, Any]
 
-def studio_for(file: str, model: Model, bounds: np.ndarray, up: str | None = None) -> dict[str, Any]:
+
+def studio_for(file: str, model: Model, bounds: np.ndarray, up: str | None = None, culls: bool = True) -> _Section:
     """A model's own first camera, and its own lights, take the place of the studio's. `bounds` are in its own axes."""
-    cameras, own_lights = list(model.cameras), list(model.lights)
-    if up == "z":
-        bounds = np.sort(_stood_up(bounds), axis=0)
-        cameras, own_lights = ([_with_vectors_stood_up(each) for each in group] for group in (cameras, own_lights))
-    (low, high) = bounds
-    corners = np.array(list(itertools.product(*bounds.T)))
-    centre = (low + high) / 2
-    radius = float(np.linalg.norm(high - low)) / 2 or 1.0
-    digits = 3 - int(np.floor(np.log10(radius)))
+    turn = frames.rotation(0, -90 if up == "z" else 0)[:3, :3]
+    stage = _Stage(np.sort(_subject_bounds(model, bounds) @ turn.T, axis=0))
+    materials = {part.material for part in model.parts if part.material}
+    is_shiny = any(map(_is_shiny, materials))
+    lens = model.lenses[0] if model.lenses else Lens()
+    own_cameras = [_turned(camera, turn) | _lens_keys(lens) for camera in model.cameras[:1]]
+    own_lights = [_turned(light, turn) for light in model.lights]
+    camera = own_cameras[0] if own_cameras else stage.camera()
 
-    def rounded(value: Any) -> Any:
-        return (np.round(value, digits) + 0.0).tolist()
-
-    half_view = np.tan(np.radians(FOV / 2)) * np.array([SIZE[0] / SIZE[1], 1])
-    seen = (corners - centre) @ frames.axes(_VIEW).T
-    distance = (seen[:, 2] + 1.08 * (np.abs(seen[:, :2]) / half_view).max(axis=1)).max()
-    lights = [
-        {
-            "name": name,
-            "type": "rectangle",
-            "position": rounded(centre + frames.unit(towards) * _LIGHT_DISTANCE * radius),
-            "look_at": rounded(centre),
-            "size": rounded(size * radius),
-            "intensity": float(f"{irradiance * (_LIGHT_DISTANCE * radius) ** 2:.3g}"),
-            "color": colour,
-            "visible": False,
-        }
-        for name, (towards, size, irradiance, colour) in _LIGHTS.items()
-    ]
-    floor = [centre[0], low[1] - 10.0**-digits, centre[2]]
-    framing = {"position": rounded(centre + _VIEW * distance), "look_at": rounded(centre), "fov": FOV}
-    exposure = {"exposure": "auto"} if model.lights else {}  # they may have any strength
-    # Metal shows nothing but its surroundings.
-    has_metal = any(part.material and part.material.metallic > 0.5 for part in model.parts)
+    subject: _Section = {"name": "model", "type": "mesh", "file": file, **({"up": up} if up == "z" else {})}
+    viewpoint = (camera["position"] @ turn + 0.0).tolist()
+    if culls and camera.get("type") != "orthographic" and _hides_sheets(model, viewpoint):
+        subject["cull_from"] = viewpoint
+    has_floor = not any(map(stage.is_under_floor, own_cameras + own_lights))
+    render = _render(is_shiny, has_metal=any(map(_is_metal, materials)))
+    exposure = {"exposure": "auto"} if own_lights else {}  # they may have any strength
     return {
-        **({"render": {"bounces": 2, "samples": 64}} if has_metal else {}),
-        "camera": cameras[0] if cameras else framing,
-        "image": {"width": SIZE[0], "height": SIZE[1], "tonemap": "filmic", **exposure},
-        "lights": own_lights or [*lights, {"name": "room", "type": "environment", "radiance": 0.15}],
-        "objects": [
-            {"name": "model", "type": "mesh", "file": file, **({"up": up} if up == "z" else {})},
-            {
-                "name": "floor",
-                "type": "plane",
-                "position": rounded(floor),
-                "material": {"type": "lambertian", "diffuse": 0.35},
-            },
-        ],
+        **({"render": render} if render else {}),
+        "camera": camera,
+        "image": _size(lens) | {"tonemap": "filmic", **exposure},
+        "lights": own_lights or stage.lights(is_wide=is_shiny),
+        "objects": [subject, stage.floor()] if has_floor else [subject],
     }
 
 
 def studio_notices(file: str, model: Model, bounds: np.ndarray, up: str | None = None) -> list[str]:
+    notices = []
     if up is None and seems_z_up(file, model, bounds):
-        return [f"{file}: the model may be lying on its side; `--up z` stands it up"]
-    return []
+        notices.append(f"{file}: the model may be lying on its side; `--up z` stands it up")
+    if _subject_bounds(model, bounds) is not bounds:
+        notices.append(f"{file}: a few parts are over ten times as large as the rest, so the studio fits only the rest")
+    if model.lenses and (far := model.lenses[0].far):
+        camera = model.cameras[0]
+        forward = frames.unit(np.subtract(camera["look_at"], camera["position"]))
+        if ((_corners(bounds) - camera["position"]) @ forward).max() > far:
+            notices.append(f"{file}: its camera's zfar is ignored, so what lies beyond {far:g} is drawn too")
+    return notices
 
 
-def _stood_up(vectors: Any) -> np.ndarray:
-    """Turned so that +Z becomes +Y."""
-    return np.asarray(vectors)[..., [0, 2, 1]] * [1, 1, -1] + 0.0
+class _Stage:
+    """The studio's own things, sized for a box, and rounded for people to edit."""
+
+    def __init__(self, bounds: np.ndarray) -> None:
+        low, high = self.bounds = bounds
+        self.centre = (low + high) / 2
+        self.radius = float(np.linalg.norm(high - low)) / 2 or 1.0
+        self.digits = 3 - int(np.floor(np.log10(self.radius)))
+        self.floor_level = low[1] - 10.0**-self.digits
+
+    def _rounded(self, value: Any) -> Any:
+        return (np.round(value, self.digits) + 0.0).tolist()
+
+    def camera(self) -> _Section:
+        half_view = np.tan(np.radians(FOV / 2)) * np.array([SIZE[0] / SIZE[1], 1])
+        seen = (_corners(self.bounds) - self.centre) @ frames.axes(_VIEW).T
+        distance = (seen[:, 2] + 1.08 * (np.abs(seen[:, :2]) / half_view).max(axis=1)).max()
+        position = self.centre + _VIEW * distance
+        return {"position": self._rounded(position), "look_at": self._rounded(self.centre), "fov": FOV}
+
+    def lights(self, is_wide: bool) -> list[_Section]:
+        """Wide panels are dim, and so are the reflections of them that a bounce from the floor finds by chance."""
+        gain = _WIDE_PANEL_GAIN if is_wide else 1
+        panels = [
+            {
+                "name": name,
+                "type": "rectangle",
+                "position": self._rounded(self.centre + frames.unit(towards) * _LIGHT_DISTANCE * self.radius),
+                "look_at": self._rounded(self.centre),
+                "size": self._rounded((wide_size if is_wide else size) * self.radius),
+                "intensity": float(f"{gain * irradiance * (_LIGHT_DISTANCE * self.radius) ** 2:.3g}"),
+                "color": colour,
+                "visible": False,
+            }
+            for name, (towards, size, wide_size, irradiance, colour) in _LIGHTS.items()
+        ]
+        return [*panels, {"name": "room", "type": "environment", "radiance": 0.15}]
+
+    def floor(self) -> _Section:
+        position = self._rounded([self.centre[0], self.floor_level, self.centre[2]])
+        material = {"type": "lambertian", "diffuse": 0.35}
+        return {"name": "floor", "type": "plane", "position": position, "material": material}
+
+    def is_under_floor(self, section: _Section) -> bool:
+        """Of a camera or a light, which the floor would cut off from the model."""
+        return section["position"][1] < self.floor_level if "position" in section else section["direction"][1] > 0
 
 
-def _with_vectors_stood_up(section: dict[str, Any]) -> dict[str, Any]:
-    return section | {key: _stood_up(section[key]).tolist() for key in _VECTOR_KEYS if key in section}
+def _is_metal(material: FileMaterial) -> bool:
+    return material.metallic > 0.5
+
+
+def _is_shiny(material: FileMaterial) -> bool:
+    """Whether it shows its surroundings sharply, and so also throws the lights' images on the floor."""
+    is_polished = material.roughness < _ROUGH or material.metallic_roughness_map is not None
+    reflects = _is_metal(material) or (material.dielectric is not None and max(material.dielectric.colour) > 0.5)
+    return material.kind in ("glass", "mirror") or (reflects and is_polished)
+
+
+def _render(is_shiny: bool, has_metal: bool) -> _Section:
+    """Metal and glass show nothing but their surroundings, which takes bounces."""
+    if is_shiny:
+        # Adaptive sampling would starve the floor, which looks calm until a bounce finds a highlight.
+        return {"bounces": 2, "samples": 256, "light_samples": 1, "adaptive": False}
+    return {"bounces": 2, "samples": 64} if has_metal else {}
+
+
+def _size(lens: Lens) -> _Section:
+    ratio = lens.aspect_ratio or SIZE[0] / SIZE[1]
+    longer = max(SIZE)
+    return {"width": max(round(longer * min(ratio, 1)), 1), "height": max(round(longer / max(ratio, 1)), 1)}
+
+
+def _lens_keys(lens: Lens) -> _Section:
+    return {key: value for key, value in (("near", lens.near), ("aspect_ratio", lens.aspect_ratio)) if value}
+
+
+def _hides_sheets(model: Model, viewpoint: Any) -> bool:
+    if (
+        len(model.parts) > MOST_SEARCHED_PARTS
+        or sum(len(part.mesh.faces) for part in model.parts) > MOST_SEARCHED_FACES
+    ):
+        return False
+    return culled(model, viewpoint) is not model
+
+
+def _subject_bounds(model: Model, whole: np.ndarray) -> np.ndarray:
+    """The whole, unless nearly all of the model is dwarfed by the rest, such as its ground or its sky."""
+    if model.cameras or not 1 < len(model.parts) <= MOST_SEARCHED_PARTS:
+        return whole
+    corners = np.array([frames.moved(part.matrix, _corners(mesh_bounds(part.mesh))) for part in model.parts])
+    small = _DWARFED * np.linalg.norm(whole[1] - whole[0])
+    is_small = np.linalg.norm(np.ptp(corners, axis=1), axis=1) < small
+    counts = np.array([len(part.mesh.faces) for part in model.parts])
+    if not is_small.any() or counts[is_small].sum() < _SUBJECT_SHARE * counts.sum():
+        return whole
+    subject = np.array([corners[is_small].min(axis=(0, 1)), corners[is_small].max(axis=(0, 1))])
+    return subject if 0 < np.linalg.norm(subject[1] - subject[0]) < small else whole
+
+
+def _corners(bounds: np.ndarray) -> np.ndarray:
+    return np.array(list(itertools.product(*bounds.T)))
+
+
+def _turned(section: _Section, turn: np.ndarray) -> _Section:
+    return section | {key: (turn @ section[key] + 0.0).tolist() for key in _VECTOR_KEYS if key in section}

@@ -157,6 +157,17 @@ def test_spot_fades_linearly_in_angle():
     assert readings(scene, outwards, -outwards)[:, 0] == pytest.approx(exact, abs=1e-5)
 
 
+@pytest.mark.parametrize(("inner", "outer"), [(20, 40), (0, 90), (0.1, 0.5)])
+def test_gltfs_fade_is_the_square_of_a_ramp_in_the_cosine(inner, outer):
+    angles = np.radians(outer * np.array([0, 0.1, 0.55, 0.7, 0.97, 1.03]))
+    outwards = np.column_stack([np.sin(angles), -np.cos(angles), 0 * angles])
+    top, edge = np.cos(np.radians([inner, outer]))
+    flux = 2 * np.pi * (1 - top + (top - edge) / 3)
+    exact = np.interp(np.cos(angles), [edge, top], [0, 1]) ** 2
+    scene = scene_of([{"type": "spot", "angle": outer, "inner_angle": inner, "fade": "gltf", "power": flux}])
+    assert readings(scene, outwards, -outwards)[:, 0] == pytest.approx(exact, abs=1e-4)
+
+
 def panel_sum(position, normal, counts, term):
     """The mean of term(cosine at the source, distance) · cosine over cell centres of a 2 × 1 panel facing down."""
     x, z = np.meshgrid(*((np.arange(count) + 0.5) / count - 0.5 for count in counts))
@@ -173,6 +184,7 @@ PANELS = {
     ),
     "no falloff": ({"falloff": "none"}, lambda cosine, d: cosine.clip(0)),
     "range": ({"falloff": {"range": 1.8}}, lambda cosine, d: cosine.clip(0) * (1 - d / 1.8).clip(0)),
+    "cutoff": ({"falloff": {"cutoff": 1.8}}, lambda cosine, d: cosine.clip(0) * (1 - (d / 1.8) ** 4).clip(0) / d**2),
     "polynomial": (
         {"falloff": {"constant": 0.5, "linear": 2, "quadratic": 3}},
         lambda cosine, d: cosine.clip(0) / (0.5 + 2 * d + 3 * d * d),
