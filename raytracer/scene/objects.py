@@ -265,7 +265,7 @@ class Mesh(PlacedTogether):
         return column(things, "scale")[:, :, None] * stood_up, column(things, "position")
 
     def sort(self) -> Hashable:
-        return super().sort(), self.file, self.written, *self.materials.items()
+        return super().sort(), self.file, self.written, self.cull_from, *self.materials.items()
 
     def material_for(self, part: Part | None) -> MaterialChoice | None:
         return self.materials.get(material_name(part), self.material) if part else self.material

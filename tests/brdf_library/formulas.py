@@ -65,13 +65,13 @@ def _microfacets(to_viewer, to_light, roughness):
     return density * 0.5 / masking, dot(half, to_light)
 
 
-def ggx(to_viewer, to_light, roughness, diffuse=None, specular=None, base_color=None, metallic=0):
+def ggx(to_viewer, to_light, roughness, diffuse=None, specular=None, base_color=None, metallic=0, dielectric=0.04):
     lobe, cosine = _microfacets(to_viewer, to_light, roughness)
     if base_color is None:
         fresnel = weight(specular, "schlick", cosine)
         return (1 - fresnel) * lambertian(to_viewer, to_light, diffuse) + fresnel * lobe
     metal = weight(base_color, "schlick", cosine) * lobe
-    return (1 - metallic) * ggx(to_viewer, to_light, roughness, base_color, 0.04) + metallic * metal
+    return (1 - metallic) * ggx(to_viewer, to_light, roughness, base_color, dielectric) + metallic * metal
 
 
 def ward(theta_v, phi_v, theta_l, phi_l):

@@ -20,6 +20,11 @@ FORMULAS = {
     "blinn": (brdf.Blinn, formulas.blinn, {**GLOSSY, "exponent": 4}),
     "blinn schlick": (brdf.Blinn, formulas.blinn, {**GLOSSY, "exponent": 500, "specular_weight": "schlick"}),
     "ggx": (brdf.Ggx, formulas.ggx, {**GLOSSY, "roughness": 0.25}),
+    "ggx dielectric": (
+        brdf.Ggx,
+        formulas.ggx,
+        {"base_color": RED, "metallic": 0.3, "roughness": 0.6, "dielectric": 0.2},
+    ),
     "ggx metallic": (brdf.Ggx, formulas.ggx, {"base_color": RED, "metallic": 0.7, "roughness": 0.6}),
 }
 TABLES = {
