@@ -13,7 +13,6 @@ from raytracer.assets.model import FileMaterial
 from raytracer.errors import InputError
 from raytracer.memos import kept_with_first_argument
 from raytracer.scene.loading import Scene
-from raytracer.scene.objects import Mesh
 from raytracer.scene.settings import MAX_LIGHT_SAMPLES
 from raytracer.scene.values import fold, suggestion
 
@@ -78,7 +77,7 @@ def find_light(scene: Scene, name: str) -> int:
 
 
 def _materials_from_files(scene: Scene) -> list[FileMaterial]:
-    meshes = [thing for _, thing in scene.description.objects.examples() if isinstance(thing, Mesh)]
+    meshes = scene.description.objects.meshes.values()
     parts = [part for mesh in meshes for part in scene.files.model(mesh).parts if mesh.material_for(part) is None]
     return [part.material for part in parts if part.material]
 

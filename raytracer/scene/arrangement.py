@@ -2,12 +2,13 @@
 
 from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 
 from raytracer.scene import frames
-from raytracer.scene.objects import OBJECTS, BaseObject, placements_of, turnings_of
-from raytracer.scene.values import Mistake
+from raytracer.scene.objects import OBJECTS, BaseObject, MaterialChoice, Mesh, placements_of, turnings_of
+from raytracer.scene.values import Mistake, is_a
 
 
 def numbered(keys: Iterable[Hashable]) -> tuple[np.ndarray, list[int]]:
@@ -46,6 +47,20 @@ class Arrangement(tuple[BaseObject, ...]):
     def examples(self) -> Iterator[tuple[int, BaseObject]]:
         """The first of each sort, with its index."""
         return ((index, self[index]) for index in self._sorted[1])
+
+    @cached_property
+    def material_choices(self) -> list[tuple[tuple[str | int, ...], MaterialChoice]]:
+        """Those of the examples, with the keys that lead to them from the top of the scene."""
+        return [
+            (("objects", index, *keys), choice)
+            for index, thing in self.examples()
+            for keys, choice in thing.material_choices()
+        ]
+
+    @cached_property
+    def meshes(self) -> dict[int, Mesh]:
+        """The examples that are meshes, by their indices."""
+        return {index: cast(Mesh, thing) for index, thing in self.examples() if is_a(thing, Mesh)}
 
     def in_all_alike(self, mistakes: Iterable[Mistake]) -> Iterator[Mistake]:
         """A mistake in an example is one in each object of its sort."""

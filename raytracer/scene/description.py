@@ -76,14 +76,8 @@ class Description(Section):
         choice = thing.material_for(part)
         return self.materials[choice] if isinstance(choice, str) else choice
 
-    def material_choices(self) -> Iterator[tuple[Keys, str | Material]]:
-        """Those of the first object of each sort."""
-        for index, thing in self.objects.examples():
-            for keys, choice in thing.material_choices():
-                yield ("objects", index, *keys), choice
-
     def used_materials(self) -> Iterator[tuple[Keys, Material]]:
-        choices = list(self.material_choices())
+        choices = self.objects.material_choices
         names = {choice for _, choice in choices if isinstance(choice, str)}
         yield from ((("materials", name), material) for name, material in self.materials.items() if name in names)
         yield from ((keys, choice) for keys, choice in choices if not isinstance(choice, str))
@@ -112,7 +106,7 @@ class Description(Section):
             yield Mistake(f"is past the limit of {MAX_METERS:,} meters", "sensors")
 
     def _mistakes_in_examples(self) -> Iterator[Mistake]:
-        for keys, choice in self.material_choices():
+        for keys, choice in self.objects.material_choices:
             if isinstance(choice, str) and choice not in self.materials:
                 hint = suggestion(choice, self.materials, "`materials` has")
                 yield Mistake(f"no material is named `{choice}`; {hint}", *keys)

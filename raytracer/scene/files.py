@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,10 +20,11 @@ from raytracer.scene.arrangement import Arrangement, numbered
 from raytracer.scene.culling import culled
 from raytracer.scene.description import Description, Keys
 from raytracer.scene.frames import bounds_of, moved_bounds
-from raytracer.scene.values import Mistake, Section
+from raytracer.scene.values import Mistake, Section, is_a
 
 T = TypeVar("T")
 _TABLE_OPTIONS = ("columns", "angle_unit", "wavelength_unit", "quantity", "specular_azimuth", "symmetry")
+_NAMING_FILES = objects.Mesh, materials.Tabulated, colours.Spectral, colours.Mapped, colours.LightMap, lights.BaseLight
 
 
 def path_of(name: str, folder: Path) -> Path:
@@ -147,13 +148,15 @@ class Files:
 
     def _readings(self, section: Section) -> Iterator[tuple[str, Callable[[], Any]]]:
         """Each key that names a file, with a call that reads it."""
+        if not is_a(section, _NAMING_FILES):
+            return
         if isinstance(section, objects.Mesh):
             yield "file" if section.file else "faces", partial(self.model, section)
         elif isinstance(section, materials.Tabulated):
             yield "file", partial(self.table, section)
         elif isinstance(section, colours.Spectral):
             yield "blackbody" if section.blackbody else "spectrum", partial(self.spectrum, section)
-        elif isinstance(section, colours.Mapped | colours.LightMap | lights.BaseLight):
+        else:
             readers = {
                 "file": self.picture,
                 "texture": self.picture,
@@ -211,15 +214,8 @@ def sections_of(node: Any, keys: Keys = (), has_repeats: bool = False) -> Iterat
         yield keys, node
         items = ((name, getattr(node, name)) for name in sorted(node.model_fields_set))
     for key, item in items:
-        kind: type = type(item[0] if isinstance(item, tuple) and item else item)
-        if _is_section(kind) or isinstance(item, dict):
+        if is_a(item[0] if isinstance(item, tuple) and item else item, Section) or isinstance(item, dict):
             yield from sections_of(item, (*keys, key), has_repeats)
-
-
-@cache
-def _is_section(kind: type) -> bool:
-    """Several times quicker than `isinstance` is for an abstract class."""
-    return issubclass(kind, Section)
 
 
 def _written_model(mesh: objects.Mesh) -> Model:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from raytracer.scene import lights, objects
+from raytracer.scene import lights
 from raytracer.scene.arrangement import Arrangement
 from raytracer.scene.colours import Spectral, Texture
 from raytracer.scene.description import Description, Keys
@@ -81,11 +81,11 @@ def _lengths(description: Description) -> tuple[dict[Keys, float], dict[Keys, fl
 
 def _object_lengths(things: Arrangement, files: Files) -> tuple[np.ndarray, np.ndarray]:
     """As `_lengths` gives. The width of one that needs none is NaN."""
-    examples = [thing for _, thing in things.examples()]
+    examples = dict(things.examples())
     unit_box = np.array([[-1.0] * 3, [1.0] * 3])
-    boxes = [files.bounds(thing) if isinstance(thing, objects.Mesh) else unit_box for thing in examples]
+    boxes = [files.bounds(things.meshes[index]) if index in things.meshes else unit_box for index in examples]
     bounds = np.reshape(boxes, (-1, 2, 3))
-    is_endless = np.array([thing.is_endless for thing in examples], bool)[things.sorts]
+    is_endless = np.array([thing.is_endless for thing in examples.values()], bool)[things.sorts]
     most, least = things.stretches.T
     offsets = np.abs(things.matrices[:, :3, 3]).max(axis=1)
     reaches = offsets + most * np.abs(bounds).max(axis=(1, 2))[things.sorts]
@@ -106,7 +106,9 @@ def _levels(description: Description, metres: float) -> Iterator[tuple[Keys, flo
     """Roughly the radiance that each source gives, at the scene's far side."""
     yield ("ambient",), _peak(description.ambient)
     yield ("image", "background"), _peak(description.image.background)
-    yield from (((*keys, "emissive"), _peak(material.emissive)) for keys, material in description.used_materials())
+    for keys, material in description.used_materials():
+        if material.emissive:
+            yield (*keys, "emissive"), _peak(material.emissive)
     for index, light in enumerate(description.lights):
         key = next(iter(light.given("radiance", "irradiance", "power", "intensity")), None)
         level = _peak(light.color) * (getattr(light, key) if key else 1)

@@ -15,8 +15,8 @@ def _names_in(model: Model) -> list[str]:
     return list(dict.fromkeys(map(material_name, model.parts)))
 
 
-def _meshes_from_files(description: Description) -> Iterator[tuple[int, Mesh]]:
-    return ((index, thing) for index, thing in description.objects.examples() if isinstance(thing, Mesh) and thing.file)
+def _meshes_from_files(description: Description) -> list[tuple[int, Mesh]]:
+    return [(index, mesh) for index, mesh in description.objects.meshes.items() if mesh.file]
 
 
 def unknown_names(description: Description, files: Files) -> Iterator[Mistake]:
@@ -29,7 +29,7 @@ def unknown_names(description: Description, files: Files) -> Iterator[Mistake]:
 
 def idle_namesakes(description: Description, files: Files) -> Iterator[Mistake]:
     """Notices of materials that nothing uses, but that seem meant to replace those of a file."""
-    used = {keys[1] for keys, _ in description.used_materials() if keys[0] == "materials"}
+    used = {choice for _, choice in description.objects.material_choices if isinstance(choice, str)}
     idle = {fold(name): name for name in description.materials if name not in used}
     for _, mesh in _meshes_from_files(description) if idle else ():
         for name in _names_in(files.model(mesh)) if mesh.material is None else ():

@@ -128,6 +128,14 @@ def _keys_of(section: type[Section]) -> dict[str, None]:
     return dict.fromkeys(field.alias or name for name, field in section.model_fields.items())
 
 
+def is_a(thing: object, kind: Any) -> bool:
+    """`isinstance`, which takes several times longer for sections, as they are abstract classes."""
+    return _derives_from(type(thing), kind)  # type: ignore[arg-type]
+
+
+_derives_from = cache(issubclass)
+
+
 def column(sections: Sequence[Any], key: str) -> np.ndarray:
     """One key of each section, as an array."""
     return np.array(list(map(attrgetter(key), sections)), float)
