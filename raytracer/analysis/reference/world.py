@@ -180,10 +180,13 @@ class World:
         flat = _unit_normals(corners[None])[0]
         if mesh.normals is not None and (mesh.normals.any() or not is_asked_for):
             return bool(np.abs(np.cross(mesh.normals[mesh.faces[triangle - own[0]]], flat)).max() < 1e-6)
+        group = -1 if is_asked_for or mesh.smoothing_groups is None else mesh.smoothing_groups[triangle - own[0]]
+        if group == 0:  # `s off`; in any other group even a crease is rounded
+            return True
         gaps = np.abs(mesh.vertices[:, None] - corners).max(axis=2).min(axis=1)
         is_shared = gaps <= _WELDED * np.ptp(corners, axis=0).max()
         cosines = _unit_normals(mesh.vertices[mesh.faces[is_shared[mesh.faces].any(axis=1)]].astype(float)) @ flat
-        is_crease = (cosines < _CREASE_COSINE) & (not is_asked_for)
+        is_crease = (cosines < _CREASE_COSINE) & (not is_asked_for and group < 0)
         return bool(((cosines > 1 - 1e-12) | is_crease).all())
 
 
