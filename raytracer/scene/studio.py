@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from raytracer.assets.images.stored import white_of
 from raytracer.assets.model import FileMaterial, Lens, Model
 from raytracer.scene import frames
 from raytracer.scene.culling import culled
@@ -27,6 +28,7 @@ _LIGHTS = {
 _LIGHT_DISTANCE = 5
 _WIDE_PANEL_GAIN = 1.15  # the rim of a wide panel is farther off, and more oblique
 _ROUGH = 0.7  # rougher metal spreads a panel's light too widely to make fireflies
+_TEXELS_TRIED = 128  # along a texture's side
 _VECTOR_KEYS = ("position", "look_at", "up", "direction")
 
 _Section = dict[str, Any]
@@ -48,7 +50,7 @@ def studio_for(file: str, model: Model, bounds: np.ndarray, up: str | None = Non
     if culls and camera.get("type") != "orthographic" and _hides_sheets(model, viewpoint):
         subject["cull_from"] = viewpoint
     has_floor = not any(map(stage.is_under_floor, own_cameras + own_lights))
-    render = _render(is_shiny, has_metal=any(map(_is_metal, materials)))
+    render = _render(is_shiny, has_metal=any(map(_has_metal, materials)))
     exposure = {"exposure": "auto"} if own_lights else {}  # they may have any strength
     return {
         **({"render": render} if render else {}),
@@ -121,15 +123,25 @@ class _Stage:
         return section["position"][1] < self.floor_level if "position" in section else section["direction"][1] > 0
 
 
-def _is_metal(material: FileMaterial) -> bool:
-    return material.metallic > 0.5
+def _finishes(material: FileMaterial) -> tuple[np.ndarray, np.ndarray]:
+    """Whether it looks like metal, and its roughness, at places all over its texture."""
+    texels = np.ones((1, 1, 3))
+    if material.metallic_roughness_map:
+        pixels = material.metallic_roughness_map.picture.pixels
+        step = max(pixels.shape[:2]) // _TEXELS_TRIED + 1
+        texels = pixels[::step, ::step] / white_of(pixels.dtype)
+    reflects_much = material.dielectric is not None and max(material.dielectric.colour) > 0.5
+    return (material.metallic * texels[..., 2] > 0.5) | reflects_much, material.roughness * texels[..., 1]
+
+
+def _has_metal(material: FileMaterial) -> bool:
+    return bool(_finishes(material)[0].any())
 
 
 def _is_shiny(material: FileMaterial) -> bool:
     """Whether it shows its surroundings sharply, and so also throws the lights' images on the floor."""
-    is_polished = material.roughness < _ROUGH or material.metallic_roughness_map is not None
-    reflects = _is_metal(material) or (material.dielectric is not None and max(material.dielectric.colour) > 0.5)
-    return material.kind in ("glass", "mirror") or (reflects and is_polished)
+    is_metal, roughness = _finishes(material)
+    return material.kind in ("glass", "mirror") or bool((roughness[is_metal] < _ROUGH).any())
 
 
 def _render(is_shiny: bool, has_metal: bool) -> _Section:

@@ -161,3 +161,9 @@ def test_a_part_that_dwarfs_nearly_all_the_faces_is_not_framed(studio, small_par
     scene = studio(gltf)
     assert scene.description.camera.look_at == (centre, centre, 0)
     assert len(scene.notices) == (centre == 0.5)
+
+
+@pytest.mark.parametrize(("texel", "samples"), [((0, 20, 0), None), ((0, 250, 255), 64), ((0, 20, 255), 256)])
+def test_only_metal_in_a_texture_costs_more_samples(studio, texel, samples):
+    material = {"pbrMetallicRoughness": {"metallicRoughnessTexture": {"index": 0}}}
+    assert studio(Gltf().with_material(material, (((0, 20, 0), texel),))).description.render.samples == samples

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from raytracer.assets.images.stored import white_of
 from raytracer.assets.meshes.gltf.document import Document
 from raytracer.assets.meshes.gltf.entries import Entry
 from raytracer.assets.meshes.gltf.primitives import Needs
-from raytracer.assets.meshes.gltf.textures import Maps, Pictures, full_level
+from raytracer.assets.meshes.gltf.textures import Maps, Pictures
 from raytracer.assets.model import FileMaterial, Map, Paint, Picture, Rgb
 from raytracer.assets.reading import quoted
 
@@ -187,21 +188,21 @@ def _roughness_map(specular_map: Map, glossiness: float) -> Map:
     if alpha.dtype.kind == "f":
         roughness = (1 - glossiness * alpha).clip(0, 1)
     else:
-        levels = np.arange(full_level(alpha) + 1)
+        levels = np.arange(white_of(alpha.dtype) + 1)
         roughness = np.rint(levels[-1] - glossiness * levels).astype(alpha.dtype)[alpha]
     return replace(specular_map, picture=Picture(np.broadcast_to(roughness[..., None], (*alpha.shape, 3))))
 
 
 def _has_alpha(image: Map | None) -> bool:
     alpha = image.picture.alpha if image else None
-    return alpha is not None and bool(alpha.min() < full_level(alpha))
+    return alpha is not None and bool(alpha.min() < white_of(alpha.dtype))
 
 
 def _mean(image: Map | None, channel: int) -> float:
     if image is None:
         return 1.0
     values = image.picture.pixels[..., channel]
-    return _unit(float(values.mean()) / full_level(values))
+    return _unit(float(values.mean()) / white_of(values.dtype))
 
 
 def _unit(value: float) -> float:

@@ -84,11 +84,6 @@ class Maps:
         )
 
 
-def full_level(channel: np.ndarray) -> float:
-    """The stored value that means 1."""
-    return 1 if channel.dtype.kind == "f" else np.iinfo(channel.dtype).max
-
-
 def _uv_transform(transform: Entry) -> np.ndarray:
     """glTF states it for v growing downwards, so it goes between two flips."""
     (shift_u, shift_v) = transform.numbers("offset", (0, 0))
