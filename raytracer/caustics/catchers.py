@@ -31,11 +31,11 @@ def receivers_at(positions: np.ndarray, normals: np.ndarray, has_surfaces: bool)
 
 
 def catchers_in_view(forward: np.ndarray) -> np.ndarray:
-    """For a small thing that a large mirror lights. Only a flat chain's seed serves far from where it is."""
+    """Photons may all miss a small thing under a large mirror. A seed in the air will do, if its chain is flat."""
     catchers = records(Catcher, 1)
     catchers["normal"][:, :3] = forward
     catchers["radius"] = MARGIN
-    catchers["is_for_flat_chains"] = True
+    catchers["ignores_curved_chains"] = True
     return catchers
 
 

@@ -303,7 +303,7 @@ def follow(ends: Ends, chain: Chain, direction: Vec, code: int, key: int) -> boo
 
 @noinline
 def is_unblocked(ends: Ends, chain: Chain) -> bool:
-    """Take a solved chain on to its source, and say whether nothing lies in its way. It can be asked only once."""
+    """Take a solved chain on to its source, and say whether nothing lies in its way. This changes the chain."""
     scene = ends.setup.scene
     surface = local(Surface)
     origin = chain.last_origin

@@ -24,7 +24,7 @@ from raytracer.geometry.records import NOTHING
 from raytracer.lights.records import ENDLESS, is_met_by_rays
 from raytracer.sampling.cones import Cone, cone_density, cone_to, sample_cone
 from raytracer.sampling.sequences import mixed, open_stream, point_of
-from raytracer.shading.caustic_light import MOST_SOLVED, Query
+from raytracer.shading.caustic_light import MOST_ARRIVALS, MOST_SOLVED, Query
 from raytracer.shading.caustics import SOLVER, class_of, finder_of
 
 SURE_WORTH = 0.5  # a chain that is expected to be worth this much is always solved
@@ -88,11 +88,12 @@ def _irradiance(query: Query, search: Search, draw: Draw, root: Root, owner: int
 
 @inline
 def _add_arrival(query: Query, search: Search, direction: Vec, irradiance: Vec) -> None:
-    arrival = query.arrivals[query.count]
-    arrival.direction = direction
-    arrival.irradiance = irradiance
-    arrival.layer = search.ends.light.layer
-    query.count += 1 if lane_max(abs(irradiance)) != 0.0 else 0
+    if lane_max(abs(irradiance)) != 0.0 and query.count < MOST_ARRIVALS:
+        arrival = query.arrivals[query.count]
+        arrival.direction = direction
+        arrival.irradiance = irradiance
+        arrival.light = search.ends.light
+        query.count += 1
 
 
 @noinline

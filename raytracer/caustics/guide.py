@@ -19,7 +19,7 @@ class Candidate(Struct):
     key: int  # see `seeds.key_of`
     seed: Int32
     irradiance: float  # to expect, head-on
-    remaining: float  # that of it and those after it, as far as they are as tame as it
+    remaining: float  # the sum over it and those after it, among the tame ones or among the others
 
 
 class Guide(Struct):

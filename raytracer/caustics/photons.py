@@ -36,6 +36,7 @@ from raytracer.shading.specular import refracted_cosine
 # The sampler's dimensions. Each surface then takes the next one.
 _TARGET, _SOURCE, _LIGHT_CHOICE = range(3)
 LENS, WAVELENGTH, _FIRST_SURFACE = range(3, 6)
+_MOST_STRETCH = 1e3  # for rays that graze a face
 
 
 class Photon(Struct):
@@ -51,7 +52,7 @@ class Photon(Struct):
     target: Int32  # the instance that it must meet before any other mirror or glass; NOTHING once it has
     surfaces: Int32
     in_a_row: Int32
-    travelled: float
+    travelled: float  # as far as its first frosted glass, which is lit as any surface is
     # Of its first chain:
     code: int  # as a receiver would have it
     chain: ChainHash
@@ -203,7 +204,10 @@ def _turn_roughly(photon: Photon, binding: MaterialBinding, surface: Surface, in
     start_walk(walk, binding.material.specular, interface.eta, to_local(frame, ray.direction), key)
     while meets_facet(walk):
         leave_facet(walk, u, v)
+    before = abs(dot(ray.direction, surface.shading_normal) / dot(ray.direction, surface.normal))
     ray.direction = leaving_direction(walk, frame.x, frame.y, surface)
+    after = abs(dot(ray.direction, surface.shading_normal) / dot(ray.direction, surface.normal))
+    photon.power *= min(before / after, _MOST_STRETCH)  # the adjoint's, as in `_weigh_way`
     if walk.side < 0.0:
         photon.power *= interface.colour
     return walk.side < 0.0

@@ -32,7 +32,7 @@ class Catcher(Struct):
     centre: Vec
     normal: Vec
     radius: float
-    is_for_flat_chains: bool  # alone
+    ignores_curved_chains: bool
 
 
 class Scouting(Struct):
@@ -101,7 +101,7 @@ def _pass_catchers(job: Scouting, flight: _Flight, ray: Ray) -> None:
         distance = dot(catcher.centre - ray.origin, catcher.normal) / approach
         position = ray.origin + ray.direction * distance
         if 0.0 < distance < ray.distance and length(position - catcher.centre) < catcher.radius:
-            _leave_seed(job, flight, position, -ray.direction, abs(approach), catcher.is_for_flat_chains)
+            _leave_seed(job, flight, position, -ray.direction, abs(approach), catcher.ignores_curved_chains)
 
 
 @inline

@@ -3,7 +3,7 @@
 All of it follows from the scene alone, whatever the threads or the render's seed.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -41,7 +41,8 @@ MOST_TRIED = 256  # of one class
 class Survey:
     memory: Memory
     guide: np.ndarray
-    tame: np.ndarray  # see `Caustics`
+    classes: np.ndarray  # the tame ones, in order
+    tame: np.ndarray  # the same, as `Caustics` has them
     worths: np.ndarray | None  # of the targets' cells
 
 
@@ -68,7 +69,10 @@ class Receivers(NamedTuple):
     most_candidates: int = MOST_CANDIDATES
 
 
-def survey(optics: Optics, receivers: Receivers, photons: int, threads: int) -> Survey:
+def survey(
+    optics: Optics, receivers: Receivers, photons: int, threads: int, imposed: Sequence[int] | None = None
+) -> Survey:
+    """`imposed` gives the tame classes, in place of a trial."""
     worths = None
     endless = _taken(receivers.catchers, Catcher, np.arange(len(receivers.catchers)))
     endless["radius"] = FAR  # so that photons which miss the meters still show the way to them
@@ -87,11 +91,11 @@ def survey(optics: Optics, receivers: Receivers, photons: int, threads: int) -> 
     jobs = [{"guide": guide, "first": first, "count": min(NODES_PER_TASK, node_count - first)} for first in firsts]
     _in_parallel(partial(run_order, optics, kernel.MERGE, Merging), jobs, threads)
     held_out = _scout(optics, receivers, worths, number + 1, photons // TRIAL_SHARE, threads)
-    tame = _tame_classes(optics, guide, held_out, threads)
+    tame = _tame_classes(optics, guide, held_out, threads) if imposed is None else np.array(imposed, np.int64)
     flags = {"is_tame": np.isin(seeds["chain_class"], tame), "is_small": optics.is_small[seeds["light"]]}
     scratch = Memory()
     caustics_kernel(kernel.SORT, scratch.new(Sorting, guide=guide, node_count=node_count, **flags))
-    return Survey(memory, guide, _hashed(tame), worths)
+    return Survey(memory, guide, tame, _hashed(tame), worths)
 
 
 def _scout(

@@ -38,6 +38,7 @@ class PicturePlan:
     light_jobs: dict[str, Any] | None = None
     light_paths_per_sample: float = 0
     has_last_bounce: bool = False
+    tame: np.ndarray | None = None  # the classes; rounding on another kind of processor could make them differ
 
 
 def _with_caustics(fields: dict[str, Any], caustics: np.ndarray) -> dict[str, Any]:
@@ -59,6 +60,7 @@ def _pack(prepared: Prepared, found: Survey | None, has_light_paths: bool, level
         has_light_paths=has_light_paths,
         has_light_all_around=optics.is_all_around.any(),
         has_last_bounce=bool(optics.frosted) or not optics.is_small.all(),
+        has_sized_lights=optics.lights["items"]["measure"].any(),
         level=level,
         beacons=optics.beacons,
         beacon_count=len(optics.beacons),
@@ -74,7 +76,7 @@ def _remoteness(camera: dict[str, Any], positions: np.ndarray) -> np.ndarray:
 
 
 @kept_with_first_argument
-def _survey_of_surfaces(prepared: Prepared, *, threads: int) -> Survey | None:
+def _survey_of_surfaces(prepared: Prepared, tame: tuple[int, ...] | None, *, threads: int) -> Survey | None:
     optics = prepared.optics
     assert optics is not None
     if not optics.is_solvable.any():
@@ -83,12 +85,14 @@ def _survey_of_surfaces(prepared: Prepared, *, threads: int) -> Survey | None:
     scouts = min(max(1 << pixels.bit_length() - 1, FEWEST_SCOUTS), MOST_SCOUTS)
     candidates = min(CANDIDATES + CANDIDATES_PER_LIGHT * int(optics.is_solvable.sum()), MOST_CANDIDATES)
     catchers = catchers_in_view(prepared.camera["forward"])
-    return survey(optics, Receivers(catchers, True, partial(_remoteness, prepared.camera), candidates), scouts, threads)
+    return survey(
+        optics, Receivers(catchers, True, partial(_remoteness, prepared.camera), candidates), scouts, threads, tame
+    )
 
 
 @kept_with_first_argument
 def _for_rays(prepared: Prepared, *, threads: int) -> np.ndarray:
-    return _pack(prepared, _survey_of_surfaces(prepared, threads=threads), False, 0)
+    return _pack(prepared, _survey_of_surfaces(prepared, None, threads=threads), False, 0)
 
 
 @kept_with_first_argument
@@ -113,14 +117,22 @@ def probe_fields(prepared: Prepared, settings: Render, strata: int, threads: int
     return _with_caustics(fields, _for_meters(prepared, bool(settings.bounces), threads=threads))
 
 
-def plan_picture(prepared: Prepared, settings: Render, strata: int, threads: int) -> PicturePlan:
+def plan_picture(
+    prepared: Prepared, settings: Render, strata: int, threads: int, tame: np.ndarray | None = None
+) -> PicturePlan:
+    """Samples that are added together must agree on the tame classes, so `tame` takes those of an earlier plan."""
     fields = prepared.job_fields(settings, strata)
     if not (prepared.optics and settings.shadows):
         return PicturePlan(fields)
-    caustics, targets, per_sample = _for_picture(prepared, settings.bounces, threads=threads)
+    found = _survey_of_surfaces(prepared, None, threads=threads)
+    own = found.classes if found else np.zeros(0, np.int64)
+    imposed = None if tame is None or np.array_equal(tame, own) else tuple(tame.tolist())
+    caustics, targets, per_sample = _for_picture(prepared, settings.bounces, imposed, threads=threads)
     fields = _with_caustics(fields, caustics)
     light_jobs = _light_jobs(prepared, fields, targets) if targets else None
-    return PicturePlan(fields, light_jobs, per_sample, bool(caustics["has_light_all_around"][0]))
+    return PicturePlan(
+        fields, light_jobs, per_sample, bool(caustics["has_light_all_around"][0]), own if tame is None else tame
+    )
 
 
 def _light_jobs(prepared: Prepared, fields: dict[str, Any], targets: dict[str, Any]) -> dict[str, Any]:
@@ -129,13 +141,15 @@ def _light_jobs(prepared: Prepared, fields: dict[str, Any], targets: dict[str, A
 
 
 @kept_with_first_argument
-def _for_picture(prepared: Prepared, bounces: Any, *, threads: int) -> tuple[np.ndarray, dict[str, Any] | None, float]:
+def _for_picture(
+    prepared: Prepared, bounces: Any, tame: tuple[int, ...] | None, *, threads: int
+) -> tuple[np.ndarray, dict[str, Any] | None, float]:
     """The `Caustics`; the `Targets` of paths from the lights, and how many of those go with each sample of a pixel."""
     optics = prepared.optics
     assert optics is not None
     if optics.is_all_around.all():
         return _pack(prepared, None, False, 0), None, 0
-    found = _survey_of_surfaces(prepared, threads=threads)
+    found = _survey_of_surfaces(prepared, tame, threads=threads)
     caustics = _pack(prepared, found, True, 0)
     settings = Render.model_construct(None, bounces=bounces, share_bounces=False, spectral=False, seed=-1)
     fields = _with_caustics(prepared.job_fields(settings, 1), caustics)

@@ -277,7 +277,7 @@ def renderer(job: Job, space: Workspace, tally: Tally) -> None:
     integrator = space.integrator
     start_job(integrator, job.scene, job.settings)
     integrator.setup.is_parallel = job.camera.is_parallel
-    integrator.setup.has_one_eye = not (job.camera.is_parallel or bool(job.probes))
+    integrator.setup.has_one_eye = not (job.camera.is_parallel or job.camera.aperture > 0.0 or bool(job.probes))
     integrator.setup.layer_count = job.layer_count
     integrator.tracer.counts_work = bool(job.pilots)
     use_rgb(space.bands[0].lanes)

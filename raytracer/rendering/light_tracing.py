@@ -22,7 +22,7 @@ from raytracer.rendering.camera import Camera
 from raytracer.rendering.wavelengths import Spectrometer, choose_wavelengths
 from raytracer.sampling.sequences import SOBOL, mixed, pair
 from raytracer.sampling.warps import square_to_disk
-from raytracer.shading.caustics import LIGHT_PATHS, class_of, finder_of
+from raytracer.shading.caustics import LIGHT_PATHS, SHARP, class_of, finder_of, is_left_to_highlight, is_small
 from raytracer.shading.deposits import as_rgb, is_finite
 from raytracer.shading.materials import apply_material
 from raytracer.shading.paths import MOST_LAYERS, RAY, Bands, Path, start_path
@@ -58,7 +58,7 @@ class LightJob(Struct):
     dropped_samples: int
 
 
-class _Flight(Struct):
+class _LightPath(Struct):
     photon: Photon
     bands: Bands
     bounces: int
@@ -71,7 +71,7 @@ class LightWorkspace(Struct):
     point: ShadingPoint
     path: Path  # which stands in for the camera's, when materials are applied
     shaded: Surface
-    flights: Annotated[Pointer[_Flight], MOST_RAYS]
+    light_paths: Annotated[Pointer[_LightPath], MOST_RAYS]
     rays: Annotated[Pointer[Ray], MOST_RAYS]
     # Splats that wait for their rays to the camera.
     waiting: int
@@ -104,6 +104,23 @@ def _response(space: LightWorkspace, binding: MaterialBinding, surface: Surface,
 
 
 @inline
+def _is_left_to_bounces(
+    job: LightJob, space: LightWorkspace, light_path: _LightPath, to_light: Vec, is_seen: bool
+) -> bool:
+    """At a point that faces its viewer, as `_response` leaves it. The camera's paths make the same choices."""
+    point = space.point
+    photon = light_path.photon
+    if point.reflectance.is_matte:
+        return False
+    light = job.scene.lights.items[photon.light]
+    density = brdfs.pdf(point.reflectance, to_local(local_frame(point), to_light))
+    ends_smooth_chain = not (light_path.bounces or photon.is_frosted)
+    if ends_smooth_chain and is_left_to_highlight(light, density):
+        return True
+    return is_seen and density > SHARP and not (ends_smooth_chain and is_small(light))
+
+
+@inline
 def _aim_at_camera(camera: Camera, photon: Photon, surface: Surface, sight: Ray) -> tuple[int, float]:
     """The pixel that sees a point, or NOTHING, and its area there across the ray. The reverse of `camera_ray`."""
     offset = surface.position - camera.start
@@ -127,15 +144,19 @@ def _aim_at_camera(camera: Camera, photon: Photon, surface: Surface, sight: Ray)
 
 
 @inline
-def _join_to_camera(job: LightJob, space: LightWorkspace, flight: _Flight, surface: Surface, to_light: Vec) -> None:
+def _join_to_camera(
+    job: LightJob, space: LightWorkspace, light_path: _LightPath, surface: Surface, to_light: Vec
+) -> None:
     binding = job.scene.bindings[surface.instance.index]
-    photon = flight.photon
+    photon = light_path.photon
     sight = space.sights[space.waiting]
     pixel, area = _aim_at_camera(job.camera, photon, surface, sight)
     is_looked_through = binding.material.is_one_sided and not surface.is_front
     if pixel == NOTHING or is_looked_through or dot(sight.direction, surface.normal) <= 0.0:
         return
     radiance = photon.power * _response(space, binding, surface, sight.direction, to_light) / area
+    if _is_left_to_bounces(job, space, light_path, to_light, True):
+        return
     radiance *= transmittance(space.setup, photon.lanes, sight, True)
     waiting = space.splats[space.waiting]
     waiting.colour = as_rgb(space.path, radiance) * vec(1.0, 1.0, 1.0)
@@ -183,9 +204,11 @@ def _deliver(job: LightJob, space: LightWorkspace) -> None:
 
 
 @inline
-def _bounce(space: LightWorkspace, binding: MaterialBinding, flight: _Flight, surface: Surface, ray: Ray) -> bool:
+def _bounce(
+    job: LightJob, space: LightWorkspace, binding: MaterialBinding, light_path: _LightPath, surface: Surface, ray: Ray
+) -> bool:
     point = space.point
-    photon = flight.photon
+    photon = light_path.photon
     to_light = -ray.direction
     if not point.reflectance.is_matte:
         _face(space, binding, surface, to_light)
@@ -196,49 +219,51 @@ def _bounce(space: LightWorkspace, binding: MaterialBinding, flight: _Flight, su
     if not (density > 0.0 and dot(onward, surface.normal) > 0.0):
         return False
     power = photon.power * _response(space, binding, surface, onward, to_light) / density
-    chance = min(lane_max(abs(power)) / flight.landed, 1.0 if flight.bounces < 32 else 0.95)
+    if _is_left_to_bounces(job, space, light_path, to_light, False):
+        return False
+    chance = min(lane_max(abs(power)) / light_path.landed, 1.0 if light_path.bounces < 32 else 0.95)
     photon.power = power / chance
     photon.in_a_row = 0
-    flight.bounces += 1
+    light_path.bounces += 1
     set_ray(ray, just_off(surface, to_light), onward, FAR, NOTHING)
     return next_numbers(photon)[0] < chance
 
 
 @inline
-def _lands_first(job: LightJob, flight: _Flight) -> bool:
+def _lands_first(job: LightJob, light_path: _LightPath) -> bool:
     """Whether its chain is this method's to count."""
-    photon = flight.photon
+    photon = light_path.photon
     light = job.scene.lights.items[photon.light]
     chain_class = class_of(photon.chain, photon.light)
     if not photon.is_bent or finder_of(job.settings.caustics, light, chain_class, True) != LIGHT_PATHS:
         return False
     photon.power *= fading(light, photon.travelled)
-    flight.landed = lane_max(abs(photon.power))
-    return flight.landed > 0.0
+    light_path.landed = lane_max(abs(photon.power))
+    return light_path.landed > 0.0
 
 
 @inline
-def _step(job: LightJob, space: LightWorkspace, flight: _Flight, ray: Ray) -> bool:
+def _step(job: LightJob, space: LightWorkspace, light_path: _LightPath, ray: Ray) -> bool:
     """At what a ray has met. Says whether its path goes on."""
     scene = job.scene
-    photon = flight.photon
+    photon = light_path.photon
     surface = local(Surface)
     describe(surface, scene.geometry.solids.instances, ray)
     binding = scene.bindings[ray.instance]
-    photon.travelled += ray.distance
+    photon.travelled += 0.0 if photon.is_frosted else ray.distance
     if binding.material.specular.tag:
         return pass_optic(scene, photon, surface, ray, False)
     if surface.instance.opacity and next_numbers(photon)[0] >= opacity_at(surface):
         set_ray(ray, just_beyond(surface), ray.direction, FAR, NOTHING)
         return photon.surfaces < MOST_LAYERS
-    if not (flight.bounces or _lands_first(job, flight)):
+    if not (light_path.bounces or _lands_first(job, light_path)):
         return False
-    space.path.bands = flight.bands
+    space.path.bands = light_path.bands
     space.point.lanes = photon.lanes
     if not _face(space, binding, surface, -ray.direction):
         return False
-    _join_to_camera(job, space, flight, surface, -ray.direction)
-    return flight.bounces < job.settings.bounces and _bounce(space, binding, flight, surface, ray)
+    _join_to_camera(job, space, light_path, surface, -ray.direction)
+    return light_path.bounces < job.settings.bounces and _bounce(job, space, binding, light_path, surface, ray)
 
 
 @inline
@@ -246,26 +271,26 @@ def _launch_all(job: LightJob, space: LightWorkspace, first: int, end: int) -> i
     """Returns how many got under way."""
     count = 0
     for index in range(first, end):
-        flight = space.flights[count]
-        photon = flight.photon
+        light_path = space.light_paths[count]
+        photon = light_path.photon
         photon.sampler.kind = SOBOL
         photon.sampler.seed = mixed(mixed(job.settings.seed, 3 + job.sequence), index >> 24)
         photon.sampler.index = index & 0xFFFFFF
-        photon.lanes = flight.bands.lanes
-        flight.bounces = 0
+        photon.lanes = light_path.bands.lanes
+        light_path.bounces = 0
         if job.settings.is_spectral:
-            choose_wavelengths(job.spectrometer, flight.bands, pair(photon.sampler, WAVELENGTH)[0])
+            choose_wavelengths(job.spectrometer, light_path.bands, pair(photon.sampler, WAVELENGTH)[0])
         else:
             use_rgb(photon.lanes)
         ray = space.rays[count]
         ray.owner = count
-        if launch(space.setup, job.targets, photon, ray) and _comes_from_afar(space.setup, photon, ray):
+        if launch(space.setup, job.targets, photon, ray) and _reaches_its_start(space.setup, photon, ray):
             count += 1
     return count
 
 
 @inline
-def _comes_from_afar(setup: Setup, photon: Photon, ray: Ray) -> bool:
+def _reaches_its_start(setup: Setup, photon: Photon, ray: Ray) -> bool:
     """Whether a distant light's ray gets to where it starts. It is dimmed by what it passes."""
     geometry = setup.scene.geometry
     if not setup.scene.lights.items[photon.light].is_distant:
@@ -300,7 +325,7 @@ def light_tracer(job: LightJob, space: LightWorkspace) -> None:
             kept = 0
             for slot in range(count):
                 ray = space.rays[slot]
-                if ray.instance != NOTHING and _step(job, space, space.flights[ray.owner], ray):
+                if ray.instance != NOTHING and _step(job, space, space.light_paths[ray.owner], ray):
                     copy(ray, space.rays[kept])
                     kept += 1
             _deliver(job, space)

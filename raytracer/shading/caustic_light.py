@@ -9,9 +9,10 @@ from brdf import dispatch as brdfs
 from brdf.lanes import Wavelengths
 from rayjit.language import Int32, Pointer, Ref, Struct, Vec, address, call, inline, local, noinline
 from rayjit.vectors import frame_around, lane_max, to_local
+from raytracer.lights.records import Light
 from raytracer.sampling import dimensions
 from raytracer.sampling.sequences import Sampler
-from raytracer.shading.caustics import BOUNCES, class_of, finder_of, is_all_around
+from raytracer.shading.caustics import BOUNCES, class_of, finder_of, is_all_around, is_left_to_highlight
 from raytracer.shading.deposits import deposit
 from raytracer.shading.media import Media
 from raytracer.shading.point import ShadingPoint, local_frame, set_frame
@@ -19,13 +20,14 @@ from raytracer.shading.setup import Setup
 
 SOLVE = 0  # the first of the solver's orders
 MOST_SOLVED = 4  # candidates for one query; each may bring three chains, and one more may come unguided
+MOST_ARRIVALS = 3 * MOST_SOLVED + 2
 LIGHT_SAMPLES_PER_CHAIN = 4
 
 
 class Arrival(Struct):
     direction: Vec  # towards it
     irradiance: Vec  # head-on
-    layer: int
+    light: Ref[Light]
 
 
 class Query(Struct):
@@ -44,11 +46,11 @@ class Query(Struct):
     worth: float  # of a unit of irradiance, as a share of the picture's typical radiance
     work: Int32  # rays traced
     count: Int32
-    arrivals: Annotated[Pointer[Arrival], 3 * MOST_SOLVED + 2]
+    arrivals: Annotated[Pointer[Arrival], MOST_ARRIVALS]
 
 
 @noinline
-def _ask_solver(point: ShadingPoint) -> None:
+def _ask_solver(point: ShadingPoint, has_highlights: bool) -> None:
     path = point.path
     caustics = point.setup.settings.caustics
     query = local(Query)
@@ -73,16 +75,19 @@ def _ask_solver(point: ShadingPoint) -> None:
             if not point.has_frame:
                 set_frame(point, frame_around(point.surface.shading_normal))
             to_light = to_local(local_frame(point), arrival.direction)
+            if has_highlights and is_left_to_highlight(arrival.light, brdfs.pdf(point.reflectance, to_light)):
+                continue
             response = brdfs.evaluate(point.reflectance, to_light) * (to_light.z / float(query.samples))
-            deposit(point, arrival.layer, response * arrival.irradiance)
+            deposit(point, arrival.light.layer, response * arrival.irradiance)
     path.light_work += 0 if path.bounces else 30 * query.work
 
 
 @inline
-def add_caustic_light(point: ShadingPoint) -> None:
+def add_caustic_light(point: ShadingPoint, has_highlights: bool) -> None:
+    """`has_highlights` says that the point is glossy, and that a bounce will follow."""
     caustics = point.setup.settings.caustics
     if caustics and caustics.solver:
-        _ask_solver(point)
+        _ask_solver(point, has_highlights)
 
 
 @inline
@@ -97,4 +102,6 @@ def bounce_counts(point: ShadingPoint, light_index: int) -> bool:
     light = point.setup.scene.lights.items[light_index]
     if path.has_sampled_lamps:
         return is_all_around(light)
+    if is_left_to_highlight(light, path.lobe_density):
+        return True
     return finder_of(caustics, light, class_of(path.chain, light_index), path.meets_light_paths) == BOUNCES

@@ -6,6 +6,8 @@
 
 A chain's class is its light, the objects that it meets in turn, and whether each reflects or transmits it. A class is
 tame if a trial has shown that the solver finds nearly all of its chains at once, as with flat mirrors, slabs and bulbs.
+
+Only a bounce can sample a sharp highlight. So where the BRDF's density is high, bounces take over from the other two.
 """
 
 from rayjit.language import Pointer, Struct, Vec, inline
@@ -14,6 +16,7 @@ from raytracer.sampling.sequences import mixed
 
 SOLVER, LIGHT_PATHS, BOUNCES = range(3)
 SMALL = 0.02  # bounces seldom meet a light whose `measure` is less
+SHARP = 2.0  # a BRDF's density in a highlight, per steradian; a matte surface's stays under 1 / π
 _BASE = 0x2545F4914F6CDD1D
 
 
@@ -25,6 +28,7 @@ class Caustics(Struct):
     has_light_paths: bool
     has_light_all_around: bool
     has_last_bounce: bool  # some light is left to bounces, so a path with none to go still looks for mirrors and glass
+    has_sized_lights: bool  # so a glossy surface takes that bounce in any case
     beacons: Pointer[Vec]  # balls around optics, at which meters aim some bounces
     beacon_count: int
     level: float  # the picture's typical radiance, below which light is sampled less often; 0 to sample all
@@ -88,6 +92,12 @@ def is_all_around(light: Light) -> bool:
 def is_small(light: Light) -> bool:
     """Also if no ray can meet it, or can tell how it fades."""
     return not light.is_sky and (light.measure < SMALL or light.grid[0] > 0 or light.falloff > 0)
+
+
+@inline
+def is_left_to_highlight(light: Light, density: float) -> bool:
+    """Whether a bounce of this density takes the light, whatever its chain: its lobe is the narrower."""
+    return density > SHARP and density * light.measure > 1.0 and not (light.grid[0] or light.falloff)
 
 
 @inline

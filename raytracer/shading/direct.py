@@ -227,8 +227,8 @@ def _add_from_tree(point: ShadingPoint, lighting: DirectLighting, wanted: int, m
 
 
 @inline
-def add_direct_light(point: ShadingPoint, lighting: DirectLighting, has_light_all_around: bool) -> None:
-    """Without `has_light_all_around`, it leaves out even skies and endless planes."""
+def add_direct_light(point: ShadingPoint, lighting: DirectLighting, includes_light_all_around: bool) -> None:
+    """Light all around is that of even skies and endless planes."""
     lights = point.setup.scene.lights
     reflectance = point.reflectance
     path = point.path
@@ -237,7 +237,7 @@ def add_direct_light(point: ShadingPoint, lighting: DirectLighting, has_light_al
     wanted = 1 if path.bounces else path.light_samples
     may_cut_short = reflectance.is_matte and point.setup.settings.light_sampling != BY_ANGLE
     for index in range(lights.direct_count):
-        if has_light_all_around or not is_all_around(lights.items[index]):
+        if includes_light_all_around or not is_all_around(lights.items[index]):
             _add_share(point, lighting, index, wanted, 1.0, may_cut_short, 0)
     if lights.has_tree:
         _add_from_tree(point, lighting, 1 if path.bounces else SHARED * wanted, may_cut_short)

@@ -4,8 +4,9 @@ Light from all around is left to the walk itself, which finds it with less noise
 """
 
 from brdf import dispatch as brdfs
+from brdf.folding import fold_at
 from rayjit.language import Vec, address, inline, local, noinline, splat, view
-from rayjit.vectors import frame_around, normalize, reflect, to_local, vec
+from rayjit.vectors import dot, frame_around, normalize, reflect, to_local, vec
 from raytracer.geometry.records import Ray
 from raytracer.sampling import dimensions
 from raytracer.sampling.sequences import mixed, pair
@@ -15,7 +16,7 @@ from raytracer.shading.direct import DirectLighting, add_direct_light
 from raytracer.shading.interfaces import Interface, onward_origin
 from raytracer.shading.media import cross_surface
 from raytracer.shading.microsurface import FacetFields, Walk, leave_facet, leaving_direction, meets_facet, start_walk
-from raytracer.shading.point import ShadingPoint, set_frame
+from raytracer.shading.point import UNTILTED, ShadingPoint, local_frame, set_frame
 from raytracer.shading.records import MaterialBinding
 from raytracer.shading.specular import refract
 
@@ -38,6 +39,8 @@ def _aim_facet(point: ShadingPoint, binding: MaterialBinding, walk: Walk, goes_t
     facet.alpha = walk.alpha
     facet.eta = walk.eta
     facet.goes_through = goes_through
+    if dot(point.surface.normal, point.surface.shading_normal) < UNTILTED:  # as `leaving_direction` does
+        fold_at(point.reflectance, to_local(local_frame(point), point.surface.normal))
     # Light sampling looks for a lobe at the mirror image of the viewer.
     up = vec(0.0, 0.0, 1.0)
     lobe = refract(facet.to_viewer, up, walk.eta) if goes_through else reflect(facet.to_viewer, up)
@@ -59,7 +62,7 @@ def _light_facet(
             _turn_over(point)
         _aim_facet(point, binding, walk, goes_through, beyond if is_beyond else splat(1.0))
         add_direct_light(point, lighting, False)
-        add_caustic_light(point)
+        add_caustic_light(point, False)
         if is_beyond:
             _turn_over(point)
 
@@ -91,6 +94,7 @@ def pass_frosted(
         path.throughput *= beyond
         cross_surface(setup.scene, path.media, surface.instance.index)
     path.is_from_camera = False
+    path.lobe_density = 0.0
     path.has_scattered |= is_lit
     path.has_sampled_lamps = is_lit
     path.sees_lights = path.may_meet_lights = True

@@ -26,7 +26,7 @@ from raytracer.shading.deposits import OTHER_LIGHT, deposit
 from raytracer.shading.direct import DirectLighting, add_direct_light
 from raytracer.shading.draws import draw_numbers
 from raytracer.shading.glow import add_lights_along
-from raytracer.shading.materials import apply_material
+from raytracer.shading.materials import apply_material, shows_emission
 from raytracer.shading.media import find_media
 from raytracer.shading.meters import place_meter
 from raytracer.shading.paths import METER, MOST_LAYERS, RAY, TEXEL, ReuseGroups
@@ -85,8 +85,7 @@ def _add_own_light(point: ShadingPoint, lighting: DirectLighting, binding: Mater
 
 @noinline
 def _add_emission(point: ShadingPoint, binding: MaterialBinding) -> None:
-    material = binding.material
-    if material.is_emissive and point.path.sees_lights and (point.surface.is_front or material.glows_on_both_sides):
+    if shows_emission(point, binding.material):
         add_coordinates(point.surface)
         deposit(point, OTHER_LIGHT, maps.emission(binding, point.surface, point.lanes))
 
@@ -146,8 +145,10 @@ def _shade(setup: Setup, point: ShadingPoint, lighting: DirectLighting, ray: Ray
     caustics = setup.settings.caustics
     if caustics:
         path.meets_light_paths |= caustics.has_light_paths and path.is_from_camera
-        add_caustic_light(point)
+        is_glossy = not point.reflectance.is_matte
+        add_caustic_light(point, is_glossy)
         wants_last_bounce = caustics.has_light_all_around if path.meets_light_paths else caustics.has_last_bounce
+        wants_last_bounce |= is_glossy and (caustics.has_sized_lights or caustics.has_last_bounce)
         if wants_last_bounce and path.bounces >= path.most_bounces:
             return last_bounce(point, ray)
     return path.bounces < path.most_bounces and bounce(point, ray)

@@ -69,6 +69,12 @@ def _ambient_colour(point: ShadingPoint, material: Material) -> Vec:
     return brdfs.diffuse_of(point.reflectance) if material.has_brdf else splat(0.0)
 
 
+@inline
+def shows_emission(point: ShadingPoint, material: Material) -> bool:
+    is_glowing_side = point.surface.is_front or material.glows_on_both_sides or point.setup.scene.is_classic
+    return material.is_emissive and point.path.sees_lights and is_glowing_side
+
+
 class OwnLight(NamedTuple):
     """What leaves a point whatever the lights do."""
 
@@ -101,8 +107,7 @@ def apply_material(point: ShadingPoint, binding: MaterialBinding, to_viewer: Vec
     else:
         if not (path.bounces or is_seeker):
             ambient = _ambient_colour(point, material)
-        is_glowing_side = point.surface.is_front or material.glows_on_both_sides or scene.is_classic
-        if material.is_emissive and path.sees_lights and is_glowing_side:
+        if shows_emission(point, material):
             emission = maps.emission(binding, point.surface, point.lanes) * seen_share(path, False)
     if is_lit:
         may_fold = not (reflectance.is_matte or scene.is_classic)

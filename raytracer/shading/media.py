@@ -47,7 +47,8 @@ def eta_at(scene: PackedScene, media: Media, surface: Surface) -> float:
         elif other.rank > highest:
             highest = other.rank
             around = other.material.specular.ior
-    if 0 < binding.rank < highest:
+    is_one_too_many = binding.rank > 0 and media.count == DEEPEST and not is_inside
+    if 0 < binding.rank < highest or is_one_too_many:
         return OUTRANKED
     own = binding.material.specular.ior
     return around / own if is_inside else own / around

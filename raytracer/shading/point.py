@@ -14,7 +14,7 @@ from raytracer.shading.draws import Draws
 from raytracer.shading.paths import Path
 from raytracer.shading.setup import Setup
 
-_UNTILTED = 1 - 1e-6  # the cosine between two normals that differ only by rounding
+UNTILTED = 1 - 1e-6  # the cosine between two normals that differ only by rounding
 
 
 class ShadingPoint(Struct):
@@ -72,7 +72,7 @@ def aim_over(point: ShadingPoint, to_viewer: Vec, has_north: bool, north: Vec, f
     if point.reflectance.is_matte:
         return
     viewer = to_local(frame, to_viewer)
-    if dot(fold_normal, normal) < _UNTILTED:
+    if dot(fold_normal, normal) < UNTILTED:
         fold_at(point.reflectance, to_local(frame, fold_normal))
         # A slope that faces away then reflects like the real surface, which would show behind a real bump.
         viewer = with_lane(viewer, 2, abs(viewer.z))

@@ -14,7 +14,7 @@ from raytracer.sampling.sequences import (
     pair,
     uniform,
 )
-from raytracer.shading.caustics import add_towards_light, start_hash
+from raytracer.shading.caustics import SHARP, add_towards_light, start_hash
 from raytracer.shading.direct import DirectLighting
 from raytracer.shading.frosted import pass_frosted
 from raytracer.shading.interfaces import Interface, interface_at, onward_origin, split_at, turned, turning_normal
@@ -130,6 +130,9 @@ def _glossy_bounce(point: ShadingPoint, u: float, v: float) -> tuple[Vec, Vec]:
     to_light = brdfs.sample(point.reflectance, u, v)
     density = brdfs.pdf(point.reflectance, to_light)
     weight = brdfs.evaluate(point.reflectance, to_light) * (to_light.z / density if density > 0.0 else 0.0)
+    point.path.lobe_density = density
+    if point.path.is_from_camera and density > SHARP:
+        point.path.meets_light_paths = False
     return to_world(local_frame(point), to_light), weight
 
 
@@ -172,6 +175,7 @@ def bounce(point: ShadingPoint, ray: Ray) -> bool:
     slot = point.slot
     path = point.path
     draws = point.draws
+    path.lobe_density = 0.0
     if (path.start == METER or path.start == TEXEL) and _has_beacons(point.setup.settings):
         direction, weight = _aimed_bounce(point, draws.bounce_u[slot], draws.bounce_v[slot])
     elif point.reflectance.is_matte:

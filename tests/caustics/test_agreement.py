@@ -1,7 +1,7 @@
 """Paths from the lights, the solver and bounces find the same light, and each keeps a lamp's flux.
 
-A picture takes a lens's light from paths from the lights. Rays take it from the solver if the lamp is small, and from
-bounces if it is large. The three share no estimator.
+No class is tame in these pictures, so they take a lens's light from paths from the lights. Rays take it from the
+solver if the lamp is small, and from bounces if it is large.
 """
 
 from functools import partial
@@ -11,6 +11,8 @@ import pytest
 from support import DOWN, even_directions, floor, from_above, matte, saved, scene_of
 
 import raytracer
+from raytracer.caustics import survey
+from raytracer.rendering.light_image import LightImage
 from raytracer.rendering.probes import estimate
 
 GLASS = {"type": "glass"}
@@ -19,7 +21,8 @@ PLACE = [0.1, 3.5, 0.1]
 POINT = {"type": "point", "position": PLACE, "intensity": 10}
 GLOSSY_WALL = {"type": "rectangle", "position": [0.5, 0.5, 0], "normal": [-1, 0, 0], "size": [2, 1]}
 GLOWING_BOX = {"type": "box", "position": PLACE, "size": [0.05] * 3, "material": matte(0, emissive=4000)}
-SIDE = 1
+SIDE = 0.6
+CENTRE = 0.02, -0.09  # of the view, so that its quarters differ
 RUNS = 12
 WANTED = 0.0016
 
@@ -46,9 +49,9 @@ def mean_and_error(runs):
 
 
 def sharpened(run):
-    """The mean of `run(seed)` and its error, from enough seeds that a bias of 1% shows."""
+    """The means of `run(seed)` and their errors, from enough seeds that a bias of 1% shows in the largest."""
     runs = [run(seed) for seed in range(RUNS)]
-    while mean_and_error(runs)[1] > WANTED * np.mean(runs):
+    while np.max(mean_and_error(runs)[1]) > WANTED * np.max(mean_and_error(runs)[0]):
         assert len(runs) < 40 * RUNS, "too noisy to judge"
         runs += [run(len(runs) + seed) for seed in range(RUNS // 2)]
     return mean_and_error(runs)
@@ -56,24 +59,41 @@ def sharpened(run):
 
 def assert_same(one, other):
     (mean, error), (other_mean, other_error) = sharpened(one), sharpened(other)
-    assert abs(mean - other_mean) < 4 * np.hypot(error, other_error) + 3e-4 * mean
+    assert (abs(mean - other_mean) < 4 * np.hypot(error, other_error) + 3e-4 * mean.max()).all(), (mean, other_mean)
+
+
+def quarters(image):
+    rows, columns = image.shape[:2]
+    return image.reshape(2, rows // 2, 2, columns // 2, 3).mean(axis=(1, 3, 4)).ravel()
 
 
 def along_rays(scene, count, seed):
-    side = int(np.sqrt(count))
+    side = 2 * int(np.sqrt(count) / 2)
     places = (np.indices((side, side)).reshape(2, -1).T + np.random.default_rng(seed).random((side**2, 2))) / side
-    x, z = (places.T - 0.5) * SIDE
-    return estimate(scene, np.column_stack([x, 0 * x + 0.05, z]), DOWN, kind="ray", seed=seed, threads=1).mean()
+    z, x = (places.T - 0.5) * SIDE
+    origins = np.column_stack([x + CENTRE[0], 0 * x + 0.05, z + CENTRE[1]])
+    return quarters(estimate(scene, origins, DOWN, kind="ray", seed=seed, threads=1).reshape(side, side, 3))
 
 
 def in_picture(scene, seed):
-    return raytracer.render(scene, samples=256, seed=seed, threads=1).radiance.mean()
+    return quarters(raytracer.render(scene, samples=256, seed=seed, threads=1).radiance)
 
 
-def assert_picture_agrees_with_rays(lights, objects, rays=1 << 16, **settings):
-    objects = [{"material": GLASS} | each for each in objects] + [floor(matte(0.7))]
-    scene = scene_of(lights, objects, render=settings, **from_above(SIDE, 8, elevation=0.05))
-    assert_same(partial(in_picture, scene), partial(along_rays, scene, rays // RUNS))
+def by_light_paths(scene):
+    """Planned with no tame class. Paths from the lights must then bring most of its light."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(survey, "TAME_SHARE", 2)
+        whole = in_picture(scene, 0)
+        patch.setattr(LightImage, "add", lambda image, _: setattr(image, "batches", image.batches + 1))
+        assert in_picture(scene, 0).max() < 0.5 * whole.max()
+    return partial(in_picture, scene)
+
+
+def assert_picture_agrees_with_rays(lights, objects, rays=1 << 16, ground=None, **settings):
+    objects = [{"material": GLASS} | each for each in objects] + [floor(ground or matte(0.7))]
+    view = from_above(SIDE, 8, elevation=0.05, centre=CENTRE)
+    for_picture, for_rays = (scene_of(lights, objects, render=settings, **view) for _ in range(2))
+    assert_same(by_light_paths(for_picture), partial(along_rays, for_rays, rays // RUNS))
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -113,7 +133,7 @@ def test_every_camera_weighs_paths_from_the_lights_as_its_own_rays(camera):
         scene_of([POINT], [BALL, floor(), *more], camera=view, image={"width": 12, "height": 8})
         for more in ([], [veil | {"radius": 0.56 if "height" in view else 0.08}])
     )
-    assert_same(partial(in_picture, bare), partial(in_picture, veiled))
+    assert_same(by_light_paths(bare), partial(in_picture, veiled))
 
 
 SHELL = {"type": "sphere", "radius": 0.3}
