@@ -1,4 +1,4 @@
-"""What rays meet first, without any shading."""
+"""What rays meet first, without any shading. They go straight through glass, which buries nothing."""
 
 from concurrent.futures import ThreadPoolExecutor
 from typing import Annotated, NamedTuple
@@ -6,13 +6,15 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from rayjit.entry import entry
-from rayjit.language import Int32, Pointer, Ref, Struct, Vec, local
+from rayjit.language import Int32, Pointer, Ref, Struct, Vec, inline, local
 from rayjit.memory import Memory, records
+from raytracer.geometry.lone_rays import shorten
 from raytracer.geometry.records import FAR, NOTHING, Ray
-from raytracer.geometry.surface import Surface, describe
+from raytracer.geometry.surface import Surface, describe, just_beyond
 from raytracer.geometry.traversal import MOST_RAYS, Tracer, closest_hits, set_ray
 from raytracer.rendering.preparation import prepare
 from raytracer.scene.loading import Scene
+from raytracer.shading.paths import MOST_LAYERS
 from raytracer.shading.records import PackedScene
 
 RAYS_AT_ONCE = 1 << 15
@@ -40,6 +42,24 @@ class _Space(Struct):
     tracer: Tracer
 
 
+@inline
+def _pass_glass(scene: PackedScene, ray: Ray, surface: Surface) -> float:
+    """Take a ray on from its first hit, and describe where it ends. Returns how far it has come."""
+    distance = 0.0
+    for _ in range(MOST_LAYERS):
+        if ray.instance == NOTHING:
+            break
+        describe(surface, scene.geometry.solids.instances, ray)
+        distance += ray.distance
+        if scene.bindings[ray.instance].material.specular.ior <= 0.0:
+            return distance
+        set_ray(ray, just_beyond(surface), ray.direction, FAR, NOTHING)
+        shorten(scene.geometry.solids, ray)
+        shorten(scene.geometry.non_opaque, ray)
+    ray.instance = NOTHING
+    return distance
+
+
 @entry
 def ray_caster(batch: Batch, space: _Space) -> None:
     geometry = batch.scene.geometry
@@ -54,11 +74,10 @@ def ray_caster(batch: Batch, space: _Space) -> None:
         for i in range(count):
             ray = space.rays[i]
             finding = findings[i]
+            finding.distance = _pass_glass(batch.scene, ray, surface)
             finding.piece = ray.instance
             if ray.instance != NOTHING:
-                describe(surface, geometry.solids.instances, ray)
                 finding.normal = surface.normal
-                finding.distance = ray.distance
                 finding.primitive = surface.primitive
                 finding.is_front = surface.is_front
         first += count

@@ -18,7 +18,6 @@ from raytracer.scene.loading import Scene
 GRID = 256  # rays across and down the picture
 WANDERING_STEPS = 3
 LATER_VOTE = 1e-3  # of each step, against the one before
-MOST_GLASS = 8  # surfaces that a ray is followed through
 ROUND = 0.01  # a sheet that holds this much volume, for its area, has an outside
 
 
@@ -45,7 +44,6 @@ class Survey:
         self.first_faces = np.array([self.faces[piece.owner].start + piece.first_triangle for piece in pieces] + [0])
         self.is_mesh = np.array([piece.mesh is not None for piece in pieces] + [False])
         kinds = np.array([material_kind(piece) for piece in pieces] + [""])
-        self.is_glass = kinds == "glass"
         self.scatters = ~np.isin(kinds, ["glass", "mirror", ""])
 
         across = (np.arange(GRID) + 0.5) / GRID * 2 - 1
@@ -65,7 +63,7 @@ class Survey:
     def is_from_behind(self, hits: Hits) -> np.ndarray:
         """Whether each ray met the side of an opaque surface that is not baked."""
         faces, sides = self._faces_met(hits)
-        return (hits.piece >= 0) & ~self.is_glass[hits.piece] & (sides != self.sides[faces])
+        return (hits.piece >= 0) & (sides != self.sides[faces])
 
     def _faces_met(self, hits: Hits) -> tuple[np.ndarray, np.ndarray]:
         is_mesh = self.is_mesh[hits.piece]
@@ -79,21 +77,14 @@ class Survey:
         depth = prepared.camera["depth"] / prepared.space.scale
         directions = axes[2] + aside * (not self.camera.height)
         origins = self.camera.position + directions * depth + aside * bool(self.camera.height)
-        return self._through_glass(origins, units(directions))
+        return self._landings(origins, units(directions))
 
-    def _through_glass(self, origins: np.ndarray, directions: np.ndarray) -> tuple[np.ndarray, Hits]:
+    def _landings(self, origins: np.ndarray, directions: np.ndarray) -> tuple[np.ndarray, Hits]:
         """The points and hits of those rays that end on something."""
-        points, parts = [], []
-        for _ in range(MOST_GLASS):
-            hits = self.cast(origins, directions)
-            ends = origins + directions * np.where(hits.piece >= 0, hits.distance, 0)[:, None]
-            goes_on = self.is_glass[hits.piece]
-            stops = (hits.piece >= 0) & ~goes_on
-            points.append(ends[stops])
-            parts.append([field[stops] for field in hits])
-            origins = (ends - hits.normal * self.cast.clearance(ends)[:, None])[goes_on]
-            directions = directions[goes_on]
-        return np.concatenate(points), Hits(*map(np.concatenate, zip(*parts, strict=True)))
+        hits = self.cast(origins, directions)
+        stops = hits.piece >= 0
+        points = origins[stops] + directions[stops] * hits.distance[stops, None]
+        return points, Hits(*(field[stops] for field in hits))
 
     def _votes(self, hits: Hits) -> np.ndarray:
         return np.bincount(*self._faces_met(hits), minlength=len(self.fronts)).astype(float)
@@ -108,7 +99,7 @@ class Survey:
         for step in range(1, WANDERING_STEPS + 1):
             origins = points + hits.normal * self.cast.clearance(points)[:, None]
             directions = units(hits.normal + 0.99 * units(random.normal(size=origins.shape)))
-            points, hits = self._through_glass(origins, directions)
+            points, hits = self._landings(origins, directions)
             votes += self._votes(hits) * LATER_VOTE**step
         sides = np.ones(len(votes), np.int8)
         for owner, faces in self.faces.items():

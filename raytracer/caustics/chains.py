@@ -286,6 +286,9 @@ def turn_by(ends: Ends, chain: Chain, direction: Vec, code: int, key: int) -> bo
                 direction = normalize(turned(to_viewer, normal, interface.eta, goes_through))
         chain.is_bent |= not (goes_through and binding.material.specular.passes_shadow_rays)
         origin = onward_origin(surface, to_viewer, goes_through)
+        # That step off the surface is part of the way, which matters beside a tiny optic.
+        step = dot(origin - surface.position, direction)
+        differentials = _Differentials(_added(differentials.moves, differentials.turns, step), differentials.turns)
         if goes_through:
             cross_surface(scene, chain.media, instance)
     chain.code |= NO_TURNS << turns

@@ -4,7 +4,7 @@ from rayjit.language import Vec, inline, local, noinline, splat, view
 from rayjit.vectors import dot, lane_max
 from raytracer.caustics.chains import determinant, is_unblocked, measure_miss, turn_by
 from raytracer.caustics.draws import AIM, CHOICE, Draw, draw_source, drawn_source, met_source
-from raytracer.caustics.guide import Guide
+from raytracer.caustics.guide import Guide, choose_code, is_listed
 from raytracer.caustics.newton import Root, are_same, no_root
 from raytracer.caustics.roots import (
     Search,
@@ -28,16 +28,23 @@ from raytracer.shading.caustic_light import MOST_ARRIVALS, MOST_SOLVED, Query
 from raytracer.shading.caustics import SOLVER, class_of, finder_of
 
 SURE_WORTH = 0.5  # a chain that is expected to be worth this much is always solved
-LEAST_CHANCE = 1 / 32  # shared among a leaf's candidates, however dim they are
+LEAST_CHANCE, CAREFUL_LEAST_CHANCE = 1 / 32, 3 / 4  # shared among a leaf's candidates, however dim they are
 # The chances of also trying a random start: beside a trusted prediction, a doubted one, and none.
 TRUSTED, DOUBTED, UNGUIDED = 1 / 32, 1 / 4, 1 / 128
 CAREFUL = 1 / 8  # the least of those where there is no picture to judge by, as at meters
+USUAL_STARTS = 128.0  # to find an unguided chain again, and so about what it will be multiplied by
+FREE_TURNS = 1 / 8  # the share of unguided searches that take turns at random
 BEHIND = 1 / 8  # the chance of solving one that seems to come from well behind the receiver
 
 
 @inline
 def _chance_to_try(query: Query, usual: float) -> float:
     return usual if query.setup.settings.caustics.level > 0.0 else max(usual, CAREFUL)
+
+
+@inline
+def _least_chance(query: Query) -> float:
+    return LEAST_CHANCE if query.setup.settings.caustics.level > 0.0 else CAREFUL_LEAST_CHANCE
 
 
 @inline
@@ -104,9 +111,11 @@ def _try_random_start(
     root = random_root(search, candidate)
     if are_same(root, known):
         return
+    if candidate == NOTHING and search.listed == NOTHING and is_listed(search.guide, search.chain.code):
+        return  # the search with those very turns counts it
     irradiance = _irradiance(query, search, draw, root, candidate) / chance
     # Finding it again is slow, so dim chains play roulette first.
-    survival = min(lane_max(abs(irradiance)) * worth, 1.0)
+    survival = min(lane_max(abs(irradiance)) * worth * (USUAL_STARTS if candidate == NOTHING else 1.0), 1.0)
     if next_uniform(search) < survival:
         starts = starts_to_find_again(search, candidate, root, search.chain.code)
         _add_arrival(query, search, root.direction, irradiance * (float(starts) / survival))
@@ -152,7 +161,10 @@ def _add_candidate(query: Query, search: Search, candidate: int, chance: float, 
 
 @inline
 def _add_unguided(query: Query, search: Search, worth: float, u: float) -> None:
-    """For chains whose class and turns no candidate has."""
+    """For chains whose class and turns no candidate has, as among facing mirrors, which make thousands.
+
+    Most searches are told their turns. By chance alone they would hardly ever take a long run of them twice.
+    """
     lights = search.guide.light_count
     choose_light(search, min(int(next_uniform(search) * float(lights)), lights - 1))
     light = search.ends.light
@@ -160,7 +172,15 @@ def _add_unguided(query: Query, search: Search, worth: float, u: float) -> None:
         return
     draw = local(Draw)
     draw_source(query, search.ends, draw, query.origin, u)
-    _try_random_start(query, search, draw, NOTHING, no_root(), _chance_to_try(query, UNGUIDED) / float(lights), worth)
+    search.listed = NOTHING
+    chance = FREE_TURNS if search.guide.code_count else 1.0
+    if next_uniform(search) >= chance:
+        search.listed = choose_code(search.guide, next_uniform(search))
+        chance = (1.0 - FREE_TURNS) * (
+            search.guide.codes[search.listed + 1].bound - search.guide.codes[search.listed].bound
+        )
+    chance *= _chance_to_try(query, UNGUIDED) / float(lights)
+    _try_random_start(query, search, draw, NOTHING, no_root(), chance, worth)
 
 
 @inline
@@ -169,7 +189,7 @@ def _add_some(query: Query, search: Search, first: int, end: int, worth: float, 
 
     Returns the u for those that follow.
     """
-    least = LEAST_CHANCE / float(max(search.count, 1))
+    least = _least_chance(query) / float(max(search.count, 1))
     for i in range(first, end):
         candidate = search.candidates[i]
         all_chances = candidate.remaining * worth + least * float(end - i)
@@ -195,7 +215,7 @@ def gather(query: Query) -> None:
     query.count = 0
     total = search.candidates[0].remaining if search.tame_count else 0.0
     total += search.candidates[search.tame_count].remaining if search.count > search.tame_count else 0.0
-    worth = min(query.worth / SURE_WORTH, (float(MOST_SOLVED) - 2.0 * LEAST_CHANCE) / max(total, 1e-30))
+    worth = min(query.worth / SURE_WORTH, (float(MOST_SOLVED) - 1.1 * _least_chance(query)) / max(total, 1e-30))
     if search.count:
         choices = open_stream(query.sampler, query.dimension + CHOICE, query.samples)
         u, v = point_of(query.sampler, choices, query.sample)

@@ -22,6 +22,12 @@ class Candidate(Struct):
     remaining: float  # the sum over it and those after it, among the tame ones or among the others
 
 
+class ListedCode(Struct):
+    code: int
+    bound: float  # its chance of being tried lies between this and the next one's
+    first: Int32  # likewise its examples, among `Guide.examples`
+
+
 class Guide(Struct):
     nodes: Pointer[Node]
     candidates: Pointer[Candidate]
@@ -29,6 +35,9 @@ class Guide(Struct):
     faces: Pointer[Face]
     face_count: Int32
     light_count: Int32
+    code_count: Int32
+    codes: Pointer[ListedCode]  # all that any seed had, in order, and then one to end them
+    examples: Pointer[Int32]  # seeds
     balls: Pointer[Vec]  # around each instance; the fourth lane is the radius
 
 
@@ -39,3 +48,22 @@ def leaf_at(guide: Guide, position: Vec) -> Node:
         node = guide.nodes[index]
         index = node.first + (1 if position[node.axis] >= node.split else 0)
     return guide.nodes[index]
+
+
+@inline
+def is_listed(guide: Guide, code: int) -> bool:
+    low, high = 0, int(guide.code_count)
+    while high - low > 1:
+        middle = (low + high) >> 1
+        low, high = (middle, high) if guide.codes[middle].code <= code else (low, middle)
+    return high > 0 and guide.codes[low].code == code
+
+
+@inline
+def choose_code(guide: Guide, u: float) -> int:
+    """A place in `codes`."""
+    low, high = 0, int(guide.code_count)
+    while high - low > 1:
+        middle = (low + high) >> 1
+        low, high = (middle, high) if guide.codes[middle].bound <= u else (low, middle)
+    return low

@@ -16,6 +16,7 @@ from raytracer.lights.records import ENDLESS
 from raytracer.shading.caustics import SMALL
 
 MOST_BEACONS = 64
+SPOT_SIZES = 1 / 5, 1 / 15, 1 / 45  # beside the ball around the bulb
 HUGE = 1.0  # a `measure`
 
 
@@ -64,13 +65,22 @@ class Optics:
         return balls
 
     @cached_property
-    def beacons(self) -> np.ndarray:
-        """Balls that a meter aims bounces at: those of frosted glass, and of all optics if some lamp is large."""
-        chosen = list(self.frosted)
-        if not (self.is_small | self.is_all_around).all():
-            chosen += sorted(set(self.instances) - set(chosen))
-        balls = self.balls[chosen]
+    def frosted_beacons(self) -> np.ndarray:
+        """Balls around frosted glass. A lamp inside a bulb makes a bright spot in it, so smaller ones surround that."""
+        balls = self.balls[list(self.frosted)]
         balls = balls[balls[:, 3] < ENDLESS][:MOST_BEACONS]
+        items = self.lights["items"]
+        lamps = items["centre"][self.is_small & ~items["is_distant"], :3]
+        lamp, bulb = np.nonzero(np.linalg.norm(lamps[:, None] - balls[:, :3], axis=2) < balls[:, 3])
+        spots = [np.column_stack([lamps[lamp], balls[bulb, 3] * share]) for share in SPOT_SIZES]
+        return np.concatenate([balls, *spots])[:MOST_BEACONS]
+
+    @cached_property
+    def beacons(self) -> np.ndarray:
+        """Balls that bounces are aimed at: those of frosted glass, and then of all optics if some lamp is large."""
+        has_large_lamp = not (self.is_small | self.is_all_around).all()
+        clear = self.balls[sorted(set(self.instances) - set(self.frosted)) if has_large_lamp else []]
+        balls = np.concatenate([self.frosted_beacons, clear[clear[:, 3] < ENDLESS]])[:MOST_BEACONS]
         aligned = records(float, balls.size).reshape(-1, 4)
         aligned[:] = balls
         return aligned

@@ -36,6 +36,7 @@ from raytracer.shading.specular import refracted_cosine
 # The sampler's dimensions. Each surface then takes the next one.
 _TARGET, _SOURCE, _LIGHT_CHOICE = range(3)
 LENS, WAVELENGTH, _FIRST_SURFACE = range(3, 6)
+_LONG_SURVIVAL = 0.985  # at each turn of a chain that is too long for the solver, so that trapped photons end
 _MOST_STRETCH = 1e3  # for rays that graze a face
 
 
@@ -264,4 +265,7 @@ def pass_optic(scene: PackedScene, photon: Photon, surface: Surface, ray: Ray, i
         cross_surface(scene, photon.media, instance)
     set_ray(ray, onward_origin(surface, to_light, goes_through), normalize(ray.direction), FAR, NOTHING)
     photon.in_a_row += 1
-    return photon.in_a_row < MOST_SURFACES
+    if photon.in_a_row < MOST_SURFACES:
+        return True
+    photon.power *= 1.0 / _LONG_SURVIVAL
+    return next_numbers(photon)[0] < _LONG_SURVIVAL

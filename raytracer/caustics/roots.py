@@ -17,7 +17,7 @@ from raytracer.geometry.records import NOTHING
 from raytracer.sampling.sequences import mixed, uniform
 from raytracer.shading.caustics import class_of
 
-MOST_STARTS = 1024  # a chain that takes more to find again counts for this many
+MOST_STARTS = 8192  # a chain that takes more to find again counts for this many
 _FLAT_RETREAT = 0.1
 
 
@@ -28,6 +28,7 @@ class Search(Struct):
     tame_count: Int32
     light: Int32
     key: int  # of its random numbers
+    listed: int  # with no candidate: the place of its turns in the guide's `codes`, or NOTHING for any turns
     ends: Ends
     chain: Chain
 
@@ -121,14 +122,24 @@ def _near_prediction(search: Search, seed: Seed) -> Vec:
     return normalize(to_world(frame_around(centre), aside + vec(0.0, 0.0, 1.0)))
 
 
+@inline
+def _any_example(search: Search) -> Seed:
+    guide = search.guide
+    first = guide.codes[search.listed].first
+    count = guide.codes[search.listed + 1].first - first
+    return guide.seeds[guide.examples[first + min(int(next_uniform(search) * float(count)), count - 1)]]
+
+
 @noinline
 def random_root(search: Search, candidate: int) -> Root:
-    """From a random start with the candidate's turns, or for NOTHING with any. Leaves its chain in the search."""
+    """From a random start with the candidate's turns, or the search's own. Leaves its chain in the search."""
     code = ANY_TURNS
     direction = _any_optic(search)
-    if candidate != NOTHING:
-        code = seed_of(search, candidate).code
-        direction = direction if next_uniform(search) < 0.1 else _near_prediction(search, seed_of(search, candidate))
+    if candidate != NOTHING or search.listed != NOTHING:
+        seed = _any_example(search) if candidate == NOTHING else seed_of(search, candidate)
+        code = seed.code
+        if next_uniform(search) >= (0.3 if candidate == NOTHING else 0.1):
+            direction = _near_prediction(search, seed)
     if not follow(search.ends, search.chain, direction, code, mixed(search.key, 2)):
         return no_root()
     root = solve(search.ends, search.chain)

@@ -16,6 +16,7 @@ from raytracer.geometry.records import FAR, NOTHING, Ray
 from raytracer.geometry.surface import Surface, describe, just_beyond
 from raytracer.geometry.traversal import set_ray
 from raytracer.sampling.sequences import SOBOL, mixed, uniform
+from raytracer.shading.paths import MOST_SURFACES
 from raytracer.shading.setup import Setup
 
 OVERLAP = 16.0  # seeds of one kind that serve each place
@@ -49,6 +50,7 @@ class Scouting(Struct):
     seeds: Pointer[Seed]
     seed_count: int
     capacity: int
+    lost_flux: float
 
 
 class _Flight(Struct):
@@ -61,6 +63,9 @@ def _leave_seed(
     job: Scouting, flight: _Flight, position: Vec, to_light: Vec, cosine: float, must_be_flat: bool
 ) -> None:
     photon = flight.photon
+    if photon.in_a_row >= MOST_SURFACES:
+        job.lost_flux += 0.0 if flight.opaque else lane_max(abs(photon.power))
+        return
     ends = local(Ends)
     chain = local(Chain)
     ends.setup = job.setup

@@ -13,7 +13,7 @@ import numpy as np
 
 from rayjit.memory import Memory, records
 from raytracer.caustics import kernel
-from raytracer.caustics.guide import Candidate, Guide, Node
+from raytracer.caustics.guide import Candidate, Guide, ListedCode, Node
 from raytracer.caustics.kernel import caustics_kernel
 from raytracer.caustics.optics import Optics
 from raytracer.caustics.planting import MOST_CANDIDATES, Ball, Planting, Sorting
@@ -34,6 +34,7 @@ NODES_PER_TASK = 1 << 9
 SEEDS_PER_PHOTON = 4  # at most, on average
 # A class is tame if the guide led to this share of at least so many chains, none of which focused its light further.
 TAME_SHARE, FEWEST_TRIED, MOST_CONCENTRATED = 0.985, 8, 16
+MOST_EXAMPLES = 512  # of one code
 MOST_TRIED = 256  # of one class
 
 
@@ -44,6 +45,7 @@ class Survey:
     classes: np.ndarray  # the tame ones, in order
     tame: np.ndarray  # the same, as `Caustics` has them
     worths: np.ndarray | None  # of the targets' cells
+    lost_share: float  # of the light that reaches the receivers, what comes by chains too long for the solver
 
 
 def run_order(optics: Optics, order: int, struct: type, fields: dict[str, Any]) -> Any:
@@ -77,31 +79,32 @@ def survey(
     endless = _taken(receivers.catchers, Catcher, np.arange(len(receivers.catchers)))
     endless["radius"] = FAR  # so that photons which miss the meters still show the way to them
     for number, count in enumerate(FIRST_ROUNDS):
-        seeds = _scout(optics, receivers._replace(catchers=endless), worths, number, count, threads)
+        seeds, _ = _scout(optics, receivers._replace(catchers=endless), worths, number, count, threads)
         worths = _worths(optics, receivers, seeds)
     number = len(FIRST_ROUNDS)
     if not receivers.has_surfaces:  # photons that miss every catcher cost little, so more can be sent
         caught = np.count_nonzero(receivers.remoteness(seeds["position"][:, :3]) < 0.5) / FIRST_ROUNDS[-1]
         photons <<= int(np.clip(np.log2(WANTED_CAUGHT / max(caught, 1e-3)), 0, MOST_DOUBLINGS))
     memory = Memory()
-    seeds = _scout(optics, receivers, worths, number, photons, threads)
+    seeds, lost_flux = _scout(optics, receivers, worths, number, photons, threads)
+    lost_share = lost_flux / ((lost_flux + seeds["flux"][~seeds["is_shadowed"]].sum(dtype=float)) or 1)
     _widen_flat_beams(seeds)
     guide, seeds, node_count = _plant(memory, optics, seeds, receivers.most_candidates)
     firsts = range(0, node_count, NODES_PER_TASK)
     jobs = [{"guide": guide, "first": first, "count": min(NODES_PER_TASK, node_count - first)} for first in firsts]
     _in_parallel(partial(run_order, optics, kernel.MERGE, Merging), jobs, threads)
-    held_out = _scout(optics, receivers, worths, number + 1, photons // TRIAL_SHARE, threads)
+    held_out, _ = _scout(optics, receivers, worths, number + 1, photons // TRIAL_SHARE, threads)
     tame = _tame_classes(optics, guide, held_out, threads) if imposed is None else np.array(imposed, np.int64)
     flags = {"is_tame": np.isin(seeds["chain_class"], tame), "is_small": optics.is_small[seeds["light"]]}
     scratch = Memory()
     caustics_kernel(kernel.SORT, scratch.new(Sorting, guide=guide, node_count=node_count, **flags))
-    return Survey(memory, guide, tame, _hashed(tame), worths)
+    return Survey(memory, guide, tame, _hashed(tame), worths, lost_share)
 
 
 def _scout(
     optics: Optics, receivers: Receivers, worths: np.ndarray | None, number: int, total: int, threads: int
-) -> np.ndarray:
-    """The seeds that one round of photons leaves."""
+) -> tuple[np.ndarray, float]:
+    """The seeds that one round of photons leaves, and the flux of those whose chains were too long to leave one."""
     memory = Memory()
     capacity = SEEDS_PER_PHOTON * PHOTONS_PER_TASK
     fields = {
@@ -116,15 +119,15 @@ def _scout(
         "capacity": capacity,
     }
 
-    def run(first: int) -> np.ndarray:
+    def run(first: int) -> tuple[np.ndarray, float]:
         room = records(Seed, capacity)
         job = run_order(optics, kernel.SCOUT, Scouting, fields | {"first": first, "seeds": room})
-        return _as_bytes(room)[: job["seed_count"]].copy()
+        return _as_bytes(room)[: job["seed_count"]].copy(), float(job["lost_flux"])
 
-    parts = _in_parallel(run, range(0, total, PHOTONS_PER_TASK), threads)
+    parts, lost = zip(*_in_parallel(run, range(0, total, PHOTONS_PER_TASK), threads), strict=True)
     seeds = records(Seed, sum(map(len, parts)))
     np.concatenate(parts, out=_as_bytes(seeds))
-    return seeds
+    return seeds, sum(lost)
 
 
 def _worths(optics: Optics, receivers: Receivers, seeds: np.ndarray) -> np.ndarray:
@@ -168,11 +171,25 @@ def _taken(structs: np.ndarray, struct: type, indices: np.ndarray) -> np.ndarray
     return chosen
 
 
+def _listed_codes(seeds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The guide's `codes` and `examples`. A faint code may yet be bright at a focus, so the chances are nearly even."""
+    codes, numbers, counts = np.unique(seeds["code"], return_inverse=True, return_counts=True)
+    weights = np.bincount(numbers, seeds["flux"].astype(float)) ** 0.25
+    bounds = np.cumsum([0, *(weights + 1e-5 * weights.sum())])
+    listed = records(ListedCode, len(codes) + 1)
+    listed["code"][:-1] = codes
+    listed["bound"] = bounds / (bounds[-1] or 1)
+    listed["first"][1:] = np.minimum(counts, MOST_EXAMPLES).cumsum()
+    places = np.arange(len(seeds)) - (counts.cumsum() - counts).repeat(counts)
+    return listed, np.argsort(numbers, kind="stable")[places < MOST_EXAMPLES]
+
+
 def _plant(
     memory: Memory, optics: Optics, seeds: np.ndarray, most_candidates: int
 ) -> tuple[np.ndarray, np.ndarray, int]:
     """The guide, those of the seeds that it uses, and its number of nodes."""
     count = len(seeds)
+    codes, examples = _listed_codes(seeds)
     positions = seeds["position"][:, :3]
     # Outlying seeds and places belong to the leaves at the edge.
     some = np.sort(positions[:: count // 4096 + 1], axis=0) if count else np.zeros((1, 3))
@@ -204,7 +221,9 @@ def _plant(
     candidates = candidates[: job["candidate_count"][0]]
     is_used = np.zeros(count, bool)
     is_used[candidates["seed"]] = True
-    candidates["seed"] = (np.cumsum(is_used) - 1)[candidates["seed"]]
+    is_used[examples] = True
+    numbers = (np.cumsum(is_used) - 1).astype(np.int32)
+    candidates["seed"] = numbers[candidates["seed"]]
     seeds = _taken(seeds, Seed, np.flatnonzero(is_used))
     guide = memory.new(
         Guide,
@@ -215,6 +234,9 @@ def _plant(
         face_count=len(optics.aims.faces),
         light_count=len(optics.is_small),
         balls=optics.balls,
+        codes=codes,
+        code_count=len(codes) - 1,
+        examples=numbers[examples],
     )
     return guide, seeds, int(job["node_count"][0])
 

@@ -1,5 +1,6 @@
 """Get a prepared scene ready for the light that comes by its mirrors and glass, in a picture or at probes."""
 
+import logging
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -19,7 +20,9 @@ from raytracer.rendering.sums import Pixel
 from raytracer.rendering.workers import Executor, Task
 from raytracer.scene.settings import Render
 from raytracer.shading.caustics import Caustics
+from raytracer.shading.paths import MOST_SURFACES
 
+NOTABLE_LOSS = 0.002
 FEWEST_SCOUTS, MOST_SCOUTS = 1 << 15, 1 << 17
 CANDIDATES, CANDIDATES_PER_LIGHT = 48, 16  # in a leaf of the guide
 PREVIEW_PIXELS, PREVIEW_SAMPLES = 512, 4
@@ -64,6 +67,7 @@ def _pack(prepared: Prepared, found: Survey | None, has_light_paths: bool, level
         level=level,
         beacons=optics.beacons,
         beacon_count=len(optics.beacons),
+        frosted_count=len(optics.frosted_beacons),
     )
 
 
@@ -92,19 +96,39 @@ def _survey_of_surfaces(prepared: Prepared, tame: tuple[int, ...] | None, *, thr
 
 @kept_with_first_argument
 def _for_rays(prepared: Prepared, *, threads: int) -> np.ndarray:
-    return _pack(prepared, _survey_of_surfaces(prepared, None, threads=threads), False, 0)
+    found = _survey_of_surfaces(prepared, None, threads=threads)
+    if found and found.lost_share > NOTABLE_LOSS:
+        logging.getLogger("raytracer").warning("%s", loss_notice(found.lost_share))
+    return _pack(prepared, found, False, 0)
+
+
+@kept_with_first_argument
+def _survey_of_meters(prepared: Prepared, has_bounces: bool, *, threads: int) -> Survey | None:
+    optics = prepared.optics
+    assert prepared.meters is not None
+    if not (optics and optics.is_solvable.any()):
+        return None
+    positions = prepared.space.points(prepared.meters[:, :3])
+    receivers = receivers_at(positions, prepared.meters[:, 3:], has_bounces or bool(optics.frosted))
+    return survey(optics, receivers, MOST_SCOUTS // 2, threads)
 
 
 @kept_with_first_argument
 def _for_meters(prepared: Prepared, has_bounces: bool, *, threads: int) -> np.ndarray:
-    optics = prepared.optics
-    assert optics is not None and prepared.meters is not None
-    found = None
-    if optics.is_solvable.any():
-        positions = prepared.space.points(prepared.meters[:, :3])
-        receivers = receivers_at(positions, prepared.meters[:, 3:], has_bounces or bool(optics.frosted))
-        found = survey(optics, receivers, MOST_SCOUTS // 2, threads)
-    return _pack(prepared, found, False, 0)
+    return _pack(prepared, _survey_of_meters(prepared, has_bounces, threads=threads), False, 0)
+
+
+def lost_share(prepared: Prepared, settings: Render, threads: int) -> float:
+    """Of the light that mirrors and glass bring near its meters, what comes by chains too long for the solver."""
+    found = _survey_of_meters(prepared, bool(settings.bounces), threads=threads) if settings.shadows else None
+    return found.lost_share if found else 0.0
+
+
+def loss_notice(share: float) -> str:
+    return (
+        f"About {share:.1%} of the light that comes by mirrors and glass meets {MOST_SURFACES} or more surfaces in a "
+        "row. Only pictures follow it so far; meters and light maps read too low."
+    )
 
 
 def probe_fields(prepared: Prepared, settings: Render, strata: int, threads: int) -> dict[str, Any]:

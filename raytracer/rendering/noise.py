@@ -11,6 +11,7 @@ FIREFLY = 0.5  # a pixel that its last doubling changed by this share of its val
 LUCK = 0.25  # how far a firefly's value is drawn towards that of its dimmer half, on a logarithmic scale
 HEAVY = 0.02  # a pixel with this share of all the changes is too noisy a guide to how fast the variance falls
 USUAL_GAIN = 2.6  # a doubling divides the variance by a gain: 2 for chance hits, and nearly 3 for edges
+MOST_NOISE = 10.0  # a few specks on black would give any figure
 MOST_UNSEEN = 0.8  # the variance that is put down to pixels of one sample, as a share of all the others'
 
 
@@ -41,7 +42,7 @@ def estimated_noise(
     unseen = min(calm * variances[0] / pairs, MOST_UNSEEN * variances.sum()) if calm else 0
     variance = (variances.sum() + unseen) / (np.count_nonzero(counts >= 2) + calm)
     noise = float(np.sqrt(variance + (splatted * weights).mean() * light_share))
-    return noise if np.isfinite(noise) else None
+    return min(noise, MOST_NOISE) if np.isfinite(noise) else None
 
 
 def _variances_by_level(

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from rayjit.memory import records
 from raytracer.errors import warn_if_dropped
-from raytracer.rendering.caustic_plans import probe_fields
+from raytracer.rendering.caustic_plans import lost_share, probe_fields
 from raytracer.rendering.kernel import Probe
 from raytracer.rendering.order import block_for
 from raytracer.rendering.preparation import prepare
@@ -18,6 +18,12 @@ from raytracer.shading import paths
 from raytracer.threads import thread_count
 
 _KINDS = {"ray": paths.RAY, "meter": paths.METER, "texel": paths.TEXEL}
+
+
+def share_lost_at(scene: Scene, positions: np.ndarray, normals: np.ndarray, threads: int | None) -> float:
+    """Of the light that mirrors and glass bring near these meters, what comes by chains too long to follow."""
+    threads = thread_count(threads)
+    return lost_share(prepare(scene, threads, np.column_stack([positions, normals])), scene.settings(), threads)
 
 
 def estimate(

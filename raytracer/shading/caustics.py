@@ -29,8 +29,9 @@ class Caustics(Struct):
     has_light_all_around: bool
     has_last_bounce: bool  # some light is left to bounces, so a path with none to go still looks for mirrors and glass
     has_sized_lights: bool  # so a glossy surface takes that bounce in any case
-    beacons: Pointer[Vec]  # balls around optics, at which meters aim some bounces
+    beacons: Pointer[Vec]  # balls around optics, at which some bounces are aimed
     beacon_count: int
+    frosted_count: int  # those of frosted glass come first
     level: float  # the picture's typical radiance, below which light is sampled less often; 0 to sample all
 
 

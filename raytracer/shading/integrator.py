@@ -27,7 +27,7 @@ from raytracer.shading.direct import DirectLighting, add_direct_light
 from raytracer.shading.draws import draw_numbers
 from raytracer.shading.glow import add_lights_along
 from raytracer.shading.materials import apply_material, shows_emission
-from raytracer.shading.media import find_media
+from raytracer.shading.media import cross_surface, find_media
 from raytracer.shading.meters import place_meter
 from raytracer.shading.paths import METER, MOST_LAYERS, RAY, TEXEL, ReuseGroups
 from raytracer.shading.point import ShadingPoint
@@ -124,6 +124,10 @@ def _shade(setup: Setup, point: ShadingPoint, lighting: DirectLighting, ray: Ray
             ray.origin = just_beyond(surface)
             path.passed += 1
             return path.passed < MOST_LAYERS
+        if path.start == TEXEL and material.specular.tag:  # glass that lies on the texel
+            cross_surface(setup.scene, path.media, ray.instance)
+            ray.origin = just_beyond(surface)
+            return True
         if surface.instance.opacity and path.start != TEXEL and goes_straight_on(point, binding, ray):
             return path.passed < MOST_LAYERS
         if material.is_emissive and path.sees_lights:

@@ -22,7 +22,7 @@ from raytracer.shading.media import Media
 
 # A texel is a meter on the surface that its ray meets, without ambient light. A seeker only looks for lamps.
 RAY, METER, TEXEL, SEEKER = range(4)
-MOST_SURFACES = 62  # in one chain of the solver's or of a path from a light
+MOST_SURFACES = 62  # the solver's chains have fewer
 MOST_LAYERS = 4096  # that a ray goes straight through
 SEATS = 4 * MOST_RAYS + 4  # a group of one takes four, and joining writes four lanes
 

@@ -23,7 +23,6 @@ from raytracer.shading.paths import METER, MOST_SURFACES, RAY, SEEKER, TEXEL, Pa
 from raytracer.shading.point import ShadingPoint, local_frame
 from raytracer.shading.records import (
     MaterialBinding,
-    Settings,
 )
 from raytracer.shading.reuse import join_group
 
@@ -137,27 +136,34 @@ def _glossy_bounce(point: ShadingPoint, u: float, v: float) -> tuple[Vec, Vec]:
 
 
 @inline
-def _has_beacons(settings: Settings) -> bool:
-    return bool(settings.caustics) and settings.caustics.beacon_count > 0
+def _beacon_count(point: ShadingPoint) -> int:
+    """Meters aim at all of them. Other matte points aim at frosted glass, unless paths from the lights serve them."""
+    caustics = point.setup.settings.caustics
+    path = point.path
+    if not caustics:
+        return 0
+    if path.start == METER or path.start == TEXEL:
+        return caustics.beacon_count
+    return caustics.frosted_count if point.reflectance.is_matte and not path.meets_light_paths else 0
 
 
 @noinline
-def _aimed_bounce(point: ShadingPoint, u: float, v: float) -> tuple[Vec, Vec]:
-    """A meter's. A frosted bulb or a lens may give most of its light, and yet fill little of its view."""
+def _aimed_bounce(point: ShadingPoint, beacon_count: int, u: float, v: float) -> tuple[Vec, Vec]:
+    """A frosted bulb or a lens may give a point most of its light, and yet fill little of its view."""
     caustics = point.setup.settings.caustics
     normal = point.surface.shading_normal
-    share = 0.5 if point.path.is_on_last_bounce else 0.25
+    share = 0.75 if point.path.is_on_last_bounce else 0.25
     if u < share:
-        place = u / share * float(caustics.beacon_count)
-        beacon = min(int(place), caustics.beacon_count - 1)
+        place = u / share * float(beacon_count)
+        beacon = min(int(place), beacon_count - 1)
         direction = sample_cone(cone_to(caustics.beacons[beacon], point.origin), min(place - float(beacon), 1.0), v)
     else:
         direction = to_world(frame_around(normal), polar(sqrt((1.0 - u) / (1.0 - share)), v))
     aimed = 0.0
-    for beacon in range(caustics.beacon_count):
+    for beacon in range(beacon_count):
         aimed += cone_density(cone_to(caustics.beacons[beacon], point.origin), direction)
     matte = max(dot(direction, normal), 0.0) / PI
-    density = share * aimed / float(caustics.beacon_count) + (1.0 - share) * matte
+    density = share * aimed / float(beacon_count) + (1.0 - share) * matte
     return direction, brdfs.diffuse_of(point.reflectance) * (matte / max(density, 1e-30))
 
 
@@ -176,8 +182,9 @@ def bounce(point: ShadingPoint, ray: Ray) -> bool:
     path = point.path
     draws = point.draws
     path.lobe_density = 0.0
-    if (path.start == METER or path.start == TEXEL) and _has_beacons(point.setup.settings):
-        direction, weight = _aimed_bounce(point, draws.bounce_u[slot], draws.bounce_v[slot])
+    beacon_count = _beacon_count(point)
+    if beacon_count:
+        direction, weight = _aimed_bounce(point, beacon_count, draws.bounce_u[slot], draws.bounce_v[slot])
     elif point.reflectance.is_matte:
         # The normal plus an even point on the sphere is spread as the cosine.
         direction = point.surface.shading_normal * 1.000001 + draws.on_sphere[slot]
@@ -188,7 +195,7 @@ def bounce(point: ShadingPoint, ray: Ray) -> bool:
     if not path.bounces:
         path.sampler.seed = path.bouncer.seed
         path.sampler.index = path.bouncer.index
-        if path.group != NOTHING and point.reflectance.is_matte and _may_share(point):
+        if path.group != NOTHING and point.reflectance.is_matte and not beacon_count and _may_share(point):
             join_group(point.setup.groups, path, point.origin, point.surface.shading_normal)
             path.first_weight = throughput
             throughput = splat(1.0)

@@ -102,6 +102,14 @@ def test_buried_texels_do_not_darken_what_is_seen(cover, tmp_path):
     np.testing.assert_allclose(picture, 0.7 / np.pi, rtol=0.01)
 
 
+def test_glass_that_lies_on_a_surface_does_not_bury_it(tmp_path):
+    desk = {"name": "desk", "type": "box", "position": [0, -0.02, 0], "size": [9, 0.04, 9], "material": matte(1)}
+    top = {"type": "box", "position": [0, 0.003, 0], "size": [9, 0.006, 9], "material": {"type": "glass"}}
+    scene = scene_of([desk, top], [{"type": "directional"}], image={"width": 16, "height": 12})
+    _, live, mapped = compare(scene, tmp_path, resolution=16, samples=16)
+    assert mapped.radiance.mean() == pytest.approx(live.radiance.mean(), rel=0.005)
+
+
 def test_daylight_does_not_leak_under_a_wall(tmp_path):
     room = {"type": "box", "position": [0, 1, 2], "size": [3, 4, 6]}
     baked = raytracer.bake(scene_of([FLOOR, room], [SKY]), tmp_path, resolution=48, samples=4)

@@ -21,6 +21,8 @@ PLACE = [0.1, 3.5, 0.1]
 POINT = {"type": "point", "position": PLACE, "intensity": 10}
 GLOSSY_WALL = {"type": "rectangle", "position": [0.5, 0.5, 0], "normal": [-1, 0, 0], "size": [2, 1]}
 GLOWING_BOX = {"type": "box", "position": PLACE, "size": [0.05] * 3, "material": matte(0, emissive=4000)}
+SHEET = {"type": "rectangle", "position": [0, 1.2, 0], "size": 3, "material": GLASS | {"thin": True, "roughness": 0.9}}
+VEIL = {"type": "plane", "position": [0, 0.5, 0], "material": matte(0, opacity=0.3)}
 SIDE = 0.6
 CENTRE = 0.02, -0.09  # of the view, so that its quarters differ
 RUNS = 12
@@ -39,6 +41,8 @@ CASES = {
     "glowing box": ([], [BALL, GLOWING_BOX], {}),
     "tree of lights": ([POINT | {"position": [0.02 * i, 3.5, 0.03 * (i % 3)]} for i in range(10)], [BALL], {}),
     "frosted": ([POINT], [BALL | {"material": GLASS | {"roughness": 0.8}}], {"rays": 1 << 20}),
+    "frosted, with falloff": ([POINT | {"falloff": {"linear": 1}}], [SHEET], {"rays": 1 << 20}),
+    "half there": ([POINT], [BALL | {"material": GLASS | {"opacity": 0.8}}, VEIL], {}),
     "bounces": ([POINT], [BALL, GLOSSY_WALL | {"material": {"type": "ggx", "specular": 0.5}}], {"bounces": 2}),
     "spectral": ([POINT], [BALL], {"spectral": True}),
 }
@@ -105,6 +109,18 @@ def test_a_picture_and_rays_agree_on_a_caustic(name):
 def test_they_agree_under_a_sky_with_a_picture(tmp_path):
     sky = {"type": "environment", "file": saved(tmp_path, np.random.default_rng(0).random((4, 8)))}
     assert_picture_agrees_with_rays([sky], [BALL])
+
+
+@pytest.mark.parametrize("size", [0.3, 4])
+def test_a_polished_floor_shows_a_panel_through_glass(size):
+    """Only bounces can find it, and they do so with little noise."""
+    polished = floor({"type": "ggx", "base_color": 1, "metallic": 1, "roughness": 0.05})
+    slab = {"type": "box", "position": [0, 1, 0], "size": [9, 0.1, 9], "material": GLASS}
+    panel = {"type": "rectangle", "position": [0, 2, 0], "size": size, "radiance": 1}
+    scene = scene_of([panel], [slab, polished], **from_above(0.05, 8, elevation=0.5))
+    image = raytracer.render(scene, samples=64, threads=1).radiance
+    assert image.std() < 0.05
+    assert image.mean() == pytest.approx(0.96 / 1.04, rel=0.02)
 
 
 def test_they_agree_under_rippled_water(tmp_path):

@@ -139,3 +139,27 @@ def test_sampling_a_lamp_through_frosted_glass_agrees_with_meeting_it(thin):
     )
     sampled, other_error = settled(scene_of([panel], [pane]), (0, 2, 0), (1, -1, 0), kind="ray", samples=4096)
     assert_agrees(sampled, np.hypot(error, other_error), met)
+
+
+def test_glass_that_is_nested_too_deep_is_ignored():
+    balls = [BALL | {"radius": 1 - i / 20, "material": GLASS | {"ior": 1.1 + i / 10}} for i in range(9)]
+    assert picture(scene_of([SKY], balls, **from_above(0.05, 4)), 16) == pytest.approx(1, abs=1e-3)
+
+
+def test_a_lens_that_is_half_under_water_sees_the_mean_of_both_sides():
+    camera = {"position": [0, 0, 0], "look_at": [0, 0, -1], "aperture": 0.2, "focus_distance": 2}
+    scene = scene_of([SKY], [floor(GLASS)], camera=camera, image={"width": 8, "height": 8})
+    assert picture(scene, 64, adaptive=False).mean() == pytest.approx((1 + 1.5**2) / 2, rel=2e-3)
+
+
+@pytest.mark.parametrize("heights", [[0], [0, 0.001]])
+def test_a_meter_on_the_floor_of_a_pool_is_in_the_water(heights):
+    scene = scene_of([SUN], [floor(), layer(0, 2, 1.33, 25)])
+    places = [(0, height, 0) for height in heights]
+    assert_meters(scene, places, UP, through(1, 1.33) / (1 - (1 - through(1, 1.33)) ** 2), slack=1e-3)
+
+
+def test_a_tiny_far_bulb_passes_all_of_its_light():
+    lamp = {"type": "point", "position": [0, 30, 0], "intensity": 900}
+    bulb = BALL | {"position": [0, 30, 0], "radius": 0.0025, "material": GLASS}
+    assert_meters(scene_of([lamp], [bulb]), (0, 0, 0), UP, 1, slack=5e-4)

@@ -149,7 +149,7 @@ class Measurement(Report):
         worst = int(times_aim.argmax())
         if self.hit_time_limit:
             cause = "the time limit stopped sampling"
-        elif self.aim.of_brightest < 1.2 * sampling.rounding_of(self.scene):
+        elif self.relative_error[worst] < 1.5 * sampling.rounding_of(self.scene):
             cause = "single precision allows no better"
         elif not self.irradiance[worst].any():
             cause = "the search for light there was given up"

@@ -11,6 +11,8 @@ from raytracer.analysis.measuring.readings import Reader
 from raytracer.analysis.measuring.report import Measurement
 from raytracer.analysis.sampling import SceneLike
 from raytracer.errors import DroppedSamplesWarning, InputError, gathering_dropped
+from raytracer.rendering.caustic_plans import NOTABLE_LOSS, loss_notice
+from raytracer.rendering.probes import share_lost_at
 from raytracer.scene.loading import as_scene
 
 TIME_LIMIT = 60.0
@@ -42,22 +44,28 @@ def measure(
         raise InputError("the error to reach must lie between 0 and 100%, and the time limit must be above 0")
     with gathering_dropped() as dropped:
         estimates = estimate_meters(Reader(scene, meters, settings.seed, threads), aim, time_limit)
-        darkness = notes_on_darkness(scene, meters, estimates.mean, settings.seed, threads)
+        remarks = notes_on_darkness(scene, meters, estimates.mean, settings.seed, threads)
+    positions = np.array([meter.position for meter in meters])
+    normals = np.array([meter.direction for meter in meters])
+    errors = estimates.error
+    if sampling.has_optics(scene) and (lost := share_lost_at(scene, positions, normals, threads)) > NOTABLE_LOSS:
+        errors = np.hypot(errors, estimates.mean.max(axis=0) * min(2 * lost, 1))
+        remarks = [f"{loss_notice(lost)} The standard errors are widened to match."]
     values, methods, notes = exact_values(scene, meters if exact else [], len(meters), time_limit / 3)
     if dropped.count:
         notes.append(f"{DroppedSamplesWarning(dropped.count)}. The standard errors do not cover that.")
     return Measurement(
         scene=scene,
         names=[meter.name for meter in meters],
-        positions=np.array([meter.position for meter in meters]),
-        normals=np.array([meter.direction for meter in meters]),
+        positions=positions,
+        normals=normals,
         irradiance=estimates.mean[:, :3],
-        standard_error=estimates.error[:, :3],
-        lux_error=estimates.error[:, 3],
+        standard_error=errors[:, :3],
+        lux_error=errors[:, 3],
         samples=estimates.samples,
         exact=values,
         methods=methods,
         aim=aim,
         hit_time_limit=estimates.hit_time_limit,
-        notes=notes + darkness,
+        notes=notes + remarks,
     )
