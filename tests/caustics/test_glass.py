@@ -148,7 +148,7 @@ def test_glass_that_is_nested_too_deep_is_ignored():
 
 def test_a_lens_that_is_half_under_water_sees_the_mean_of_both_sides():
     camera = {"position": [0, 0, 0], "look_at": [0, 0, -1], "aperture": 0.2, "focus_distance": 2}
-    scene = scene_of([SKY], [floor(GLASS)], camera=camera, image={"width": 8, "height": 8})
+    scene = scene_of([SKY], [layer(-2, 0, 1.5, 6)], camera=camera, image={"width": 8, "height": 8})
     assert picture(scene, 64, adaptive=False).mean() == pytest.approx((1 + 1.5**2) / 2, rel=2e-3)
 
 
