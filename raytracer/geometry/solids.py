@@ -73,5 +73,7 @@ def _shrunk(pieces: Pieces, chosen: np.ndarray, space: Space, hairs: np.ndarray)
     bounds = pieces.local_bounds[chosen]
     half_sides = np.ptp(bounds, axis=1) / 2 * np.linalg.norm(matrices[:, :3, :3] * space.scale, axis=1)
     hair = 2 * LIFT * (1 + np.abs(space.points(pieces.bounds[chosen])).max(axis=(1, 2)))[:, None]
-    factors = 1 - hairs[:, None] * hair / np.maximum(half_sides, 1000 * hair)
+    # A lens must keep its shape, but a thin slab can spare more of its thickness.
+    hair = np.minimum(hair, 1e-3 * half_sides.max(axis=1, keepdims=True))
+    factors = 1 - hairs[:, None] * hair / np.maximum(half_sides, 50 * hair)
     return matrices @ frames.affine(factors[:, None] * np.eye(3), bounds.mean(axis=1) * (1 - factors))

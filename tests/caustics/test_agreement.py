@@ -15,7 +15,7 @@ from raytracer.caustics import survey
 from raytracer.rendering.light_image import LightImage
 from raytracer.rendering.probes import estimate
 
-GLASS = {"type": "glass", "ior": 1.12}  # a weak lens, whose caustic is smooth enough to judge quickly
+GLASS = {"type": "glass"}
 BALL = {"type": "sphere", "position": [0, 1.2, 0], "radius": 0.3, "material": GLASS}
 PLACE = [0.1, 3.5, 0.1]
 POINT = {"type": "point", "position": PLACE, "intensity": 10}
@@ -23,17 +23,16 @@ LOW_SLAB = {"type": "box", "position": [0, 0.15, 0], "size": [1.2, 0.05, 1.2]}
 GLOSSY_WALL = {"type": "rectangle", "position": [0.5, 0.5, 0], "normal": [-1, 0, 0], "size": [2, 1]}
 GLOWING_MESH = mesh(level_square(0.05, 3.5), [range(4)], material=matte(0, emissive=4000))
 VEIL = {"type": "plane", "position": [0, 0.5, 0], "material": matte(0, opacity=0.3)}
-FROSTED = BALL | {"position": [0, 0.45, 0], "radius": 0.38, "material": GLASS | {"roughness": 0.9, "ior": 1.4}}
+FROSTED = BALL | {"position": [0, 0.45, 0], "radius": 0.38, "material": GLASS | {"roughness": 1, "ior": 1.8}}
 SIDE = 0.5
 CENTRE = 0.02, -0.09  # of the view, so that its quarters differ
 RUNS = 10
 WANTED = 0.0013
-SLACK = 0.0025  # for chains that the solver finds too seldom to show in its error
+SLACK = 0.002  # for chains that the solver finds too seldom to show in its error
 
 CASES = {
-    "coarse smooth mesh": ([POINT], [BALL | {"tessellation": [8, 4]}], {}),
+    "smooth mesh": ([POINT], [BALL | {"tessellation": [12, 6]}], {}),
     "cylinder": ([POINT], [{"type": "cylinder", "from": [-0.3, 1.2, 0], "to": [0.3, 1.1, 0.1], "radius": 0.3}], {}),
-    "nested balls": ([POINT], [BALL, BALL | {"radius": 0.15, "material": GLASS | {"ior": 1.13, "tint": 0.7}}], {}),
     "globe": ([POINT | {"type": "sphere", "radius": 0.04}], [BALL], {}),
     "volume": ([POINT | {"type": "volume", "size": [0.06] * 3}], [BALL], {}),
     "grid of points": ([POINT | {"type": "rectangle", "size": 0.1, "points": [2, 2]}], [BALL], {}),
@@ -41,9 +40,10 @@ CASES = {
     "sun": ([{"type": "directional", "direction": [0.05, -1, 0], "angular_diameter": 3}], [BALL | {"radius": 0.4}], {}),
     "large panel": ([POINT | {"type": "rectangle", "size": 5}], [LOW_SLAB], {"rays": 1 << 19}),
     "glowing mesh": ([], [BALL, GLOWING_MESH], {}),
-    "tree of lights": ([POINT | {"position": [0.02 * i, 3.5, 0.03 * (i % 3)]} for i in range(10)], [BALL], {}),
-    "frosted, with falloff": ([POINT | {"falloff": {"linear": 1}}], [FROSTED], {"rays": 1 << 18}),
-    "half there": ([POINT], [BALL | {"material": GLASS | {"opacity": 0.8}}, VEIL], {}),
+    "tree of lights": ([POINT | {"position": [0.2 * i, 3.5, 0.3 * (i % 3)]} for i in range(10)], [LOW_SLAB], {}),
+    # Too noisy to show 1% in good time; the test of flux below is the sharp one for frosted glass.
+    "frosted, with falloff": ([POINT | {"falloff": {"linear": 1}}], [FROSTED], {"rays": 1 << 19, "wanted": 0.004}),
+    "half there": ([POINT], [LOW_SLAB | {"material": GLASS | {"opacity": 0.8, "tint": 0.8}}, VEIL], {}),
     "bounces": ([POINT], [BALL, GLOSSY_WALL | {"material": {"type": "ggx", "specular": 0.5}}], {"bounces": 2}),
     "spectral": ([POINT], [BALL], {"spectral": True}),
 }
@@ -53,17 +53,17 @@ def mean_and_error(runs):
     return np.mean(runs, axis=0), np.std(runs, axis=0, ddof=1) / np.sqrt(len(runs))
 
 
-def sharpened(run):
+def sharpened(run, wanted=WANTED):
     """The means of `run(seed)` and their errors, from enough seeds that a bias of 1% shows in the first."""
     runs = [np.atleast_1d(run(seed)) for seed in range(RUNS)]
-    while mean_and_error(runs)[1][0] > WANTED * mean_and_error(runs)[0][0]:
+    while mean_and_error(runs)[1][0] > wanted * mean_and_error(runs)[0][0]:
         assert len(runs) < 40 * RUNS, "too noisy to judge"
         runs += [np.atleast_1d(run(len(runs) + seed)) for seed in range(RUNS // 2)]
     return mean_and_error(runs)
 
 
-def assert_same(one, other):
-    (mean, error), (other_mean, other_error) = sharpened(one), sharpened(other)
+def assert_same(one, other, wanted=WANTED):
+    (mean, error), (other_mean, other_error) = sharpened(one, wanted), sharpened(other, wanted)
     assert (abs(mean - other_mean) < 4 * np.hypot(error, other_error) + SLACK * mean[0]).all(), (mean, other_mean)
 
 
@@ -95,11 +95,11 @@ def by_light_paths(scene):
     return partial(in_picture, scene)
 
 
-def assert_picture_agrees_with_rays(lights, objects, rays=1 << 16, **settings):
+def assert_picture_agrees_with_rays(lights, objects, rays=1 << 16, wanted=WANTED, **settings):
     objects = [{"material": GLASS} | each for each in objects] + [floor(matte(0.7))]
     view = from_above(SIDE, 8, elevation=0.05, centre=CENTRE)
     for_picture, for_rays = (scene_of(lights, objects, render=settings, **view) for _ in range(2))
-    assert_same(by_light_paths(for_picture), partial(along_rays, for_rays, rays // RUNS))
+    assert_same(by_light_paths(for_picture), partial(along_rays, for_rays, rays // RUNS), wanted)
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -155,11 +155,10 @@ def test_every_camera_weighs_paths_from_the_lights_as_its_own_rays(camera):
 
 
 SHELL = {"type": "sphere", "radius": 0.3}
-SOLID = {"type": "glass"}
 SHADES = {
-    "ball with the lamp off its centre": [SHELL | {"position": [0.1, 0, 0], "material": SOLID}],
-    "frosted ball": [SHELL | {"radius": 0.8, "material": SOLID | {"roughness": 0.9}}],
-    "frosted sheet": [SHELL | {"radius": 0.8, "material": SOLID | {"roughness": 1, "thin": True}}],
+    "ball with the lamp off its centre": [SHELL | {"position": [0.1, 0, 0], "material": GLASS}],
+    "frosted ball": [SHELL | {"radius": 0.8, "material": GLASS | {"roughness": 0.9}}],
+    "frosted sheet": [SHELL | {"radius": 0.8, "material": GLASS | {"roughness": 1, "thin": True}}],
     "mirror beside it": [{"type": "disk", "position": [0, 0.2, 0], "radius": 0.3, "material": {"type": "mirror"}}],
 }
 

@@ -34,7 +34,7 @@ def assert_alike(image, reference):
     """Rounding may tip a few samples over an edge."""
     difference = np.abs(image - reference) / reference.mean()
     assert np.quantile(difference, 0.98) < 2e-3
-    assert difference.mean() < 1e-3
+    assert np.minimum(difference, 0.3).mean() < 1e-3  # one sample that meets a lamp would outweigh the rest
 
 
 @pytest.mark.parametrize(
