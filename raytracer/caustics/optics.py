@@ -16,7 +16,8 @@ from raytracer.lights.records import ENDLESS
 from raytracer.shading.caustics import SMALL
 
 MOST_BEACONS = 64
-SPOT_SIZES = 1 / 5, 1 / 15, 1 / 45  # beside the ball around the bulb
+SPOT_SIZES = 0.25, 0.8  # times α, as shares of the ball around the bulb
+LARGEST_SPOT = 0.2
 HUGE = 1.0  # a `measure`
 
 
@@ -26,7 +27,7 @@ class Optics:
     space: Space
     pieces: Sequence[Piece]
     instances: list[int]  # of the mirrors and glass
-    frosted: Sequence[int]
+    frosted: dict[int, float]  # the roughness α of each that is
     lights: dict[str, Any]  # the fields of `Lights`
 
     @cached_property
@@ -67,12 +68,16 @@ class Optics:
     @cached_property
     def frosted_beacons(self) -> np.ndarray:
         """Balls around frosted glass. A lamp inside a bulb makes a bright spot in it, so smaller ones surround that."""
-        balls = self.balls[list(self.frosted)]
-        balls = balls[balls[:, 3] < ENDLESS][:MOST_BEACONS]
+        chosen = [index for index in self.frosted if self.balls[index, 3] < ENDLESS][:MOST_BEACONS]
+        balls = self.balls[chosen]
         items = self.lights["items"]
         lamps = items["centre"][self.is_small & ~items["is_distant"], :3]
         lamp, bulb = np.nonzero(np.linalg.norm(lamps[:, None] - balls[:, :3], axis=2) < balls[:, 3])
-        spots = [np.column_stack([lamps[lamp], balls[bulb, 3] * share]) for share in SPOT_SIZES]
+        alphas = np.array([self.frosted[index] for index in chosen])[bulb]
+        spots = [
+            np.column_stack([lamps[lamp], balls[bulb, 3] * alphas * size])[alphas * size < LARGEST_SPOT]
+            for size in SPOT_SIZES
+        ]
         return np.concatenate([balls, *spots])[:MOST_BEACONS]
 
     @cached_property

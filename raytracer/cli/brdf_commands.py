@@ -139,7 +139,7 @@ def _material(source: str) -> _Opened:
         raise InputError(f"{source}: a {materials[name].type} sends each ray one way, and has no BRDF to show")
     if textured := typical_brdfs(materials[name], model, scene.palette()):
         report(f"{source}: note: each texture stands as its median texel")
-    return _Opened(textured[1] if textured else model, [*files, *scene.files.paths.values()])
+    return _Opened(textured[1] if textured else model, [*files, *scene.files.sources])
 
 
 def _likeliest_material(scene: "Scene") -> str:

@@ -74,6 +74,6 @@ def _shrunk(pieces: Pieces, chosen: np.ndarray, space: Space, hairs: np.ndarray)
     half_sides = np.ptp(bounds, axis=1) / 2 * np.linalg.norm(matrices[:, :3, :3] * space.scale, axis=1)
     hair = 2 * LIFT * (1 + np.abs(space.points(pieces.bounds[chosen])).max(axis=(1, 2)))[:, None]
     # A lens must keep its shape, but a thin slab can spare more of its thickness.
-    hair = np.minimum(hair, 1e-3 * half_sides.max(axis=1, keepdims=True))
+    hair = np.minimum(hair, 1e-3 * half_sides.max(axis=1, keepdims=True) + 1e-30)
     factors = 1 - hairs[:, None] * hair / np.maximum(half_sides, 50 * hair)
     return matrices @ frames.affine(factors[:, None] * np.eye(3), bounds.mean(axis=1) * (1 - factors))

@@ -40,7 +40,10 @@ class Surfaces:
         self.has_one_sided_faces = any(each.fields.get("is_one_sided") for each in self.materials)
         self.glowing = self._pieces_with([each.is_lamp for each in self.materials])
         self.speculars = self._pieces_with([each.specular is not None for each in self.materials])
-        self.frosted = self._pieces_with([each.is_frosted for each in self.materials])
+        frosted = self._pieces_with([each.is_frosted for each in self.materials])
+        self.frosted = {
+            index: self.materials[self.pieces.numbers[index]].fields["specular"]["alpha"] for index in frosted
+        }
 
     def _pieces_with(self, by_pattern: list[bool]) -> list[int]:
         return np.flatnonzero(self.pieces.each(by_pattern)).tolist()

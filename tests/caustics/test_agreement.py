@@ -168,6 +168,6 @@ def test_lossless_optics_pass_on_all_of_a_lamps_flux(name):
     """It is summed over meters on a sphere of radius 1."""
     directions = even_directions(2048)
     scene = scene_of([{"type": "point", "position": [0, 0, 0]}], SHADES[name])
-    samples = 4 if "frosted" in name else 1
+    samples = 8 if "frosted" in name else 1
     mean, error = sharpened(lambda seed: estimate(scene, directions, -directions, samples=samples, seed=seed).mean())
     assert abs(mean[0] - 1) < 4 * error[0] + 2e-3

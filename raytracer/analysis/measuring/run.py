@@ -36,7 +36,7 @@ def measure(
     scene = as_scene(scene)
     sampling.require_physical(scene, "measuring")
     if not (meters := sampling.meters_of(scene)):
-        example = "sensors: [{name: desk, position: [0, 0.8, 0], normal: [0, 1, 0]}]"
+        example = "sensors: [{name: desk, position: [0, 0.8, 0]}]"
         raise InputError(f"{scene.source}: has no sensors to measure; add some, such as `{example}`")
     settings = scene.settings(seed=seed)
     aim = aim_for(scene, error)
