@@ -21,6 +21,7 @@ from raytracer.shading.setup import Setup
 SOLVE = 0  # the first of the solver's orders
 MOST_SOLVED = 4  # candidates for one query; each may bring three chains, and one more may come unguided
 MOST_ARRIVALS = 3 * MOST_SOLVED + 2
+_FACET_PEAK = 1e3  # about how much more of a lamp's light frosted glass may pass on than a white surface does
 LIGHT_SAMPLES_PER_CHAIN = 4
 
 
@@ -50,7 +51,7 @@ class Query(Struct):
 
 
 @noinline
-def _ask_solver(point: ShadingPoint, has_highlights: bool) -> None:
+def _ask_solver(point: ShadingPoint, is_facet: bool) -> None:
     path = point.path
     caustics = point.setup.settings.caustics
     query = local(Query)
@@ -65,6 +66,8 @@ def _ask_solver(point: ShadingPoint, has_highlights: bool) -> None:
     query.meets_light_paths = path.meets_light_paths
     # Bounces blur what the solver finds, and are noisy themselves.
     attention = 0.1 if path.bounces else 1.0
+    attention *= _FACET_PEAK if is_facet else 1.0
+    has_highlights = not (is_facet or point.reflectance.is_matte)
     query.worth = attention * lane_max(path.throughput) / caustics.level if caustics.level > 0.0 else 1e30
     query.work = 0
     for sample in range(query.samples):
@@ -83,11 +86,11 @@ def _ask_solver(point: ShadingPoint, has_highlights: bool) -> None:
 
 
 @inline
-def add_caustic_light(point: ShadingPoint, has_highlights: bool) -> None:
-    """`has_highlights` says that the point is glossy, and that a bounce will follow."""
+def add_caustic_light(point: ShadingPoint, is_facet: bool) -> None:
+    """A glossy point that is no facet of frosted glass must go on to bounce."""
     caustics = point.setup.settings.caustics
     if caustics and caustics.solver:
-        _ask_solver(point, has_highlights)
+        _ask_solver(point, is_facet)
 
 
 @inline

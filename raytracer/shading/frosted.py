@@ -62,7 +62,7 @@ def _light_facet(
             _turn_over(point)
         _aim_facet(point, binding, walk, goes_through, beyond if is_beyond else splat(1.0))
         add_direct_light(point, lighting, False)
-        add_caustic_light(point, False)
+        add_caustic_light(point, True)
         if is_beyond:
             _turn_over(point)
 

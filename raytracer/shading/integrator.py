@@ -149,8 +149,8 @@ def _shade(setup: Setup, point: ShadingPoint, lighting: DirectLighting, ray: Ray
     caustics = setup.settings.caustics
     if caustics:
         path.meets_light_paths |= caustics.has_light_paths and path.is_from_camera
+        add_caustic_light(point, False)
         is_glossy = not point.reflectance.is_matte
-        add_caustic_light(point, is_glossy)
         wants_last_bounce = caustics.has_light_all_around if path.meets_light_paths else caustics.has_last_bounce
         wants_last_bounce |= is_glossy and (caustics.has_sized_lights or caustics.has_last_bounce)
         if wants_last_bounce and path.bounces >= path.most_bounces:

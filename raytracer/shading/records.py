@@ -102,4 +102,6 @@ class Settings(Struct):
 
 @inline
 def may_bounce(settings: Settings) -> bool:
-    return settings.bounces > 0 or (bool(settings.caustics) and settings.caustics.has_last_bounce)
+    return settings.bounces > 0 or (
+        bool(settings.caustics) and (settings.caustics.has_last_bounce or settings.caustics.has_sized_lights)
+    )
