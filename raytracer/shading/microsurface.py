@@ -134,7 +134,9 @@ class Facet(Brdf, FacetFields):
         reflected = fresnel(dot(self.to_viewer, self.normal_for(to_light)), self.eta)
         share = 1.0 - reflected if self.goes_through else reflected
         height = 1.0 - self.height if self.goes_through else self.height
-        unblocked = power(height, _smith_lambda(to_light, self.alpha))
+        unblocked = power(
+            max(height, 1e-30), _smith_lambda(to_light, self.alpha)
+        )  # rounding can make that power negative
         return surface.own[0] * (share * unblocked * self.lobe_pdf(surface, to_light) / to_light.z)
 
     @inline
