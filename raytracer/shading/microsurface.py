@@ -131,7 +131,7 @@ class Facet(Brdf, FacetFields):
 
     @inline
     def f(self, surface: Reflectance, to_light: Vec) -> Vec:
-        reflected = fresnel(dot(self.to_viewer, self.normal_for(to_light)), self.eta)
+        reflected = fresnel(max(dot(self.to_viewer, self.normal_for(to_light)), 0.0), self.eta)
         share = 1.0 - reflected if self.goes_through else reflected
         height = 1.0 - self.height if self.goes_through else self.height
         unblocked = power(
