@@ -27,6 +27,8 @@ def entries_of(film: Film) -> dict[str, Any]:
         "layer_count": film.layers.shape[1],
         "layers": film.shaped(film.layers).reshape(film.layers.shape),
     }
+    if film.tame is not None:
+        entries["tame"] = film.tame
     if film.twin_pixels is not None:
         images = film.fields(film.twin_pixels)
         is_used = entries["twin_is_used"] = images["goal"] > 0
@@ -51,6 +53,7 @@ def fill(film: Film, stored: Any) -> None:
     film.step = int(stored["step"])
     film.shadow_rays = int(stored["shadow_rays"])
     film.dropped_samples = int(stored.get("dropped_samples", 0))
+    film.tame = stored["tame"].astype(np.int64, casting="no").ravel() if "tame" in stored else None
     film.light_image = _light_image(stored, "light", len(film.pixels), film.layers.shape[1])
     film.twin_light_image = _light_image(stored, "twin_light", len(film.pixels), 0)
     if "twin_is_used" in stored:

@@ -92,12 +92,12 @@ def _build() -> str:
     return f"{__version__} {layout(Pixel)} {layout(Pilot)}"
 
 
-Contents = tuple[str, str, list[str], Scene, Render, int]
+Contents = tuple[str, str, list[str], Scene, Render, int, np.ndarray | None]
 
 
 def _workers_for(parcel: Contents) -> Threads:
     """Runs on a worker."""
-    key, build, kernels, scene, settings, strata = parcel
+    key, build, kernels, scene, settings, strata, tame = parcel
     if build != _build():
         raise RuntimeError(f"it has raytracer {__version__}; install the same version on every machine")
     with _lock:
@@ -105,7 +105,7 @@ def _workers_for(parcel: Contents) -> Threads:
             if kernels != outside_kernels(scene):
                 raise RuntimeError("its copy of a plugin differs; install the same one on every machine")
             prepared = prepare(scene, thread_count())
-            plan = plan_picture(prepared, settings, strata, thread_count())
+            plan = plan_picture(prepared, settings, strata, thread_count(), tame)
             _scenes[key] = Threads(plan.camera_jobs, 1, plan.light_jobs), prepared
             while len(_scenes) > _SCENES_KEPT:
                 _scenes.popitem(last=False)
@@ -134,12 +134,12 @@ class _Parcel:
 
 
 class ClusterWorkers:
-    def __init__(self, client: Any, scene: Scene, settings: Render, strata: int) -> None:
+    def __init__(self, client: Any, scene: Scene, settings: Render, strata: int, tame: np.ndarray | None) -> None:
         self.client = client
         # As a task's result, not scattered data, so that the scheduler can make it again if its worker dies.
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
-            parcel = _Parcel(uuid.uuid4().hex, _build(), outside_kernels(scene), scene, settings, strata)
+            parcel = _Parcel(uuid.uuid4().hex, _build(), outside_kernels(scene), scene, settings, strata, tame)
             self.parcel = client.submit(_Parcel.open, parcel, pure=False)
         self.threads = self._threads()
         self.checked = self.staffed = time.monotonic()

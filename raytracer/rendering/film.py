@@ -30,6 +30,7 @@ class Film:
     shadow_rays: int = 0
     dropped_samples: int = 0
     seconds: float = 0
+    tame: np.ndarray | None = None  # the classes of chain that its samples leave to the solver; see `PicturePlan`
     twin_pixels: np.ndarray | None = None  # see `twin`
     twin_light_image: LightImage | None = None
     is_twin: bool = False

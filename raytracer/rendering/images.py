@@ -8,6 +8,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from raytracer.errors import InputError, warn_if_dropped
 from raytracer.rendering import layers as extra
 from raytracer.rendering.caustic_plans import PicturePlan, plan_picture
@@ -72,7 +74,8 @@ def render(
     if film.is_outdated:
         return _developed(scene, settings, interruptibly(lambda: prepare(scene, threads)), film, groups)
     with connected(cluster, threads) as client, held_interrupts():
-        prepared, plan = interruptibly(lambda: _ready(scene, settings, threads, client is None))
+        prepared, plan = interruptibly(lambda: _ready(scene, settings, threads, client is None, film.tame))
+        film.tame = plan.tame
         check_memory(film.width, film.height, film.layers.shape[1], bool(aim.noise), bool(plan.light_jobs))
         if plan.light_jobs and not film.light_image:
             film.light_image = LightImage.blank(len(film.pixels), film.layers.shape[1])
@@ -80,7 +83,7 @@ def render(
         if client is None:
             workers = Threads(plan.camera_jobs, threads, plan.light_jobs)
         else:
-            workers = ClusterWorkers(client, scene, settings, aim.first_samples)
+            workers = ClusterWorkers(client, scene, settings, aim.first_samples, plan.tame)
         deliver_interrupts()  # there is nothing to keep yet, and a blank picture should replace none
         bar = Progress(scene.name, film, aim, progress)
         started = time.monotonic()
@@ -132,11 +135,13 @@ def layer_names(scene: Scene, layers: str | Iterable[str]) -> list[str]:
     return list(extra.developed(one_pixel, groups, scene.description))
 
 
-def _ready(scene: Scene, settings: Render, threads: int, runs_here: bool) -> tuple[Prepared, PicturePlan]:
+def _ready(
+    scene: Scene, settings: Render, threads: int, runs_here: bool, tame: np.ndarray | None
+) -> tuple[Prepared, PicturePlan]:
     prepared = prepare(scene, threads)
     if runs_here:
         load_renderer()
-    return prepared, plan_picture(prepared, settings, Aim.of(settings).first_samples, threads)
+    return prepared, plan_picture(prepared, settings, Aim.of(settings).first_samples, threads, tame)
 
 
 def _developed(scene: Scene, settings: Render, prepared: Prepared, film: Film, groups: tuple[str, ...]) -> Result:

@@ -13,6 +13,13 @@ import raytracer
 from raytracer.rendering import images, schedule
 
 LENS = Path(__file__).with_name("stored") / "lens.yaml"
+MIRROR = {  # changes to it, after which the solver finds every chain
+    "lights": [{"type": "point", "position": [0, 1, 0]}],
+    "objects": [
+        {"type": "plane"},
+        {"type": "plane", "position": [0, 0, -1], "normal": [0, 0, 1], "material": {"type": "mirror"}},
+    ],
+}
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
+from rendering.signals import LENS, MIRROR
 from scene.specimen import LAMP, WEDGE, write_specimen, write_table
 
 import raytracer
@@ -108,6 +109,20 @@ def test_the_twin_repeats_no_sample_from_stage_to_stage_or_after_a_resume(
     raytracer.render(scene, samples=256, **options)  # its twin is asked at 16 and at 128
     raytracer.render(scene, samples=512, resume=True, **options)
     assert sum(taken) == 256 * 12 * 9
+
+
+def test_a_resumed_render_keeps_the_tame_classes_of_its_checkpoint(checkpoint):
+    """Without any, the paths from the lights carry what the solver would."""
+    scene = raytracer.load_scene(LENS, MIRROR)
+    raytracer.render(scene, samples=2, checkpoint=checkpoint)
+    with np.load(checkpoint) as stored:
+        entries = dict(stored)
+    assert entries["tame"].size and not entries["light_halves"].any()
+    with checkpoint.open("wb") as file:
+        np.savez(file, **entries | {"tame": np.zeros(0, np.int64)})
+    raytracer.render(scene, samples=16, checkpoint=checkpoint, resume=True)
+    with np.load(checkpoint) as stored:
+        assert not stored["tame"].size and stored["light_halves"].any()
 
 
 def test_an_early_interrupt_of_a_long_render_leaves_a_whole_picture(small_scene, checkpoint, monkeypatch):

@@ -13,12 +13,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 from cli.program import STARTER, wait_until
-from rendering.signals import LENS, check_two_signals
+from rendering.signals import LENS, MIRROR, check_two_signals
 from scene.specimen import write_specimen
 
 import raytracer
 from raytracer.cli import main
-from raytracer.rendering import cluster
+from raytracer.rendering import cluster, images
+from raytracer.rendering.caustic_plans import plan_picture
 
 distributed = pytest.importorskip("distributed")
 psutil = pytest.importorskip("psutil")
@@ -90,6 +91,15 @@ def test_they_give_the_same_caustics(address):
 def test_two_signals_anywhere_leave_a_checkpoint_that_resumes_to_the_same_bits(address, checkpoint, monkeypatch):
     with distributed.Client(address, set_as_default=False) as client:
         check_two_signals(monkeypatch, raytracer.load_scene(LENS), checkpoint, range(4), samples=8, cluster=client)
+
+
+def test_workers_use_the_tame_classes_that_they_are_sent(address, monkeypatch):
+    scene = raytracer.load_scene(LENS, MIRROR)
+    usual = raytracer.render(scene, samples=4).radiance
+    monkeypatch.setattr(images, "plan_picture", lambda *given: plan_picture(*given[:4], np.zeros(0, np.int64)))
+    untamed = raytracer.render(scene, samples=4).radiance
+    assert not np.array_equal(untamed, usual)
+    assert np.array_equal(raytracer.render(scene, samples=4, cluster=address).radiance, untamed)
 
 
 def test_a_study_runs_on_a_client_which_stays_open(address, small_scene):
