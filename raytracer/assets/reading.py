@@ -112,7 +112,11 @@ def read_bytes(path: Path) -> bytes:
 
 def read_text(path: Path) -> bytes:
     """A text file as UTF-8, with plain spaces and line ends. It stays bytes, which numpy parses in bulk."""
-    return plain_lines(decoded(read_bytes(path)).replace("\N{NO-BREAK SPACE}", " ").encode())
+    return plain_lines(as_utf8(read_bytes(path)))
+
+
+def as_utf8(data: bytes) -> bytes:
+    return decoded(data).replace("\N{NO-BREAK SPACE}", " ").encode()
 
 
 def plain_lines(text: bytes) -> bytes:

@@ -10,6 +10,8 @@ from PIL import Image
 from scene.specimen import write_specimen
 
 import brdf
+from raytracer.assets.meshes import load_model
+from raytracer.assets.meshes.normals import with_smooth_normals
 
 SMALL = ("render", "scene.yaml", "--size", "48x36", "--samples", 64, "-o", "out.npy")
 LIST_IMPORTS = "import atexit; atexit.register(lambda: print(*sys.modules))"
@@ -44,6 +46,7 @@ def test_a_second_run_compiles_nothing_even_for_another_scene_and_opens_no_socke
     render()
     brdf.Lambertian().albedo(0)  # tables need these kernels too
     write_specimen(folder)
+    with_smooth_normals(load_model(folder / "wedge.obj").parts[0].mesh)  # and meshes these
     tell = "; sys.addaudithook(lambda event, _: event.startswith('socket.') and print('SOCKET'))"
     status, output, errors = finish(start("render", "everything.yaml", "--samples", 2, before=LIST_IMPORTS + tell))
     assert status == 0 and "Compiling" not in errors

@@ -120,7 +120,7 @@ def test_a_resumed_render_keeps_the_tame_classes_of_its_checkpoint(checkpoint):
     assert entries["tame"].size and not entries["light_halves"].any()
     with checkpoint.open("wb") as file:
         np.savez(file, **entries | {"tame": np.zeros(0, np.int64)})
-    raytracer.render(scene, samples=16, checkpoint=checkpoint, resume=True)
+    raytracer.render(scene, samples=256, checkpoint=checkpoint, resume=True)
     with np.load(checkpoint) as stored:
         assert not stored["tame"].size and stored["light_halves"].any()
 
