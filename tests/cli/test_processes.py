@@ -14,6 +14,7 @@ from raytracer.assets.meshes import load_model
 from raytracer.assets.meshes.normals import with_smooth_normals
 
 SMALL = ("render", "scene.yaml", "--size", "48x36", "--samples", 64, "-o", "out.npy")
+NO_MESH_FILE = ("--set", "objects.7={type: box}")
 LIST_IMPORTS = "import atexit; atexit.register(lambda: print(*sys.modules))"
 # A render that lasts, on a machine of any speed, and saves often.
 DAWDLE = """
@@ -33,8 +34,8 @@ sys.addaudithook(refuse)
 """
 
 
-@pytest.mark.parametrize("words", [["--help"], ["render", "--help"], ["check", "everything.yaml"]])
-def test_help_and_check_compile_nothing(folder, words):
+@pytest.mark.parametrize("words", [["--help"], ["render", "--help"], ["check", "everything.yaml", *NO_MESH_FILE]])
+def test_help_and_a_check_without_mesh_files_compile_nothing(folder, words):
     write_specimen(folder)
     status, output, _ = finish(start(*words, before=LIST_IMPORTS, RAYTRACER_CACHE=folder / "cache"))
     heavy = {"numba", "llvmlite", "distributed", "matplotlib"} | ({"numpy", "pydantic"} if "--help" in words else set())
