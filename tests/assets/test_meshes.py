@@ -97,6 +97,50 @@ def test_ply_texture_coordinates_by_corner(tmp_path):
     np.testing.assert_array_equal(mesh.uvs, 2 * mesh.vertices[:, :2])
 
 
+FACES = "element face 2\nproperty list uchar int vertex_indices\n"
+
+
+def test_ply_textures_named_in_comments(tmp_path):
+    write(tmp_path, "old oak.png", samples.encoded([[10]]))
+    write(tmp_path, "ash.png", samples.encoded([[20]]))
+    element = f"{FACES}property list uchar float texcoord\nproperty int texnumber\n"
+    element += "comment TextureFile  old oak.png \ncomment texturefile ash.png"
+    path = write(tmp_path, "a.ply", square_ply(element, "3 0 1 2 6 0 0 2 0 0 2 1\n3 1 3 2 6 2 0 2 2 0 2 0"))
+    parts = load_model(path).parts
+    found = [(part.name, part.material.diffuse.map.picture.pixels[0, 0, 0], part.mesh.vertices.sum()) for part in parts]
+    assert found == [("old oak", 10, 4), ("ash", 20, 2)]
+    np.testing.assert_array_equal(parts[0].mesh.uvs, 2 * parts[0].mesh.vertices[:, :2])
+    assert [part.material for part in load_model(path, materials=False).parts] == [None]
+
+
+def test_a_ply_texture_replaces_vertex_colours_unless_it_is_lost(tmp_path):
+    path = write(tmp_path, "a.ply", samples.ply("ascii").replace(b"a cube", b"TextureFile a.png"))
+    lost = load_model(path)
+    assert "a.png" in lost.warnings[0]
+    assert lost.parts[0].mesh.colours is not None
+    write(tmp_path, "a.png", samples.encoded([[10]]))
+    assert load_model(path).parts[0].mesh.colours is None
+
+
+def test_ply_colours_by_face(tmp_path):
+    element = f"{FACES}property uchar red\nproperty uchar green\nproperty uchar blue"
+    mesh = only_mesh(write(tmp_path, "a.ply", square_ply(element, "4 0 1 3 2 255 0 0\n3 0 1 2 0 0 255")))
+    assert mesh.colours[mesh.faces].tolist() == [[[1, 0, 0]] * 3] * 2 + [[[0, 0, 1]] * 3]
+
+
+@pytest.mark.parametrize(("stored", "alphas"), [((255, 51, 0), [1, 0.2, 0]), ((255,) * 3, None), ((0,) * 3, None)])
+def test_ply_alpha_counts_where_it_says_something(tmp_path, stored, alphas):
+    vertex = "element vertex 3\nproperty float x\nproperty float y\nproperty float z\nproperty uchar alpha\n"
+    rows = "0 0 0 {}\n1 0 0 {}\n0 1 0 {}\n3 0 1 2\n3 0 1 2\n".format(*stored)
+    mesh = only_mesh(write(tmp_path, "a.ply", f"ply\nformat ascii 1.0\n{vertex}{FACES}end_header\n{rows}"))
+    assert mesh.alphas is None if alphas is None else mesh.alphas == pytest.approx(alphas)
+
+
+def test_stl_colours_are_named_as_ignored(tmp_path):
+    (warning,) = load_model(write(tmp_path, "a.stl", samples.binary_stl()[:-2] + b"\x1f\x80")).warnings
+    assert "colours" in warning
+
+
 def test_ply_with_more_rows_than_it_counts_warns(tmp_path):
     model = load_model(write(tmp_path, "a.ply", samples.ply("ascii").replace(b"face 8", b"face 7")))
     assert "more data" in model.warnings[0]

@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 from assets.samples import encoded, write
 
+from raytracer.assets.images import as_floats
 from raytracer.assets.meshes import load_model
+from raytracer.assets.reading import observed
 
 TRIANGLE = "v 0 0 0\nv 1 0 0\nv 0 1 0\n"
 GREY = encoded([[0, 255]])
@@ -99,3 +101,99 @@ def test_cornell_boxes(shared_data):
     assert [name for name, material in box.items() if any(material.emissive.colour)] == ["light"]
     kinds = {part.name: part.material.kind for part in load_model(shared_data / "cornell/CornellBox-Sphere.obj").parts}
     assert (kinds["leftSphere"], kinds["rightSphere"], kinds["light"]) == ("mirror", "glass", "lambertian")
+
+
+@pytest.mark.parametrize(
+    ("statements", "opacity"),
+    [("d .2", 0.2), ("Tr .25", 0.75), ("d .4\nTr .4", 0.4), ("Tr 1", 1), ("d 0\nTr 0", 1), ("d 7", 1)],
+)
+def test_dissolve_is_opacity(tmp_path, statements, opacity):
+    material, warnings = load(tmp_path, f"Kd .5\nillum 2\n{statements}")
+    assert (material.kind, material.opacity, warnings) == ("lambertian", opacity, ())
+
+
+def test_meshlabs_scans_are_opaque_and_matte(tmp_path):
+    material, _ = load(tmp_path, "Kd 1 1 1\nKs 1 1 1\nTr 1\nillum 2\nNs 0")
+    assert (material.kind, material.opacity) == ("lambertian", 1)
+
+
+def opacities(material):
+    """At each texel of its first row."""
+    picture = material.opacity_map.picture
+    values = picture.pixels[0, :, 0] if picture.alpha is None else picture.alpha[0]
+    return material.opacity * values / (255 if values.dtype == np.uint8 else 1)
+
+
+@pytest.mark.parametrize(
+    ("statement", "alphas", "expected"),
+    [
+        ("map_d", (255, 0), [1, 0]),
+        ("map_d", (255, 255), [0, 0.2]),
+        ("d .5\nmap_d", (255, 0), [0.5, 0]),
+        ("d 0\nillum 9\nNi 1.45\nmap_d", (255, 0), [1, 0]),
+        ("map_d -imfchan g", (255, 0), [0.4, 0.8]),
+        ("map_d -mm 0 .5", (255, 0), [0.5, 0]),
+        ("map_d -mm .25 .5", (255, 0), [0.75, 0.25]),
+        ("map_Tr", (255, 255), [1, 0.8]),
+    ],
+)
+def test_maps_of_opacity(tmp_path, statement, alphas, expected):
+    write(tmp_path, "a.png", encoded([[[0, 102, 0, alphas[0]], [51, 204, 51, alphas[1]]]]))
+    material, warnings = load(tmp_path, f"{statement} a.png")
+    assert (material.kind, warnings) == ("lambertian", ())
+    np.testing.assert_allclose(opacities(material), expected, atol=1e-6)
+
+
+def test_a_colour_map_with_no_alpha_cuts_nothing_out(tmp_path):
+    write(tmp_path, "a.png", GREY)
+    material, _ = load(tmp_path, "map_Kd a.png\nmap_d a.png")
+    assert (material.opacity, material.opacity_map) == (1, None)
+
+
+@pytest.mark.parametrize(
+    ("statements", "tint"),
+    [
+        ("illum 7\nTf .1 .9 .2", (0.1, 0.9, 0.2)),
+        ("illum 4\nd .3\nKd 1 0 0\nTf .1 .9 .2", (0.1, 0.9, 0.2)),
+        ("illum 7\nTf .8", (0.8, 0.8, 0.8)),
+        ("illum 7\nTf .1 .1 .1", (1, 1, 1)),
+        ("illum 4\nd .6\nTf .6 .6 .6\nKd .4 .2 .2", (1, 0.5, 0.5)),
+    ],
+)
+def test_the_tint_of_glass(tmp_path, statements, tint):
+    material, _ = load(tmp_path, statements)
+    assert (material.kind, material.diffuse.colour, material.opacity) == ("glass", tint, 1)
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [("-mm 0 .2", 0.2 * 0.21586), ("-mm .1 .5", 0.1 + 0.5 * 0.21586), ("-colorspace linear", 128 / 255)],
+)
+def test_options_that_change_a_maps_values(tmp_path, options, expected):
+    write(tmp_path, "a b.png", encoded([[128]]))
+    material, warnings = load(tmp_path, f"Kd 1\nmap_Kd -colorspace sRGB {options} a\\ b.png")
+    assert not warnings
+    texel = as_floats(material.diffuse.map.picture, srgb=True)[0, 0]
+    np.testing.assert_allclose(texel * material.diffuse.colour, expected, rtol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("statements", "words"),
+    [
+        ("map_Ns a.png\nPc .5\nPs 0", "ignoring map_Ns, Pc"),
+        ("d -halo .5", "-halo"),
+        ("d 0", "invisible"),
+        ("map_Kd a.png", "alpha"),
+        ("illum 7\nTf .1", "drawn clear"),
+    ],
+)
+def test_what_is_left_out_is_named(tmp_path, statements, words):
+    write(tmp_path, "a.png", encoded([[[9, 9, 9, 0], [9, 9, 9, 255]]]))
+    _, (warning,) = load(tmp_path, statements)
+    assert words in warning
+
+
+def test_unused_textures_count_among_the_models_files(tmp_path):
+    with observed() as asked:
+        load(tmp_path, "map_Ns shine.png\nnewmtl other\nmap_Kd other.png")
+    assert {"shine.png", "other.png"} < {path.name for path in asked}

@@ -7,6 +7,7 @@ from scipy.spatial.transform import Rotation
 from support import DOWN, UP, even_directions, from_above, glowing, matte, mesh, readings, scene_of, seen, unit
 
 import raytracer
+from raytracer.geometry import bvh
 from raytracer.geometry.traversal import MOST_RAYS
 
 
@@ -124,6 +125,29 @@ def test_packets_of_shadow_rays_agree_with_single_rays(tmp_path, size, counts, i
     assert readings(packets, places)[:, 0] == pytest.approx(exact.mean(axis=1), abs=1e-5)
     single = packets.changed({"lights": [{"type": "point", "position": points[0].tolist(), "falloff": "none"}]})
     assert readings(single, places)[:, 0] == pytest.approx(exact[:, 0], abs=1e-5)
+
+
+@pytest.mark.parametrize("copies", [1, 2], ids=["flattened", "instanced"])
+def test_slivers_are_met_in_whichever_piece_of_their_box(tmp_path, monkeypatch, copies):
+    random = np.random.default_rng(5)
+    shares = np.column_stack([np.zeros(300), random.uniform(0, 1, 300).round(1), np.ones(300)])[..., None]
+    starts, ends = random.uniform(0.05, 0.35, (2, 300, 1, 3))
+    straws = starts + shares * (ends + 1.2 - starts) + random.normal(0, 0.004, (300, 3, 3))
+    file = write_obj(tmp_path / "straws.obj", straws.reshape(-1, 3), np.arange(900).reshape(-1, 3))
+    objects = [{"type": "mesh", "file": file, "position": [0, 0, 9 * i], "material": matte()} for i in range(copies)]
+    weights = random.dirichlet([0.7] * 3, (600, 1))
+    targets = (weights @ np.tile(straws, (2, 1, 1)))[:, 0] + random.normal(0, 0.001, (600, 3))
+    directions = unit(random.normal(size=(600, 3)) * [1, 1, 0.1])
+    origins = targets - 3 * directions
+    exact = np.isfinite(triangle_distances(straws, origins, directions)).any(axis=1)
+    assert 0.3 < exact.mean() < 0.95
+
+    counts = []
+    cut = bvh.with_slivers_cut
+    monkeypatch.setattr(bvh, "with_slivers_cut", lambda *given: counts.append(len(items := cut(*given))) or items)
+    found = seen(scene_of([], objects, ambient=1), origins, directions)[:, 0] > 0.5
+    assert max(counts) > 3000
+    assert (found == exact).all()
 
 
 def test_a_packet_through_more_instances_than_it_can_list():

@@ -2,10 +2,6 @@
 
 from pathlib import Path
 
-from raytracer.assets.meshes.gltf import read_gltf
-from raytracer.assets.meshes.obj import read_obj
-from raytracer.assets.meshes.ply import read_ply
-from raytracer.assets.meshes.stl import read_stl
 from raytracer.assets.model import Model
 from raytracer.assets.reading import BadFile, naming
 
@@ -18,11 +14,19 @@ def load_model(path: Path, materials: bool = True) -> Model:
     with naming(path):
         match path.suffix.lower():
             case ".obj":
+                from raytracer.assets.meshes.obj import read_obj
+
                 return read_obj(path, materials)
             case ".ply":
+                from raytracer.assets.meshes.ply import read_ply
+
                 return read_ply(path, materials)
             case ".stl":
+                from raytracer.assets.meshes.stl import read_stl
+
                 return read_stl(path)
             case ".gltf" | ".glb":
+                from raytracer.assets.meshes.gltf import read_gltf
+
                 return read_gltf(path, materials)
         raise BadFile(f"not a known kind of mesh file; the endings are {', '.join(ENDINGS)}")

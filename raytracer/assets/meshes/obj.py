@@ -23,6 +23,7 @@ _NOT_DRAWN = {
     b"surf": "free-form surfaces",
     b"usemap": "maps outside materials",
     b"call": "included files",
+    b"#MRGB": "ZBrush colours",
 }
 
 

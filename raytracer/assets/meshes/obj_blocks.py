@@ -172,7 +172,7 @@ def _scan(text: bytes, before: np.ndarray | None, totals: np.ndarray | None) -> 
 
 
 def _read_odd_numbers(text: bytes, excerpts: np.ndarray, tables: list[np.ndarray]) -> None:
-    for kind in np.unique(excerpts["table"]) if len(excerpts) else ():
+    for kind in np.flatnonzero(np.bincount(excerpts["table"])):
         chosen = excerpts[excerpts["table"] == kind]
         words = b"\n".join(text[start:end] for start, end in chosen[["start", "end"]].tolist())
         numbers = parse_numbers(words, chosen["line"], finite=kind == POSITIONS)
@@ -192,7 +192,7 @@ def _cause(text: bytes, scan: Any) -> str:
         return f"a {NOUNS[kind]} has {count} of its {1 if kind == UVS else 3} numbers"
     if scan["fault"] == obj_scanner.BAD_CORNER:
         return f"{quoted(text[start:end])} is not a corner: v, v/vt, v//vn or v/vt/vn, in whole numbers"
-    index = text[start:end].split(b"/")[kind][:40].decode() or "0"
+    index = text[start:end].split(b"/")[kind][:40].decode(errors="replace") or "0"
     return f"a face names {NOUNS[kind]} {index}, but the file has {scan['tables']['total'][kind]}, counted from 1"
 
 

@@ -12,7 +12,7 @@ EXACT_POWERS = 23  # a double holds 10⁰ to 10²² exactly
 MOST_ROWS = 2**31 - 1
 
 _SPACE, _FEED, _RETURN, _HASH, _BACKSLASH, _SLASH, _PLUS, _MINUS, _POINT, _COMMA, _ZERO = b" \n\r#\\/+-.,0"
-_E, _F, _G, _N, _O, _T, _V = b"efgnotv"
+_E, _F, _G, _N, _O, _T, _V, _CAPITAL_M = b"efgnotvM"
 _LOWER_CASE = 32
 _MOST_DIGITS = 19  # 64 bits hold so many
 _LEADING_BIT = 1 << 52  # of a double's significand
@@ -287,6 +287,14 @@ def _statement_end(scan: Scan, text: Pointer[Byte], at: int) -> int:
     return at
 
 
+@inline
+def _may_matter(first: int, second: int) -> bool:
+    """By its first two bytes. The names of groups and objects do not, nor any remark but ZBrush's `#MRGB`."""
+    if first == _HASH:
+        return second == _CAPITAL_M
+    return first > _SPACE and not ((first == _G) | (first == _O) and second <= _SPACE)
+
+
 @entry
 def scan_obj(scan: Scan) -> None:
     """It stops at the first fault."""
@@ -295,13 +303,13 @@ def scan_obj(scan: Scan) -> None:
     while at < scan.size and scan.fault == FINE:
         at = _next_word(scan, text, at)
         first = text[at]
-        second = text[at + 1] if _is_word(first) else 0
+        second = text[at + 1] if first > _SPACE else 0
         if first == _F and second <= _SPACE:
             at = _read_face(scan, text, at + 1)
         elif first == _V and (second <= _SPACE or ((second == _T) | (second == _N) and text[at + 2] <= _SPACE)):
             kind = POSITIONS if second <= _SPACE else UVS if second == _T else NORMALS
             at = _read_row(scan, text, at + (1 if kind == POSITIONS else 2), kind)
-        elif _is_word(first) and not ((first == _G) | (first == _O) and second <= _SPACE):
+        elif _may_matter(first, second):
             statement = scan.statements[scan.statement_count]
             scan.statement_count += 1
             _note(scan, statement, at, 0, scan.face_count)

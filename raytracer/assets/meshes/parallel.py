@@ -13,8 +13,8 @@ MOST_THREADS = 4
 FEWEST_SHARED = 1 << 15  # items in a run that is worth a thread
 
 
-def map_on_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    if len(items) <= 1:
+def map_on_threads(work: Callable[[Item], Result], items: Sequence[Item], is_worth_it: bool = True) -> list[Result]:
+    if len(items) <= 1 or not is_worth_it:
         return [work(item) for item in items]
     with ThreadPoolExecutor(min(thread_count(), MOST_THREADS)) as pool:
         return list(pool.map(work, items))

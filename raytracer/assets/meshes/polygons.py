@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from raytracer.assets.meshes.parallel import map_on_threads
 from raytracer.assets.reading import BadFile
 from raytracer.errors import InputError
 
-CORNERS_AT_ONCE = 1 << 18
+CORNERS_AT_ONCE = 1 << 16
 MOST_CONCAVE_CORNERS = 50_000  # ear clipping can take quadratic time
 
 
@@ -34,15 +35,20 @@ def triangle_corners(vertices: np.ndarray, indices: np.ndarray, sizes: np.ndarra
     counts = np.maximum(sizes - 2, 0)
     first_triangle = np.cumsum(counts) - counts
     triangles = np.empty((counts.sum(), 3), np.int32)
-    for size in np.unique(sizes[sizes >= 3]):
+
+    def cut_batch(chosen: np.ndarray) -> None:
+        size = int(sizes[chosen[0]])
+        firsts = starts[chosen, None]
+        with np.errstate(all="ignore"):
+            cut = _fan(3) if size == 3 else _cut(vertices.take(indices[firsts + np.arange(size)], axis=0))
+        triangles[first_triangle[chosen, None] + np.arange(size - 2)] = firsts[..., None] + cut
+
+    batches = []
+    for size in 3 + np.flatnonzero(np.bincount(sizes)[3:]):
         of_size = np.flatnonzero(sizes == size)
         step = max(1, CORNERS_AT_ONCE // size)
-        for begin in range(0, len(of_size), step):
-            chosen = of_size[begin : begin + step]
-            corners = starts[chosen, None] + np.arange(size)
-            rows = first_triangle[chosen, None] + np.arange(size - 2)
-            cut = _fan(3) if size == 3 else _cut(vertices[indices[corners]].astype(float))
-            triangles[rows] = starts[chosen, None, None] + cut
+        batches += [of_size[begin : begin + step] for begin in range(0, len(of_size), step)]
+    map_on_threads(cut_batch, batches, is_worth_it=len(indices) > CORNERS_AT_ONCE)
     return triangles
 
 
@@ -64,9 +70,9 @@ def _fan(size: int) -> np.ndarray:
 def _cut(polygons: np.ndarray) -> np.ndarray:
     """(count, size, 3) points → (count, size - 2, 3) corner numbers."""
     count, size, _ = polygons.shape
-    spokes = polygons - polygons[:, :1]
+    spokes = np.subtract(polygons, polygons[:, :1], dtype=float)
     fan_normals = np.cross(spokes[:, 1:-1], spokes[:, 2:])
-    normals = fan_normals.sum(axis=1)
+    normals = np.einsum("ptk->pk", fan_normals)
     # A fan covers a polygon exactly when none of its triangles is turned over.
     folded = (np.einsum("ptk,pk->pt", fan_normals, normals) < 0).any(axis=1)
     triangles = np.tile(_fan(size), (count, 1, 1))
