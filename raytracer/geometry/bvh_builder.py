@@ -25,6 +25,7 @@ from rayjit.language import (
     with_lane,
 )
 from rayjit.vectors import cross, dot, lane_max, vec
+from raytracer.geometry.backs import SETBACK
 from raytracer.geometry.records import FAR, INSTANCE, TRIANGLES, Instance, Node, Triangle4
 
 NODE_BYTES, PACK_BYTES = 128, 448
@@ -64,7 +65,7 @@ class Source(Struct):
     primitives: Pointer[Int32]  # null for a mesh's own BVH
     owners: Pointer[Int32]  # the instance of each item; null for a mesh's own BVH
     instances: Pointer[Instance]
-    lift: float  # of all the triangles in a mesh's own BVH
+    is_backed: Pointer[Byte]  # by triangle; null if none is
     is_sliver: Pointer[Byte]  # by triangle; `BOUND` fills it
 
 
@@ -97,7 +98,8 @@ def _bound(source: Source, number: int) -> None:
     if number < source.triangle_count:
         a, b, c = _corner(source, number, 0), _corner(source, number, 1), _corner(source, number, 2)
         low, high = minimum(minimum(a, b), c), maximum(maximum(a, b), c)
-        margin += source.instances[source.owners[number]].lift if source.owners else source.lift
+        if source.owners:
+            margin += source.instances[source.owners[number]].lift
         normal = cross(b - a, c - a)
         if 0.0 < EMPTIEST_BOX * sqrt(dot(normal, normal)) < _half_area(low, high):
             source.is_sliver[number] = 1
@@ -277,7 +279,7 @@ def _fill_leaf(source: Source, span: Span, triangles: Triangle4) -> None:
         number = _number(source.items[span.begin + lane])
         a, b, c = _corner(source, number, 0), _corner(source, number, 1), _corner(source, number, 2)
         normal = _unit_normal(a, b, c)
-        lift = source.lift
+        lift = 0.0
         triangles.primitives[lane] = source.primitives[number] if source.primitives else number
         if source.owners:
             owner = source.instances[source.owners[number]]
@@ -289,6 +291,8 @@ def _fill_leaf(source: Source, span: Span, triangles: Triangle4) -> None:
         _put(triangles.normal, lane, normal)
         triangles.height = with_lane(triangles.height, lane, dot(normal, a) + lift)
         triangles.magnitude = with_lane(triangles.magnitude, lane, dot(abs(normal), size))
+        if bool(source.is_backed) and source.is_backed[number] != 0:
+            triangles.setback = with_lane(triangles.setback, lane, SETBACK * max(triangles.magnitude[lane], 0.1))
         steepness = _put_weight(triangles.first_weight, lane, a, b, c) + _put_weight(
             triangles.second_weight, lane, b, c, a
         )

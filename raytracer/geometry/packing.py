@@ -37,6 +37,7 @@ class Form:
     contents: Hashable  # what those three hold
     is_lamp: bool
     is_one_sided: bool
+    is_backed: bool
     is_thin: bool
     is_specular: bool
     is_entered: bool
@@ -64,7 +65,7 @@ class OwnBvh(NamedTuple):
 
 
 @kept_with_first_argument
-def _own_bvh(mesh: Mesh, *, threads: int) -> OwnBvh:
+def _own_bvh(mesh: Mesh, is_backed: bool, *, backed_faces: np.ndarray | None, threads: int) -> OwnBvh:
     bounds = mesh_bounds(mesh)
     centre = bounds.mean(axis=0)
     size = 2.0 ** np.ceil(np.log2(np.abs(bounds - centre).max() or 1))
@@ -72,7 +73,8 @@ def _own_bvh(mesh: Mesh, *, threads: int) -> OwnBvh:
     for axis in range(3):
         vertices[:, axis] = (mesh.vertices[:, axis] - centre[axis]) / size
     memory = Memory()
-    return OwnBvh(build_bvh(memory, vertices, mesh.faces, threads), frames.affine(np.eye(3) * size, centre), memory)
+    root = build_bvh(memory, vertices, mesh.faces, threads, is_backed=backed_faces if is_backed else None)
+    return OwnBvh(root, frames.affine(np.eye(3) * size, centre), memory)
 
 
 class PackedGeometry:
@@ -117,7 +119,7 @@ class PackedGeometry:
             largest = LARGEST_FLATTENED if uses[mesh] == 1 else min(LARGEST_COPIED, MOST_COPIED // uses[mesh])
             bvh = None
             if mesh is not None and len(mesh.faces) > largest and not form.is_lamp:
-                bvh = _own_bvh(mesh, threads=self._threads)
+                bvh = _own_bvh(mesh, form.is_backed, backed_faces=form.piece.backed_faces, threads=self._threads)
             bvhs.append(bvh)
         return bvhs
 
@@ -164,6 +166,7 @@ class PackedGeometry:
         is_flattened = self._instances["is_mesh"] & (self._instances["root"] == 0)
         boxed = np.flatnonzero(is_member & ~is_flattened & ~self._is_endless)
         vertices, faces, primitives, owners = self._triangles(np.flatnonzero(is_member & is_flattened))
+        has_setbacks = self._each("is_backed")[is_member].any()
         root = build_bvh(
             self.memory,
             vertices,
@@ -173,9 +176,20 @@ class PackedGeometry:
             primitives=primitives,
             owners=np.append(owners, boxed.astype(np.int32)),
             instances=self._instances,
+            is_backed=self._are_backed(owners, primitives) if has_setbacks else None,
         )
         planes = np.flatnonzero(is_member & self._is_endless)
-        return {"root": root, "plane_count": len(planes), "planes": planes, "instances": self._instances}
+        fields = {"root": root, "plane_count": len(planes), "planes": planes, "instances": self._instances}
+        return fields | {"has_setbacks": has_setbacks}
+
+    def _are_backed(self, owners: np.ndarray, primitives: np.ndarray) -> np.ndarray:
+        """For each of some triangles, given as `_triangles` gives them."""
+        by_form = [
+            form.piece.backed_faces if form.is_backed else np.zeros(form.piece.triangle_count, bool)
+            for form in self._forms
+        ]
+        starts = np.cumsum([0, *(form.piece.triangle_count for form in self._forms)])
+        return np.concatenate(by_form)[starts[self._numbers[owners]] + primitives]
 
     def _by_form(self, members: np.ndarray) -> list[tuple[Piece, np.ndarray, np.ndarray]]:
         """For each form: a piece, the places in `members` of all that have it, and their matrices."""

@@ -23,7 +23,7 @@ class Node(Struct):
 
 
 class Triangle4(Struct):
-    """Four triangles by component, 400 bytes, of which most rays read the first 256. An unused one has no normal."""
+    """Four triangles by component, 416 bytes, of which most rays read the first 256. An unused one has no normal."""
 
     normal: Annotated[Pointer[Vec], 3]
     height: Vec  # of its plane, along the normal
@@ -34,6 +34,7 @@ class Triangle4(Struct):
     primitives: Annotated[Pointer[Int32], 4]
     instances: Annotated[Pointer[Int32], 4]  # only for triangles that were flattened into the top BVH
     corners: Annotated[Pointer[Vec], 9]
+    setback: Vec  # how far behind it a hit on its back counts as lying; see `backs`
 
 
 class Matrix(Struct):
@@ -89,6 +90,7 @@ class Aggregate(Struct):
     instances: Pointer[Instance]
     is_non_opaque: bool
     has_holes: bool  # some instance has
+    has_setbacks: bool
 
 
 class Geometry(Struct):

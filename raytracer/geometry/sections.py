@@ -40,6 +40,7 @@ class Piece:
     is_rectangle: bool = False
     is_endless: bool = False
     part: Part | None = None  # of its object's model
+    backed_faces: np.ndarray | None = None  # whether each lies back to back with another; None if none does
 
     @property
     def corners(self) -> np.ndarray:

@@ -6,6 +6,8 @@ and its triangle then lies in several leaves.
 
 import numpy as np
 
+from raytracer.ranks import quantile
+
 SMALLEST_CROWD = 128  # slivers of like size in one place; fewer cost a ray too little to matter
 LEAST_SHARE = 0.25  # of the area of all boxes, below which the slivers' are left whole
 SLIVERS_PER_PIECE = 8  # of its crowd
@@ -17,7 +19,7 @@ def with_slivers_cut(items: np.ndarray, slivers: np.ndarray, vertices: np.ndarra
     """The builder's items, with pieces in place of those of the triangles numbered `slivers` that crowd together."""
     sample = items[: len(faces) : len(faces) // 1000 + 1]
     # By the median, since one huge floor must not make all else seem small.
-    usual_total = len(faces) * float(np.median(_half_areas(sample["high"] - sample["low"])))
+    usual_total = len(faces) * quantile(_half_areas(sample["high"] - sample["low"]), 0.5)
     if _half_areas(items["high"][slivers] - items["low"][slivers]).sum() < LEAST_SHARE * usual_total:
         return items
     corners = vertices[faces[slivers]].astype(float)
@@ -39,14 +41,20 @@ def _half_areas(sides: np.ndarray) -> np.ndarray:
     return x * y + y * z + z * x
 
 
-def _piece_counts(corners: np.ndarray) -> np.ndarray:
+def _crowd_sizes(low: np.ndarray, high: np.ndarray, shift: float) -> np.ndarray:
     """A crowd is the slivers of one size, to a power of two, whose centres lie in one cell of that size."""
-    low, high = corners.min(axis=1), corners.max(axis=1)
-    levels = np.ceil(np.log2((high - low).max(axis=1)))
-    cells = np.floor((low + high) / 2 / np.exp2(levels)[:, None])
+    levels = np.ceil(np.log2((high - low).max(axis=1)) + shift)
+    cells = np.floor((low + high) / 2 / np.exp2(levels)[:, None] + shift)
     keys = np.column_stack([cells, levels]).astype(np.int64) @ np.array([1 << 48, 1 << 30, 1 << 12, 1])
     _, crowds, sizes = np.unique(keys, return_inverse=True, return_counts=True)
-    wanted = np.where(sizes >= SMALLEST_CROWD, np.minimum(sizes // SLIVERS_PER_PIECE, MOST_PIECES), 1)[crowds]
+    return sizes[crowds]
+
+
+def _piece_counts(corners: np.ndarray) -> np.ndarray:
+    low, high = corners.min(axis=1), corners.max(axis=1)
+    # On two grids, since a crowd may straddle the cells of one.
+    sizes = np.maximum(_crowd_sizes(low, high, 0), _crowd_sizes(low, high, 0.5))
+    wanted = np.where(sizes >= SMALLEST_CROWD, np.minimum(sizes // SLIVERS_PER_PIECE, MOST_PIECES), 1)
 
     # Pieces that are shorter than the triangle is wide gain nothing.
     doubled_areas = np.linalg.norm(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]), axis=1)

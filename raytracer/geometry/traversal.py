@@ -34,6 +34,7 @@ from rayjit.language import (
 )
 from rayjit.vectors import Vecs, lane_max, lanes_in, to_world
 from raytracer.geometry import exact
+from raytracer.geometry.backs import nearest_facing
 from raytracer.geometry.boxes import (
     Bounds,
     Frustum,
@@ -120,7 +121,7 @@ def set_ray(ray: Ray, origin: Vec, direction: Vec, limit: float, ignored: int) -
 
 @inline
 def _intersect_triangles(
-    triangles: Triangle4, visit: _Visit, rays: Pointer[Ray], tracer: Tracer, wants_closest: bool
+    triangles: Triangle4, visit: _Visit, rays: Pointer[Ray], tracer: Tracer, wants_closest: bool, has_setbacks: bool
 ) -> None:
     listed = visit.rays
     inside = visit.inside
@@ -129,10 +130,14 @@ def _intersect_triangles(
     hits = 0
     placed, doubt = (rays, tracer.world.doubt) if inside == NOTHING else (tracer.moved, tracer.instance.doubt)
     last = visit.count - 1
-    for pair in range((last + 2) >> 1):
-        one, other = placed[listed[2 * pair]], placed[listed[min(2 * pair + 1, last)]]
-        notes[2 * pair] = nearest_triangle(triangles, one.origin, one.direction, doubt)
-        notes[2 * pair + 1] = nearest_triangle(triangles, other.origin, other.direction, doubt)
+    if wants_closest and has_setbacks and bits(triangles.setback > 0.0) != 0:
+        for k in range(visit.count):
+            notes[k] = nearest_facing(triangles, placed[listed[k]].origin, placed[listed[k]].direction, doubt)
+    else:
+        for pair in range((last + 2) >> 1):
+            one, other = placed[listed[2 * pair]], placed[listed[min(2 * pair + 1, last)]]
+            notes[2 * pair] = nearest_triangle(triangles, one.origin, one.direction, doubt)
+            notes[2 * pair + 1] = nearest_triangle(triangles, other.origin, other.direction, doubt)
     for k in range(visit.count):
         index = listed[k]
         found = notes[k] & 0xFFFFFFFF
@@ -403,7 +408,8 @@ def _search(aggregate: Aggregate, rays: Pointer[Ray], count: int, tracer: Tracer
             continue
         _count_work(visit, rays, tracer, 1 + (child & TAG))  # a leaf costs about two nodes, and an instance three
         if child & TAG == TRIANGLES and is_opaque:
-            _intersect_triangles(view(Triangle4, child - TRIANGLES), visit, rays, tracer, wants_closest)
+            triangles = view(Triangle4, child - TRIANGLES)
+            _intersect_triangles(triangles, visit, rays, tracer, wants_closest, aggregate.has_setbacks)
         elif child & TAG == TRIANGLES:
             _intersect_cutouts(aggregate, visit, rays, tracer, wants_closest)
         elif view(Instance, child - INSTANCE).is_mesh:

@@ -103,6 +103,7 @@ def _form_of(materials: MaterialPacker, piece: Piece) -> Form:
         contents=(outline, id(colours), None if opacity is None else _contents(opacity, material.opacity)),
         is_lamp=material.is_lamp,
         is_one_sided=material.fields.get("is_one_sided", False),
+        is_backed=piece.backed_faces is not None and not material.is_entered,
         is_thin=material.passes_shadow_rays,
         is_specular=material.specular is not None,
         is_entered=material.is_entered,

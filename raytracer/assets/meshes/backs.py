@@ -2,30 +2,27 @@
 
 import numpy as np
 
-from raytracer.assets.model import FileMaterial, Mesh, Model, Part
+from raytracer.assets.meshes.surface import Connected
+from raytracer.assets.model import Mesh, Model, Part
 from raytracer.memos import kept_with_first_argument
 
 
 @kept_with_first_argument
-def backed_meshes(model: Model) -> frozenset[Mesh]:
-    """Those with a face that another backs. Each is tried where it is first placed, and only if sides could differ."""
-    parts = [part for part in {part.mesh: part for part in reversed(model.parts)}.values() if _shows_its_back(part)]
-    if len(parts) < 2 and not any(map(_is_patterned, parts)):
-        return frozenset()
-    from raytracer.assets.meshes.surface import Connected
+def backed_faces(model: Model) -> dict[Mesh, np.ndarray]:
+    """For each mesh that has any, whether each face is backed. It is tried where it is first placed.
 
-    is_backed = Connected(*_together(parts)).is_backed
-    starts = np.cumsum([0, *(len(part.mesh.faces) for part in parts[:-1])])
-    return frozenset(
-        part.mesh for part, found in zip(parts, np.maximum.reduceat(is_backed, starts), strict=True) if found
-    )
-
-
-def _shows_its_back(part: Part) -> bool:
-    """Light must cross a doubled sheet only once, so a material that lets it through is left as it lies."""
-    material = part.material or FileMaterial("", "lambertian")
-    lets_light_through = material.kind == "glass" or material.opacity < 1
-    return len(part.mesh.faces) > 0 and not (material.is_one_sided or lets_light_through)
+    The two sides may be cut into different triangles, so a face counts if all its corners lie on folds.
+    """
+    parts = list({part.mesh: part for part in reversed(model.parts) if len(part.mesh.faces)}.values())
+    if len(parts) < 2 and not any(map(_is_patterned, parts)):  # its two sides look alike
+        return {}
+    vertices, faces = _together(parts)
+    connected = Connected(vertices, faces)
+    if not connected.is_on_fold.any():
+        return {}
+    is_backed = connected.is_on_fold[connected.points][faces].all(axis=1)
+    by_part = np.split(is_backed, np.cumsum([len(part.mesh.faces) for part in parts[:-1]], dtype=int))
+    return {part.mesh: flags for part, flags in zip(parts, by_part, strict=True) if flags.any()}
 
 
 def _is_patterned(part: Part) -> bool:

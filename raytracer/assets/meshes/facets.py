@@ -34,7 +34,7 @@ JOIN, WEIGH, COMPARE = range(3)
 def find_facets(connected: Connected) -> None:
     """Fill the rest of its record."""
     surface = connected.record
-    face_count = len(connected.is_backed)
+    face_count = connected.face_count
     connected.fill(facet_numbers=np.arange(face_count, dtype=np.int32), contrasts=fresh_zeros(3 * face_count, np.uint8))
     count = survey_facets(surface, JOIN, 0, 0)
     if count:

@@ -53,10 +53,11 @@ def read_ply(path: Path, materials: bool) -> Model:
 def _read(path: Path) -> Container:
     size = file_size(path)
     with path.open("rb") as file:
-        if b"\0" not in file.read(4):
+        head = file.read(16)
+        if b"\0" not in head[:4] and head != b"ply\rformat ascii":
             file.seek(0)
             return read_container(file, size)
-    text = read_text(path)  # only UTF-16 has a zero so early
+    text = read_text(path)  # in UTF-16, or with no line feeds
     return read_container(io.BytesIO(text), len(text))
 
 

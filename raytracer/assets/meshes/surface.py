@@ -22,26 +22,27 @@ MEASURE, LIST, LINK = range(3)
 
 
 class Connected:
-    """Owns a `Surface` record, filled as far as `is_backed`."""
+    """Owns a `Surface` record, filled as far as `is_on_fold`."""
 
     def __init__(self, vertices: np.ndarray, faces: np.ndarray, has_angles: bool = False) -> None:
         vertices = np.asarray(vertices, float)
         sample = vertices[faces[:: max(1, len(faces) // 1000)]]
         lengths = np.abs(sample - np.roll(sample, 1, axis=1)).max(axis=(1, 2))
-        edge_length = float(np.median(lengths[lengths > 0])) if lengths.any() else 1.0
+        edge_length = float(np.sort(lengths[lengths > 0])[np.count_nonzero(lengths) // 2]) if lengths.any() else 1.0
         # The two sides of a seam often differ by rounding, as sin 0 and sin 2π do.
         with np.errstate(all="ignore"):
             cells = np.multiply(vertices, 4096 / edge_length, out=fresh_zeros(vertices.shape, float))
-        firsts, points = weld(np.rint(cells, out=cells))
+        firsts, self.points = weld(np.rint(cells, out=cells))
         self.point_count = len(firsts)
+        self.face_count = len(faces)
         self.starts = fresh_zeros(self.point_count + 2, np.int32)
-        self.is_backed = np.zeros(len(faces), np.uint8)
+        self.is_on_fold = np.zeros(self.point_count, np.uint8)
         self._memory = Memory()
         self.record = records(Surface)
         self.fill(
             vertices=vertices,
             faces=faces,
-            points=points,
+            points=self.points,
             vertex_count=len(vertices),
             face_count=len(faces),
             point_count=self.point_count,
@@ -52,7 +53,7 @@ class Connected:
             starts=self.starts,
             corners=fresh_zeros(faces.size, np.int32),
             neighbours=fresh_zeros(faces.size, np.int32),
-            is_backed=self.is_backed,
+            is_on_fold=self.is_on_fold,
         )
         share_range(lambda begin, end: connect_faces(self.record, MEASURE, begin, end, 0), len(faces))
         connect_faces(self.record, LIST, 0, 0, 0)
@@ -122,7 +123,7 @@ def _link_wedges(surface: Surface, point: int, latest: Pointer[Int32]) -> None:
                 best = other
                 best_cosine = cosine
             elif cosine <= BACK_TO_BACK:
-                surface.is_backed[face] = 1
+                surface.is_on_fold[point] = 1
             other = earlier[other - begin]
             tries += 1
         surface.neighbours[wedge] = best

@@ -40,7 +40,7 @@ class Surface(Struct):
     starts: Pointer[Int32]  # each point's first wedge
     corners: Pointer[Int32]  # by wedge: 4 × its face + which corner
     neighbours: Pointer[Int32]  # by wedge: the one at the same point across its leading edge, or NONE
-    is_backed: Pointer[Byte]  # by face: another lies back to back with it
+    is_on_fold: Pointer[Byte]  # by point: two faces lie back to back along one of its edges
     facet_numbers: Pointer[Int32]  # by face, NONE for a lone triangle; null if no facets were sought
     facets: Pointer[Facet]
     contrasts: Pointer[Byte]  # by wedge

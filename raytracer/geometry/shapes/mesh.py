@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from raytracer.assets import model
+from raytracer.assets.meshes.backs import backed_faces
 from raytracer.assets.meshes.normals import with_smooth_normals
 from raytracer.geometry.sections import Drawn, Piece, Pieces
 from raytracer.memos import kept_with_first_argument
@@ -34,7 +35,10 @@ def _pieces_in(whole: model.Model, shading: str | None) -> Pieces:
     shown = np.flatnonzero(np.linalg.det(matrices))
     parts = [whole.parts[index] for index in shown.tolist()]
     numbers, firsts = numbered((part.mesh, part.material) for part in parts)
-    patterns = [_piece_of(parts[first], shading) for first in firsts]
+    backed = backed_faces(whole)
+    patterns = [
+        replace(_piece_of(parts[first], shading), backed_faces=backed.get(parts[first].mesh)) for first in firsts
+    ]
     return Pieces(patterns, numbers, np.zeros_like(numbers), matrices[shown], (counts.cumsum() - counts)[shown])
 
 
