@@ -184,7 +184,7 @@ class PackedGeometry:
 
     def _are_backed(self, owners: np.ndarray, primitives: np.ndarray) -> np.ndarray:
         """For each of some triangles, given as `_triangles` gives them."""
-        by_form = [
+        by_form: list[Any] = [
             form.piece.backed_faces if form.is_backed else np.zeros(form.piece.triangle_count, bool)
             for form in self._forms
         ]

@@ -44,7 +44,7 @@ def triangle_corners(vertices: np.ndarray, indices: np.ndarray, sizes: np.ndarra
         triangles[first_triangle[chosen, None] + np.arange(size - 2)] = firsts[..., None] + cut
 
     batches = []
-    for size in 3 + np.flatnonzero(np.bincount(sizes)[3:]):
+    for size in (3 + np.flatnonzero(np.bincount(sizes)[3:])).tolist():
         of_size = np.flatnonzero(sizes == size)
         step = max(1, CORNERS_AT_ONCE // size)
         batches += [of_size[begin : begin + step] for begin in range(0, len(of_size), step)]
