@@ -14,7 +14,7 @@ from brdf.text import decoded
 from rayjit.memory import Memory, layout
 from raytracer.assets.meshes import obj_scanner
 from raytracer.assets.meshes.numbers import parse_numbers
-from raytracer.assets.meshes.obj_scanner import COLOURS, NORMALS, POSITIONS, UVS, Excerpt, Scan, Table, scan_obj
+from raytracer.assets.meshes.obj_scanner import COLOURS, POSITIONS, UVS, Excerpt, Scan, Table, scan_obj
 from raytracer.assets.meshes.parallel import map_on_threads
 from raytracer.assets.reading import BadFile, file_size, plain_lines, quoted, read_text
 from raytracer.pages import fresh_copy, fresh_zeros
@@ -205,11 +205,9 @@ def _joined(blocks: list[_Block], first_vertices: list[int]) -> Contents:
         last_face_line = part.last_face_line + lines if len(part.sizes) else last_face_line
         lines += block.lines
         faces += len(part.sizes)
-    return Contents(
-        [np.concatenate([part.tables[kind] for part in parts]) for kind in (POSITIONS, UVS, NORMALS, COLOURS)],
-        np.concatenate([part.coloured + first for part, first in zip(parts, first_vertices, strict=True)]),
-        np.concatenate([part.corners for part in parts]),
-        np.concatenate([part.sizes for part in parts]),
-        statements,
-        last_face_line,
-    )
+    columns = [
+        (part.corners, part.sizes, part.coloured + first, *part.tables)
+        for part, first in zip(parts, first_vertices, strict=True)
+    ]
+    corners, sizes, coloured, *tables = map_on_threads(np.concatenate, list(zip(*columns, strict=True)), len(parts) > 1)
+    return Contents(tables, coloured, corners, sizes, statements, last_face_line)
