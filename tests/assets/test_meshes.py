@@ -130,8 +130,8 @@ def test_ply_colours_by_face(tmp_path):
 
 @pytest.mark.parametrize(("stored", "alphas"), [((255, 51, 0), [1, 0.2, 0]), ((255,) * 3, None), ((0,) * 3, None)])
 def test_ply_alpha_counts_where_it_says_something(tmp_path, stored, alphas):
-    vertex = "element vertex 3\nproperty float x\nproperty float y\nproperty float z\nproperty uchar alpha\n"
-    rows = "0 0 0 {}\n1 0 0 {}\n0 1 0 {}\n3 0 1 2\n3 0 1 2\n".format(*stored)
+    vertex = "element vertex 3\n" + "".join(f"property uchar {name}\n" for name in (*"xyzrgb", "alpha"))
+    rows = "0 0 0 9 9 9 {}\n1 0 0 9 9 9 {}\n0 1 0 9 9 9 {}\n3 0 1 2\n3 0 1 2\n".format(*stored)
     mesh = only_mesh(write(tmp_path, "a.ply", f"ply\nformat ascii 1.0\n{vertex}{FACES}end_header\n{rows}"))
     assert mesh.alphas is None if alphas is None else mesh.alphas == pytest.approx(alphas)
 

@@ -110,7 +110,8 @@ def _mesh(elements: dict[str, Element], remarks: list[str]) -> tuple[Mesh, np.nd
 
     normals = _take_attribute(vertex, "normal", remarks, "nx ny nz")
     uvs = _take_attribute(vertex, "texture coordinate", remarks, *_UV_NAMES)
-    mesh = Mesh(positions, faces, normals, uvs, _take_colours(vertex, remarks), alphas=_take_alphas(vertex))
+    colours = _take_colours(vertex, remarks)
+    mesh = Mesh(positions, faces, normals, uvs, colours, alphas=None if colours is None else _take_alphas(vertex))
     if not polygons:
         return mesh, None
 
@@ -119,8 +120,8 @@ def _mesh(elements: dict[str, Element], remarks: list[str]) -> tuple[Mesh, np.nd
         mesh = _with_corner_values(mesh, "uvs", corner_uvs[corners])
     if mesh.colours is None and (colours := _take_colours(face, remarks)) is not None:
         mesh = _with_corner_values(mesh, "colours", np.repeat(colours, 3 * triangle_counts, axis=0))
-    if mesh.alphas is None and (alphas := _take_alphas(face)) is not None:
-        mesh = _with_corner_values(mesh, "alphas", np.repeat(alphas, 3 * triangle_counts))
+        if (alphas := _take_alphas(face)) is not None:
+            mesh = _with_corner_values(mesh, "alphas", np.repeat(alphas, 3 * triangle_counts))
     numbers = face.scalars.get("texnumber")
     return mesh, None if numbers is None else np.repeat(numbers.astype(np.int32), triangle_counts)
 
