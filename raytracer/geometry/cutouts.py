@@ -2,6 +2,7 @@
 
 from rayjit.language import Pointer, address, as_float, as_int, inline, with_lane
 from rayjit.vectors import vec
+from raytracer.geometry.backs import set_back
 from raytracer.geometry.opacity import opacity_on_triangle
 from raytracer.geometry.records import BLOCKED, NOTHING, Instance, Ray, Triangle4
 from raytracer.geometry.triangles import DOUBTFUL, MISS, exact_distances, nearest_of, quick_hits
@@ -17,6 +18,7 @@ def meet_cutouts(
     limit: float,
     doubt: float,
     wants_closest: bool,
+    sets_back: bool,
 ) -> float:
     """Returns the ray's new limit. `placed` is the ray in the coordinates of the instance that it is `inside`, if any.
 
@@ -25,6 +27,8 @@ def meet_cutouts(
     distances, first, second = quick_hits(triangles, placed.origin, placed.direction, doubt)
     if nearest_of(distances) & 0xFFFFFFFF <= DOUBTFUL:
         distances = exact_distances(triangles, placed.origin, placed.direction)
+    if sets_back:
+        distances = set_back(triangles, placed.direction, distances)
     while True:
         found = nearest_of(distances) & 0xFFFFFFFF
         if found >= as_int(limit):

@@ -34,7 +34,7 @@ from rayjit.language import (
 )
 from rayjit.vectors import Vecs, lane_max, lanes_in, to_world
 from raytracer.geometry import exact
-from raytracer.geometry.backs import nearest_facing
+from raytracer.geometry.backs import has_setbacks, nearest_facing
 from raytracer.geometry.boxes import (
     Bounds,
     Frustum,
@@ -121,7 +121,7 @@ def set_ray(ray: Ray, origin: Vec, direction: Vec, limit: float, ignored: int) -
 
 @inline
 def _intersect_triangles(
-    triangles: Triangle4, visit: _Visit, rays: Pointer[Ray], tracer: Tracer, wants_closest: bool, has_setbacks: bool
+    triangles: Triangle4, visit: _Visit, rays: Pointer[Ray], tracer: Tracer, wants_closest: bool, sets_back: bool
 ) -> None:
     listed = visit.rays
     inside = visit.inside
@@ -130,7 +130,7 @@ def _intersect_triangles(
     hits = 0
     placed, doubt = (rays, tracer.world.doubt) if inside == NOTHING else (tracer.moved, tracer.instance.doubt)
     last = visit.count - 1
-    if wants_closest and has_setbacks and bits(triangles.setback > 0.0) != 0:
+    if sets_back:
         for k in range(visit.count):
             notes[k] = nearest_facing(triangles, placed[listed[k]].origin, placed[listed[k]].direction, doubt)
     else:
@@ -164,12 +164,13 @@ def _intersect_cutouts(
     triangles = view(Triangle4, visit.child - TRIANGLES)
     inside = visit.inside
     placed, doubt = (rays, tracer.world.doubt) if inside == NOTHING else (tracer.moved, tracer.instance.doubt)
+    sets_back = wants_closest and has_setbacks(aggregate, triangles)
     hits = 0
     for k in range(visit.count):
         index = visit.rays[k]
         limit = tracer.limits[index]
         tracer.limits[index] = meet_cutouts(
-            triangles, aggregate.instances, inside, rays[index], placed[index], limit, doubt, wants_closest
+            triangles, aggregate.instances, inside, rays[index], placed[index], limit, doubt, wants_closest, sets_back
         )
         hits = either(tracer.limits[index] < limit, 1, hits)
     tracer.hits += hits
@@ -409,7 +410,8 @@ def _search(aggregate: Aggregate, rays: Pointer[Ray], count: int, tracer: Tracer
         _count_work(visit, rays, tracer, 1 + (child & TAG))  # a leaf costs about two nodes, and an instance three
         if child & TAG == TRIANGLES and is_opaque:
             triangles = view(Triangle4, child - TRIANGLES)
-            _intersect_triangles(triangles, visit, rays, tracer, wants_closest, aggregate.has_setbacks)
+            sets_back = wants_closest and has_setbacks(aggregate, triangles)
+            _intersect_triangles(triangles, visit, rays, tracer, wants_closest, sets_back)
         elif child & TAG == TRIANGLES:
             _intersect_cutouts(aggregate, visit, rays, tracer, wants_closest)
         elif view(Instance, child - INSTANCE).is_mesh:

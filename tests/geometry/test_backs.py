@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
-from support import scene_of
+from support import saved, scene_of
 
 import raytracer
 from raytracer.assets.meshes import load_model
@@ -12,7 +12,7 @@ from raytracer.assets.meshes.backs import backed_faces
 RED, BLUE = (1, 0, 0), (0, 0, 1)
 
 
-def sheet(folder, steps, colours_by_vertex=False):
+def sheet(folder, steps, kind="plain"):
     """A square in z = 0 of steps × steps quads: red from +Z, and blue from −Z, where they are cut the other way."""
     across = np.linspace(-1, 1, steps + 1)
     points = [f"v {x} {y} 0" for y in across for x in across]
@@ -20,19 +20,20 @@ def sheet(folder, steps, colours_by_vertex=False):
     quads = firsts[:, None] + [0, 1, steps + 2, steps + 1]
     front, back = (["f {} {} {} {}".format(*quad) for quad in each] for each in (quads, quads[:, ::-1] + len(points)))
     lines = ["mtllib a.mtl", *points, *points, "usemtl red", *front, "usemtl blue", *back]
-    if colours_by_vertex:
+    if kind == "vertex colours":
         lines = [*(f"{point} {colour}" for colour in ("1 0 0", "0 0 1") for point in points), *front, *back]
-    (folder / "a.mtl").write_text("newmtl red\nKd 1 0 0\nnewmtl blue\nKd 0 0 1\n")
+    mask = f"map_d {saved(folder, np.uint8([[255] * 3, [255, 0, 255], [255] * 3]))}" if kind == "cut out" else ""
+    (folder / "a.mtl").write_text(f"newmtl red\nKd 1 0 0\n{mask}\nnewmtl blue\nKd 0 0 1\n{mask}\n")
     (folder / "a.obj").write_text("\n".join(lines))
     return folder / "a.obj"
 
 
 @pytest.mark.parametrize(("steps", "copies", "scale"), [(1, 1, 1), (24, 1, 1), (24, 2, 1), (24, 2, 0.01)])
-@pytest.mark.parametrize("colours_by_vertex", [False, True])
+@pytest.mark.parametrize("kind", ["plain", "vertex colours", "cut out"])
 @pytest.mark.parametrize("distance", [2, 30])
-def test_each_side_shows_its_own_colour(tmp_path, steps, copies, scale, colours_by_vertex, distance):
+def test_each_side_shows_its_own_colour(tmp_path, steps, copies, scale, kind, distance):
     turn = Rotation.from_euler("x", 25, degrees=True)
-    placed = {"type": "mesh", "file": str(sheet(tmp_path, steps, colours_by_vertex)), "rotate": [25, 0, 0]}
+    placed = {"type": "mesh", "file": str(sheet(tmp_path, steps, kind)), "rotate": [25, 0, 0]}
     objects = [placed | {"scale": scale, "position": [5 * copy, 0, 0]} for copy in range(copies)]
     for side, colour in ((1, RED), (-1, BLUE)):
         position = turn.apply([0.1 * distance, 0, side * distance])
