@@ -10,13 +10,12 @@ from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
-from brdf.text import decoded
 from rayjit.memory import Memory, layout
 from raytracer.assets.meshes import obj_scanner
 from raytracer.assets.meshes.numbers import parse_numbers
 from raytracer.assets.meshes.obj_scanner import COLOURS, POSITIONS, UVS, Excerpt, Scan, Table, scan_obj
 from raytracer.assets.meshes.parallel import map_on_threads
-from raytracer.assets.reading import BadFile, file_size, plain_lines, quoted, read_text
+from raytracer.assets.reading import BadFile, as_utf8, file_size, plain_lines, quoted, read_text
 from raytracer.pages import fresh_copy, fresh_zeros
 
 BLOCK_BYTES = 1 << 22
@@ -116,7 +115,7 @@ def _faultless(results: list[_Block | BadFile]) -> list[_Block]:
 
 def _scan(text: bytes, before: np.ndarray | None, totals: np.ndarray | None) -> _Block:
     if not text.isascii():
-        text = decoded(text).replace("\N{NO-BREAK SPACE}", " ").encode()
+        text = as_utf8(text)
     if not text.endswith(b"\n") or b"\\" in text[text.rfind(b"\n", 0, -1) + 1 :]:
         text += b"\n\n"
     room = partial(fresh_zeros, filled=0)
