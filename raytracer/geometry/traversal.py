@@ -166,8 +166,15 @@ def _intersect_cutouts(
     placed, doubt = (rays, tracer.world.doubt) if inside == NOTHING else (tracer.moved, tracer.instance.doubt)
     sets_back = wants_closest and has_setbacks(aggregate, triangles)
     hits = 0
+    candidates = 0
+    prefetch(address(triangles.primitives))
+    # Most rays miss the leaf altogether, and are sifted out without a branch.
     for k in range(visit.count):
-        index = visit.rays[k]
+        index = tracer.notes[candidates] = visit.rays[k]
+        found = nearest_triangle(triangles, placed[index].origin, placed[index].direction, doubt) & 0xFFFFFFFF
+        candidates = either(found < as_int(tracer.limits[index]), candidates + 1, candidates)
+    for k in range(candidates):
+        index = tracer.notes[k]
         limit = tracer.limits[index]
         tracer.limits[index] = meet_cutouts(
             triangles, aggregate.instances, inside, rays[index], placed[index], limit, doubt, wants_closest, sets_back
