@@ -1,9 +1,9 @@
 """The chance that a ray meets a surface, in place of going straight on."""
 
-from rayjit.language import Vec, inline, noinline, splat
-from rayjit.vectors import dot, vec
+from rayjit.language import Vec, inline, load, noinline, splat
+from rayjit.vectors import Frame, dot, to_world, vec
 from raytracer.geometry.records import Instance
-from raytracer.geometry.surface import Surface, add_coordinates, coordinates_at
+from raytracer.geometry.surface import Surface, add_coordinates
 from raytracer.sampling.textures import look_up_opacity
 
 _ROUNDING = 1e-6
@@ -25,7 +25,10 @@ def _opacity(instance: Instance, primitive: int, weights: Vec, uv: Vec) -> float
 
 @inline
 def opacity_on_triangle(mesh: Instance, primitive: int, weights: Vec) -> float:
-    uv = coordinates_at(mesh, primitive, weights) if mesh.opacity.texture else splat(0.0)
+    uv = splat(0.0)
+    if mesh.uv_triangles:
+        corners = mesh.uv_triangles + 12 * mesh.uv_triangle_numbers[primitive]
+        uv = to_world(Frame(load(corners), load(corners + 4), load(corners + 8)), weights)
     return _opacity(mesh, primitive, weights, uv)
 
 

@@ -27,6 +27,17 @@ LARGEST_COPIED = 64  # triangles of a mesh that is placed more often
 MOST_COPIED = 1_500_000  # triangles in all the copies of one mesh
 
 
+@kept_with_first_argument
+def _uv_triangles(mesh: Mesh) -> dict[str, np.ndarray]:
+    sets = [
+        np.zeros((len(mesh.vertices), 2), np.float32) if each is None else each for each in (mesh.uvs, mesh.second_uvs)
+    ]
+    triangles = np.hstack(sets)[mesh.faces].reshape(-1, 12)
+    rows = triangles.view(f"V{triangles.itemsize * 12}").ravel()
+    _, firsts, numbers = np.unique(rows, return_index=True, return_inverse=True)
+    return {"uv_triangles": triangles[firsts], "uv_triangle_numbers": numbers.astype(np.int32)}
+
+
 @dataclass(frozen=True)
 class Form:
     """All that geometry needs to know of a piece, but for where it stands. Equal forms are packed alike."""
@@ -160,6 +171,8 @@ class PackedGeometry:
         if mesh := piece.mesh:
             fields |= {"is_mesh": True, "faces": mesh.faces, "normals": mesh.normals if piece.is_smooth else None}
             fields |= {"uvs": mesh.uvs, "second_uvs": mesh.second_uvs, "tangents": mesh.tangents}
+            if form.has_holes and form.opacity is not None and form.opacity["texture"][0]:
+                fields |= _uv_triangles(mesh)
         return fields
 
     def _aggregate(self, is_member: np.ndarray) -> dict[str, Any]:

@@ -75,6 +75,9 @@ class Instance(Struct):
     normals: Pointer[float]
     uvs: Pointer[float]
     second_uvs: Pointer[float]
+    # A cut-out's faces mostly repeat a few triangles of its texture. Listed once, those stay in the cache.
+    uv_triangles: Pointer[float]  # both sets at each corner
+    uv_triangle_numbers: Pointer[Int32]  # by face
     colours: Pointer[float]
     tangents: Pointer[float]
     opacity: Ref[Opacity]  # null if it is opaque

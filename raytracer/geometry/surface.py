@@ -205,7 +205,7 @@ def corner_pairs(values: Pointer[float], a: int, b: int, c: int) -> Frame:
 
 
 @inline
-def coordinates_at(mesh: Instance, primitive: int, weights: Vec) -> Vec:
+def _coordinates_at(mesh: Instance, primitive: int, weights: Vec) -> Vec:
     """Both sets; see `Surface.uv`."""
     face = mesh.faces + 3 * primitive
     first = to_world(corner_pairs(mesh.uvs, face[0], face[1], face[2]), weights) if mesh.uvs else splat(0.0)
@@ -218,7 +218,7 @@ def coordinates_at(mesh: Instance, primitive: int, weights: Vec) -> Vec:
 @inline
 def _triangle_coordinates(surface: Surface) -> None:
     instance = surface.instance
-    surface.uv = coordinates_at(instance, surface.primitive, surface.weights)
+    surface.uv = _coordinates_at(instance, surface.primitive, surface.weights)
     surface.along_u = surface.along_v = splat(0.0)
     if instance.uvs:
         face = instance.faces + 3 * surface.primitive

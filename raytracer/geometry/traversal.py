@@ -167,6 +167,7 @@ def _intersect_cutouts(
     sets_back = wants_closest and has_setbacks(aggregate, triangles)
     hits = 0
     candidates = 0
+    prefetch(address(triangles.second_weight))
     prefetch(address(triangles.primitives))
     # Most rays miss the leaf altogether, and are sifted out without a branch.
     for k in range(visit.count):

@@ -1,6 +1,7 @@
 """Scenes whose picture has changed since an earlier format of checkpoint. Old and new samples of those must not mix."""
 
 from rayjit.memory import Memory
+from raytracer.assets.model import FileMaterial
 from raytracer.geometry.pieces import pieces_of
 from raytracer.geometry.sections import Piece
 from raytracer.geometry.space import Space
@@ -13,6 +14,12 @@ def change_since_version_2(scene: Scene) -> str | None:
     """What the versions that wrote formats 1 and 2 may have got wrong in this scene, if anything."""
     packer = MaterialPacker(scene, Memory(), scene.palette())
     placed = [(piece, packer.material(piece)) for piece in pieces_of(scene)]
+    if any(_has_generated_normals(piece) for piece, _ in placed):
+        return "generated other normals for a mesh that has none"
+    if any(piece.backed_faces is not None for piece, _ in placed):
+        return "showed either of two faces that lie back to back"
+    if any(_has_turned_normal_map(piece) for piece, _ in placed):
+        return "did not turn a normal map's slopes with its picture"
     if scene.description.is_classic:
         return "refracted otherwise in glass" if any(material.is_entered for _, material in placed) else None
     if any(material.specular for _, material in placed):
@@ -22,6 +29,15 @@ def change_since_version_2(scene: Scene) -> str | None:
     if any(_may_light_itself(*each) for each in placed):
         return "let flat emissive objects light their own plane"
     return None
+
+
+def _has_generated_normals(piece: Piece) -> bool:
+    return piece.is_smooth and piece.part is not None and piece.mesh is not piece.part.mesh
+
+
+def _has_turned_normal_map(piece: Piece) -> bool:
+    image = piece.material.normal_map if isinstance(piece.material, FileMaterial) else None
+    return image is not None and bool(image.transform[0][1] or image.transform[1][0])
 
 
 def _is_tilted_gloss(piece: Piece, material: PackedMaterial) -> bool:

@@ -10,6 +10,7 @@ import raytracer
 from raytracer.rendering.outdated import change_since_version_2
 
 STORED = Path(__file__).with_name("stored")
+TRIANGLE = {"type": "mesh", "vertices": [[0, 0, 0], [1, 0, 0], [0, 1, 0]], "faces": [[0, 1, 2]]}
 SMALL = {"image.width": 12, "image.height": 9}
 
 
@@ -100,6 +101,9 @@ def test_a_version_3_checkpoint_keeps_its_paths_from_the_lights(tmp_path):
         ({"type": "rectangle", "material": {"type": "lambertian", "emissive": 1}}, False),
         ({"type": "plane", "material": {"type": "lambertian", "emissive": 1}}, True),
         ({"type": "rectangle", "material": {"type": "glass", "thin": True}}, True),
+        (TRIANGLE, True),
+        (TRIANGLE | {"shading": "flat"}, False),
+        (TRIANGLE | {"shading": "flat", "faces": [[0, 1, 2], [2, 1, 0]]}, True),
     ],
     ids=str,
 )
