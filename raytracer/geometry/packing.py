@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rayjit.memory import Memory, records
+from raytracer.assets.meshes.welding import weld
 from raytracer.assets.model import Mesh
 from raytracer.geometry.bvh import build_bvh
 from raytracer.geometry.bvh_builder import LIFT
@@ -33,9 +34,8 @@ def _uv_triangles(mesh: Mesh) -> dict[str, np.ndarray]:
         np.zeros((len(mesh.vertices), 2), np.float32) if each is None else each for each in (mesh.uvs, mesh.second_uvs)
     ]
     triangles = np.hstack(sets)[mesh.faces].reshape(-1, 12)
-    rows = triangles.view(f"V{triangles.itemsize * 12}").ravel()
-    _, firsts, numbers = np.unique(rows, return_index=True, return_inverse=True)
-    return {"uv_triangles": triangles[firsts], "uv_triangle_numbers": numbers.astype(np.int32)}
+    firsts, numbers = weld(triangles)
+    return {"uv_triangles": triangles[firsts], "uv_triangle_numbers": numbers}
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,8 @@ class Form:
     @property
     def lift(self) -> float:
         """Lamps, decals and mirrors often lie in the plane of a wall, and one-sided faces often lie back to back."""
-        if self.is_lamp or (self.is_specular and not self.is_entered):
+        is_flat = np.ptp(self.piece.local_bounds, axis=0).min() == 0  # lifting would blur a small reflector's focus
+        if self.is_lamp or (self.is_specular and is_flat and not self.is_entered):
             return LIFT
         return 2 * LIFT if self.has_holes else LIFT / 2 if self.is_one_sided else 0
 
