@@ -8,7 +8,22 @@ is not lost to a shadow. `is_unblocked` looks at everything else, once the chain
 from typing import Annotated, NamedTuple
 
 from brdf.lanes import Wavelengths
-from rayjit.language import Pointer, Ref, Struct, Vec, copy, floor, inline, local, noinline, splat, sqrt, truncate, vec4
+from rayjit.language import (
+    Pointer,
+    Ref,
+    Struct,
+    Vec,
+    copy,
+    copysign,
+    floor,
+    inline,
+    local,
+    noinline,
+    splat,
+    sqrt,
+    truncate,
+    vec4,
+)
 from rayjit.vectors import (
     Frame,
     Vecs,
@@ -36,7 +51,7 @@ from raytracer.geometry.traversal import set_ray
 from raytracer.lights.records import Light
 from raytracer.sampling.sequences import mixed, uniform
 from raytracer.shading.caustics import ChainHash, add_towards_light, start_hash
-from raytracer.shading.interfaces import Interface, apply_maps, interface_at, is_usable, onward_origin, split_at, turned
+from raytracer.shading.interfaces import Interface, apply_maps, interface_at, is_usable, split_at, turned
 from raytracer.shading.media import Media, cross_surface
 from raytracer.shading.paths import MOST_SURFACES
 from raytracer.shading.setup import Setup
@@ -47,6 +62,7 @@ from raytracer.shading.transmittance import transmittance
 # An optic with an opacity takes an extra turn first, whose bit is set where the ray does not meet it.
 NO_TURNS = 1
 ANY_TURNS = 0  # in place of a code: choose them at random
+_GRAZING = 0.2  # a cosine
 
 
 class Ends(Struct):
@@ -201,6 +217,15 @@ def _wanders_off(ends: Ends, chain: Chain, hit: Ray, u: float) -> bool:
     return passes_source and chain.segment_count > 0 and u < 0.5
 
 
+@inline
+def _step_off(surface: Surface, direction: Vec) -> tuple[Vec, float]:
+    """Where the next ray starts, and how far along it that is. A step aside would shift a small optic's image."""
+    cosine = dot(direction, surface.normal)
+    step = surface.clearance / max(abs(cosine), _GRAZING)
+    aside = copysign(surface.clearance - step * abs(cosine), cosine)
+    return surface.position + direction * step + surface.normal * aside, step
+
+
 @noinline
 def _take_opacity_turn(chain: Chain, surface: Surface, code: int, turn: int, u: float) -> bool:
     """Returns whether the ray goes straight on."""
@@ -285,9 +310,7 @@ def turn_by(ends: Ends, chain: Chain, direction: Vec, code: int, key: int) -> bo
                 chain.facets = mixed(chain.facets, 0 if is_curved(curvature) else _hash_of_normal(normal))
                 direction = normalize(turned(to_viewer, normal, interface.eta, goes_through))
         chain.is_bent |= not (goes_through and binding.material.specular.passes_shadow_rays)
-        origin = onward_origin(surface, to_viewer, goes_through)
-        # That step off the surface is part of the way, which matters beside a tiny optic.
-        step = dot(origin - surface.position, direction)
+        origin, step = _step_off(surface, direction)
         differentials = _Differentials(_added(differentials.moves, differentials.turns, step), differentials.turns)
         if goes_through:
             cross_surface(scene, chain.media, instance)
