@@ -27,8 +27,8 @@ WIDTHS = {"soft_shadows": 960, "cornell_box": 480, "optics/reflector": 600}  # o
 SHOWN = {
     "soft_shadows": (32, "Soft shadows from two area lights, with direct light only."),
     "glass": (256, "Glass, a mirror and rough metals, with depth of field."),
-    "optics/caustics": (512, "Caustics of one point light, with no bounces."),
-    "optics/reflector": (128, "An LED in a faceted reflector, and its beam."),
+    "optics/caustics": (128, "Caustics of one point light, with no bounces."),
+    "optics/reflector": (64, "An LED in a faceted reflector, and its beam."),
     "sunlit_room": (256, "Sunlight through a thin pane, and three bounces."),
     "cornell_box": (256, "The Cornell box, from its measured geometry and spectra."),
     "brdf/brushed_metal": (32, "An anisotropic table."),
