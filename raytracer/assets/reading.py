@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PurePath
 
 import numpy as np
 
@@ -25,10 +25,11 @@ class BadFile(Exception):
 @dataclass(frozen=True)
 class _Observer:
     confine_to: Path | None
+    exempt: frozenset[Path]
     asked: set[Path] = field(default_factory=set)
 
     def allows(self, real: Path) -> bool:
-        return self.confine_to is None or real.is_relative_to(self.confine_to)
+        return self.confine_to is None or real.is_relative_to(self.confine_to) or real in self.exempt
 
 
 _observers: ContextVar[tuple[_Observer, ...]] = ContextVar("observers", default=())
@@ -39,12 +40,12 @@ def real_path(path: str | os.PathLike[str]) -> Path:
 
 
 @contextmanager
-def observed(confine_to: Path | None = None) -> Iterator[set[Path]]:
+def observed(confine_to: Path | None = None, exempt: frozenset[Path] = frozenset()) -> Iterator[set[Path]]:
     """Gather the real path of each file that a reader asks for, even a missing one. Blocks may nest.
 
-    Files outside the folder `confine_to`, which is a real path too, are refused.
+    Files outside the folder `confine_to`, which is a real path too, are refused unless they are `exempt`.
     """
-    observer = _Observer(confine_to)
+    observer = _Observer(confine_to, exempt)
     token = _observers.set((*_observers.get(), observer))
     try:
         yield observer.asked
@@ -64,9 +65,18 @@ def admit(path: Path) -> None:
         observer.asked.add(real)
 
 
+def may_read(path: Path) -> bool:
+    return all(observer.allows(real_path(path)) for observer in _observers.get())
+
+
 def is_file(path: Path) -> bool:
     """For a reader that searches: what it may not read is not there."""
-    return os.path.isfile(path) and all(observer.allows(real_path(path)) for observer in _observers.get())
+    return os.path.isfile(path) and may_read(path)
+
+
+def named_within(folder: Path, name: str | PurePath) -> Path:
+    """Without its detours, which would tell whether the folders on the way exist."""
+    return Path(os.path.normpath(folder / name))
 
 
 @contextmanager

@@ -24,7 +24,7 @@ from raytracer.rendering.interrupts import held_interrupts
 from raytracer.rendering.layers import file_words
 from raytracer.rendering.probes import estimate
 from raytracer.scene.arrangement import Arrangement
-from raytracer.scene.loading import Scene, as_scene, load_scene
+from raytracer.scene.loading import Scene, as_scene, load_written
 from raytracer.scene.materials import BaseMaterial
 from raytracer.scene.palette import Palette
 from raytracer.scene.reflectance import brdf_of
@@ -127,7 +127,8 @@ def bake(
             logging.getLogger("raytracer").warning("%s\nThe bake is kept in %s instead.", error, path.parent)
     left_live = {names[owner]: reason for owner, reason in reasons if reason and owner not in maps}
     paths = {names[owner]: path.with_name(name) for owner, name in maps.items()}
-    return Baked(load_scene(path), path, paths, left_live, time.monotonic() - started, path.parent != folder)
+    baked = load_written(path, [path.with_name(target.name) for target in targets], scene)
+    return Baked(baked, path, paths, left_live, time.monotonic() - started, path.parent != folder)
 
 
 def _coordinates_name(map_name: str) -> str:
@@ -150,6 +151,9 @@ def _write(scene: Scene, maps: dict[int, str], results: dict[int, Any], folder: 
     for owner, (image, coordinates, keys) in results.items():
         writers[maps[owner]] = partial(save_image, radiance=image)
         data["objects"][owner]["light_map"] = entry = {"file": str(real_path(folder / maps[owner])), **keys}
+        if viewpoint := getattr(scene.description.objects[owner], "cull_from", None):  # the map fits these faces alone
+            others = {key: value for key, value in data["objects"][owner].items() if fold(key) != "cull_from"}
+            data["objects"][owner] = others | {"cull_from": list(viewpoint)}
         if coordinates is not None:
             name = _coordinates_name(maps[owner])
             entry["coordinates"] = str(real_path(folder / name))

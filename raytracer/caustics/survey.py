@@ -22,6 +22,7 @@ from raytracer.caustics.seeds import Seed
 from raytracer.caustics.trials import Merging, Trial
 from raytracer.geometry.records import FAR
 from raytracer.geometry.traversal import Tracer
+from raytracer.scene.arrangement import runs
 from raytracer.shading.setup import Setup
 
 FIRST_ROUNDS = (1 << 13, 1 << 13, 1 << 13)  # photons that only learn where to aim
@@ -180,7 +181,7 @@ def _listed_codes(seeds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     listed["code"][:-1] = codes
     listed["bound"] = bounds / (bounds[-1] or 1)
     listed["first"][1:] = np.minimum(counts, MOST_EXAMPLES).cumsum()
-    places = np.arange(len(seeds)) - (counts.cumsum() - counts).repeat(counts)
+    _, places = runs(0, counts)
     return listed, np.argsort(numbers, kind="stable")[places < MOST_EXAMPLES]
 
 
@@ -246,8 +247,8 @@ def _tame_classes(optics: Optics, guide: np.ndarray, seeds: np.ndarray, threads:
     focused = seeds["chain_class"][is_focused]
     lit = np.flatnonzero(~(seeds["is_shadowed"] | np.isin(seeds["chain_class"], focused)))
     lit = lit[np.argsort(seeds["chain_class"][lit], kind="stable")]
-    _, starts, counts = np.unique(seeds["chain_class"][lit], return_index=True, return_counts=True)
-    places = np.arange(len(lit)) - starts.repeat(counts)
+    _, counts = np.unique(seeds["chain_class"][lit], return_counts=True)
+    _, places = runs(0, counts)
     seeds = _taken(seeds, Seed, lit[(places < MOST_TRIED) & (counts.repeat(counts) >= FEWEST_TRIED)])
     found = np.zeros(len(seeds), bool)
     jobs = [

@@ -7,6 +7,8 @@ from raytracer.geometry.opacity import opacity_on_triangle
 from raytracer.geometry.records import BLOCKED, NOTHING, Instance, Ray, Triangle4
 from raytracer.geometry.triangles import DOUBTFUL, MISS, exact_distances, nearest_of, quick_hits
 
+_PARTLY = 0.5  # stands for the opacity of a pane or a mirror, which only shading can work out
+
 
 @inline
 def meet_cutouts(
@@ -35,7 +37,7 @@ def meet_cutouts(
             return limit
         lane = found & 3
         instance = instances[triangles.instances[lane] if inside == NOTHING else inside]
-        opacity = 0.5  # for the caller to work out
+        opacity = _PARTLY
         if instance.has_holes:
             weights = vec(first[lane], second[lane], 1.0 - first[lane] - second[lane])
             opacity = opacity_on_triangle(instance, triangles.primitives[lane], weights)

@@ -45,7 +45,7 @@ class Form:
     piece: Piece = field(compare=False)  # the first that has it
     colours: np.ndarray | None = field(compare=False)
     opacity: np.ndarray | None = field(compare=False)
-    contents: Hashable  # what those three hold
+    contents: Hashable  # of the piece, its colours and its opacity, which cannot be compared as they are
     is_lamp: bool
     is_one_sided: bool
     is_backed: bool

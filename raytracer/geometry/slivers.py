@@ -7,6 +7,7 @@ and its triangle then lies in several leaves.
 import numpy as np
 
 from raytracer.ranks import quantile
+from raytracer.scene.arrangement import runs
 
 SMALLEST_CROWD = 128  # slivers of like size in one place; fewer cost a ray too little to matter
 LEAST_SHARE = 0.25  # of the area of all boxes, below which the slivers' are left whole
@@ -71,7 +72,7 @@ def _piece_boxes(corners: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, n
     first, middle, last = np.take_along_axis(corners, order[..., None], axis=1).repeat(counts, axis=0).swapaxes(0, 1)
     heights = np.take_along_axis(heights, order, axis=1)
     bend = ((heights[:, 1] - heights[:, 0]) / (heights[:, 2] - heights[:, 0])).repeat(counts)[:, None]
-    slabs = np.arange(counts.sum()) - (counts.cumsum() - counts).repeat(counts)
+    _, slabs = runs(0, counts)
     start, end = (((slabs + step) / counts.repeat(counts))[:, None] for step in (0, 1))
 
     # Between two heights, one outline runs straight. The other leaves it by `offset` at the bend, and comes back.

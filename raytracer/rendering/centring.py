@@ -15,7 +15,7 @@ from raytracer.scene import frames
 from raytracer.scene.description import Description
 
 MOST_RECENTRED = 2000  # triangles and shapes; so few are packed again in a millisecond or two
-VIEWS_IN_A_STEP = 128  # half-widths of the view; that far out, rounding is a hundredth of a pixel in a thousand
+VIEWS_IN_A_STEP = 128  # half-widths of the view; that far out, rounding is 1/100 pixel if the view is 1,000 wide
 
 
 def space_and_depth(

@@ -5,7 +5,6 @@ import hashlib
 import logging
 import os
 import time
-from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -21,7 +20,6 @@ from raytracer.errors import InputError
 from raytracer.rendering.checkpoint_entries import VERSION, entries_of, fill, has_possible_counts
 from raytracer.rendering.checkpoint_files import Summary, is_whole, next_numbered, opened, thin_out, with_size
 from raytracer.rendering.film import Film
-from raytracer.rendering.likeness import look_unalike
 from raytracer.rendering.outdated import change_since_version_2
 from raytracer.rendering.outside import outside_kernels, outside_values
 from raytracer.scene.description import Description
@@ -113,18 +111,15 @@ class Checkpoint:
     def is_due(self) -> bool:
         return time.monotonic() >= self.due
 
-    def restore(self, film: Film, preview: Callable[[], np.ndarray]) -> None:
-        """Fill a blank film from the file. A render that was killed before its first checkpoint starts again.
-
-        `preview` renders the scene quickly, for an old checkpoint whose identity leaves doubt.
-        """
+    def restore(self, film: Film) -> None:
+        """Fill a blank film from the file. A render that was killed before its first checkpoint starts again."""
         if not self.path.exists():
             _log.warning("%s: there is no checkpoint yet, so the render starts from the beginning.", self.path)
         else:
-            self._read(film, preview)
+            self._read(film)
         self.is_ours = True
 
-    def _read(self, film: Film, preview: Callable[[], np.ndarray]) -> None:
+    def _read(self, film: Film) -> None:
         with opened(self.path) as stored:
             if (version := int(stored["version"])) > VERSION:
                 raise InputError(f"{self.path}: has format version {version}; upgrade raytracer to resume it")
@@ -139,11 +134,6 @@ class Checkpoint:
             fill(film, stored)
         if not has_possible_counts(film):
             raise InputError(f"{self.path}: is damaged: its counts are impossible")
-        if not is_match and self.path.stem != self.scene.name and look_unalike(film.radiance(), preview()):
-            raise InputError(
-                f"{self.path}: looks like the checkpoint of another scene. If an earlier version made it from this "
-                f"one, rename it to {self.scene.name}{ENDING} to get its picture"
-            )
         if version < 3 and (change := change_since_version_2(self.scene) if is_match else _MISREAD):
             film.is_outdated = True
             _log.warning(

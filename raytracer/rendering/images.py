@@ -30,8 +30,6 @@ from raytracer.scene.loading import Scene, as_scene
 from raytracer.scene.settings import Render
 from raytracer.threads import thread_count
 
-PREVIEW_RAYS = 2**14
-
 
 def render(
     scene: Scene | str | os.PathLike[str] | dict[str, Any],
@@ -68,8 +66,7 @@ def render(
     if resume:
         if saver is None:
             raise InputError("resume: needs a `checkpoint` file")
-        quickly: dict[str, Any] = dict(overrides, samples=1 + PREVIEW_RAYS // len(film.pixels), noise=None, time=None)
-        saver.restore(film, lambda: render(scene, threads=threads, **quickly).radiance)
+        saver.restore(film)
 
     if film.is_outdated:
         return _developed(scene, settings, interruptibly(lambda: prepare(scene, threads)), film, groups)

@@ -7,6 +7,7 @@ import numpy as np
 from rayjit.language import Int32, Pointer, Struct, Vec, inline
 from rayjit.memory import records
 from raytracer.rendering.view import Outlines, only
+from raytracer.scene.arrangement import runs
 
 _MOST_ENTRIES = 1 << 21  # tiles are as small as keeps them and their lists within this
 
@@ -74,8 +75,8 @@ def _lists(centres: np.ndarray, reaches: np.ndarray, size: np.ndarray) -> dict[s
         counts = spans.prod(axis=1)
         if max(counts.sum(), across * down) <= _MOST_ENTRIES:
             break
-    owners = np.repeat(np.arange(len(centres), dtype=np.int32), counts)
-    places = np.arange(len(owners)) - (counts.cumsum() - counts)[owners]
+    owners, places = runs(0, counts)
+    owners = owners.astype(np.int32)
     rows, columns = np.divmod(places, spans[owners, 0]) + (lows >> tile_bits).T[::-1, owners]
     side = 1 << tile_bits
     gaps = [

@@ -5,6 +5,7 @@ import numpy as np
 from raytracer.rendering.camera import half_view
 from raytracer.rendering.view import THICKEST, Outlines
 from raytracer.scene import settings
+from raytracer.scene.arrangement import runs
 
 
 @np.errstate(all="ignore")
@@ -37,8 +38,8 @@ def thin_lamp_pixels(
 
     # A step a pixel, unless that would make more work than the picture has pixels.
     counts = (length * min(1, size.prod() / max(length.sum(), 1))).astype(int) + 2
-    lamps = np.repeat(np.arange(len(counts)), counts)
-    along = (np.arange(len(lamps)) - (counts.cumsum() - counts)[lamps]) / (counts[lamps] - 1) - 0.5
+    lamps, places = runs(0, counts)
+    along = places / (counts[lamps] - 1) - 0.5
     points = centres[lamps] + along[:, None] * longest[lamps]
     sharp = [each.discs[each.spreads / each.cells[:, 2] + each.discs[:, 2] < THICKEST / 2, :2] for each in reflected]
     points = np.concatenate([points, *sharp])

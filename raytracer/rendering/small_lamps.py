@@ -12,6 +12,7 @@ from raytracer.geometry.sections import Piece
 from raytracer.geometry.space import Space
 from raytracer.rendering.view import Balls, Rods, View, joined, only
 from raytracer.scene import frames
+from raytracer.scene.arrangement import runs
 
 _RODS_IN_FOOTPRINT = 8  # more would waste fewer seekers at its edge, but each ray is tested against them all
 _GATHERINGS = range(1, 7)  # halvings of a footprint, for the cubes in which triangles are gathered
@@ -64,8 +65,7 @@ def covering_balls(view: View, lights: np.ndarray, pieces: Sequence[Piece], spac
     parts = joined([_around_lights(view, lights[~is_object]), boxes])
     wanted = (parts.lengths / (2.5 * parts.radii + 1e-30)).clip(1, _MOST_BALLS_OF_ONE)
     counts = np.ceil(wanted * _MOST_BALLS / max(wanted.sum(), _MOST_BALLS)).astype(int)
-    owners = np.repeat(np.arange(len(counts)), counts)
-    places = np.arange(len(owners)) - (counts.cumsum() - counts)[owners]
+    owners, places = runs(0, counts)
     halves = (parts.halves / counts[:, None])[owners]
     centres = parts.centres[owners] + halves * (2 * places + 1 - counts[owners])[:, None]
     return Rods(centres, halves, parts.radii[owners]).balls, np.argsort(is_object, kind="stable")[owners]

@@ -37,6 +37,7 @@ class Files:
     def __init__(self, folder: Path, confine_to: str | os.PathLike[str] | None = None) -> None:
         self.folder = folder
         self.confine_to = None if confine_to is None else real_path(confine_to)
+        self.exempt: frozenset[Path] = frozenset()  # from that: files that we wrote ourselves
         self.scene_file: Path | None = None
         self._asked: set[Path] = set()  # by readers, for the files that models name
         self.paths: dict[str, Path] = {}
@@ -47,6 +48,7 @@ class Files:
         """It takes over those of these files that its own scene names, and keeps no others alive."""
         files = Files(self.folder)
         files.confine_to = self.confine_to
+        files.exempt = self.exempt
         files.scene_file = self.scene_file
         files._inherited = self
         return files
@@ -57,7 +59,7 @@ class Files:
         return {*self.paths.values(), *self._asked, *filter(None, [self.scene_file])}
 
     def admitted(self, name: str, path: Path) -> Path:
-        with naming(name), observed(self.confine_to):
+        with naming(name), observed(self.confine_to, self.exempt):
             admit(path)
         return real_path(path)
 
@@ -83,7 +85,7 @@ class Files:
         return held
 
     def _read(self, read: Callable[[], T]) -> tuple[T, set[Path]]:
-        with observed(self.confine_to) as asked:
+        with observed(self.confine_to, self.exempt) as asked:
             return read(), asked
 
     def model(self, mesh: objects.Mesh) -> Model:
@@ -91,7 +93,7 @@ class Files:
 
         if mesh.file:
             whole = self._once(mesh.file, load_model, materials=mesh.material is None or bool(mesh.materials))
-            if mesh.cull_from is None:
+            if not isinstance(mesh.cull_from, tuple):
                 return whole
             return self._hold((whole, mesh.cull_from), partial(culled, whole, mesh.cull_from))
         return self._hold(mesh.written, partial(_written_model, mesh))

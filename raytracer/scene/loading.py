@@ -2,7 +2,7 @@
 
 import gc
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -11,6 +11,7 @@ from typing import Any, Literal
 from pydantic import ValidationError
 
 from raytracer.assets.meshes import ENDINGS as MODEL_ENDINGS
+from raytracer.assets.reading import real_path
 from raytracer.errors import InputError, SceneError
 from raytracer.scene import yaml_text
 from raytracer.scene.changes import with_change, with_checked_sections
@@ -27,6 +28,7 @@ from raytracer.scene.reflectance import brdf_notices
 from raytracer.scene.settings import Render
 from raytracer.scene.studio import studio_for, studio_notices
 from raytracer.scene.values import Mistake
+from raytracer.scene.viewpoints import with_viewpoints
 
 
 class Lineage:
@@ -105,20 +107,34 @@ def load_scene(
     With `confine_to`, no file outside that folder is read, now or by `Scene.changed`.
     """
     name = "scene" if isinstance(source, Mapping) else os.fspath(source)
-    is_model = Path(name).suffix.lower() in MODEL_ENDINGS
     if up not in (None, "y", "z"):
         raise SceneError(f"{name}: `up` must be y or z, not {up!r}")
-    if up and not is_model:
+    if up and not _is_model(name):
         raise SceneError(f"{name}: `--up` is for a model's file; in a scene, write `up: {up}` at the top or on a mesh")
     files = Files(Path(name).absolute().parent, confine_to)
     if isinstance(source, Mapping):
         return _checked(_with_changes(as_data(source), changes or {}, name), name, files)
+    return _from_file(name, files, up, changes or {})
+
+
+def load_written(path: Path, beside: Iterable[Path], original: Scene) -> Scene:
+    """A scene that was just written from another. It is confined as that was, but for its own new files."""
+    files = Files(path.absolute().parent, original.files.confine_to)
+    files.exempt = original.files.exempt | {real_path(each) for each in (path, *beside)}
+    return _from_file(os.fspath(path), files, None, {})
+
+
+def _is_model(name: str) -> bool:
+    return Path(name).suffix.lower() in MODEL_ENDINGS
+
+
+def _from_file(name: str, files: Files, up: str | None, changes: Mapping[str, Any]) -> Scene:
     try:
         files.scene_file = files.admitted(name, Path(name))
     except InputError as error:
         raise SceneError(str(error)) from None
-    if is_model:
-        return _studio(name, files, up, changes or {})
+    if _is_model(name):
+        return _studio(name, files, up, changes)
     try:
         with open(name, "rb") as file:
             data = yaml_text.parse(file.read(yaml_text.MAX_BYTES + 1), name)
@@ -128,7 +144,7 @@ def load_scene(
         raise SceneError(f"{name}:1: the file is empty; `raytracer new` writes a scene to start from")
     if not isinstance(data, dict):
         raise SceneError(f"{name}:1: a scene is a mapping with keys such as `camera`, `lights` and `objects`")
-    return _checked(_with_changes(data, changes or {}, name), name, files)
+    return _checked(_with_changes(data, changes, name), name, files)
 
 
 def _studio(name: str, files: Files, up: str | None, changes: Mapping[str, Any]) -> Scene:
@@ -137,8 +153,7 @@ def _studio(name: str, files: Files, up: str | None, changes: Mapping[str, Any])
         subject = Path(name).name, files.model(mesh), files.bounds(mesh), up
     except InputError as error:
         raise SceneError(str(error)) from None
-    keeps_view = not {"camera", "camera.position"} & set(map(str.lower, changes))
-    scene = _checked(_with_changes(studio_for(*subject, culls=keeps_view), changes, name), name, files)
+    scene = _checked(_with_changes(studio_for(*subject), changes, name), name, files)
     return replace(scene, notices=(*scene.notices, *studio_notices(*subject)))
 
 
@@ -172,6 +187,7 @@ def _checked(data: dict[str, Any], source: str, files: Files, earlier: Scene | N
     except ValidationError as error:
         mistakes = list(mistakes_in(error))
         raise refusal(mistakes + _further_mistakes(data, mistakes, files), data, source) from None
+    description = with_viewpoints(description)
     mistakes, notices = files.read_all(description)
     mistakes = [
         *description.mistakes(),

@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from itertools import chain
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import AfterValidator, Field, WrapValidator, model_validator
@@ -26,6 +26,7 @@ from raytracer.scene.values import (
     Direction,
     Factors,
     File,
+    Folded,
     FrozenDict,
     Mistake,
     Name,
@@ -68,11 +69,14 @@ def _shared(value: Any, check: Callable[[Any], Any]) -> Any:
 
 if TYPE_CHECKING:
     MaterialChoice = str | Material
+    Viewpoint = Any  # loading replaces `camera` by a point
     Vectors = Rows
     Pairs = Rows
     Colours = Rows
     Faces = Rows
 else:
+    _CAMERA = Annotated[Literal["camera"], Folded]
+    Viewpoint = either(lambda v: "word" if isinstance(v, str) else "point", word=_CAMERA, point=Vector)
     _CHOICE = either(lambda v: "inline" if isinstance(v, dict | Brdf) else "name", name=Name, inline=Material)
     MaterialChoice = Annotated[_CHOICE, WrapValidator(_shared)]
     Vectors = Annotated[tuple[Vector, ...], rows_of(float, (3, 3), -LARGEST, LARGEST)]
@@ -224,7 +228,7 @@ class Mesh(PlacedTogether):
     position: Vector = (0, 0, 0)
     scale: Factors = (1, 1, 1)
     up: UpAxis | None = Field(None, description="The axis that was up when it was modelled.")
-    cull_from: Vector | None = Field(None, description="Leaves out one-sided sheets that face away from this point.")
+    cull_from: Viewpoint | None = Field(None, description="Leaves out one-sided sheets that face away from here.")
     materials: Annotated[dict[Name, MaterialChoice], AfterValidator(FrozenDict)] = Field(
         FrozenDict(), description="Replaces the file's materials of these names."
     )

@@ -34,7 +34,7 @@ _VECTOR_KEYS = ("position", "look_at", "up", "direction")
 _Section = dict[str, Any]
 
 
-def studio_for(file: str, model: Model, bounds: np.ndarray, up: str | None = None, culls: bool = True) -> _Section:
+def studio_for(file: str, model: Model, bounds: np.ndarray, up: str | None = None) -> _Section:
     """A model's own first camera, and its own lights, take the place of the studio's. `bounds` are in its own axes."""
     turn = frames.rotation(0, -90 if up == "z" else 0)[:3, :3]
     stage = _Stage(np.sort(_subject_bounds(model, bounds) @ turn.T, axis=0))
@@ -47,8 +47,8 @@ def studio_for(file: str, model: Model, bounds: np.ndarray, up: str | None = Non
 
     subject: _Section = {"name": "model", "type": "mesh", "file": file, **({"up": up} if up == "z" else {})}
     viewpoint = (camera["position"] @ turn + 0.0).tolist()
-    if culls and camera.get("type") != "orthographic" and _hides_sheets(model, viewpoint):
-        subject["cull_from"] = viewpoint
+    if camera.get("type") != "orthographic" and _hides_sheets(model, viewpoint):
+        subject["cull_from"] = "camera"
     has_floor = not any(map(stage.is_under_floor, own_cameras + own_lights))
     render = _render(is_shiny, has_metal=any(map(_has_metal, materials)))
     exposure = {"exposure": "auto"} if own_lights else {}  # they may have any strength

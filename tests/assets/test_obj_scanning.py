@@ -100,3 +100,11 @@ def test_only_positions_must_be_finite(tmp_path):
 def test_parts_are_named_without_a_library(tmp_path):
     model = load_model(write(tmp_path, "a.obj", f"{TRIANGLE}usemtl Old oak\nf 1 2 3\n"))
     assert [(part.name, part.material) for part in model.parts] == [("Old oak", None)]
+
+
+@pytest.mark.parametrize("row", [b"v " + b"\\" * 3, b"vn " + b"\\" * 3, b"v " + b"\\" * 6, b"vt \\"], ids=str)
+def test_the_densest_rows_fit_their_tables(tmp_path, row):
+    path = tmp_path / "dense.obj"
+    path.write_bytes((row + b"x\n") * 200_000 + b"f 1 2 3\n")
+    with pytest.raises(InputError, match=r"dense\.obj:1: "):
+        load_model(path)

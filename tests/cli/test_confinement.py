@@ -92,3 +92,17 @@ def test_python_reads_within_the_folder_and_a_changed_scene_stays_confined():
     with pytest.raises(raytracer.SceneError, match="lies outside"):
         raytracer.load_scene(USES["texture"]("public-not/photo.png"), confine_to="public")
     assert raytracer.load_scene(USES["texture"]("public-not/photo.png")).files.sources
+
+
+def test_a_baked_scene_stays_confined():
+    Path("public/a.obj").write_text(f"mtllib ../public-not/salaries.csv\n{TRIANGLE}")
+    baked = raytracer.bake(raytracer.load_scene("public/a.obj", confine_to="public"), "out", resolution=16, samples=1)
+    assert "SECRET" not in str(baked.scene.notices) and "lies outside" in str(baked.scene.notices)
+
+
+@pytest.mark.parametrize("detour", ["public-not", "nowhere", "public-not/photo.png/.."])
+def test_a_detour_does_not_tell_what_exists(detour):
+    shutil.copy("public-not/photo.png", "public/wood.png")
+    Path("public/a.obj").write_text(f"mtllib a.mtl\n{TRIANGLE}")
+    Path("public/a.mtl").write_text(f"newmtl wood\nmap_Kd ../{detour}/../public/wood.png\n")
+    assert not [each for each in raytracer.load_scene("public/a.obj", confine_to="public").notices if "wood" in each]

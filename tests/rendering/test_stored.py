@@ -59,8 +59,8 @@ def test_so_does_one_of_a_model_that_was_read_otherwise_and_a_new_render_sets_it
 
 @pytest.mark.parametrize(
     ("scene", "changes"),
-    [("room.yaml", {}), ("veil.yaml", {"image.width": 13}), ("veil.yaml", {"lights.0.position": [-2, 0.6, 0]})],
-    ids=["no files", "another size", "another look"],
+    [("room.yaml", {}), ("veil.yaml", {"image.width": 13})],
+    ids=["no files", "another size"],
 )
 def test_an_old_checkpoint_of_a_plainly_different_scene_is_refused(tmp_path, scene, changes):
     checkpoint = shutil.copy(STORED / "veil-2.checkpoint", tmp_path)
@@ -68,7 +68,7 @@ def test_an_old_checkpoint_of_a_plainly_different_scene_is_refused(tmp_path, sce
         raytracer.render(raytracer.load_scene(STORED / scene, changes), checkpoint=checkpoint, resume=True)
 
 
-def test_an_old_checkpoint_with_its_scenes_name_opens_whatever_it_looks_like(tmp_path, caplog):
+def test_an_old_checkpoint_of_an_edited_scene_is_given_with_a_warning(tmp_path, caplog):
     checkpoint = shutil.copy(STORED / "veil-2.checkpoint", tmp_path / "veil.checkpoint")
     scene = raytracer.load_scene(STORED / "veil.yaml", {"lights.0.position": [-2, 0.6, 0]})
     assert raytracer.render(scene, samples=256, checkpoint=checkpoint, resume=True).samples < 20

@@ -116,7 +116,9 @@ def test_a_card_that_is_not_seen_casts_no_shadow(studio):
     covered = with_node(covered, mesh=0, translation=[1, 0, 0.01], rotation=[0, 1, 0, 0])
     assert "cull_from" not in plain.data["objects"][0]
     assert picture(studio(covered, small), 64)[5:7, 7:9] == pytest.approx(picture(plain, 64)[5:7, 7:9], rel=0.1)
-    assert "cull_from" not in studio(covered, {"camera.position": [0, 1, -3]}).data["objects"][0]
+    behind = {"camera.position": [0.5, 1, -3]}
+    for scene in (studio(covered, small | behind), studio(covered, small).changed(behind)):
+        assert len(scene.files.model(scene.description.objects[0]).parts) == 1
 
 
 def test_the_back_of_a_solid_is_not_culled(studio):

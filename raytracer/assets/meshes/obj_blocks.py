@@ -23,7 +23,8 @@ MOST_BLOCK_BYTES = 1 << 30  # the kernel's places in a block have 32 bits
 NOUNS = ("vertex", "texture coordinate", "normal", "colour")
 _TENS = np.array([float(10**power) for power in range(obj_scanner.EXACT_POWERS)])
 _FIVES = np.array([5**power for power in range(obj_scanner.EXACT_POWERS)])
-_SHORTEST_ROWS = tuple(map(len, ("v 0 0 0 ", "vt 0 ", "vn 0 0 0 ", "v 0 0 0 0 0 0 ")))
+# A backslash ends one word and starts the next, so a word may take a single byte.
+_SHORTEST_ROWS = tuple(map(len, ("v 000 ", "vt 0 ", "vn 000 ", "v 000000 ")))
 
 
 class Statement(NamedTuple):

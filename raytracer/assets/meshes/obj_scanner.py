@@ -98,7 +98,7 @@ def _past_continuation(scan: Scan, backslash: int) -> int:
 
 @inline
 def _next_word(scan: Scan, text: Pointer[Byte], at: int) -> int:
-    """Or else the place of the remark or the line's end that closes the statement."""
+    """Where the statement's next word starts. With none left, where its remark starts or its line ends."""
     while True:
         byte = text[at]
         if byte == _BACKSLASH:

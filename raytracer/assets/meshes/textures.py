@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from raytracer.assets.images import load_model_picture
 from raytracer.assets.model import Picture
-from raytracer.assets.reading import BadFile, admit, is_file, printable
+from raytracer.assets.reading import BadFile, admit, is_file, may_read, named_within, printable
 from raytracer.errors import InputError
 
 
@@ -40,8 +40,8 @@ def locate(folder: Path, written: str) -> Path:
     spellings = dict.fromkeys([written, written.replace("\\ ", " ")])
     names = [PurePosixPath(re.sub(r"[\\/]+", "/", spelling)) for spelling in spellings]
     for name in names:
-        if is_file(folder / name):
-            return folder / name
+        if is_file(path := named_within(folder, name)):
+            return path
     for name in names:
         for start in range(max(0, len(name.parts) - 3), len(name.parts)):
             found = folder
@@ -49,12 +49,12 @@ def locate(folder: Path, written: str) -> Path:
                 found = _child_in_any_case(found, part)
             if is_file(found):
                 return found
-    return folder / names[-1]
+    return named_within(folder, names[-1])
 
 
 def _child_in_any_case(folder: Path, name: str) -> Path:
-    if is_file(folder / name):
-        return folder / name
+    if name == ".." or is_file(folder / name) or not may_read(folder):
+        return named_within(folder, name)
     try:
         return min(child for child in folder.iterdir() if child.name.lower() == name.lower())
     except (OSError, ValueError):

@@ -14,7 +14,7 @@ from brdf.text import decoded
 from raytracer.assets.meshes.gltf.compression import decode_meshopt
 from raytracer.assets.meshes.gltf.entries import Entry
 from raytracer.assets.meshes.numbers import in_range
-from raytracer.assets.reading import BadFile, admit, naming, printable, quoted, read_bytes
+from raytracer.assets.reading import BadFile, admit, named_within, naming, printable, quoted, read_bytes
 from raytracer.errors import InputError
 
 # Accessors may overlap or have no data, so a tiny file could otherwise ask for any amount of memory.
@@ -79,7 +79,7 @@ class Document:
             raise owner.error("uri", f"{quoted(uri)} is not read; only relative paths and data URIs are")
         if not name.isprintable():
             raise owner.error("uri", "is not a possible file name")
-        return self.path.parent / name
+        return named_within(self.path.parent, name)
 
     def view_bytes(self, view: Entry) -> memoryview:
         compressed = next((view.extension(name) for name in _MESHOPT if name in view.child("extensions")), None)

@@ -2,9 +2,8 @@
 
 from typing import Any
 
+from raytracer.assets.meshes.numbers import LARGEST
 from raytracer.assets.reading import BadFile, quoted
-
-LARGEST = 1e38
 
 
 class Entry:

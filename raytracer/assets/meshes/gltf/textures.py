@@ -11,6 +11,7 @@ from raytracer.assets.model import Map, Picture, Wrap
 from raytracer.assets.reading import BadFile
 from raytracer.errors import InputError
 
+MOST_PIXELS = 1 << 30  # in all
 _NEAREST = 9728
 _WRAPS: dict[int, Wrap] = {33071: "clamp", 33648: "mirror"}
 _FLIP_V = np.array([[1, 0, 0], [0, -1, 1], [0, 0, 1]])
@@ -21,19 +22,24 @@ class Pictures:
 
     def __init__(self, document: Document) -> None:
         self._document = document
-        self._pictures: dict[str, Picture | None] = {}
+        self._pictures: dict[str | int, Picture | None] = {}
+        self._pixels = 0
 
     def get(self, image: Entry) -> Picture | None:
-        if image.place not in self._pictures:
+        source = image.text("uri") if "uri" in image else image.whole("bufferView", 0)
+        if source not in self._pictures:
             try:
-                picture = self._pictures[image.place] = self._read(image)
+                picture = self._pictures[source] = self._read(image)
             except (BadFile, InputError) as error:
-                self._pictures[image.place] = None
+                self._pictures[source] = None
                 self._document.warn(f"texture {error}")
             else:
                 for warning in picture.warnings:
                     self._document.warn(f"texture {warning}")
-        return self._pictures[image.place]
+                self._pixels += picture.pixels.shape[0] * picture.pixels.shape[1]
+            if self._pixels > MOST_PIXELS:
+                raise BadFile(f"its images hold more than the limit of {MOST_PIXELS:,} pixels")
+        return self._pictures[source]
 
     def _read(self, image: Entry) -> Picture:
         if "uri" not in image:

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from raytracer.assets.meshes.gltf.document import Document
-from raytracer.assets.meshes.gltf.entries import LARGEST, Entry
-from raytracer.assets.meshes.numbers import in_range
+from raytracer.assets.meshes.gltf.entries import Entry
+from raytracer.assets.meshes.numbers import LARGEST, in_range
 from raytracer.assets.reading import BadFile
 
 _IDENTITY = np.eye(4).ravel().tolist()
