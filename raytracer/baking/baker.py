@@ -167,6 +167,8 @@ def _write(scene: Scene, maps: dict[int, str], results: dict[int, Any], folder: 
 
 
 def _reason_to_stay_live(piece: Piece, palette: Palette) -> str | None:
+    if getattr(piece.material, "opacity", 1) != 1 or getattr(piece.material, "opacity_map", None):
+        return "both of its sides show through its opacity, and a map holds only one"
     if getattr(piece.material, "light_map", None):
         return "its material has a light map already"
     if not (piece.mesh or piece.is_endless or charts_of(piece)):

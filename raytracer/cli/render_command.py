@@ -175,6 +175,8 @@ def _render(scene: "Scene", paths: list[Path], arguments: argparse.Namespace, **
                 halves.append(render(each, progress=not arguments.quiet, **options))
         except Interrupted as stop:
             if not arguments.watch:
+                if stop.result.samples < 1:  # parts are still black, so it must not replace a whole picture
+                    paths = [path.with_stem(f"{path.stem}-unfinished") if path.exists() else path for path in paths]
                 _save(_side_by_side([*halves, stop.result]), paths, arguments)
                 advice = " To go on, run the same command with --resume." if "checkpoint" in options else ""
                 report(f"That is the picture so far.{advice}")

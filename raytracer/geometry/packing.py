@@ -49,6 +49,7 @@ class Form:
     is_lamp: bool
     is_one_sided: bool
     is_backed: bool
+    is_doubled_sheet: bool  # light passes through it, and must count each pair of faces once
     is_thin: bool
     is_specular: bool
     is_entered: bool
@@ -64,6 +65,8 @@ class Form:
     @property
     def lift(self) -> float:
         """Lamps, decals and mirrors often lie in the plane of a wall, and one-sided faces often lie back to back."""
+        if self.is_doubled_sheet and not self.is_lamp:
+            return 0
         is_flat = np.ptp(self.piece.local_bounds, axis=0).min() == 0  # lifting would blur a small reflector's focus
         if self.is_lamp or (self.is_specular and is_flat and not self.is_entered):
             return LIFT

@@ -14,7 +14,7 @@ from raytracer.caustics.photons import LENS, WAVELENGTH, Photon, launch, next_nu
 from raytracer.caustics.sources import fading
 from raytracer.caustics.targets import Targets
 from raytracer.geometry.lone_rays import closest_hit
-from raytracer.geometry.opacity import opacity_at
+from raytracer.geometry.opacity import clear_decal, opacity_at
 from raytracer.geometry.records import BLOCKED, FAR, NOTHING, Ray
 from raytracer.geometry.surface import Surface, describe, just_beyond, just_off
 from raytracer.geometry.traversal import MOST_RAYS, Tracer, any_hits, closest_hits, set_ray
@@ -62,6 +62,7 @@ class _LightPath(Struct):
     photon: Photon
     bands: Bands
     bounces: int
+    has_just_missed: bool  # a surface, by its opacity
     landed: float  # its power at its first landing, by which roulette judges it
 
 
@@ -251,11 +252,16 @@ def _step(job: LightJob, space: LightWorkspace, light_path: _LightPath, ray: Ray
     describe(surface, scene.geometry.solids.instances, ray)
     binding = scene.bindings[ray.instance]
     photon.travelled += 0.0 if photon.is_frosted else ray.distance
+    has_just_missed = light_path.has_just_missed
+    light_path.has_just_missed = False
     if binding.material.specular.tag:
         return pass_optic(scene, photon, surface, ray, False)
     if surface.instance.opacity and next_numbers(photon)[0] >= opacity_at(surface):
         set_ray(ray, just_beyond(surface), ray.direction, FAR, NOTHING)
+        light_path.has_just_missed = True
         return photon.surfaces < MOST_LAYERS
+    if has_just_missed:
+        clear_decal(surface, ray)
     if not (light_path.bounces or _lands_first(job, light_path)):
         return False
     space.path.bands = light_path.bands
@@ -278,6 +284,7 @@ def _launch_all(job: LightJob, space: LightWorkspace, first: int, end: int) -> i
         photon.sampler.index = index & 0xFFFFFF
         photon.lanes = light_path.bands.lanes
         light_path.bounces = 0
+        light_path.has_just_missed = False
         if job.settings.is_spectral:
             choose_wavelengths(job.spectrometer, light_path.bands, pair(photon.sampler, WAVELENGTH)[0])
         else:

@@ -74,7 +74,8 @@ class Result:
         percent = np.format_float_positional(100 * (self.noise or 0), 2, fractional=False, trim="-")
         error = "" if self.noise is None else f", estimated error {percent}%"
         error += f", {self.dropped_samples:,} samples dropped as not finite" if self.dropped_samples else ""
-        return f"{width} × {height}, {self.samples:.0f} samples a pixel, {self.seconds:.1f} s{error}"
+        samples = "1 sample" if round(self.samples) == 1 else f"{self.samples:.0f} samples"
+        return f"{width} × {height}, {samples} a pixel, {self.seconds:.1f} s{error}"
 
 
 def picture_paths(path: Path, layer_names: Iterable[str]) -> list[Path]:

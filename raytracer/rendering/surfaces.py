@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from rayjit.memory import Memory
+from raytracer.assets.meshes.backs import has_doubled_faces
 from raytracer.geometry.packing import Form, PackedGeometry
 from raytracer.geometry.pieces import pieces_of
 from raytracer.geometry.sections import Piece
@@ -96,6 +97,10 @@ def _form_of(materials: MaterialPacker, piece: Piece) -> Form:
     colours = materials.vertex_colours(piece)
     opacity = materials.opacity(piece)
     outline: Any = piece.shape, repr(piece.own), piece.mesh, piece.is_smooth, piece.local_bounds.tobytes()
+    is_see_through = opacity is not None or material.passes_shadow_rays
+    is_doubled = piece.backed_faces is not None or (
+        is_see_through and piece.part and has_doubled_faces(piece.part.mesh)
+    )
     return Form(
         piece,
         colours,
@@ -104,6 +109,7 @@ def _form_of(materials: MaterialPacker, piece: Piece) -> Form:
         is_lamp=material.is_lamp,
         is_one_sided=material.fields.get("is_one_sided", False),
         is_backed=piece.backed_faces is not None and not material.is_entered,
+        is_doubled_sheet=bool(is_see_through and is_doubled),
         is_thin=material.passes_shadow_rays,
         is_specular=material.specular is not None,
         is_entered=material.is_entered,

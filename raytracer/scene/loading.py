@@ -154,7 +154,8 @@ def _studio(name: str, files: Files, up: str | None, changes: Mapping[str, Any])
     except InputError as error:
         raise SceneError(str(error)) from None
     scene = _checked(_with_changes(studio_for(*subject), changes, name), name, files)
-    return replace(scene, notices=(*scene.notices, *studio_notices(*subject)))
+    own = f"{name}: objects[0].file: "  # the user wrote no such key
+    return replace(scene, notices=(*(each.removeprefix(own) for each in scene.notices), *studio_notices(*subject)))
 
 
 def as_scene(source: Scene | str | os.PathLike[str] | Mapping[str, Any]) -> Scene:

@@ -15,6 +15,7 @@ from rayjit.language import (
     noinline,
 )
 from rayjit.vectors import dot
+from raytracer.geometry.opacity import clear_decal
 from raytracer.geometry.records import FAR, NOTHING, Ray
 from raytracer.geometry.surface import add_coordinates, just_beyond, just_off
 from raytracer.geometry.traversal import Tracer, closest_hits
@@ -135,6 +136,8 @@ def _shade(setup: Setup, point: ShadingPoint, lighting: DirectLighting, ray: Ray
         if path.is_on_last_bounce and material.has_brdf:
             _add_emission(point, binding)
             return False
+        if path.last_missed == path.surfaces - 1 and material.has_brdf:
+            clear_decal(surface, ray)
         point.origin = just_off(surface, to_viewer) + surface.bulge
         if material.has_brdf:
             brdfs.begin(point.reflectance, material.brdf, point.lanes)

@@ -63,6 +63,7 @@ class Path(Struct):
     media: Media
     travelled: float
     lobe_density: float  # of the bounce that it last scattered by, if that was glossy; else 0
+    last_missed: Int32  # the number of the last surface that its opacity let it by
     has_scattered: bool  # at a surface that has sampled the lights
     has_sampled_lamps: bool  # along this very ray, at frosted glass
     meets_light_paths: bool  # the camera sees the first such surface, so paths from the lights can end there
@@ -103,6 +104,7 @@ def start_path(path: Path, start: int, may_meet_lights: bool) -> None:
     path.start = start
     path.lamp_weight = 1.0
     path.lobe_density = 0.0
+    path.last_missed = NOTHING
     path.sought_turns = 0
     path.seat = NOTHING
     path.is_shared = False

@@ -74,6 +74,7 @@ def goes_straight_on(point: ShadingPoint, binding: MaterialBinding, ray: Ray) ->
         cross_surface(point.setup.scene, path.media, surface.instance.index)
         ray.origin = just_beyond(surface)
         path.passed += 1
+        path.last_missed = path.surfaces
         path.in_a_row += 1
     return is_missed
 

@@ -34,7 +34,9 @@ def test_colours(tmp_path):
         ("Ks 1\nillum 3", "mirror", False),
         ("Kd .01\nKs .95\nillum 5", "mirror", False),
         ("Ni 1.5\nillum 7", "glass", False),
-        ("Kd .8\nd .7\nillum 9", "glass", True),
+        ("Kd .8\nd .3\nillum 4", "glass", True),
+        ("Kd .1\nd .3\nNi 1.45\nillum 9", "lambertian", False),
+        ("Kd .05\nillum 7", "lambertian", False),
         ("Kd .8\nTr .9", "lambertian", False),
         ("Kd .8\nPm 1\nPr .2", "metallic_roughness", False),
     ],
@@ -157,7 +159,7 @@ def test_a_colour_map_with_no_alpha_cuts_nothing_out(tmp_path):
         ("illum 4\nd .3\nKd 1 0 0\nTf .1 .9 .2", (0.1, 0.9, 0.2)),
         ("illum 7\nTf .8", (0.8, 0.8, 0.8)),
         ("illum 7\nTf .1 .1 .1", (1, 1, 1)),
-        ("illum 4\nd .6\nTf .6 .6 .6\nKd .4 .2 .2", (1, 0.5, 0.5)),
+        ("illum 4\nd .4\nTf .4 .4 .4\nKd .4 .2 .2", (1, 0.5, 0.5)),
     ],
 )
 def test_the_tint_of_glass(tmp_path, statements, tint):

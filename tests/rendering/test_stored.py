@@ -103,7 +103,7 @@ def test_a_version_3_checkpoint_keeps_its_paths_from_the_lights(tmp_path):
         ({"type": "rectangle", "material": {"type": "glass", "thin": True}}, True),
         (TRIANGLE, True),
         (TRIANGLE | {"shading": "flat"}, False),
-        (TRIANGLE | {"shading": "flat", "faces": [[0, 1, 2], [2, 1, 0]]}, True),
+        (TRIANGLE | {"shading": "flat", "faces": [[0, 1, 2], [2, 1, 0]], "colors": np.eye(3)}, True),
     ],
     ids=str,
 )

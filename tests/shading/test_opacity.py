@@ -104,6 +104,18 @@ def test_a_decal_in_the_plane_of_its_wall_blends_with_it():
     assert_rays(scene, (0.3, 5, 0.1), (0.1, -1, 0), 0.75, samples=256)
 
 
+def test_a_decal_does_not_shade_its_wall():
+    scene = scene_of([SUN], [sheet(0, matte(0.8, opacity=0.5)), floor(matte(0.8))])
+    assert_rays(scene, (0.3, 5, 0.1), (0.1, -1, 0), 0.8 / np.pi)
+
+
+@pytest.mark.parametrize(("material", "share"), [(veil(0.5), 0.5), ({"type": "glass", "thin": True}, 0.96 / 1.04)])
+def test_faces_back_to_back_are_one_sheet(material, share):
+    doubled = mesh(level_square(4, 1), [range(4), range(3, -1, -1)], material=material)
+    assert_meters(scene_of([SUN], [doubled]), (0.3, 0, 0.1), UP, share)
+    assert_rays(scene_of([], [doubled, floor(glowing())]), (0.3, 5, 0.1), DOWN, share, samples=256)
+
+
 @pytest.mark.parametrize("shape", ["rectangle", "mesh"])
 def test_it_scales_emission(shape):
     material = glowing(2) | {"opacity": 0.25}

@@ -41,3 +41,8 @@ def _together(parts: list[Part]) -> tuple[np.ndarray, np.ndarray]:
         faces.append(part.mesh.faces[:, :: -1 if np.linalg.det(linear) < 0 else 1] + np.int32(count))
         count += len(part.mesh.vertices)
     return np.concatenate(vertices), np.concatenate(faces)
+
+
+@kept_with_first_argument
+def has_doubled_faces(mesh: Mesh) -> bool:
+    return len(mesh.faces) > 1 and bool(Connected(mesh.vertices, mesh.faces).is_on_fold.any())

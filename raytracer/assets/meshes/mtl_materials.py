@@ -131,10 +131,11 @@ def _as_glass(
     model = statements.number("illum", 2)
     refracts = statements.number("ni", 1) > 1
     matte = _matte(statements)
-    if model in (6, 7) and (opacity < 0.5 or refracts or matte < 0.2):
+    if model in (6, 7) and (opacity < 0.5 or refracts or (matte < 0.2 and "tf" in statements.numbers)):
         # Its Kd is what it scatters: next to none.
         return replace(material, kind="glass", diffuse=Paint(_filter(statements, opacity, remarks) or _WHITE))
-    if model in (4, 9) and (opacity < 1 or (refracts and matte < 0.2)):
+    # Blender writes 9 on whatever has an alpha.
+    if (model == 4 and opacity < 0.5) or (model in (4, 9) and opacity == 1 and refracts and matte < 0.2):
         red, green, blue = (min(each / matte, 1.0) if matte > 0.05 else 1.0 for each in material.diffuse.colour)
         tint = _filter(statements, opacity, remarks) or (red, green, blue)
         return replace(material, kind="glass", thin=True, diffuse=Paint(tint, material.diffuse.map))

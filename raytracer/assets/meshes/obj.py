@@ -50,9 +50,10 @@ def read_obj(path: Path, materials: bool) -> Model:
     warnings = [f"{path}: {remark}" for remark in remarks]
 
     smoothing_groups = _smoothing_groups(contents)
+    # Even if they are not used, so that no output replaces them or their textures.
+    libraries = MaterialLibraries(path, {each.line: each.argument for each in statements if each.keyword == b"mtllib"})
     if not materials:
         return Model((Part(path.stem, _mesh(triangles, smoothing_groups, tables)),), warnings=tuple(warnings))
-    libraries = MaterialLibraries(path, {each.line: each.argument for each in statements if each.keyword == b"mtllib"})
     parts = []
     for name, chosen in _group_by_material(contents).items():
         mesh = _mesh(triangles[chosen], None if smoothing_groups is None else smoothing_groups[chosen], tables)

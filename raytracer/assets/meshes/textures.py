@@ -1,6 +1,7 @@
 """Finding and reading the files that a model names."""
 
 import re
+import unicodedata
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
@@ -56,6 +57,11 @@ def _child_in_any_case(folder: Path, name: str) -> Path:
     if name == ".." or is_file(folder / name) or not may_read(folder):
         return named_within(folder, name)
     try:
-        return min(child for child in folder.iterdir() if child.name.lower() == name.lower())
+        return min(child for child in folder.iterdir() if _folded(child.name) == _folded(name))
     except (OSError, ValueError):
         return folder / name
+
+
+def _folded(name: str) -> str:
+    """macOS stores an accent apart from its letter."""
+    return unicodedata.normalize("NFC", name).lower()
