@@ -8,6 +8,7 @@ from raytracer.assets.meshes.welding import weld
 from raytracer.assets.model import Mesh
 from raytracer.geometry.bvh_builder import LIFT
 from raytracer.geometry.sections import Piece, Pieces
+from raytracer.geometry.shapes.sphere import SphereShape
 from raytracer.geometry.space import Space
 from raytracer.memos import kept_with_first_argument
 from raytracer.scene import frames
@@ -41,6 +42,9 @@ def settle_solids(pieces: Pieces, is_glass: np.ndarray, space: Space) -> Solids:
         within = centres[order[place + 1 :]]
         hairs[closed[solid]] += np.count_nonzero(((within > low[solid]) & (within < high[solid])).all(axis=1))
     settled = pieces.matrices.copy()
+    hairs -= pieces.each([piece.shape is SphereShape for piece in pieces.patterns]).astype(
+        int
+    )  # a ball is flush with no floor
     settled[glass] = _shrunk(pieces, glass, space, np.minimum(hairs[glass], MOST_HAIRS))
     bounds = np.array([low[~is_endless].min(axis=0, initial=1e30), high[~is_endless].max(axis=0, initial=-1e30)])
     return Solids(settled, ranks, bounds)

@@ -137,7 +137,7 @@ def _finely_cut(view: View, parts: _Parts) -> _Parts:
 def _cells(parts: _Parts, widths: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Cubes of about these widths, for each lamp apart: each part's cube, and each cube's first part and width."""
     octaves = np.round(np.log2(np.maximum(widths, 1e-9)))
-    places = np.floor(parts.centres / np.exp2(octaves)[:, None])
+    places = np.floor(parts.centres / np.exp2(octaves)[:, None] + 0.382)  # so that no lamp's own axis is an edge
     columns = np.column_stack([places, octaves, parts.lamps]).astype(np.int64)
     keys = columns @ np.array([1, 0x9E3779B1, 0x2545F4914F6CDD1D, 0x5851F42D4C957F2D, 0x3C79AC492BA7B653])
     _, firsts, cells = np.unique(keys, return_index=True, return_inverse=True)

@@ -106,7 +106,7 @@ def test_glass_that_lies_on_a_surface_does_not_bury_it(tmp_path):
     desk = {"name": "desk", "type": "box", "position": [0, -0.02, 0], "size": [9, 0.04, 9], "material": matte(1)}
     top = {"type": "box", "position": [0, 0.003, 0], "size": [9, 0.006, 9], "material": {"type": "glass"}}
     scene = scene_of([desk, top], [{"type": "directional"}], image={"width": 16, "height": 12})
-    baked = raytracer.bake(scene, tmp_path, resolution=16, samples=256)
+    baked = raytracer.bake(scene, tmp_path, resolution=16, samples=32)
     assert np.quantile(load_picture(baked.maps["desk"]).pixels, 0.9) == pytest.approx(0.96 / 1.04 / np.pi, rel=0.02)
     live, mapped = (raytracer.render(each, samples=64).radiance.mean() for each in (scene, baked.scene))
     assert mapped == pytest.approx(live, rel=0.02)

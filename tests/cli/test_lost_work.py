@@ -204,3 +204,21 @@ def test_a_bare_model_stands_up_on_its_z_axis(command):
     assert raytracer.load_scene("up.yaml").description.camera.look_at[1] == pytest.approx(2.5)
     assert command("check", "post.obj", "--up", "Z")[0] == 0
     assert "up: z" in command("check", "scene.yaml", "--up", "z")[2]
+
+
+def test_a_texture_is_kept_even_if_the_scene_replaces_its_material(command):
+    write_chair()
+    Path("clay.yaml").write_text("objects: [{type: mesh, file: chair.obj, material: {type: lambertian}}]")
+    assert command("render", "clay.yaml", *TINY, "-o", "chair.png")[0] == 2
+    assert Image.open("chair.png").size == (2, 2)
+
+
+def test_a_render_that_is_stopped_at_once_leaves_the_older_picture(command, monkeypatch):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    write_chair()
+    Path("old.png").write_bytes(b"whole")
+    monkeypatch.setattr("raytracer.rendering.schedule.Schedule.run", interrupt)
+    assert command("render", "chair.obj", *TINY, "-o", "old.png")[0] == 130
+    assert Path("old.png").read_bytes() == b"whole" and Path("old-unfinished.png").exists()

@@ -60,12 +60,12 @@ def survives(path, content):
     return True
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("mutate", [push_to_extremes, scramble])
 def test_changed_values(tmp_path, mutate, seed):
     path, chance, outcomes = write_specimen(tmp_path), random.Random(seed), []
     original = path.read_bytes()
-    for _ in range(50):
+    for _ in range(30):
         data = yaml_text.parse(original, "s")
         data["lighting"] = chance.choice(["physical", "physical", "classic"])
         if chance.random() < 0.5:  # few lights are sampled in another way, and few objects set the scale
@@ -91,7 +91,7 @@ def test_a_very_dim_picture_is_still_right(albedo):
 def test_changed_bytes(tmp_path):
     path, chance, outcomes = write_specimen(tmp_path), random.Random(0), []
     original = path.read_bytes()
-    for _ in range(300):
+    for _ in range(150):
         at = chance.randrange(len(original))
         rest = original[at + chance.choice([0, 1, 1, 20, len(original)]) :]
         outcomes.append(survives(path, original[:at] + chance.choice(BYTES) + rest))

@@ -55,12 +55,13 @@ class Bench:
         count: int = 1024,
         sharpness: float = SHARPNESS,
         has_edges: bool = False,
+        rounding: float = 0,
     ) -> Comparison:
         """Compare `run(count)` with the truth, raising the count until the test is sharp enough."""
         truth = np.broadcast_to(np.reshape(truth, (len(truth), -1)), (len(truth), 3))
         levels = truth.max(axis=1) if levels is None else np.broadcast_to(levels, len(truth))
         while True:
-            comparison = compare(run(count), truth, levels, TESTS, samples=count if has_edges else np.inf)
+            comparison = compare(run(count), truth, levels, TESTS, rounding * truth, count if has_edges else np.inf)
             if not comparison.allowed.max() > sharpness or count >= MAX_SAMPLES:
                 return comparison
             shortfall = 1.2 * (comparison.allowed.max() / sharpness) ** 2

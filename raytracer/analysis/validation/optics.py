@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from raytracer.analysis.reference import Reference
-from raytracer.analysis.sampling import Probe
+from raytracer.analysis.sampling import Probe, rounding_of
 from raytracer.analysis.validation.checks import Bench, Check, meters
 from raytracer.analysis.validation.lights import MATERIALS
 from raytracer.analysis.validation.pictures import exact_picture, from_above, quarters, rendered_quarters
@@ -173,7 +173,8 @@ def _picture_of_a_caustic(bench: Bench) -> Check:
 
 def mirrors_and_glass(bench: Bench) -> Iterator[Check]:
     for name, case in (_mirror_cases() | _flat_glass_cases() | _curved_cases()).items():
-        run = partial(bench.sample, scene_from_dict(case.scene), case.probes, per_path=1)
-        yield Check("optics", name, "default", bench.sharpened(run, case.truth, count=256))
+        scene = scene_from_dict(case.scene)
+        run = partial(bench.sample, scene, case.probes, per_path=1)
+        yield Check("optics", name, "default", bench.sharpened(run, case.truth, count=256, rounding=rounding_of(scene)))
     yield _picture_beside_a_mirror(bench)
     yield _picture_of_a_caustic(bench)
