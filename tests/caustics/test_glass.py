@@ -129,7 +129,7 @@ def test_slightly_frosted_glass_passes_what_clear_glass_does():
     assert_rays(scene, (0, 2, 0), (np.sin(1.0), -np.cos(1.0), 0), slab_transmittance(1.0), 2e-3, samples=4096)
 
 
-@pytest.mark.parametrize("thin", [False, True])
+@pytest.mark.parametrize("thin", [False, pytest.param(True, marks=pytest.mark.thorough)])
 def test_sampling_a_lamp_through_frosted_glass_agrees_with_meeting_it(thin):
     """Facets sample a large panel. An endless plane of the same radiance is only met by their walk."""
     pane = floor(GLASS | {"roughness": 0.9, "thin": thin}, position=[0, 1, 0])

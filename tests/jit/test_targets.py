@@ -32,11 +32,13 @@ def entries():
             yield getattr(import_module(".".join(path.relative_to(ROOT).with_suffix("").parts)), name)
 
 
-def test_every_entry_compiles_for_every_system():
-    """In one test, so that one process lowers the kernels for all three."""
+@pytest.mark.parametrize(
+    "systems", [["Windows"], pytest.param(["macOS", "x86-64"], marks=pytest.mark.thorough)], ids=str
+)
+def test_every_entry_compiles_for(systems):
     found = list(entries())
     assert len(found) >= 4
-    for target in TARGETS.values():
+    for target in map(TARGETS.get, systems):
         needed = {name for each in found for name in symbols.check_symbols(each.compile(target), target.system, "")}
         assert {"powf", "atan2"} <= needed
 

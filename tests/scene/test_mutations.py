@@ -60,7 +60,7 @@ def survives(path, content):
     return True
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.thorough) for seed in range(1, 5))])
 @pytest.mark.parametrize("mutate", [push_to_extremes, scramble])
 def test_changed_values(tmp_path, mutate, seed):
     path, chance, outcomes = write_specimen(tmp_path), random.Random(seed), []
