@@ -13,7 +13,6 @@ from raytracer.geometry.records import NOTHING
 from raytracer.geometry.sections import Piece
 from raytracer.geometry.space import Space
 from raytracer.lights.records import ENDLESS
-from raytracer.shading.caustics import SMALL
 
 MOST_BEACONS = 64
 SPOT_SIZES = 0.25, 0.8  # times α, as shares of the ball around the bulb
@@ -32,15 +31,11 @@ class Optics:
 
     @cached_property
     def is_all_around(self) -> np.ndarray:
-        """For each light, as `caustics.is_all_around` says."""
-        items = self.lights["items"]
-        return (items["is_sky"] & (items["texture"] == 0)) | (items["bound"] >= ENDLESS)
+        return self.lights["items"]["is_all_around"].copy()
 
     @cached_property
     def is_small(self) -> np.ndarray:
-        items = self.lights["items"]
-        is_small = (items["measure"] < SMALL) | (items["grid"][:, 0] > 0) | (items["falloff"] > 0)
-        return is_small & ~items["is_sky"]
+        return self.lights["items"]["is_small"].copy()
 
     @cached_property
     def is_solvable(self) -> np.ndarray:

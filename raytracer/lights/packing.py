@@ -27,6 +27,7 @@ from raytracer.scene import lights
 from raytracer.scene.loading import Scene
 from raytracer.scene.palette import Palette
 
+SMALL = 0.02  # a `measure`
 FEW = 8  # up to this many lights are each sampled at every point; more go through the tree
 
 
@@ -172,6 +173,9 @@ class LightPacker:
         items = new_records(Light, len(self.distant) + len(self.local))
         for record, fields in zip(items, self.distant + [each[0] for each in self.local], strict=True):
             self.memory.fill(Light, record, **fields)
+        items["is_all_around"] = (items["is_sky"] & (items["texture"] == 0)) | (items["bound"] >= records.ENDLESS)
+        is_small = (items["measure"] < SMALL) | (items["grid"][:, 0] > 0) | (items["falloff"] > 0)
+        items["is_small"] = is_small & ~items["is_sky"]
         local = items[len(self.distant) :]
         flux, cone = np.reshape([each[1:] for each in self.local], (-1, 2)).T
         axes = np.stack([local[axis][:, :3] for axis in "xyz"], axis=1).astype(float)

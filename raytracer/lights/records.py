@@ -57,6 +57,8 @@ class Light(Struct):
     is_object: bool  # its sources lie on an object, which rays find
     is_two_sided: bool  # an emissive mesh
     has_layers: bool  # an object that light passes through, so that one ray may meet several of its sources
+    is_all_around: bool  # an even sky or an endless plane: no method could find it better than a bounce does
+    is_small: bool  # bounces seldom meet it, or cannot, or cannot tell how it fades
     is_tinted: bool  # its colour varies from one source to the next
     strength: float
     measure: float  # strength over radiance: an area, a volume or a solid angle; 0 where no ray can meet it

@@ -22,7 +22,7 @@ from raytracer.rendering.camera import Camera
 from raytracer.rendering.wavelengths import Spectrometer, choose_wavelengths
 from raytracer.sampling.sequences import SOBOL, mixed, pair
 from raytracer.sampling.warps import square_to_disk
-from raytracer.shading.caustics import LIGHT_PATHS, SHARP, class_of, finder_of, is_left_to_highlight, is_small
+from raytracer.shading.caustics import LIGHT_PATHS, SHARP, class_of, finder_of, is_left_to_highlight
 from raytracer.shading.deposits import as_rgb, is_finite
 from raytracer.shading.materials import apply_material
 from raytracer.shading.paths import MOST_LAYERS, RAY, Bands, Path, start_path
@@ -118,7 +118,7 @@ def _is_left_to_bounces(
     ends_smooth_chain = not (light_path.bounces or photon.is_frosted)
     if ends_smooth_chain and is_left_to_highlight(light, density):
         return True
-    return is_seen and density > SHARP and not (ends_smooth_chain and is_small(light))
+    return is_seen and density > SHARP and not (ends_smooth_chain and light.is_small)
 
 
 @inline

@@ -12,7 +12,7 @@ from rayjit.vectors import frame_around, lane_max, to_local
 from raytracer.lights.records import Light
 from raytracer.sampling import dimensions
 from raytracer.sampling.sequences import Sampler
-from raytracer.shading.caustics import BOUNCES, class_of, finder_of, is_all_around, is_left_to_highlight
+from raytracer.shading.caustics import BOUNCES, class_of, finder_of, is_left_to_highlight
 from raytracer.shading.deposits import deposit
 from raytracer.shading.media import Media
 from raytracer.shading.point import ShadingPoint, local_frame, set_frame
@@ -104,7 +104,7 @@ def bounce_counts(point: ShadingPoint, light_index: int) -> bool:
         return False
     light = point.setup.scene.lights.items[light_index]
     if path.has_sampled_lamps:
-        return is_all_around(light)
+        return light.is_all_around
     if is_left_to_highlight(light, path.lobe_density):
         return True
     return finder_of(caustics, light, class_of(path.chain, light_index), path.meets_light_paths) == BOUNCES

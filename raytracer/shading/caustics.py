@@ -11,11 +11,10 @@ Only a bounce can sample a sharp highlight. So where the BRDF's density is high,
 """
 
 from rayjit.language import Pointer, Struct, Vec, inline
-from raytracer.lights.records import ENDLESS, Light
+from raytracer.lights.records import Light
 from raytracer.sampling.sequences import mixed
 
 SOLVER, LIGHT_PATHS, BOUNCES = range(3)
-SMALL = 0.02  # bounces seldom meet a light whose `measure` is less
 SHARP = 2.0  # a BRDF's density in a highlight, per steradian; a matte surface's stays under 1 / π
 _BASE = 0x2545F4914F6CDD1D
 
@@ -84,18 +83,6 @@ def is_tame(caustics: Caustics, chain_class: int) -> bool:
 
 
 @inline
-def is_all_around(light: Light) -> bool:
-    """An even sky or an endless plane: no method could do better than a bounce."""
-    return (light.is_sky and not light.texture) or light.bound >= ENDLESS
-
-
-@inline
-def is_small(light: Light) -> bool:
-    """Also if no ray can meet it, or can tell how it fades."""
-    return not light.is_sky and (light.measure < SMALL or light.grid[0] > 0 or light.falloff > 0)
-
-
-@inline
 def is_left_to_highlight(light: Light, density: float) -> bool:
     """Whether a bounce of this density takes the light, whatever its chain: its lobe is the narrower."""
     return density > SHARP and density * light.measure > 1.0 and not (light.grid[0] or light.falloff)
@@ -104,10 +91,10 @@ def is_left_to_highlight(light: Light, density: float) -> bool:
 @inline
 def finder_of(caustics: Caustics, light: Light, chain_class: int, meets_light_paths: bool) -> int:
     """`meets_light_paths` says that the receiver lies on a path that paths from the lights can make too."""
-    if is_all_around(light):
+    if light.is_all_around:
         return BOUNCES
     if is_tame(caustics, chain_class):
         return SOLVER
     if meets_light_paths:
         return LIGHT_PATHS
-    return SOLVER if is_small(light) else BOUNCES
+    return SOLVER if light.is_small else BOUNCES

@@ -35,7 +35,6 @@ from raytracer.sampling.sequences import (
 )
 from raytracer.shading import batches, matte
 from raytracer.shading.batches import FROM_BRDF, FROM_LIGHT, FROM_LOBE, LightBatch
-from raytracer.shading.caustics import is_all_around
 from raytracer.shading.deposits import SHADOW, add_to_layer, deposit
 from raytracer.shading.draws import FEW_SOURCES
 from raytracer.shading.point import ShadingPoint, local_frame, set_frame
@@ -237,7 +236,7 @@ def add_direct_light(point: ShadingPoint, lighting: DirectLighting, includes_lig
     wanted = 1 if path.bounces else path.light_samples
     may_cut_short = reflectance.is_matte and point.setup.settings.light_sampling != BY_ANGLE
     for index in range(lights.direct_count):
-        if includes_light_all_around or not is_all_around(lights.items[index]):
+        if includes_light_all_around or not lights.items[index].is_all_around:
             _add_share(point, lighting, index, wanted, 1.0, may_cut_short, 0)
     if lights.has_tree:
         _add_from_tree(point, lighting, 1 if path.bounces else SHARED * wanted, may_cut_short)
