@@ -61,7 +61,13 @@ def main(folder: Path) -> None:
     for millions in (1, 10):
         file = write_pebble(folder / "large.ply", millions * 10**6)
         smooth = {"type": "mesh", "file": str(file)}
-        render(f"{millions} million triangles, smoothed, at 4 samples", on_a_floor([smooth], [KEY]), "--samples", 4)
+        render(
+            f"{millions} million triangles, smoothed, at 4 samples",
+            on_a_floor([smooth], [KEY]),
+            "--samples",
+            4,
+            repeats=2,
+        )
     file = write_pebble(folder / "small.ply", 70_000)
     copies = [pebble(file, i % 40 / 10 - 2, i // 40 / 10 - 1, 0.08, 37 * i) for i in range(1000)]
     render("1,000 copies of 70,000 triangles, at 4 samples", on_a_floor(copies, [KEY]), "--samples", 4)

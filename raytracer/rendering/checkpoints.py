@@ -3,6 +3,7 @@
 import dataclasses
 import hashlib
 import logging
+import math
 import os
 import time
 from functools import cached_property
@@ -102,11 +103,15 @@ class Checkpoint:
         self.is_ours = False
         self._resumed_from: Summary | None = None
         self._has_yielded = False
-        self.due = time.monotonic() + INTERVAL_SECONDS
+        self.due = math.inf
 
     @cached_property
     def identity(self) -> str:
         return identity(self.scene, self.settings)
+
+    def start_clock(self) -> None:
+        """When sampling starts, since loading and compiling leave nothing to keep."""
+        self.due = time.monotonic() + INTERVAL_SECONDS
 
     def is_due(self) -> bool:
         return time.monotonic() >= self.due

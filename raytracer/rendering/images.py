@@ -84,6 +84,8 @@ def render(
         deliver_interrupts()  # there is nothing to keep yet, and a blank picture should replace none
         bar = Progress(scene.name, film, aim, progress)
         started = time.monotonic()
+        if saver:
+            saver.start_clock()
         earlier = film.seconds
 
         def watch() -> bool:

@@ -80,8 +80,7 @@ class Program:
     def run(self):
         """The result, and whether it compiled."""
         self.caplog.clear()
-        with self.caplog.at_level(logging.WARNING, "rayjit"):
-            self.caplog.set_level("INFO", "rayjit")
+        with self.caplog.at_level(logging.INFO, "rayjit"):
             return entry(self.function())(np.array([1, 50], np.int32)), "Compiling" in self.caplog.text
 
 
