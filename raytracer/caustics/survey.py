@@ -94,8 +94,11 @@ def survey(
     firsts = range(0, node_count, NODES_PER_TASK)
     jobs = [{"guide": guide, "first": first, "count": min(NODES_PER_TASK, node_count - first)} for first in firsts]
     _in_parallel(partial(run_order, optics, kernel.MERGE, Merging), jobs, threads)
-    held_out, _ = _scout(optics, receivers, worths, number + 1, photons // TRIAL_SHARE, threads)
-    tame = _tame_classes(optics, guide, held_out, threads) if imposed is None else np.array(imposed, np.int64)
+    if imposed is None:
+        held_out, _ = _scout(optics, receivers, worths, number + 1, photons // TRIAL_SHARE, threads)
+        tame = _tame_classes(optics, guide, held_out, threads)
+    else:
+        tame = np.array(imposed, np.int64)
     flags = {"is_tame": np.isin(seeds["chain_class"], tame), "is_small": optics.is_small[seeds["light"]]}
     scratch = Memory()
     caustics_kernel(kernel.SORT, scratch.new(Sorting, guide=guide, node_count=node_count, **flags))
