@@ -6,13 +6,12 @@ from brdf.lanes import Wavelengths
 from rayjit.language import Int32, Pointer, Ref, Struct, Vec, inline, local, noinline, splat, sqrt, tan, with_lane
 from rayjit.vectors import PI, cross, dot, frame_around, lane_max, lane_sum, length, normalize, to_local
 from raytracer.caustics.chains import NO_TURNS
-from raytracer.caustics.sources import clearance_of, source_from
+from raytracer.caustics.sources import clearance_of, source_above
 from raytracer.caustics.targets import Face, Targets
 from raytracer.geometry.opacity import opacity_at
 from raytracer.geometry.records import FAR, NOTHING, Ray
 from raytracer.geometry.surface import Surface
 from raytracer.geometry.traversal import set_ray
-from raytracer.lights.records import AUTOMATIC
 from raytracer.lights.tree import ChosenLights, sample_from_root
 from raytracer.sampling.distribution import chance_of, choose_cell
 from raytracer.sampling.sequences import Numbers, Sampler, mixed, numbers, open_stream, pair
@@ -92,32 +91,40 @@ def _choose_light(setup: Setup, photon: Photon, listed: int, position: Vec, norm
     return chosen.factors[0]
 
 
-@noinline
-def launch(setup: Setup, targets: Targets, photon: Photon, ray: Ray) -> bool:
-    """For a photon whose sampler and lanes are set. That of a distant light starts a little before its box."""
+@inline
+def choose_target(targets: Targets, photon: Photon) -> tuple[int, Vec, float]:
+    """Returns its cell's list of faces and its face, as one number; a point; and the reciprocal of its density."""
     u, v = pair(photon.sampler, _TARGET)
     cell = choose_cell(targets.table, u, v)
     side = targets.side
-    face = targets.faces[cell.row // side % targets.face_count]
     u, v = (float(cell.column) + cell.u) / float(side), (float(cell.row % side) + cell.v) / float(side)
-    position, area = point_on(face, u, v)
+    position, area = point_on(targets.faces[cell.row // side % targets.face_count], u, v)
     photon.cell = cell.row * side + cell.column
     photon.chance = chance_of(targets.table, cell.row, cell.column)
-    listed = targets.lights[cell.row // (side * targets.face_count)]
-    factor = _choose_light(setup, photon, listed, position, face.inwards)
-    if not factor:
-        return False
+    return cell.row // side, position, area / (photon.chance * float(side * side))
+
+
+@noinline
+def launch(setup: Setup, targets: Targets, photon: Photon, ray: Ray) -> bool:
+    """For a photon whose sampler and lanes are set. That of a distant light starts a little before its box."""
+    number, position, area = choose_target(targets, photon)
+    face = targets.faces[number % targets.face_count]
+    factor = _choose_light(setup, photon, targets.lights[number // targets.face_count], position, face.inwards)
+    return factor > 0.0 and send_through(setup, photon, ray, face, position, factor * area)
+
+
+@noinline
+def send_through(setup: Setup, photon: Photon, ray: Ray, face: Face, position: Vec, area: float) -> bool:
+    """From its light through a point of a face, which stands for this area. False if no light goes that way."""
     light = setup.scene.lights.items[photon.light]
     drawn = Numbers(splat(0.5), splat(0.5), splat(0.5))
     if light.dimensions:
         drawn = numbers(photon.sampler, open_stream(photon.sampler, _SOURCE, 1), 0, light.dimensions)
-    source = source_from(setup, light, position, AUTOMATIC, drawn, photon.lanes)
+    source = source_above(setup, light, position, face.inwards, drawn, photon.lanes)
     offset = source.point if light.is_distant else source.point - position
     direction = -normalize(offset)
     cosine = -dot(direction, face.inwards)
-    photon.power = source.intensity * (
-        factor * cosine * area / (dot(offset, offset) * photon.chance * float(side * side))
-    )
+    photon.power = source.intensity * (cosine * area / dot(offset, offset))
     if not (cosine > 0.0 and 0.0 < lane_max(abs(photon.power)) < FAR):
         return False
     origin = source.point + direction * clearance_of(light, direction)

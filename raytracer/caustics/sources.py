@@ -8,7 +8,7 @@ from rayjit.vectors import dot, dots, lane_max, pick, spread, to_local, to_world
 from raytracer.geometry.records import FAR
 from raytracer.lights import emitters
 from raytracer.lights.patterns import falloff_at, pattern_towards
-from raytracer.lights.records import BY_AREA, Light, LightSampleContext, LightSamples, axes_of
+from raytracer.lights.records import AUTOMATIC, BY_AREA, Light, LightSampleContext, LightSamples, axes_of
 from raytracer.sampling.sequences import Numbers, in_cells
 from raytracer.sampling.textures import filtered
 from raytracer.shading.batches import CLEARANCE
@@ -23,11 +23,13 @@ class Source(NamedTuple):
 
 
 @inline
-def _look_from(setup: Setup, light: Light, context: LightSampleContext, position: Vec, method: int) -> None:
+def _look_from(
+    setup: Setup, light: Light, context: LightSampleContext, position: Vec, normal: Vec, method: int
+) -> None:
     context.geometry = setup.scene.geometry
     context.tracer = setup.tracer
     context.origin = position
-    context.normal = light.z
+    context.normal = normal
     context.limit = FAR
     context.is_on_surface = True
     emitters.look_from(light, context, position, method)
@@ -40,16 +42,23 @@ def _with_pattern(light: Light, drawn: LightSamples) -> LightSamples:
 
 
 @noinline
-def sources_from(setup: Setup, light: Light, position: Vec, method: int, numbers: Numbers) -> LightSamples:
-    """Their weights include the light's pattern."""
+def _sources_above(
+    setup: Setup, light: Light, position: Vec, normal: Vec, method: int, numbers: Numbers
+) -> LightSamples:
     if light.grid[0]:
         cells = light.grid[0] * light.grid[1] * light.grid[2]
         cell = min(int(numbers.u.x * float(cells)), cells - 1)
         numbers = in_cells(cell, 0, light.grid[0], light.grid[1], light.grid[2], 0)
         method = BY_AREA
     context = local(LightSampleContext)
-    _look_from(setup, light, context, position, method)
+    _look_from(setup, light, context, position, normal, method)
     return _with_pattern(light, emitters.sample(light, context, numbers))
+
+
+@inline
+def sources_from(setup: Setup, light: Light, position: Vec, method: int, numbers: Numbers) -> LightSamples:
+    """Their weights include the light's pattern."""
+    return _sources_above(setup, light, position, light.z, method, numbers)
 
 
 @noinline
@@ -74,10 +83,18 @@ def source_from(setup: Setup, light: Light, position: Vec, method: int, numbers:
 
 
 @inline
+def source_above(
+    setup: Setup, light: Light, position: Vec, normal: Vec, numbers: Numbers, lanes: Wavelengths
+) -> Source:
+    """As a surface with that normal would draw one."""
+    return _first_of(setup, light, position, _sources_above(setup, light, position, normal, AUTOMATIC, numbers), lanes)
+
+
+@inline
 def source_along(setup: Setup, light: Light, origin: Vec, direction: Vec, depth: float, lanes: Wavelengths) -> Source:
     """The one that a ray meets, as sampling by area would give it; a miss has no intensity. `depth` is for volumes."""
     context = local(LightSampleContext)
-    _look_from(setup, light, context, origin, BY_AREA)
+    _look_from(setup, light, context, origin, light.z, BY_AREA)
     met = emitters.samples_along(light, context, spread(to_local(axes_of(light), direction)), splat(depth))
     return _first_of(setup, light, origin, _with_pattern(light, met), lanes)
 

@@ -60,17 +60,17 @@ class Aims:
         chances = np.broadcast_to(by_face[:, None, None], self.shape)
         chances = chances / chances.sum()
         if worths is not None and worths.any():
-            learned = _spread(worths.reshape(self.shape))
+            learned = spread_over_cells(worths.reshape(self.shape))
             chances = UNLEARNED * chances + (1 - UNLEARNED) * learned / learned.sum()
         side = self.shape[-1]
         table = pack_distribution(memory, chances.reshape(-1, side))
         return {"table": table, "faces": self.faces, "face_count": len(self.faces), "side": side, "lights": self.lights}
 
 
-def _spread(worths: np.ndarray) -> np.ndarray:
+def spread_over_cells(worths: np.ndarray) -> np.ndarray:
     """Over 3 × 3 cells, since few photons have tried each."""
-    padded = np.pad(worths, ((0, 0), (0, 0), (1, 1), (1, 1)), "edge")
-    rows = padded[:, :, :-2] + 2 * padded[:, :, 1:-1] + padded[:, :, 2:]
+    padded = np.pad(worths, [(0, 0)] * (worths.ndim - 2) + [(1, 1)] * 2, "edge")
+    rows = padded[..., :-2, :] + 2 * padded[..., 1:-1, :] + padded[..., 2:, :]
     return rows[..., :-2] + 2 * rows[..., 1:-1] + rows[..., 2:]
 
 

@@ -14,8 +14,10 @@ from raytracer.caustics.planting import MOST_CANDIDATES
 from raytracer.caustics.survey import Receivers, Survey, survey
 from raytracer.memos import kept_with_first_argument
 from raytracer.rendering.light_image import LightTracer
+from raytracer.rendering.lighting import may_connect
 from raytracer.rendering.noise import DARK, typical_brightness
 from raytracer.rendering.preparation import Prepared
+from raytracer.rendering.scouting import thumbnail
 from raytracer.rendering.sums import Pixel
 from raytracer.rendering.workers import Executor, Task
 from raytracer.scene.settings import Render
@@ -41,6 +43,7 @@ class PicturePlan:
     light_jobs: dict[str, Any] | None = None
     light_paths_per_sample: float = 0
     has_last_bounce: bool = False
+    connects: bool = False  # see `lighting.may_connect`
     tame: np.ndarray | None = None  # the classes; rounding on another kind of processor could make them differ
 
 
@@ -48,7 +51,9 @@ def _with_caustics(fields: dict[str, Any], caustics: np.ndarray) -> dict[str, An
     return fields | {"settings": fields["settings"] | {"caustics": caustics}}
 
 
-def _pack(prepared: Prepared, found: Survey | None, has_light_paths: bool, level: float) -> np.ndarray:
+def _pack(
+    prepared: Prepared, found: Survey | None, has_light_paths: bool, level: float, light_paths_bounce: bool = True
+) -> np.ndarray:
     optics = prepared.optics
     assert optics is not None
     fields: dict[str, Any] = {"tame": np.zeros(1, np.int64)}
@@ -61,6 +66,7 @@ def _pack(prepared: Prepared, found: Survey | None, has_light_paths: bool, level
         **fields,
         tame_mask=len(fields["tame"]) - 1,
         has_light_paths=has_light_paths,
+        light_paths_bounce=light_paths_bounce,
         has_light_all_around=optics.is_all_around.any(),
         has_last_bounce=bool(optics.frosted) or not optics.is_small.all(),
         has_sized_lights=optics.lights["items"]["measure"].any(),
@@ -146,27 +152,35 @@ def plan_picture(
 ) -> PicturePlan:
     """Samples that are added together must agree on the tame classes, so `tame` takes those of an earlier plan."""
     fields = prepared.job_fields(settings, strata)
+    connects = may_connect(prepared, settings)
     if not (prepared.optics and settings.shadows):
-        return PicturePlan(fields)
+        return PicturePlan(fields, connects=connects)
     found = _survey_of_surfaces(prepared, None, threads=threads)
     own = found.classes if found else np.zeros(0, np.int64)
     imposed = None if tame is None or np.array_equal(tame, own) else tuple(tame.tolist())
-    caustics, targets, per_sample = _for_picture(prepared, settings.bounces, imposed, threads=threads)
+    caustics, targets, per_sample = _for_picture(prepared, settings.bounces, connects, imposed, threads=threads)
     fields = _with_caustics(fields, caustics)
     light_jobs = _light_jobs(prepared, fields, targets) if targets else None
     return PicturePlan(
-        fields, light_jobs, per_sample, bool(caustics["has_light_all_around"][0]), own if tame is None else tame
+        fields,
+        light_jobs,
+        per_sample,
+        bool(caustics["has_light_all_around"][0]),
+        connects,
+        own if tame is None else tame,
     )
 
 
 def _light_jobs(prepared: Prepared, fields: dict[str, Any], targets: dict[str, Any]) -> dict[str, Any]:
     shared = {name: fields[name] for name in ("scene", "camera", "spectrometer", "settings")}
+    if not fields["settings"]["caustics"]["light_paths_bounce"][0]:
+        shared["settings"] = shared["settings"] | {"bounces": 0}
     return shared | {"targets": targets, "has_one_sided_faces": prepared.has_one_sided_faces}
 
 
 @kept_with_first_argument
 def _for_picture(
-    prepared: Prepared, bounces: Any, tame: tuple[int, ...] | None, *, threads: int
+    prepared: Prepared, bounces: Any, connects: bool, tame: tuple[int, ...] | None, *, threads: int
 ) -> tuple[np.ndarray, dict[str, Any] | None, float]:
     """The `Caustics`; the `Targets` of paths from the lights, and how many of those go with each sample of a pixel."""
     optics = prepared.optics
@@ -174,7 +188,7 @@ def _for_picture(
     if optics.is_all_around.all():
         return _pack(prepared, None, False, 0), None, 0
     found = _survey_of_surfaces(prepared, tame, threads=threads)
-    caustics = _pack(prepared, found, True, 0)
+    caustics = _pack(prepared, found, True, 0, light_paths_bounce=not connects)
     settings = Render.model_construct(None, bounces=bounces, share_bounces=False, spectral=False, seed=-1)
     fields = _with_caustics(prepared.job_fields(settings, 1), caustics)
     level = _preview_brightness(fields)
@@ -196,13 +210,11 @@ def _for_picture(
 def _preview_brightness(fields: dict[str, Any]) -> float:
     """Of a thumbnail, without the paths from the lights."""
     camera = fields["camera"]
-    shrink = max(np.sqrt(camera["width"] * camera["height"] / PREVIEW_PIXELS), 1)
-    width, height = (max(round(camera[side] / shrink), 1) for side in ("width", "height"))
-    thumbnail = camera | {"width": width, "height": height, "pixel": camera["pixel"] * shrink, "lamp_images": {}}
-    pixels = records(Pixel, width * height)
+    camera = thumbnail(camera, min(camera["width"] * camera["height"], PREVIEW_PIXELS))
+    pixels = records(Pixel, camera["width"] * camera["height"])
     pixels["light_samples"] = 1
     goals = np.full(len(pixels), PREVIEW_SAMPLES, np.int32)
-    Executor(fields | {"camera": thumbnail, "block": len(pixels)})(Task(0, pixels, np.zeros(0), goals))
+    Executor(fields | {"camera": camera, "block": len(pixels)})(Task(0, pixels, np.zeros(0), goals))
     return typical_brightness((pixels["total"] ** 2).sum(axis=1) / 3) / PREVIEW_SAMPLES
 
 

@@ -20,6 +20,7 @@ from raytracer.rendering.caustic_plans import plan_picture
 from raytracer.rendering.interrupts import POLL_SECONDS, deliver_interrupts, interruptibly, is_interrupt_pending
 from raytracer.rendering.kernel import load_renderer
 from raytracer.rendering.light_image import Splats
+from raytracer.rendering.lighting import Lighting
 from raytracer.rendering.outside import outside_kernels
 from raytracer.rendering.preparation import prepare
 from raytracer.rendering.sums import Pilot, Pixel
@@ -106,7 +107,8 @@ def _workers_for(parcel: Contents) -> Threads:
                 raise RuntimeError("its copy of a plugin differs; install the same one on every machine")
             prepared = prepare(scene, thread_count())
             plan = plan_picture(prepared, settings, strata, thread_count(), tame)
-            _scenes[key] = Threads(plan.camera_jobs, 1, plan.light_jobs), prepared
+            lighting = Lighting(prepared, settings, plan.camera_jobs, thread_count())
+            _scenes[key] = Threads(plan.camera_jobs, 1, plan.light_jobs, lighting.guidance), prepared
             while len(_scenes) > _SCENES_KEPT:
                 _scenes.popitem(last=False)
         return _scenes[key][0]
@@ -114,7 +116,7 @@ def _workers_for(parcel: Contents) -> Threads:
 
 def _advance(parcel: Contents, task: Task) -> tuple[np.ndarray, np.ndarray, Counts]:
     """On copies, so that Dask may repeat it."""
-    own = Task(task.first, task.records.copy(), task.layers.copy(), task.goals.copy(), task.is_twin)
+    own = Task(task.first, task.records.copy(), task.layers.copy(), task.goals.copy(), task.is_twin, task.round)
     counts = _workers_for(parcel).execute(own)
     return own.records, own.layers, counts
 

@@ -19,6 +19,7 @@ from raytracer.rendering.film import Film, check_memory
 from raytracer.rendering.interrupts import deliver_interrupts, held_interrupts, interruptibly, is_interrupt_pending
 from raytracer.rendering.kernel import load_renderer
 from raytracer.rendering.light_image import LightImage
+from raytracer.rendering.lighting import Lighting
 from raytracer.rendering.noise import estimated_noise
 from raytracer.rendering.order import has_groups
 from raytracer.rendering.preparation import Prepared, prepare
@@ -78,7 +79,12 @@ def render(
             film.light_image = LightImage.blank(len(film.pixels), film.layers.shape[1])
         workers: Workers
         if client is None:
-            workers = Threads(plan.camera_jobs, threads, plan.light_jobs)
+            workers = Threads(
+                plan.camera_jobs,
+                threads,
+                plan.light_jobs,
+                Lighting(prepared, settings, plan.camera_jobs, threads).guidance,
+            )
         else:
             workers = ClusterWorkers(client, scene, settings, aim.first_samples, plan.tame)
         deliver_interrupts()  # there is nothing to keep yet, and a blank picture should replace none

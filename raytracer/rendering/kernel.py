@@ -27,6 +27,7 @@ from raytracer.shading.meters import aim_at_meter
 from raytracer.shading.paths import METER, RAY, SEEKER, Bands, Path, start_path
 from raytracer.shading.records import PackedScene, Settings
 from raytracer.shading.setup import Tally
+from raytracer.shading.visits import Visits
 
 CORNER = (1 << 30) - 1  # the index of a pilot's first pair, which leaves the sequence whole for the others
 
@@ -55,6 +56,7 @@ class Job(Struct):
     probe_kind: Int32
     replicates: Int32
     is_twin: bool  # its random numbers are other than the picture's
+    log: Ref[Visits]  # in place of lighting the paths
     stop: Pointer[Int32]  # set by another thread
 
 
@@ -244,7 +246,6 @@ def _advance_block(job: Job, space: Workspace, begin: int, end: int) -> None:
         size = min(end - begin, GROUP_SIZE if has_groups else 1)
         start, stop = _call_members(job, members, begin, size)
         for sample in range(start, stop):
-            group = count if has_groups else NOTHING
             turn = sample
             if job.settings.bounces and job.settings.sampler == SOBOL:
                 turn = shuffled(sample, members[0].key)  # or bounces would keep step with the first surface's numbers
@@ -252,7 +253,6 @@ def _advance_block(job: Job, space: Workspace, begin: int, end: int) -> None:
                 member = members[place]
                 for twin in range(copies if member.done <= sample < member.goal else 0):
                     path = _add_path(job, space, count, begin + place, member, sample)
-                    path.group = group
                     path.bouncer.seed = members[0].key
                     path.bouncer.index = index_in_group(turn, place) if has_groups else turn
                     if job.pilots:
@@ -279,6 +279,7 @@ def renderer(job: Job, space: Workspace, tally: Tally) -> None:
     integrator.setup.is_parallel = job.camera.is_parallel
     integrator.setup.has_one_eye = not (job.camera.is_parallel or job.camera.aperture > 0.0 or bool(job.probes))
     integrator.setup.layer_count = job.layer_count
+    integrator.setup.log = job.log
     integrator.tracer.counts_work = bool(job.pilots)
     use_rgb(space.bands[0].lanes)
     begin = 0

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rayjit.memory import Memory, address_of, records
-from raytracer.rendering.light_tracing import LightJob, LightWorkspace, Splat, light_tracer
+from raytracer.rendering.light_tracing import light_tracer
+from raytracer.rendering.light_walk import LightJob, LightWorkspace, Splat
 
 _idle_spaces: list[np.ndarray] = []
 
@@ -22,6 +23,15 @@ class Splats(NamedTuple):
 
 def batch_size(pixel_count: int) -> int:
     return 1 << min(max(pixel_count.bit_length() - 2, 11), 15)
+
+
+def run_light_job(job: np.ndarray) -> None:
+    try:
+        space = _idle_spaces.pop()
+    except IndexError:
+        space = records(LightWorkspace)
+    light_tracer(job, space)
+    _idle_spaces.append(space)
 
 
 class LightTracer:
@@ -38,19 +48,14 @@ class LightTracer:
         job["sequence"] = sequence
         job["first"] = first
         job["count"] = count
-        try:
-            space = _idle_spaces.pop()
-        except IndexError:
-            space = records(LightWorkspace)
         needed = 8 * count
         while needed > job["capacity"][0]:
             splats = records(Splat, needed)
             job["splats"] = address_of(splats)
             job["capacity"] = needed
-            job["splat_count"] = job["dropped_samples"] = 0
-            light_tracer(job, space)
-            needed = int(job["splat_count"][0])
-        _idle_spaces.append(space)
+            job["made"] = job["dropped_samples"] = 0
+            run_light_job(job)
+            needed = int(job["made"][0])
         return Splats(splats[:needed], int(job["dropped_samples"][0]))
 
 

@@ -12,6 +12,7 @@ from raytracer.caustics.optics import Optics
 from raytracer.geometry.packing import repeated
 from raytracer.geometry.records import NOTHING
 from raytracer.geometry.space import Space
+from raytracer.learning.emission import Outline, outline_of
 from raytracer.lights.packing import LightPacker
 from raytracer.lights.records import METHODS
 from raytracer.lights.sections import Lamp
@@ -57,10 +58,15 @@ class Prepared:
     optics: Optics | None  # None if no light can come by mirrors or glass
     has_one_sided_faces: bool
     meters: np.ndarray | None  # the position and normal of each that it is prepared for
+    has_sky: bool
+    outline: Outline | None  # None if paths from the lights cannot carry all of its light
+
+    def is_spectral(self, settings: Render) -> bool:
+        return not self.is_classic and (self.has_spectra if settings.spectral == "auto" else bool(settings.spectral))
 
     def job_fields(self, settings: Render, strata: int) -> dict[str, Any]:
         """The fields of a `Job` that all of one render's jobs share."""
-        is_spectral = not self.is_classic and (self.has_spectra if settings.spectral == "auto" else settings.spectral)
+        is_spectral = self.is_spectral(settings)
         width = self.camera["width"]
         height = self.camera["height"]
         in_groups = has_groups(settings, self.is_classic)
@@ -201,4 +207,6 @@ def _prepare(scene: Scene, threads: int, meters: np.ndarray | None) -> Prepared:
         optics=optics,
         has_one_sided_faces=surfaces.has_one_sided_faces,
         meters=meters,
+        has_sky=bool(items["is_sky"].any()) and not description.is_classic,
+        outline=None if description.is_classic or bindings["light_map"].any() else outline_of(items, pieces, space),
     )

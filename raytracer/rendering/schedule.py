@@ -6,7 +6,7 @@ and taken up again ends with the bits of an unbroken run.
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 
@@ -18,6 +18,7 @@ from raytracer.rendering.film import Film
 from raytracer.rendering.noise import estimated_noise
 from raytracer.rendering.order import block_for
 from raytracer.rendering.preparation import Prepared
+from raytracer.rendering.rounds import PATCH, Load, Round
 from raytracer.rendering.tuning import TUNING
 from raytracer.rendering.twin import FIRST_BATCH, share_of, twin_of
 from raytracer.rendering.workers import Workers, divide
@@ -30,6 +31,7 @@ STEPS = 2  # the pilot and the picture
 CLASSIC_LIGHT_SAMPLES = 32  # classic lighting clamps each ray's sum, which is right only if that has little noise
 UNPLANNED_LIGHT_SAMPLES = 4
 _LIGHT_PATH_WORK = 4
+_PILOT_ROUND_SHRINKING, _TWIN_ROUND_SHRINKING = 8, 4
 _FIRST_PASS_WORK = 2**23  # about a second: long renders then sharpen evenly, in passes that double
 
 
@@ -153,30 +155,37 @@ class Schedule:
                     return False
         return True
 
+    def _passes(self, film: Film, goals: np.ndarray, all_work: float) -> Iterator[tuple[float, np.ndarray, Round]]:
+        """For each: the share of the step that is done after it, the counts that are due by then, and its round."""
+        load = Load(film.samples * len(goals), film.samples * min(len(goals), PATCH))
+        stage = int(film.samples * 256) << 34 | film.is_twin << 33 | film.is_piloting << 32
+        count = load.round_count(film.samples, 2) if self.plan.connects else 1
+        if film.is_piloting or not self.plan.connects:
+            only = Round(load, count * _PILOT_ROUND_SHRINKING, stage)
+            for halvings in range(max(int(np.log2(max(all_work / _FIRST_PASS_WORK, 1))), 0), -1, -1):
+                yield 0.5**halvings, np.minimum(np.maximum(goals >> halvings, 1), goals), only
+            return
+        # The twin has few pixels, and the lights of all the picture's rounds would cost it more than those.
+        taken = max(count // _TWIN_ROUND_SHRINKING, min(count, 2)) if film.is_twin else count
+        for number in range(1, taken + 1):
+            yield number / taken, -(goals.astype(np.int64) * -number // taken), Round(load, count, stage | number)
+
     def _meet_goals(self, film: Film, light_paths: float, aim: Aim) -> bool:
         """False if time ran out first."""
         records = film.pilots if film.is_piloting else film.pixels
         goals = records["goal"].copy()
         cost = 4 if film.is_piloting else 1 + records["light_samples"] / np.float32(8)
-        all_work = (goals * cost).sum() + _LIGHT_PATH_WORK * light_paths
-        halvings = max(int(np.log2(max(all_work / _FIRST_PASS_WORK, 1))), 0)
-        # A group shares only the samples that it takes together, so early passes keep to those that all of it needs.
-        shared = planning.by_group(goals, np.minimum) if film.has_groups else goals
         block = block_for(len(goals), film.has_groups)
-        while halvings >= 0:
-            if light_paths and not self._trace_light(film, light_paths / 2**halvings, aim):
+        for share, due, round in self._passes(film, goals, (goals * cost).sum() + _LIGHT_PATH_WORK * light_paths):
+            if light_paths and not self._trace_light(film, light_paths * share, aim):
                 return False
-            due = np.minimum(np.maximum(shared >> halvings, 1), goals) if halvings else goals
-            work = (due - records["count"]).clip(0) * cost
-            if not work.any():
-                halvings -= 1
-                continue
-            if self._is_late(aim):
-                return False
-            tasks = divide(records, film.layers, due, work, block, self.workers.task_count(work.sum()))
-            tasks = [replace(task, is_twin=film.is_twin) for task in tasks]
-            counts = self.workers.run(tasks, lambda: self.watch() or self._is_late(aim))
-            film.shadow_rays += counts.shadow_rays
-            film.dropped_samples += counts.dropped_samples
-            self.on_pause()
+            while (work := (due - records["count"]).clip(0) * cost).any():
+                if self._is_late(aim):
+                    return False
+                tasks = divide(records, film.layers, due, work, block, self.workers.task_count(work.sum()))
+                tasks = [replace(task, is_twin=film.is_twin, round=round) for task in tasks]
+                counts = self.workers.run(tasks, lambda: self.watch() or self._is_late(aim))
+                film.shadow_rays += counts.shadow_rays
+                film.dropped_samples += counts.dropped_samples
+                self.on_pause()
         return True

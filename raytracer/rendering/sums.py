@@ -87,8 +87,9 @@ def add_pair(pilot: Pilot, first: Path, second: Path, tally: Tally) -> None:
     pilot.light_work += float(first.light_work + second.light_work)
     pilot.blocked += float(first.blocked + second.blocked)
     if first.bounces:
-        pilot.bounced += (_colour(first, first.radiance[1], tally) - pilot.bounced) * share
-        pilot.bounce_spread += first.bounce_square
+        bounced = _colour(first, first.radiance[1], tally)
+        pilot.bounced += (bounced - pilot.bounced) * share
+        pilot.bounce_spread += dot(bounced, bounced)
         pilot.path_work += float(first.path_work)  # in the picture, the second would have bounced too
     else:
         pilot.bounced -= pilot.bounced * share

@@ -45,6 +45,22 @@ class Tuning:
     # A pixel keeps to its reuse group's count unless it needs this many octaves more.
     octaves_to_leave_group: float
 
+    # Learning the lighting, for each of the picture's paths.
+    scouts_per_path: float  # from the camera, and again from the lights
+    receivers_per_path: float  # regions of them
+    rays_per_receiver: int
+    later_receiver_share: float  # what a surface after a bounce counts for
+
+    # Virtual lights.
+    lights_per_path: float
+    lights_per_patch_path: float  # and more for each path of one patch of pixels, or of one meter
+    first_candidates: int  # before a path's first bounce
+    first_connections: float
+    later_candidates: int
+    later_connections: float
+    sharpest_shared_lobe: float  # its peak density
+    sure_survival: float  # the throughput that a path needs after a bounce, to go on for sure
+
 
 TUNING = Tuning(
     samples_per_pilot_pair=16.0,
@@ -70,4 +86,16 @@ TUNING = Tuning(
     shadow_step_cost=0.2,
     unpacketed_step_cost=1.8,
     octaves_to_leave_group=0.5,
+    scouts_per_path=0.016,
+    receivers_per_path=0.0005,
+    rays_per_receiver=384,
+    later_receiver_share=0.25,
+    lights_per_path=0.5,
+    lights_per_patch_path=4.0,
+    first_candidates=16,
+    first_connections=4.0,
+    later_candidates=8,
+    later_connections=2.0,
+    sharpest_shared_lobe=20.0,
+    sure_survival=0.15,
 )

@@ -13,9 +13,11 @@ from rayjit.runtime import address_of
 from raytracer.rendering.interrupts import POLL_SECONDS
 from raytracer.rendering.kernel import Job, Workspace, renderer
 from raytracer.rendering.light_image import LightTracer, Splats
+from raytracer.rendering.rounds import Guidance, Round
 from raytracer.rendering.sums import Pilot
 from raytracer.shading.setup import Tally
 
+Guide = Callable[[Round], Guidance]
 _TASKS_PER_WORKER = 12
 _idle_spaces: list[np.ndarray] = []  # kept, since first touching their pages is slow
 
@@ -27,6 +29,7 @@ class Task:
     layers: np.ndarray
     goals: np.ndarray  # for this pass
     is_twin: bool = False
+    round: Round | None = None
 
 
 @dataclass(frozen=True)
@@ -65,13 +68,16 @@ def in_order(start: Callable[[int], Any], numbers: range, ahead: int) -> Generat
 class Executor:
     """Runs tasks of one render in this process."""
 
-    def __init__(self, job_fields: dict[str, Any]) -> None:
+    def __init__(self, job_fields: dict[str, Any], guide: Guide | None = None) -> None:
+        self.guide = guide
         self.memory = Memory()
         self.stop = np.zeros(1, np.int32)
         self.template = self.memory.new(Job, stop=self.stop, **job_fields)
 
-    def __call__(self, task: Task) -> Counts:
+    def __call__(self, task: Task, log: np.ndarray | None = None) -> Counts:
         job = self.template.copy()
+        guidance = self.guide(task.round) if self.guide and task.round else Guidance()
+        Memory().fill(Job, job[0], log=log, settings=guidance.fields)
         is_pilot = task.records.dtype == layout(Pilot)
         job["first"] = task.first
         job["is_twin"] = task.is_twin
@@ -92,8 +98,14 @@ class Executor:
 
 
 class Threads:
-    def __init__(self, job_fields: dict[str, Any], count: int, light_fields: dict[str, Any] | None = None) -> None:
-        self.execute = Executor(job_fields)
+    def __init__(
+        self,
+        job_fields: dict[str, Any],
+        count: int,
+        light_fields: dict[str, Any] | None = None,
+        guide: Guide | None = None,
+    ) -> None:
+        self.execute = Executor(job_fields, guide)
         self.light_tracer = LightTracer(light_fields) if light_fields else None
         self.count = count
 

@@ -12,6 +12,7 @@ from rayjit.language import (
     count_bits,
     inline,
     local,
+    maximum,
     noinline,
     splat,
     sqrt,
@@ -27,12 +28,13 @@ from rayjit.vectors import (
     lane_max,
     length,
     normalize,
+    scaled,
     to_local,
-    to_world,
 )
 from raytracer.geometry.packets import cast_shadows
 from raytracer.geometry.records import FAR, WIDTH, ShadowPacket, ray_at, set_rays
 from raytracer.lights import emitters
+from raytracer.lights.openings import OpeningsView, sample_openings
 from raytracer.lights.patterns import falloff_at, pattern_towards
 from raytracer.lights.records import BY_AREA, COSINE, Light, LightSampleContext, LightSamples, axes_of
 from raytracer.sampling.sequences import (
@@ -48,7 +50,7 @@ from raytracer.shading.deposits import as_rgb
 from raytracer.shading.point import ShadingPoint, local_frame
 from raytracer.shading.tints import object_tint
 
-FROM_LIGHT, FROM_LOBE, FROM_BRDF = range(3)  # strategies for drawing a source
+FROM_LIGHT, FROM_LOBE, FROM_BRDF, FROM_OPENINGS = range(4)  # strategies for drawing a source
 # Shadow rays stop this far short of a light, and so of any surface flush with it, as a share of the coordinates.
 CLEARANCE = 6e-6
 
@@ -58,6 +60,7 @@ class LightBatch(Struct):
 
     context: LightSampleContext
     packet: ShadowPacket
+    openings: OpeningsView
     amounts: Annotated[Pointer[float], WIDTH]  # the irradiance that each gives head-on, per unit of strength
     cosines: Annotated[Pointer[float], WIDTH]
     solid_angles: Annotated[Pointer[float], WIDTH]
@@ -126,19 +129,22 @@ class _Directions(Struct):
     of: Annotated[Pointer[Vec], 4]
 
 
-@inline
-def _in_light_axes(point: ShadingPoint, light: Light, direction: Vec) -> Vec:
-    return to_local(axes_of(light), normalize(to_world(local_frame(point), direction)))
-
-
 @noinline
-def _met_by_brdf(point: ShadingPoint, batch: LightBatch, light: Light, drawn: Numbers, strategy: int) -> LightSamples:
+def _met_along(point: ShadingPoint, batch: LightBatch, light: Light, drawn: Numbers, strategy: int) -> LightSamples:
+    """By the directions that a strategy other than the light's own draws."""
     chosen = local(_Directions).of
-    brdfs.sample_four(point.reflectance, drawn.u, drawn.v, strategy == FROM_LOBE, chosen)
-    a, b = _in_light_axes(point, light, chosen[0]), _in_light_axes(point, light, chosen[1])
-    c, d = _in_light_axes(point, light, chosen[2]), _in_light_axes(point, light, chosen[3])
+    if strategy == FROM_OPENINGS:
+        for lane in range(4):
+            chosen[lane] = sample_openings(point.setup.settings.openings, batch.openings, drawn.u[lane], drawn.v[lane])
+    else:
+        brdfs.sample_four(point.reflectance, drawn.u, drawn.v, strategy == FROM_LOBE, chosen)
+    a, b, c, d = chosen[0], chosen[1], chosen[2], chosen[3]
     directions = Vecs(vec4(a.x, b.x, c.x, d.x), vec4(a.y, b.y, c.y, d.y), vec4(a.z, b.z, c.z, d.z))
-    return emitters.samples_along(light, batch.context, directions, drawn.w)
+    if strategy != FROM_OPENINGS:
+        directions = all_to_world(local_frame(point), directions)
+    directions = scaled(directions, 1.0 / maximum(sqrt(dots(directions, directions)), 1e-30))
+    turned = Vecs(dots_with(directions, light.x), dots_with(directions, light.y), dots_with(directions, light.z))
+    return emitters.samples_along(light, batch.context, turned, drawn.w)
 
 
 @inline
@@ -167,7 +173,7 @@ def draw(
         sources = (
             emitters.sample(light, batch.context, drawn)
             if strategy == FROM_LIGHT
-            else _met_by_brdf(point, batch, light, drawn, strategy)
+            else _met_along(point, batch, light, drawn, strategy)
         )
         offset = sources.offset
         closeness = 1.0 / sqrt(dots(offset, offset))

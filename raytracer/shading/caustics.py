@@ -25,6 +25,7 @@ class Caustics(Struct):
     tame: Pointer[int]  # an open-addressed set of classes, in which 0 is a gap
     tame_mask: int
     has_light_paths: bool
+    light_paths_bounce: bool  # if not, they end where they first land, and virtual lights take over
     has_light_all_around: bool
     has_last_bounce: bool  # some light is left to bounces, so a path with none to go still looks for mirrors and glass
     has_sized_lights: bool  # so a glossy surface takes that bounce in any case

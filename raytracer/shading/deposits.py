@@ -2,7 +2,6 @@
 
 from rayjit.language import Double, Pointer, Vec, bits, inline, noinline, precise
 from rayjit.vectors import lane_sum, vec
-from raytracer.geometry.records import NOTHING
 from raytracer.shading.paths import SEEKER, Path
 from raytracer.shading.point import ShadingPoint
 from raytracer.shading.setup import Setup
@@ -39,18 +38,8 @@ def add_to_layer(setup: Setup, path: Path, layer: int, values: Vec) -> None:
 
 
 @noinline
-def add_light_to_layer(setup: Setup, path: Path, part: int, layer: int, radiance: Vec) -> None:
-    """As `reuse.settle_bounces` will add it to the picture."""
-    groups = setup.groups
-    if not part or path.seat == NOTHING:
-        add_to_layer(setup, path, layer, as_rgb(path, radiance))
-    elif not path.is_shared:
-        add_to_layer(setup, path, layer, as_rgb(path, radiance * path.first_weight))
-    elif layer < setup.layer_count:
-        for place in range(groups.sizes[path.first_seat]):
-            member = groups.members[path.first_seat + place]
-            share = path.shares[place]
-            add_to_layer(setup, member, layer, as_rgb(member, radiance * member.first_weight * share))
+def add_light_to_layer(setup: Setup, path: Path, layer: int, radiance: Vec) -> None:
+    add_to_layer(setup, path, layer, as_rgb(path, radiance))
 
 
 @inline
@@ -65,7 +54,6 @@ def seen_share(path: Path, is_sky: bool) -> float:
 def deposit(point: ShadingPoint, layer: int, radiance: Vec) -> None:
     """Count light that leaves the point along its path."""
     path = point.path
-    part = min(path.bounces, 1)
-    path.radiance[part] += radiance * path.throughput
+    path.radiance[min(path.bounces, 1)] += radiance * path.throughput
     if point.setup.layer_count:
-        add_light_to_layer(point.setup, path, part, layer, radiance * path.throughput)
+        add_light_to_layer(point.setup, path, layer, radiance * path.throughput)

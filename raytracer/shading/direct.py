@@ -35,6 +35,7 @@ from raytracer.sampling.sequences import (
 )
 from raytracer.shading import batches, matte
 from raytracer.shading.batches import FROM_BRDF, FROM_LIGHT, FROM_LOBE, LightBatch
+from raytracer.shading.daylight import add_daylight, is_behind_openings
 from raytracer.shading.deposits import SHADOW, add_to_layer, deposit
 from raytracer.shading.draws import FEW_SOURCES
 from raytracer.shading.point import ShadingPoint, local_frame, set_frame
@@ -236,7 +237,13 @@ def add_direct_light(point: ShadingPoint, lighting: DirectLighting, includes_lig
     wanted = 1 if path.bounces else path.light_samples
     may_cut_short = reflectance.is_matte and point.setup.settings.light_sampling != BY_ANGLE
     for index in range(lights.direct_count):
-        if includes_light_all_around or not lights.items[index].is_all_around:
+        light = lights.items[index]
+        if light.is_all_around and not includes_light_all_around:
+            continue
+        if is_behind_openings(point, lighting.batch, light):
+            dimension = point.dimension + dimensions.of_light(index, 0)
+            add_daylight(point, lighting.batch, lighting.shadows, light, wanted, dimension)
+        else:
             _add_share(point, lighting, index, wanted, 1.0, may_cut_short, 0)
     if lights.has_tree:
         _add_from_tree(point, lighting, 1 if path.bounces else SHARED * wanted, may_cut_short)

@@ -23,6 +23,7 @@ from raytracer.sampling import dimensions
 from raytracer.shading import maps
 from raytracer.shading.caustic_light import add_caustic_light, bounce_counts
 from raytracer.shading.classic import Terms, add_classic_light
+from raytracer.shading.connections import add_virtual_light, leave_to_connections
 from raytracer.shading.deposits import OTHER_LIGHT, deposit
 from raytracer.shading.direct import DirectLighting, add_direct_light
 from raytracer.shading.draws import draw_numbers
@@ -30,18 +31,17 @@ from raytracer.shading.glow import add_lights_along
 from raytracer.shading.materials import apply_material, shows_emission
 from raytracer.shading.media import cross_surface, find_media
 from raytracer.shading.meters import place_meter
-from raytracer.shading.paths import METER, MOST_LAYERS, RAY, TEXEL, ReuseGroups
+from raytracer.shading.paths import METER, MOST_LAYERS, RAY, TEXEL
 from raytracer.shading.point import ShadingPoint
 from raytracer.shading.records import (
     MaterialBinding,
     PackedScene,
     Settings,
-    may_bounce,
 )
-from raytracer.shading.reuse import offer_bounces, settle_bounces
 from raytracer.shading.scattering import bounce, goes_straight_on, last_bounce, pass_specular
 from raytracer.shading.setup import Setup
 from raytracer.shading.shadows import deliver
+from raytracer.shading.visits import note_rays, note_visit
 from raytracer.shading.wavefront import Wavefront, describe_surfaces, drop_ended, drop_escapes
 
 
@@ -52,7 +52,6 @@ class Integrator(Struct):
     point: ShadingPoint
     lighting: DirectLighting
     wavefront: Wavefront
-    groups: ReuseGroups
     tracer: Tracer
 
 
@@ -63,7 +62,6 @@ def start_job(integrator: Integrator, scene: PackedScene, settings: Settings) ->
     setup.scene = scene
     setup.settings = settings
     setup.tracer = integrator.tracer
-    setup.groups = integrator.groups
     setup.tally.shadow_rays = setup.tally.dropped_samples = 0
     integrator.point.setup = setup
     integrator.point.draws = integrator.wavefront.draws
@@ -148,9 +146,18 @@ def _shade(setup: Setup, point: ShadingPoint, lighting: DirectLighting, ray: Ray
                 deposit(point, OTHER_LIGHT, brdfs.diffuse_of(point.reflectance) * ambient)
         elif not _add_own_light(point, lighting, binding, to_viewer):
             return material.specular.tag != 0 and pass_specular(point, lighting, binding, ray)
+        if path.receiver != NOTHING and not leave_to_connections(point, to_viewer):
+            return False
+    if setup.log:
+        note_visit(setup.log, path, point.origin, surface.normal)
+        return path.bounces < path.most_bounces and bounce(point, ray)
     add_direct_light(point, lighting, True)
+    path.receiver = NOTHING
+    if bool(setup.settings.virtual_lights) and path.bounces < path.most_bounces:
+        add_virtual_light(point, lighting.shadows)
     caustics = setup.settings.caustics
     if caustics:
+        path.meets_light_paths &= caustics.light_paths_bounce
         path.meets_light_paths |= caustics.has_light_paths and path.is_from_camera
         add_caustic_light(point, False)
         is_glossy = not point.reflectance.is_matte
@@ -196,23 +203,18 @@ def trace_paths(integrator: Integrator, started: int) -> None:
     """Leave in each path the radiance that arrives against its ray. A meter's is its irradiance over π."""
     setup = integrator.setup
     wavefront = integrator.wavefront
-    groups = integrator.groups
-    groups.count = 0
-    groups.latest = NOTHING
     count = started
     if setup.scene.has_solid_glass:
         _start_in_media(integrator, count)
     while count:
         closest_hits(setup.scene.geometry, wavefront.rays, count, integrator.tracer)
+        if setup.log:
+            note_rays(setup.log, wavefront.paths, wavefront.rays, count)
         count = drop_escapes(wavefront, count)
         if not count:
             break
         describe_surfaces(wavefront, setup, count)
-        if groups.latest != NOTHING:
-            offer_bounces(setup, wavefront.paths, wavefront.rays, wavefront.surfaces, count)
         draw_numbers(wavefront.draws, setup, wavefront.paths, wavefront.rays, count)
         _shade_all(integrator, count)
         count = drop_ended(wavefront, count)
     deliver(integrator.lighting.shadows, setup)
-    if may_bounce(setup.settings):
-        settle_bounces(setup, wavefront.paths, started)

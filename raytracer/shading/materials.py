@@ -36,7 +36,7 @@ def _estimate_albedo(textured: Reflectance) -> Vec:
 
 
 @inline
-def _apply_textures(point: ShadingPoint, binding: MaterialBinding) -> None:
+def apply_textures(point: ShadingPoint, binding: MaterialBinding) -> None:
     scene = point.setup.scene
     material = binding.material
     add_coordinates(point.surface)
@@ -95,7 +95,7 @@ def apply_material(point: ShadingPoint, binding: MaterialBinding, to_viewer: Vec
     is_seeker = path.start == SEEKER
     unmapped_normal = point.surface.shading_normal
     if binding.needs_coordinates:
-        _apply_textures(point, binding)
+        apply_textures(point, binding)
     elif binding.lit_where != AT_EVERY_HIT:
         find_corners(point.surface)
     if point.setup.layer_count and path.surfaces == path.passed + 1 and not is_seeker:

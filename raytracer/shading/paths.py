@@ -1,4 +1,4 @@
-"""The state of one path, and of the groups in which paths share their first bounces."""
+"""The state of one path."""
 
 from typing import Annotated
 
@@ -14,8 +14,6 @@ from rayjit.language import (
     splat,
 )
 from raytracer.geometry.records import NOTHING
-from raytracer.geometry.traversal import MOST_RAYS
-from raytracer.sampling.joint import GROUP_SIZE
 from raytracer.sampling.sequences import Sampler
 from raytracer.shading.caustics import ChainHash, start_hash
 from raytracer.shading.media import Media
@@ -24,7 +22,6 @@ from raytracer.shading.media import Media
 RAY, METER, TEXEL, SEEKER = range(4)
 MOST_SURFACES = 62  # the solver's chains have fewer
 MOST_LAYERS = 4096  # that a ray goes straight through
-SEATS = 4 * MOST_RAYS + 4  # a group of one takes four, and joining writes four lanes
 
 
 class Bands(Struct):
@@ -38,17 +35,16 @@ class Bands(Struct):
 
 class Path(Struct):
     radiance: Annotated[Pointer[Vec], 2]  # gathered before its first bounce, and after
-    first_weight: Vec  # a group's member sets its throughput aside here when it bounces
     throughput: Vec
     meter: Vec  # where it starts, if at a meter
     sampler: Sampler
     bouncer: Sampler  # its group's, which takes over at the first bounce
-    shares: Pointer[float]  # each member's, of what it gathers after that
-    is_shared: bool  # if not, it has no shares
-    bounce_square: float  # about the variance of its bounced light
-    group: Int32  # tells a wavefront's groups apart; or NOTHING
-    seat: Int32  # in `ReuseGroups`; or NOTHING
-    first_seat: Int32  # its group's
+    # Of its last bounce, as long as connections to virtual lights could have gone the same way:
+    bounce_origin: Vec
+    bounce_normal: Vec
+    receiver: Int32  # the region of that; or NOTHING
+    candidates: Int32  # that it drew there
+    visit: Int32  # its latest in the log; or NOTHING
     camera_index: int  # the sampler's own index starts at the first surface that scatters; a pilot's pair shares this
     bands: Ref[Bands]
     layers: Pointer[Double]  # its pixel's
@@ -78,25 +74,6 @@ class Path(Struct):
     blocked: Int32  # shadow rays, before its first bounce
 
 
-class ReuseGroups(Struct):
-    """The paths of a wavefront that share their first bounces, by seat. Each group starts at a multiple of four."""
-
-    x: Annotated[Pointer[float], SEATS]  # where its bounce starts
-    y: Annotated[Pointer[float], SEATS]
-    z: Annotated[Pointer[float], SEATS]
-    normal_x: Annotated[Pointer[float], SEATS]
-    normal_y: Annotated[Pointer[float], SEATS]
-    normal_z: Annotated[Pointer[float], SEATS]
-    gathered: Annotated[Pointer[Vec], SEATS]
-    squares: Annotated[Pointer[float], SEATS]
-    members: Annotated[Pointer[Ref[Path]], SEATS]
-    sizes: Annotated[Pointer[Int32], SEATS]  # at a group's first seat
-    shares: Annotated[Pointer[float], GROUP_SIZE * MOST_RAYS]
-    count: int
-    start: int  # of the latest group
-    latest: int
-
-
 @inline
 def start_path(path: Path, start: int, may_meet_lights: bool) -> None:
     path.radiance[0] = path.radiance[1] = splat(0.0)
@@ -106,8 +83,7 @@ def start_path(path: Path, start: int, may_meet_lights: bool) -> None:
     path.lobe_density = 0.0
     path.last_missed = NOTHING
     path.sought_turns = 0
-    path.seat = NOTHING
-    path.is_shared = False
+    path.receiver = path.visit = NOTHING
     path.surfaces = path.passed = path.bounces = path.in_a_row = 0
     path.path_work = path.light_work = path.blocked = 0
     path.media.count = 0

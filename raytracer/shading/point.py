@@ -1,16 +1,16 @@
 """The point of a surface that is being shaded."""
 
-from brdf import dispatch as brdfs
 from brdf.folding import fold_at
 from brdf.lanes import Wavelengths
 from brdf.reflectance import Reflectance
-from rayjit.language import Ref, Struct, Vec, inline, maximum, noinline, with_lane
+from rayjit.language import Ref, Struct, Vec, inline, maximum, noinline
 from rayjit.vectors import Frame, dot, frame_around, lane_min, mix, normalize, to_local
 from raytracer.geometry.surface import (
     Surface,
     frame_towards,
 )
 from raytracer.shading.draws import Draws
+from raytracer.shading.frozen import face_viewer
 from raytracer.shading.paths import Path
 from raytracer.shading.setup import Setup
 
@@ -63,21 +63,22 @@ def real_normal(point: ShadingPoint, unmapped_normal: Vec) -> Vec:
 
 
 @inline
-def aim_over(point: ShadingPoint, to_viewer: Vec, has_north: bool, north: Vec, fold_normal: Vec) -> None:
-    """Set its frame, turn its BRDF to the viewer, and keep a glossy lobe on the side that `fold_normal` points to."""
+def orient(point: ShadingPoint, has_north: bool, north: Vec, fold_normal: Vec) -> None:
+    """Set its frame, and keep a glossy lobe on the side that `fold_normal` points to."""
     surface = point.surface
     normal = surface.shading_normal
     frame = frame_towards(normal, north, surface.along_u) if has_north else frame_around(normal)
     set_frame(point, frame)
-    if point.reflectance.is_matte:
-        return
-    viewer = to_local(frame, to_viewer)
-    if dot(fold_normal, normal) < UNTILTED:
+    if not point.reflectance.is_matte and dot(fold_normal, normal) < UNTILTED:
         fold_at(point.reflectance, to_local(frame, fold_normal))
-        # A slope that faces away then reflects like the real surface, which would show behind a real bump.
-        viewer = with_lane(viewer, 2, abs(viewer.z))
-    # A shading normal may lean away from a viewer who can still see the face.
-    brdfs.aim(point.reflectance, viewer if viewer.z > 1e-4 else normalize(with_lane(viewer, 2, 1e-4)))
+
+
+@inline
+def aim_over(point: ShadingPoint, to_viewer: Vec, has_north: bool, north: Vec, fold_normal: Vec) -> None:
+    """`orient` it, and turn its BRDF to the viewer."""
+    orient(point, has_north, north, fold_normal)
+    if not point.reflectance.is_matte:
+        face_viewer(point.reflectance, to_local(local_frame(point), to_viewer))
 
 
 @inline

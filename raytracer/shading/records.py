@@ -6,9 +6,11 @@ from brdf.lanes import Colour
 from brdf.reflectance import PackedBrdf
 from rayjit.language import Int32, Pointer, Ref, Struct, Vec, inline
 from raytracer.geometry.records import Geometry
+from raytracer.lights.openings import Openings
 from raytracer.lights.packing import Lights
 from raytracer.sampling.textures import Texture
 from raytracer.shading.caustics import Caustics
+from raytracer.shading.virtual_lights import VirtualLights
 
 AT_EVERY_HIT, AT_CENTROID, AT_VERTICES = range(3)
 WHOLE_COLOUR = -1
@@ -98,6 +100,8 @@ class Settings(Struct):
     has_shadows: bool
     is_spectral: bool
     caustics: Ref[Caustics]  # null if no light can come by mirrors or glass
+    openings: Ref[Openings]  # null unless the sky comes through some
+    virtual_lights: Ref[VirtualLights]  # null if bounces alone find the bounced light
 
 
 @inline

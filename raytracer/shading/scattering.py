@@ -1,7 +1,7 @@
 """Where a path goes next. Each call sets the ray's origin and direction, and says whether the path goes on."""
 
 from brdf import dispatch as brdfs
-from rayjit.language import Vec, inline, noinline, splat, sqrt
+from rayjit.language import Vec, inline, noinline, sqrt
 from rayjit.vectors import PI, dot, frame_around, lane_max, polar, to_world
 from raytracer.geometry.lone_rays import closest_hit
 from raytracer.geometry.opacity import opacity_at
@@ -24,7 +24,6 @@ from raytracer.shading.point import ShadingPoint, local_frame
 from raytracer.shading.records import (
     MaterialBinding,
 )
-from raytracer.shading.reuse import join_group
 
 SURE_SURVIVAL = 0.3  # a path that carries this much is never ended by roulette
 TRAPPED = 256  # mirrors and glass in a row
@@ -104,6 +103,7 @@ def _reflect_or_refract(point: ShadingPoint, binding: MaterialBinding, interface
     if not (goes_through and binding.material.specular.passes_shadow_rays):  # no shadow ray could have come this way
         path.sees_lights = path.may_meet_lights = True
         path.is_from_camera = path.has_sampled_lamps = False
+        path.receiver = NOTHING
 
 
 @noinline
@@ -114,6 +114,7 @@ def pass_specular(point: ShadingPoint, lighting: DirectLighting, binding: Materi
         if path.start == SEEKER:
             return False
         path.lamp_weight = 1.0
+        path.receiver = NOTHING
         pass_frosted(point, lighting, binding, interface, ray)
     else:
         _reflect_or_refract(point, binding, interface, ray)
@@ -169,14 +170,6 @@ def _aimed_bounce(point: ShadingPoint, beacon_count: int, u: float, v: float) ->
 
 
 @inline
-def _may_share(point: ShadingPoint) -> bool:
-    """A group's members must leave the same light to paths from the lights."""
-    path = point.path
-    caustics = point.setup.settings.caustics
-    return not (bool(caustics) and (path.is_on_last_bounce or path.meets_light_paths != caustics.has_light_paths))
-
-
-@inline
 def bounce(point: ShadingPoint, ray: Ray) -> bool:
     """Sample the BRDF, and play Russian roulette."""
     slot = point.slot
@@ -196,10 +189,6 @@ def bounce(point: ShadingPoint, ray: Ray) -> bool:
     if not path.bounces:
         path.sampler.seed = path.bouncer.seed
         path.sampler.index = path.bouncer.index
-        if path.group != NOTHING and point.reflectance.is_matte and not beacon_count and _may_share(point):
-            join_group(point.setup.groups, path, point.origin, point.surface.shading_normal)
-            path.first_weight = throughput
-            throughput = splat(1.0)
     chance = lane_max(abs(throughput)) * (1.0 / SURE_SURVIVAL if path.bounces else 1e6)
     chance = min(chance, 1.0 if path.bounces < 32 else 0.95)
     path.throughput = throughput * (1.0 / chance)
@@ -210,6 +199,8 @@ def bounce(point: ShadingPoint, ray: Ray) -> bool:
     path.has_sampled_lamps = False
     path.bounces += 1
     path.sees_lights = path.is_from_camera = path.may_meet_lights = False
+    path.bounce_origin = point.origin
+    path.bounce_normal = point.surface.shading_normal
     ray.origin = point.origin
     ray.direction = direction
     return draws.roulette[slot] < chance

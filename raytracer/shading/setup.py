@@ -2,8 +2,8 @@
 
 from rayjit.language import Ref, Struct
 from raytracer.geometry.traversal import Tracer
-from raytracer.shading.paths import ReuseGroups
 from raytracer.shading.records import PackedScene, Settings
+from raytracer.shading.visits import Visits
 
 
 class Tally(Struct):
@@ -19,5 +19,5 @@ class Setup(Struct):
     layer_count: int
     # The thread's own:
     tracer: Ref[Tracer]
-    groups: Ref[ReuseGroups]
+    log: Ref[Visits]  # mostly null
     tally: Tally

@@ -9,14 +9,17 @@ from rayjit.language import (
     Ref,
     Struct,
     Vec,
+    address,
     as_float,
     as_int,
     either,
     inline,
     noinline,
+    prefetch,
     splat,
+    view,
 )
-from rayjit.vectors import dot, vec
+from rayjit.vectors import dot, normalize, vec
 from raytracer.geometry.records import BLOCKED, NOTHING, Ray
 from raytracer.geometry.traversal import MOST_RAYS, any_hits, set_ray
 from raytracer.lights.records import (
@@ -27,6 +30,9 @@ from raytracer.shading.paths import Path
 from raytracer.shading.point import ShadingPoint
 from raytracer.shading.setup import Setup
 from raytracer.shading.transmittance import transmittance
+from raytracer.shading.virtual_lights import VirtualLight, gloss_towards
+
+_CONNECTION_REACH = 1 - 1e-4
 
 
 class Delivery(Struct):
@@ -37,12 +43,22 @@ class Delivery(Struct):
     part: Byte  # of its radiance
     layer: Int32
     irradiance: float  # for the shadow layer
+    source: Ref[VirtualLight]  # if there is one, `radiance` is for a unit of its strength
+    bounces_left: Int32  # that this may have taken
 
 
 class ShadowQueue(Struct):
     count: int
     rays: Annotated[Pointer[Ray], MOST_RAYS]
     deliveries: Annotated[Pointer[Delivery], MOST_RAYS]
+
+
+@inline
+def _advance(queue: ShadowQueue, setup: Setup, is_wanted: bool) -> None:
+    slot = queue.count
+    queue.count = either(is_wanted, slot + 1, slot)
+    if slot == MOST_RAYS - 1:
+        deliver(queue, setup)
 
 
 @inline
@@ -66,9 +82,49 @@ def queue_shadow_ray(
     delivery.layer = light.layer
     delivery.irradiance = irradiance
     delivery.part = min(path.bounces, 1)
-    queue.count = either(is_wanted, slot + 1, slot)
-    if slot == MOST_RAYS - 1:
-        deliver(queue, point.setup)
+    delivery.source = view(VirtualLight, 0)
+    _advance(queue, point.setup, is_wanted)
+
+
+@inline
+def queue_connection(
+    queue: ShadowQueue, point: ShadingPoint, source: VirtualLight, ray: Vec, radiance: Vec, is_wanted: bool
+) -> None:
+    """Its colour waits too: that is far off in memory, and often not needed."""
+    path = point.path
+    set_ray(queue.rays[queue.count], point.origin, ray, _CONNECTION_REACH, NOTHING)
+    delivery = queue.deliveries[queue.count]
+    delivery.radiance = radiance * path.throughput
+    delivery.path = path
+    delivery.irradiance = 0.0
+    delivery.part = 1
+    delivery.source = source
+    delivery.bounces_left = path.most_bounces - path.bounces - 1
+    prefetch(address(source))
+    _advance(queue, point.setup, is_wanted)
+
+
+@noinline
+def _colour_connections(queue: ShadowQueue, setup: Setup, count: int) -> None:
+    for slot in range(count):
+        source = queue.deliveries[slot].source
+        if source:
+            prefetch(address(source.gloss))
+            prefetch(address(source.gloss) + 64)
+    for slot in range(count):
+        delivery = queue.deliveries[slot]
+        source = delivery.source
+        ray = queue.rays[slot]
+        if not source:
+            continue
+        delivery.layer = source.layer
+        delivery.path.path_work += ray.work
+        delivery.radiance *= source.colour / source.strength if source.bounces <= delivery.bounces_left else splat(0.0)
+        if bool(source.gloss) and ray.distance != BLOCKED:
+            lanes = delivery.path.bands.lanes
+            delivery.radiance *= gloss_towards(
+                setup.settings.virtual_lights, source.gloss, lanes, -normalize(ray.direction)
+            )
 
 
 @noinline
@@ -97,6 +153,8 @@ def deliver(queue: ShadowQueue, setup: Setup) -> None:
         setup.tally.shadow_rays += count
         if setup.scene.geometry.has_non_opaque:
             _dim(queue, setup, count)
+    if setup.settings.virtual_lights:
+        _colour_connections(queue, setup, count)
     for slot in range(count):
         ray = queue.rays[slot]
         delivery = queue.deliveries[slot]
@@ -107,5 +165,5 @@ def deliver(queue: ShadowQueue, setup: Setup) -> None:
         path.light_work += 0 if delivery.part else ray.work + 4
         path.blocked += 0 if delivery.part else blocked
         if setup.layer_count:
-            add_light_to_layer(setup, path, delivery.part, delivery.layer, delivery.radiance * passes)
+            add_light_to_layer(setup, path, delivery.layer, delivery.radiance * passes)
             add_to_layer(setup, path, SHADOW, vec(1.0, 1.0 - passes, 0.0) * delivery.irradiance)

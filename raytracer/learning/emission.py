@@ -1,0 +1,154 @@
+"""Where the paths that leave virtual lights are aimed.
+
+Each light has a list of faces, and a ray belongs to the first that it crosses. A lamp's are those of a large cube
+around it. A distant light's are the openings, a box around what the picture shows, one around the whole scene, and the
+two sides of an endless plane. A table over the faces' cells learns which rays matter.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rayjit.memory import Memory, records
+from raytracer.caustics.targets import Face, spread_over_cells
+from raytracer.geometry.records import NOTHING
+from raytracer.geometry.sections import Pieces
+from raytracer.geometry.space import Space
+from raytracer.learning.windows import Windows
+from raytracer.lights.records import ENDLESS, GLTF_SPOT, SPOT
+from raytracer.sampling.distribution import pack_distribution
+from raytracer.scene import frames
+
+FINEST = 16  # cells along a face
+PATHS_PER_CELL = 8  # at least, among those that the table learns from
+CUBE_SIZE = 16  # times the lamp's
+NARROW_CONE = 0.5  # in radians: such a spot gets a face of its own
+LEAST_UNLEARNED, MOST_UNLEARNED = 0.12, 0.7  # the share of paths that keep to the first guess
+# First guesses at the worth of a distant light's faces.
+OPENINGS_SHARE, VIEW_SHARE, SCENE_SHARE, PLANE_SHARE = 4, 1, 0.4, 0.1
+
+
+@dataclass(frozen=True)
+class Outline:
+    """Of the scene, in the kernels' space."""
+
+    lights: np.ndarray  # their records
+    bounds: np.ndarray  # (2, 3), of all that has any
+    plane: np.ndarray | None  # the centre, two tangents and the normal of one that has none
+
+
+def outline_of(lights: np.ndarray, pieces: Pieces, space: Space) -> Outline | None:
+    """None without light, and for an emissive plane, which no face can hold."""
+    if not _brightness(lights).any() or (lights["bound"] >= ENDLESS).any():
+        return None
+    boxes = space.points(pieces.bounds[~pieces.is_endless]).reshape(-1, 3)
+    bounds = np.array([boxes.min(axis=0, initial=np.inf), boxes.max(axis=0, initial=-np.inf)])
+    if not pieces.is_endless.any():
+        return Outline(lights, bounds, None)
+    matrix = space.matrix(pieces.matrices[pieces.is_endless.argmax()])
+    return Outline(lights, bounds, np.array([matrix[:3, 3], *frames.axes(np.linalg.inv(matrix)[2, :3])]))
+
+
+def _brightness(lights: np.ndarray) -> np.ndarray:
+    brightness = np.abs(lights["colour"]["rgb"]).sum(axis=1, dtype=float) * np.abs(lights["strength"])
+    return brightness * np.where(lights["is_object"], lights["measure"], 1)
+
+
+@dataclass(frozen=True)
+class EmissionTable:
+    faces: np.ndarray
+    lights: np.ndarray  # by face
+    guess: np.ndarray  # the chances before any learning: (faces, side, side)
+    chances: np.ndarray
+
+    def pack(self, memory: Memory) -> dict[str, Any]:
+        """The fields of `Targets`."""
+        side = self.chances.shape[-1]
+        table = pack_distribution(memory, self.chances.reshape(-1, side))
+        return {"table": table, "faces": self.faces, "face_count": len(self.faces), "side": side, "lights": self.lights}
+
+    def learned(self, cells: np.ndarray, worths: np.ndarray, paths: int) -> "EmissionTable":
+        """From what the virtual lights of so many paths were worth, and the cell that each came from."""
+        by_cell = np.bincount(cells, worths, self.guess.size).reshape(self.guess.shape)
+        if not by_cell.any():
+            return self
+        by_cell = spread_over_cells(by_cell)
+        unlearned = np.clip(len(self.faces) * 2 / paths, LEAST_UNLEARNED, MOST_UNLEARNED)
+        chances = unlearned * self.guess + (1 - unlearned) * by_cell / by_cell.sum()
+        return EmissionTable(self.faces, self.lights, self.guess, chances)
+
+
+def first_emission(outline: Outline, windows: Windows | None, view: np.ndarray, paths: int) -> EmissionTable:
+    """`view` is a box around what matters to the picture."""
+    items = outline.lights
+    brightness = _brightness(items)
+    parts = []
+    if len(lamps := np.flatnonzero(~items["is_distant"])):
+        parts.append(_around_lamps(items[lamps], lamps, brightness[lamps] + 1e-30))
+    for index in np.flatnonzero(items["is_distant"] & (brightness > 0)).tolist():
+        faces, shares = _towards_the_scene(outline, windows, view)
+        parts.append((faces, np.full(len(faces), index), shares))
+    lists, lights, shares = zip(*parts, strict=True)
+    faces = records(Face, sum(map(len, lists)))
+    np.concatenate(lists, out=faces)
+    faces["instance"] = NOTHING
+    side = int(np.clip(np.sqrt(paths / (PATHS_PER_CELL * len(faces))), 1, FINEST))
+    by_face = np.concatenate([each / each.sum() for each in shares]) / (len(parts) * side**2)
+    guess = np.broadcast_to(by_face[:, None, None], (len(faces), side, side))
+    return EmissionTable(faces, np.concatenate(lights).astype(np.int32), guess, guess)
+
+
+def _faces(centres: np.ndarray, xs: np.ndarray, ys: np.ndarray, to_light: np.ndarray) -> np.ndarray:
+    faces = records(Face, centres.size // 3).reshape(centres.shape[:-1])
+    faces["centre"][..., :3] = centres
+    faces["x"][..., :3] = xs
+    faces["y"][..., :3] = ys
+    faces["inwards"][..., :3] = to_light / np.linalg.norm(to_light, axis=-1, keepdims=True)
+    return faces
+
+
+def _box_faces(centres: np.ndarray, halves: np.ndarray, is_lit_from_within: bool) -> np.ndarray:
+    """Six for each box, whose `halves` are three vectors. The first is the one that its z axis points to."""
+    halves = halves[..., ::-1, :]
+    outwards = np.concatenate([halves, -halves], axis=-2)
+    xs, ys = np.roll(outwards, 1, axis=-2), np.roll(outwards, 2, axis=-2)
+    return _faces(centres[..., None, :] + outwards, xs, ys, -outwards if is_lit_from_within else outwards)
+
+
+def _around_lamps(items: np.ndarray, numbers: np.ndarray, brightness: np.ndarray) -> tuple[np.ndarray, ...]:
+    sizes = np.maximum(CUBE_SIZE * items["bound"], 1)
+    axes = np.stack([items[axis][:, :3] for axis in "xyz"], axis=1)
+    cubes = _box_faces(items["centre"][:, :3], axes * sizes[:, None, None], True)
+    pattern = items["pattern"]
+    is_narrow = np.isin(pattern["kind"], (SPOT, GLTF_SPOT)) & (pattern["outer"] < NARROW_CONE)
+    beams = cubes[:, :1].copy()
+    narrowing = np.tan(np.minimum(pattern["outer"], NARROW_CONE)) + items["bound"] / sizes + 1e-6
+    for side in "xy":
+        beams[side] *= narrowing[:, None, None]
+    faces = np.concatenate([beams, cubes], axis=1, dtype=cubes.dtype)
+    shares = np.where(is_narrow[:, None], [1] + [0.01] * 6, [0] + [1 / 6] * 6) * brightness[:, None]
+    is_used = shares > 0
+    return faces[is_used], np.broadcast_to(numbers[:, None], shares.shape)[is_used], shares[is_used]
+
+
+def _towards_the_scene(outline: Outline, windows: Windows | None, view: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    whole = np.array([np.minimum(outline.bounds[0], view[0]), np.maximum(outline.bounds[1], view[1])])
+    lists = []
+    if windows:
+        xs, ys = windows.xs * windows.halves[:, :1], windows.ys * windows.halves[:, 1:]
+        lists.append((_faces(windows.centres, xs, ys, windows.outwards), OPENINGS_SHARE))
+    for box, share in ((view, VIEW_SHARE), (whole, SCENE_SHARE)):
+        halves = np.ptp(box, axis=0) / 2
+        lists.append((_box_faces(box.mean(axis=0), np.diag(1.01 * halves + 0.01 * halves.max() + 1e-6), False), share))
+    size = np.linalg.norm(np.ptp(whole, axis=0)) + 1e-3
+    if outline.plane is not None:
+        centre, x, y, normal = outline.plane
+        nearest = view.mean(axis=0) - normal * ((view.mean(axis=0) - centre) @ normal)
+        sides = _faces(np.array([nearest] * 2), x * size, y * size, np.array([normal, -normal]))
+        sides["is_endless"] = True
+        lists.append((sides, PLANE_SHARE))
+    faces = np.concatenate([each for each, _ in lists], dtype=lists[0][0].dtype)
+    faces["depth"] = 1.1 * size
+    areas = [np.linalg.norm(each["x"], axis=1) * np.linalg.norm(each["y"], axis=1) for each, _ in lists]
+    return faces, np.concatenate([share * area / area.sum() for area, (_, share) in zip(areas, lists, strict=True)])

@@ -1,0 +1,155 @@
+"""Learn how much each region of virtual lights gives to each region of receivers, and deal the tickets by that."""
+
+from typing import Annotated
+
+from rayjit.language import Int32, Pointer, Struct, Vec, inline, noinline, sqrt
+from rayjit.vectors import dot, vec
+from raytracer.geometry.records import BLOCKED, NOTHING, Aggregate, Ray
+from raytracer.geometry.traversal import MOST_RAYS, Tracer, any_hits, set_ray
+from raytracer.learning.splitting import Region, Spot
+from raytracer.sampling.sequences import mixed, uniform
+from raytracer.shading.virtual_lights import MOST_SOURCES, TICKETS, Candidate, Links, SourceRegion
+
+_PAIRS = 6  # of a receiver and a light, whose geometry stands for that of their regions
+_BENEFIT_OF_DOUBT = 0.02  # the cosines that a pair is granted, since others of the regions may face each other
+_NEAR = 0.15  # of a source's area: within a disk of about this, bounces take over
+_PRIOR_RAYS = 0.7  # what a guess at the visibility counts for
+_LEAST_SEEN = 0.03
+
+
+class Linking(Struct):
+    solids: Aggregate
+    key: int
+    spots: Pointer[Spot]
+    receivers: Pointer[Region]
+    first: int  # of the receivers that this job takes
+    end: int
+    rays: Int32  # for each
+    source_count: Int32
+    sources: Pointer[SourceRegion]
+    candidates: Pointer[Candidate]
+    areas: Pointer[float]
+    kin: Pointer[Int32]  # for each source, a group of those that are near it
+    links: Pointer[Links]
+    shares: Pointer[float]  # by receiver and source: of the receiver's light
+
+
+class LinkingSpace(Struct):
+    tracer: Tracer
+    rays: Annotated[Pointer[Ray], MOST_RAYS]
+    weights: Annotated[Pointer[float], MOST_SOURCES]  # the root mean square of what each would give, if it were seen
+    tried: Annotated[Pointer[float], MOST_SOURCES]
+    seen: Annotated[Pointer[float], MOST_SOURCES]
+    kin_tried: Annotated[Pointer[float], MOST_SOURCES]
+    kin_seen: Annotated[Pointer[float], MOST_SOURCES]
+
+
+@inline
+def _pair(job: Linking, receiver: Region, source: int, key: int) -> tuple[Spot, Candidate]:
+    region = job.sources[source]
+    spot = job.spots[receiver.begin + ((key & 0xFFFF) * (receiver.end - receiver.begin) >> 16)]
+    return spot, job.candidates[region.first + ((key >> 16 & 0xFFFFFF) * region.count >> 24)]
+
+
+@inline
+def _offset(spot: Spot, light: Candidate) -> Vec:
+    return vec(light.x, light.y, light.z) - spot.position
+
+
+@inline
+def _facing(spot: Spot, light: Candidate) -> float:
+    """The two cosines, times the squared distance."""
+    offset = _offset(spot, light)
+    sent = -dot(offset, vec(light.normal_x, light.normal_y, light.normal_z))
+    return max(dot(offset, spot.normal), 0.0) * max(sent, 0.0)
+
+
+@inline
+def _weigh(job: Linking, space: LinkingSpace, receiver: Region, key: int) -> float:
+    total = 0.0
+    for source in range(job.source_count):
+        squares = 0.0
+        for turn in range(_PAIRS):
+            spot, light = _pair(job, receiver, source, mixed(key, source * _PAIRS + turn))
+            square = dot(_offset(spot, light), _offset(spot, light)) + 1e-18
+            geometry = (_facing(spot, light) / square + _BENEFIT_OF_DOUBT) / (square + _NEAR * job.areas[source])
+            squares += geometry * geometry
+        space.weights[source] = job.sources[source].strength * sqrt(squares * (1.0 / float(_PAIRS)))
+        space.tried[source] = space.seen[source] = space.kin_tried[source] = space.kin_seen[source] = 0.0
+        total += space.weights[source]
+    return total
+
+
+@inline
+def _try_rays(job: Linking, space: LinkingSpace, receiver: Region, total: float, key: int) -> None:
+    """Shared out by the roots of the weights, since those that seem brightest are often hidden."""
+    roots = 0.0
+    for source in range(job.source_count):
+        roots += sqrt(space.weights[source] / total)
+    count = turns = 0
+    due = uniform(key, 0)
+    for source in range(job.source_count):
+        due += sqrt(space.weights[source] / total) * (float(job.rays) / roots)
+        while due >= 1.0 and count < MOST_RAYS:
+            due -= 1.0
+            turns += 1
+            spot, light = _pair(job, receiver, source, mixed(key, turns))
+            set_ray(space.rays[count], spot.position, _offset(spot, light), 1.0 - 1e-4, NOTHING)
+            space.rays[count].owner = source
+            count += 1 if _facing(spot, light) > 0.0 else 0
+    if count:
+        any_hits(job.solids, space.rays, count, space.tracer)
+    for index in range(count):
+        source = space.rays[index].owner
+        seen = 0.0 if space.rays[index].distance == BLOCKED else 1.0
+        space.tried[source] += 1.0
+        space.seen[source] += seen
+        space.kin_tried[job.kin[source]] += 1.0
+        space.kin_seen[job.kin[source]] += seen
+
+
+@inline
+def _visibility(job: Linking, space: LinkingSpace, source: int) -> float:
+    kin = job.kin[source]
+    guess = (space.kin_seen[kin] + 0.5 * _PRIOR_RAYS) / (space.kin_tried[kin] + _PRIOR_RAYS)
+    return (space.seen[source] + guess * _PRIOR_RAYS) / (space.tried[source] + _PRIOR_RAYS)
+
+
+@inline
+def _deal_tickets(job: Linking, space: LinkingSpace, index: int) -> None:
+    """Each source that has any light gets one, and the rest go by weight."""
+    links = job.links[index]
+    shares = job.shares + index * job.source_count
+    total = light = 0.0
+    spare = TICKETS
+    for source in range(job.source_count):
+        visibility = _visibility(job, space, source)
+        shares[source] = space.weights[source] * visibility
+        links.to[source].urge = sqrt(max(visibility, _LEAST_SEEN))
+        space.weights[source] *= links.to[source].urge
+        light += shares[source]
+        total += space.weights[source]
+        spare -= 1 if space.weights[source] > 0.0 else 0
+    dealt = sure = 0
+    running = 0.0
+    for source in range(job.source_count):
+        shares[source] /= light
+        running += space.weights[source]
+        sure += 1 if space.weights[source] > 0.0 else 0
+        due = sure + int(min(running / total, 1.0) * float(spare) + 0.5)
+        link = links.to[source]
+        link.chance = float(due - dealt) / float(TICKETS)
+        link.urge = link.urge / link.chance if due > dealt else 0.0
+        for ticket in range(dealt, due):
+            links.tickets[ticket] = source
+        dealt = due
+
+
+@noinline
+def link(job: Linking, space: LinkingSpace) -> None:
+    for index in range(job.first, job.end):
+        receiver = job.receivers[index]
+        total = _weigh(job, space, receiver, mixed(job.key, 2 * index))
+        if 0.0 < total < 1e37:  # or else it has no links, and bounces find all its light
+            _try_rays(job, space, receiver, total, mixed(job.key, 2 * index + 1))
+            _deal_tickets(job, space, index)

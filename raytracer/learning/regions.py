@@ -1,0 +1,74 @@
+"""The host's side of `splitting` and `dealing`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rayjit.memory import Memory, records
+from rayjit.runtime import address_of
+from raytracer.learning.dealing import Batch, Dealing
+from raytracer.learning.kernel import DEAL, SPLIT, learning_kernel
+from raytracer.learning.splitting import Region, Splitting, Spot
+from raytracer.sampling.regions import RegionNode
+from raytracer.shading.virtual_lights import MOST_SOURCES, Candidate, SourceRegion
+
+
+@dataclass(frozen=True)
+class Regions:
+    """Numbered in the order of the tree's leaves, so that those with near numbers lie near each other."""
+
+    nodes: np.ndarray
+    regions: np.ndarray
+    spots: np.ndarray
+
+    @classmethod
+    def of(cls, points: np.ndarray, most: int) -> "Regions":
+        """Of records that have a position and a normal."""
+        spots = records(Spot, len(points))
+        spots["position"], spots["normal"] = points["position"], points["normal"]
+        nodes, regions = records(RegionNode, most), records(Region, most)
+        memory = Memory()
+        job = memory.new(Splitting, spots=spots, spot_count=len(spots), nodes=nodes, regions=regions, most_regions=most)
+        learning_kernel(SPLIT, job, 0)
+        order = regions["begin"][: job["region_count"][0]].argsort()
+        is_leaf = nodes["children"] < 0
+        nodes["children"][is_leaf] = ~order.argsort()[~nodes["children"][is_leaf]]
+        regions[: len(order)] = regions[order]
+        return cls(nodes, regions[: len(order)], spots)
+
+    def __len__(self) -> int:
+        return len(self.regions)
+
+    def sizes(self) -> np.ndarray:
+        return self.regions["end"] - self.regions["begin"]
+
+    def areas(self) -> np.ndarray:
+        """Of the rectangles that are as spread as their points. One of few points is granted its neighbours' size."""
+        sizes = self.sizes()
+        offsets = (self.spots["position"] - self.regions["mean"]["position"].repeat(sizes, axis=0))[:, :3].astype(float)
+        moments = np.add.reduceat(offsets[:, :, None] * offsets[:, None], self.regions["begin"])
+        _, middle, largest = np.linalg.eigvalsh(moments / np.maximum(sizes - 1, 1)[:, None, None]).clip(0).T
+        areas = 12 * np.sqrt(largest * (middle + largest / sizes))
+        return np.where(sizes > 2, areas, areas.max()) + 1e-14
+
+
+@dataclass(frozen=True)
+class Dealt:
+    regions: np.ndarray
+    candidates: np.ndarray
+    memory: Memory  # which holds what they point at
+
+
+def dealt(
+    batches: Sequence[np.ndarray], paths: int, key: int, memory: Memory, nodes: np.ndarray | None = None
+) -> Dealt:
+    """The virtual lights that so many paths have left. With `nodes`, they are first told their regions."""
+    listed = records(Batch, len(batches))
+    listed["lights"] = [address_of(batch) for batch in batches]
+    listed["count"] = [len(batch) for batch in batches]
+    regions = records(SourceRegion, MOST_SOURCES)
+    candidates = records(Candidate, int(listed["count"].sum()) + MOST_SOURCES)
+    fields = {"batches": listed, "batch_count": len(listed), "paths": paths, "key": key, "sources": nodes}
+    learning_kernel(DEAL, memory.new(Dealing, **fields, regions=regions, candidates=candidates), 0)
+    return Dealt(regions, candidates, memory)

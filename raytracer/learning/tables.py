@@ -1,0 +1,80 @@
+"""What a trial's virtual lights teach: how each region of receivers should choose among them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rayjit.memory import Memory, records
+from raytracer.learning.kernel import LINK, learning_kernel
+from raytracer.learning.linking import Linking, LinkingSpace
+from raytracer.learning.regions import Regions, dealt
+from raytracer.shading.virtual_lights import Links
+from raytracer.threads import on_threads, runs_of
+
+_KIN = 8  # regions in a row of the tree's leaves
+_RECEIVERS_PER_TASK = 16
+
+
+@dataclass(frozen=True)
+class Tables:
+    receivers: Regions
+    sources: Regions
+    links: np.ndarray
+    areas: np.ndarray
+    rarities: np.ndarray  # by source: the paths that it takes to leave as much there as one even light
+    # For each of the trial's lights:
+    cells: np.ndarray  # see `Photon`
+    worths: np.ndarray  # its share of the receivers' light
+
+    def fields(self, crowding: float) -> dict[str, Any]:
+        """Of `VirtualLights`, where a patch of pixels has `crowding` times as many paths as the lights have."""
+        nodes = {"receivers": self.receivers.nodes, "sources": self.sources.nodes}
+        return nodes | {"links": self.links, "areas": self.areas, "scarcities": self.rarities * crowding}
+
+
+def learn_tables(
+    solids: np.ndarray,
+    receivers: Regions,
+    sources: Regions,
+    lights: np.ndarray,
+    paths: int,
+    key: int,
+    rays: int,
+    threads: int,
+) -> Tables:
+    memory = Memory()
+    candidates = dealt([lights], paths, key, memory, sources.nodes)
+    areas = sources.areas().astype(np.float32)
+    links = records(Links, len(receivers))
+    shares = np.zeros((len(receivers), len(sources)), np.float32)
+    template = memory.new(
+        Linking,
+        key=key,
+        spots=receivers.spots,
+        receivers=receivers.regions,
+        rays=rays,
+        source_count=len(sources),
+        sources=candidates.regions,
+        candidates=candidates.candidates,
+        areas=areas,
+        kin=np.arange(len(sources)) // _KIN,
+        links=links,
+        shares=shares,
+    )
+    template["solids"] = solids
+
+    def link(run: range) -> None:
+        job = template.copy()
+        job["first"], job["end"] = run.start, run.stop
+        learning_kernel(LINK, job, records(LinkingSpace))
+
+    on_threads(link, runs_of(len(receivers), _RECEIVERS_PER_TASK), threads)
+    regions = lights["region"].astype(np.intp)
+    strengths = lights["strength"].astype(float)
+    within = strengths / np.bincount(regions, strengths)[regions]
+    rarities = paths * np.bincount(regions, within**2, len(sources))
+    importances = (shares * receivers.sizes()[:, None]).sum(axis=0)
+    return Tables(
+        receivers, sources, links, areas, rarities, lights["cell"].astype(np.intp), within * importances[regions]
+    )

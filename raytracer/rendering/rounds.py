@@ -1,0 +1,51 @@
+"""Samples are taken in rounds, each of which has virtual lights of its own."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from raytracer.rendering.tuning import TUNING
+
+MOST_LIGHTS = 1 << 17  # in a round; more would only fall out of the processor's cache
+FEWEST_LIGHTS = 1 << 11
+PATCH = 64  # pixels, within which the noise of the virtual lights should not show
+
+
+class Load(NamedTuple):
+    """What a stage of a picture, or one replicate of some probes, asks for."""
+
+    paths: float  # in all
+    patch_paths: float  # of those, for one probe or one patch of pixels
+
+    @property
+    def lights(self) -> float:
+        """The virtual lights that would suit it."""
+        return TUNING.lights_per_path * self.paths + TUNING.lights_per_patch_path * self.patch_paths
+
+    def round_count(self, samples: float, fewest: int) -> int:
+        """A power of two. A round gives the usual pixel or probe two samples at least."""
+        wanted = max(2 ** np.ceil(np.log2(self.lights / MOST_LIGHTS)), fewest)
+        return int(max(min(wanted, 2 ** np.floor(np.log2(samples / 2))), 1))
+
+
+class Round(NamedTuple):
+    load: Load
+    count: int  # of the load's rounds
+    key: int  # tells it from all others of the same seed
+
+    @property
+    def lights(self) -> float:
+        return min(max(self.load.lights / self.count, FEWEST_LIGHTS), MOST_LIGHTS)
+
+
+class Guidance(NamedTuple):
+    """What a round's paths are guided by."""
+
+    openings: np.ndarray | None = None
+    virtual_lights: np.ndarray | None = None
+    kept: object = None  # all that those point at
+
+    @property
+    def fields(self) -> dict[str, np.ndarray | None]:
+        """Of `Settings`."""
+        return {"openings": self.openings, "virtual_lights": self.virtual_lights}
