@@ -10,6 +10,8 @@ from rayjit.language import (
     floor,
     greatest_lane,
     inline,
+    maximum,
+    minimum,
     select,
     splat,
     sqrt,
@@ -110,6 +112,21 @@ def sin_turns(turns: Vec) -> Vec:
 @inline
 def cos_turns(turns: Vec) -> Vec:
     return sin_turns(turns + 0.25)
+
+
+@inline
+def atan2_turns(y: Vec, x: Vec) -> Vec:
+    """atan2(y, x) / 2π, to 1e-7."""
+    larger = maximum(maximum(abs(x), abs(y)), 1e-37)
+    smaller = minimum(abs(x), abs(y))
+    is_steep = smaller > 0.41421356 * larger  # so measure from the diagonal
+    slope = select(is_steep, smaller - larger, smaller) / select(is_steep, smaller + larger, larger)
+    square = slope * slope
+    series = 1.0 / 9.0 - square * (1.0 / 11.0 - square * (1.0 / 13.0))
+    angle = slope - slope * square * (1.0 / 3.0 - square * (1.0 / 5.0 - square * (1.0 / 7.0 - square * series)))
+    turns = angle * (1.0 / TWO_PI) + select(is_steep, 0.125, 0.0)
+    turns = select(abs(y) > abs(x), 0.25 - turns, turns)
+    return copysign(select(x < 0.0, 0.5 - turns, turns), y)
 
 
 class Frame(NamedTuple):

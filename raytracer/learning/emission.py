@@ -1,8 +1,8 @@
 """Where the paths that leave virtual lights are aimed.
 
 Each light has a list of faces, and a ray belongs to the first that it crosses. A lamp's are those of a large cube
-around it. A distant light's are the openings, a box around what the picture shows, one around the whole scene, and the
-two sides of an endless plane. A table over the faces' cells learns which rays matter.
+around it. A distant light's are the openings, ever larger boxes around what the picture shows, and the two sides of an
+endless plane. A table over the faces' cells learns which rays matter.
 """
 
 from dataclasses import dataclass
@@ -21,12 +21,13 @@ from raytracer.sampling.distribution import pack_distribution
 from raytracer.scene import frames
 
 FINEST = 16  # cells along a face
-PATHS_PER_CELL = 8  # at least, among those that the table learns from
+PATHS_PER_CELL = 12  # at least, among those that the table learns from
 CUBE_SIZE = 16  # times the lamp's
 NARROW_CONE = 0.5  # in radians: such a spot gets a face of its own
-LEAST_UNLEARNED, MOST_UNLEARNED = 0.12, 0.7  # the share of paths that keep to the first guess
+LEAST_UNLEARNED, MOST_UNLEARNED = 0.2, 0.7  # the share of paths that keep to the first guess
 # First guesses at the worth of a distant light's faces.
-OPENINGS_SHARE, VIEW_SHARE, SCENE_SHARE, PLANE_SHARE = 4, 1, 0.4, 0.1
+OPENINGS_SHARE, VIEW_SHARE, OUTER_SHARE, PLANE_SHARE = 3, 1, 0.4, 0.1
+BOX_GROWTH, MOST_BOXES = 2.2, 5
 
 
 @dataclass(frozen=True)
@@ -70,10 +71,10 @@ class EmissionTable:
 
     def learned(self, cells: np.ndarray, worths: np.ndarray, paths: int) -> "EmissionTable":
         """From what the virtual lights of so many paths were worth, and the cell that each came from."""
-        by_cell = np.bincount(cells, worths, self.guess.size).reshape(self.guess.shape)
-        if not by_cell.any():
+        squares = np.bincount(cells, worths**2, self.guess.size).reshape(self.guess.shape)
+        if not squares.any():
             return self
-        by_cell = spread_over_cells(by_cell)
+        by_cell = np.sqrt(spread_over_cells(squares * self.chances))  # which gives the least variance
         unlearned = np.clip(len(self.faces) * 2 / paths, LEAST_UNLEARNED, MOST_UNLEARNED)
         chances = unlearned * self.guess + (1 - unlearned) * by_cell / by_cell.sum()
         return EmissionTable(self.faces, self.lights, self.guess, chances)
@@ -132,15 +133,27 @@ def _around_lamps(items: np.ndarray, numbers: np.ndarray, brightness: np.ndarray
     return faces[is_used], np.broadcast_to(numbers[:, None], shares.shape)[is_used], shares[is_used]
 
 
+def _nested_boxes(view: np.ndarray, whole: np.ndarray) -> list[np.ndarray]:
+    """Each holds the last, and the last the whole scene. So no ray near the view stands for a large area."""
+    size = max(np.ptp(view, axis=0).max(), 1e-3 * np.ptp(whole, axis=0).max(), 1e-6)
+    outwards = np.array([[-1], [1]])
+    whole = whole + outwards * 0.01 * size
+    farthest = np.abs(whole - view).max()
+    steps = int(np.clip(np.ceil(np.log(farthest / size + 1) / np.log(BOX_GROWTH)), 1, MOST_BOXES))
+    margins = size * ((farthest / size + 1) ** (np.arange(steps) / steps) - 0.95)
+    boxes = [(view + outwards * margin).clip(*whole) for margin in margins]
+    return [box for box in boxes if (box != whole).any()] + [whole]
+
+
 def _towards_the_scene(outline: Outline, windows: Windows | None, view: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     whole = np.array([np.minimum(outline.bounds[0], view[0]), np.maximum(outline.bounds[1], view[1])])
     lists = []
     if windows:
         xs, ys = windows.xs * windows.halves[:, :1], windows.ys * windows.halves[:, 1:]
         lists.append((_faces(windows.centres, xs, ys, windows.outwards), OPENINGS_SHARE))
-    for box, share in ((view, VIEW_SHARE), (whole, SCENE_SHARE)):
-        halves = np.ptp(box, axis=0) / 2
-        lists.append((_box_faces(box.mean(axis=0), np.diag(1.01 * halves + 0.01 * halves.max() + 1e-6), False), share))
+    for number, box in enumerate(_nested_boxes(view, whole)):
+        halves = np.diag(np.ptp(box, axis=0) / 2)
+        lists.append((_box_faces(box.mean(axis=0), halves, False), OUTER_SHARE if number else VIEW_SHARE))
     size = np.linalg.norm(np.ptp(whole, axis=0)) + 1e-3
     if outline.plane is not None:
         centre, x, y, normal = outline.plane

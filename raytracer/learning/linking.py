@@ -2,17 +2,38 @@
 
 from typing import Annotated
 
-from rayjit.language import Int32, Pointer, Struct, Vec, inline, noinline, sqrt
-from rayjit.vectors import dot, vec
+from rayjit.language import (
+    Int32,
+    Pointer,
+    Struct,
+    Vec,
+    bits,
+    inline,
+    lowest_bit,
+    maximum,
+    minimum,
+    noinline,
+    splat,
+    sqrt,
+)
+from rayjit.vectors import Vecs, dots, dots_with, lane_sum, pick, scaled, vec
 from raytracer.geometry.records import BLOCKED, NOTHING, Aggregate, Ray
 from raytracer.geometry.traversal import MOST_RAYS, Tracer, any_hits, set_ray
 from raytracer.learning.splitting import Region, Spot
 from raytracer.sampling.sequences import mixed, uniform
-from raytracer.shading.virtual_lights import MOST_SOURCES, TICKETS, Candidate, Links, SourceRegion
+from raytracer.shading.virtual_lights import (
+    MOST_SOURCES,
+    TICKETS,
+    Candidate4,
+    Links,
+    SourceRegion,
+    sketched_intensities,
+)
 
-_PAIRS = 6  # of a receiver and a light, whose geometry stands for that of their regions
+_PAIRS = 4  # of a receiver and four lights, whose geometry stands for that of their regions
 _BENEFIT_OF_DOUBT = 0.02  # the cosines that a pair is granted, since others of the regions may face each other
 _NEAR = 0.15  # of a source's area: within a disk of about this, bounces take over
+_BRIGHTEST_GLINT = 8.0  # a brighter one is too rare for a few pairs to judge
 _PRIOR_RAYS = 0.7  # what a guess at the visibility counts for
 _LEAST_SEEN = 0.03
 
@@ -27,7 +48,7 @@ class Linking(Struct):
     rays: Int32  # for each
     source_count: Int32
     sources: Pointer[SourceRegion]
-    candidates: Pointer[Candidate]
+    candidates: Pointer[Candidate4]
     areas: Pointer[float]
     kin: Pointer[Int32]  # for each source, a group of those that are near it
     links: Pointer[Links]
@@ -38,6 +59,7 @@ class LinkingSpace(Struct):
     tracer: Tracer
     rays: Annotated[Pointer[Ray], MOST_RAYS]
     weights: Annotated[Pointer[float], MOST_SOURCES]  # the root mean square of what each would give, if it were seen
+    means: Annotated[Pointer[float], MOST_SOURCES]
     tried: Annotated[Pointer[float], MOST_SOURCES]
     seen: Annotated[Pointer[float], MOST_SOURCES]
     kin_tried: Annotated[Pointer[float], MOST_SOURCES]
@@ -45,36 +67,42 @@ class LinkingSpace(Struct):
 
 
 @inline
-def _pair(job: Linking, receiver: Region, source: int, key: int) -> tuple[Spot, Candidate]:
+def _pair(job: Linking, receiver: Region, source: int, key: int) -> tuple[Spot, Candidate4]:
     region = job.sources[source]
     spot = job.spots[receiver.begin + ((key & 0xFFFF) * (receiver.end - receiver.begin) >> 16)]
     return spot, job.candidates[region.first + ((key >> 16 & 0xFFFFFF) * region.count >> 24)]
 
 
 @inline
-def _offset(spot: Spot, light: Candidate) -> Vec:
-    return vec(light.x, light.y, light.z) - spot.position
+def _offsets(spot: Spot, four: Candidate4) -> Vecs:
+    place = spot.position
+    return Vecs(place.x - four.position[0], place.y - four.position[1], place.z - four.position[2])
 
 
 @inline
-def _facing(spot: Spot, light: Candidate) -> float:
-    """The two cosines, times the squared distance."""
-    offset = _offset(spot, light)
-    sent = -dot(offset, vec(light.normal_x, light.normal_y, light.normal_z))
-    return max(dot(offset, spot.normal), 0.0) * max(sent, 0.0)
+def _facing(spot: Spot, four: Candidate4) -> tuple[Vec, Vec]:
+    """The intensities times the receiver's cosines, and the squared distances."""
+    offsets = _offsets(spot, four)
+    squares = dots(offsets, offsets) + 1e-18
+    directions = scaled(offsets, 1.0 / sqrt(squares))
+    return maximum(-dots_with(directions, spot.normal), 0.0) * sketched_intensities(four, directions), squares
 
 
 @inline
 def _weigh(job: Linking, space: LinkingSpace, receiver: Region, key: int) -> float:
     total = 0.0
     for source in range(job.source_count):
-        squares = 0.0
+        squares = sums = splat(0.0)
         for turn in range(_PAIRS):
-            spot, light = _pair(job, receiver, source, mixed(key, source * _PAIRS + turn))
-            square = dot(_offset(spot, light), _offset(spot, light)) + 1e-18
-            geometry = (_facing(spot, light) / square + _BENEFIT_OF_DOUBT) / (square + _NEAR * job.areas[source])
+            spot, four = _pair(job, receiver, source, mixed(key, source * _PAIRS + turn))
+            facing, distances = _facing(spot, four)
+            closeness = 1.0 / (distances + _NEAR * job.areas[source])
+            geometry = minimum(facing, _BRIGHTEST_GLINT) * closeness
+            sums += geometry
+            geometry += _BENEFIT_OF_DOUBT * closeness
             squares += geometry * geometry
-        space.weights[source] = job.sources[source].strength * sqrt(squares * (1.0 / float(_PAIRS)))
+        space.means[source] = job.sources[source].strength * lane_sum(sums)
+        space.weights[source] = job.sources[source].strength * sqrt(lane_sum(squares) * (0.25 / float(_PAIRS)))
         space.tried[source] = space.seen[source] = space.kin_tried[source] = space.kin_seen[source] = 0.0
         total += space.weights[source]
     return total
@@ -93,10 +121,12 @@ def _try_rays(job: Linking, space: LinkingSpace, receiver: Region, total: float,
         while due >= 1.0 and count < MOST_RAYS:
             due -= 1.0
             turns += 1
-            spot, light = _pair(job, receiver, source, mixed(key, turns))
-            set_ray(space.rays[count], spot.position, _offset(spot, light), 1.0 - 1e-4, NOTHING)
+            spot, four = _pair(job, receiver, source, mixed(key, turns))
+            facing = bits(_facing(spot, four)[0] > 0.0)
+            ray = -pick(_offsets(spot, four), lowest_bit(facing | 8))
+            set_ray(space.rays[count], spot.position * vec(1.0, 1.0, 1.0), ray, 1.0 - 1e-4, NOTHING)
             space.rays[count].owner = source
-            count += 1 if _facing(spot, light) > 0.0 else 0
+            count += min(facing, 1)
     if count:
         any_hits(job.solids, space.rays, count, space.tracer)
     for index in range(count):
@@ -111,7 +141,7 @@ def _try_rays(job: Linking, space: LinkingSpace, receiver: Region, total: float,
 @inline
 def _visibility(job: Linking, space: LinkingSpace, source: int) -> float:
     kin = job.kin[source]
-    guess = (space.kin_seen[kin] + 0.5 * _PRIOR_RAYS) / (space.kin_tried[kin] + _PRIOR_RAYS)
+    guess = (space.kin_seen[kin] + 0.3 * _PRIOR_RAYS) / (space.kin_tried[kin] + _PRIOR_RAYS)
     return (space.seen[source] + guess * _PRIOR_RAYS) / (space.tried[source] + _PRIOR_RAYS)
 
 
@@ -124,7 +154,7 @@ def _deal_tickets(job: Linking, space: LinkingSpace, index: int) -> None:
     spare = TICKETS
     for source in range(job.source_count):
         visibility = _visibility(job, space, source)
-        shares[source] = space.weights[source] * visibility
+        shares[source] = space.means[source] * visibility
         links.to[source].urge = sqrt(max(visibility, _LEAST_SEEN))
         space.weights[source] *= links.to[source].urge
         light += shares[source]
@@ -133,7 +163,7 @@ def _deal_tickets(job: Linking, space: LinkingSpace, index: int) -> None:
     dealt = sure = 0
     running = 0.0
     for source in range(job.source_count):
-        shares[source] /= light
+        shares[source] /= light + 1e-37
         running += space.weights[source]
         sure += 1 if space.weights[source] > 0.0 else 0
         due = sure + int(min(running / total, 1.0) * float(spare) + 0.5)

@@ -11,7 +11,7 @@ from raytracer.learning.dealing import Batch, Dealing
 from raytracer.learning.kernel import DEAL, SPLIT, learning_kernel
 from raytracer.learning.splitting import Region, Splitting, Spot
 from raytracer.sampling.regions import RegionNode
-from raytracer.shading.virtual_lights import MOST_SOURCES, Candidate, SourceRegion
+from raytracer.shading.virtual_lights import MOST_SOURCES, Candidate4, SourceRegion
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,8 @@ class Regions:
         """Of records that have a position and a normal."""
         spots = records(Spot, len(points))
         spots["position"], spots["normal"] = points["position"], points["normal"]
+        spots["normal"] /= np.sqrt(np.einsum("ij,ij->i", spots["normal"], spots["normal"]))[:, None]
+        spots["position"][:, 3] = np.arange(len(points))
         nodes, regions = records(RegionNode, most), records(Region, most)
         memory = Memory()
         job = memory.new(Splitting, spots=spots, spot_count=len(spots), nodes=nodes, regions=regions, most_regions=most)
@@ -42,6 +44,12 @@ class Regions:
 
     def sizes(self) -> np.ndarray:
         return self.regions["end"] - self.regions["begin"]
+
+    def numbers(self) -> np.ndarray:
+        """The region of each of the points that it was made of."""
+        numbers = np.empty(len(self.spots), np.intp)
+        numbers[self.spots["position"][:, 3].astype(np.intp)] = np.arange(len(self)).repeat(self.sizes())
+        return numbers
 
     def areas(self) -> np.ndarray:
         """Of the rectangles that are as spread as their points. One of few points is granted its neighbours' size."""
@@ -68,7 +76,7 @@ def dealt(
     listed["lights"] = [address_of(batch) for batch in batches]
     listed["count"] = [len(batch) for batch in batches]
     regions = records(SourceRegion, MOST_SOURCES)
-    candidates = records(Candidate, int(listed["count"].sum()) + MOST_SOURCES)
+    candidates = records(Candidate4, int(listed["count"].sum()) // 4 + 2 * MOST_SOURCES)
     fields = {"batches": listed, "batch_count": len(listed), "paths": paths, "key": key, "sources": nodes}
     learning_kernel(DEAL, memory.new(Dealing, **fields, regions=regions, candidates=candidates), 0)
     return Dealt(regions, candidates, memory)

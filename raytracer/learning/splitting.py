@@ -8,7 +8,7 @@ _FACING_WEIGHT = 3.0  # normals that differ by a right angle count as lying abou
 
 
 class Spot(Struct):
-    position: Vec
+    position: Vec  # the fourth lane holds its number
     normal: Vec
 
 

@@ -23,6 +23,7 @@ class Tables:
     links: np.ndarray
     areas: np.ndarray
     rarities: np.ndarray  # by source: the paths that it takes to leave as much there as one even light
+    importances: np.ndarray  # by source
     # For each of the trial's lights:
     cells: np.ndarray  # see `Photon`
     worths: np.ndarray  # its share of the receivers' light
@@ -76,5 +77,12 @@ def learn_tables(
     rarities = paths * np.bincount(regions, within**2, len(sources))
     importances = (shares * receivers.sizes()[:, None]).sum(axis=0)
     return Tables(
-        receivers, sources, links, areas, rarities, lights["cell"].astype(np.intp), within * importances[regions]
+        receivers,
+        sources,
+        links,
+        areas,
+        rarities,
+        importances,
+        lights["cell"].astype(np.intp),
+        within * importances[regions],
     )

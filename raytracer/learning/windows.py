@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from rayjit.memory import Memory, records
-from raytracer.lights.openings import MOST_OPENINGS, Opening4, Openings
+from raytracer.learning.regions import Regions
+from raytracer.lights.openings import MOST_OPENINGS, Opening, Openings
 from raytracer.ranks import quantile
 
 OUTDOORS = 0.3  # where more of the bounces than this see the sky, they find it well enough
@@ -17,8 +18,10 @@ FEWEST_RAYS = 8  # through an opening
 MOST_RAYS = 4096  # that are looked at
 PLANES_TRIED, MOST_PLANES = 24, 6
 CELLS_ACROSS = 24  # the room, in which crowding is judged
+VISITS_PER_REGION, MOST_REGIONS = 64, 128
 LEAST_CLEARNESS = 0.08
-LEAST_GAIN = 0.02  # of a cut or of one more plane, in log-likelihood for each ray
+LEAST_GAIN = 0.02  # of one more plane, in the logarithm of the company that the mean ray has
+LEAST_SAVING = 0.12  # of a box's area, by cutting it
 LEAST_STRAY_CHANCE = 0.1
 
 
@@ -30,24 +33,18 @@ class Windows:
     ys: np.ndarray
     halves: np.ndarray  # (n, 2)
     clearness: np.ndarray
-    stray_share: float  # of the rays that saw the sky, those that passed through none
+    stray_share: float  # of the rays that saw the sky from indoors, those that passed through none
 
     def pack(self, memory: Memory) -> np.ndarray:
-        count = -(-len(self.centres) // 4)
-        fours = records(Opening4, count)
-
-        def by_four(values: np.ndarray, unused: float) -> np.ndarray:
-            padded = np.full((4 * count, *values.shape[1:]), unused, float)
-            padded[: len(values)] = values
-            return np.moveaxis(padded.reshape(count, 4, *values.shape[1:]), 1, -1)
-
-        for name, values in (("centre", self.centres), ("outwards", self.outwards), ("x", self.xs), ("y", self.ys)):
-            fours[name] = by_four(values, 0)
-        fours["half_width"] = by_four(self.halves[:, 0], 1)
-        fours["half_height"] = by_four(self.halves[:, 1], 1)
-        fours["clearness"] = by_four(self.clearness, 0)
+        items = records(Opening, len(self.centres))
+        widths, heights = self.halves.T[..., None]
+        vectors = {"centre": self.centres, "outwards": self.outwards, "x": self.xs * widths, "y": self.ys * heights}
+        for name, values in (vectors | {"per_x": self.xs / widths, "per_y": self.ys / heights}).items():
+            items[name][:, :3] = values
+        items["area"] = 4 * self.halves.prod(axis=1)
+        items["clearness"] = self.clearness
         stray_chance = min(max(2 * np.sqrt(self.stray_share), LEAST_STRAY_CHANCE), 1)
-        return memory.new(Openings, fours=fours, four_count=count, stray_chance=stray_chance)
+        return memory.new(Openings, items=items, count=len(items), stray_chance=stray_chance)
 
 
 def _some(values: np.ndarray) -> np.ndarray:
@@ -57,17 +54,21 @@ def _some(values: np.ndarray) -> np.ndarray:
 @np.errstate(divide="ignore", invalid="ignore", over="ignore")
 def find_windows(visits: np.ndarray) -> Windows | None:
     """From records of `Visit`."""
-    bounced = np.flatnonzero(visits["onward"].any(axis=1))
-    free = bounced[visits["sees_sky"][bounced]]
-    if not 2 * FEWEST_RAYS <= len(free) < OUTDOORS * len(bounced):
+    bounced = _indoors(visits[visits["onward"].any(axis=1)])
+    free = bounced[bounced["sees_sky"]]
+    if len(free) < 2 * FEWEST_RAYS:
         return None
-    sample = visits[_some(bounced)]
-    origins, directions = (visits[name][_some(free), :3].astype(float) for name in ("position", "onward"))
-    positions = sample["position"][:, :3].astype(float)
+    origins, directions = (_some(free)[name][:, :3] for name in ("position", "onward"))
+    positions, normals, onwards = (_some(bounced)[name][:, :3] for name in ("position", "normal", "onward"))
     size = quantile(np.linalg.norm(positions - positions.mean(axis=0), axis=1), 0.8) * 2
-    frames, heights = _common_planes(positions, sample["normal"][:, :3].astype(float), size)
+    frames, heights = _common_planes(positions, normals, size)
     across, up = _crossings(frames, heights, origins, directions)
-    owners = _best_planes(across, up, size / CELLS_ACROSS)
+    # A window is a hole in the room's own wall, and not in the same plane farther off.
+    spans = frames[:, :2] @ positions.T
+    margin = size / CELLS_ACROSS
+    places = np.stack([across, up], axis=1)
+    is_within = (spans.min(axis=2)[..., None] - margin < places) & (places < spans.max(axis=2)[..., None] + margin)
+    owners = _best_planes(np.floor((places - spans.min(axis=2)[..., None]) / margin) + 2, is_within.all(axis=1))
     boxed = _boxes([(plane, np.array([across[plane], up[plane]])[:, owners == plane]) for plane in set(owners) - {-1}])
     if not boxed:
         return None
@@ -75,20 +76,34 @@ def find_windows(visits: np.ndarray) -> Windows | None:
     counts = np.array([points.shape[1] for _, points in boxed])
     lows, highs = (np.array([extreme(points, axis=1) for _, points in boxed]) for extreme in (np.min, np.max))
     middles = (lows + highs) / 2
-    halves = (highs - lows) / 2 * (1.01 + 6 / counts[:, None]) + 1e-4 * size
+    halves = _padded(highs - lows, counts[:, None]) / 2 + 1e-4 * size
 
     def passes(across: np.ndarray, up: np.ndarray) -> np.ndarray:
         return (np.abs(across - middles[:, :1]) < halves[:, :1]) & (np.abs(up - middles[:, 1:]) < halves[:, 1:])
 
-    tried = passes(*_crossings(frames[planes], heights[planes], positions, sample["onward"][:, :3]))
+    tried = passes(*_crossings(frames[planes], heights[planes], positions, onwards))
     passed = passes(across[planes], up[planes])
-    clearness = np.minimum(passed.mean(axis=1) * len(free) / ((tried.sum(axis=1) + 1) / len(sample) * len(bounced)), 1)
+    clearness = np.minimum(
+        passed.mean(axis=1) * len(free) / len(bounced) / (tried.mean(axis=1) + 1 / len(positions)), 1
+    )
     kept = np.flatnonzero((clearness >= LEAST_CLEARNESS) & (counts >= FEWEST_RAYS))
     if not len(kept):
         return None
     xs, ys, outwards = frames[planes][kept].transpose(1, 0, 2)
     centres = xs * middles[kept, :1] + ys * middles[kept, 1:] + outwards * heights[planes][kept, None]
-    return Windows(centres, outwards, xs, ys, halves[kept], clearness[kept], 1 - passed[kept].any(axis=0).mean())
+    is_indoors = (outwards @ origins.T < heights[planes][kept, None]).all(axis=0)
+    strays = np.count_nonzero(is_indoors & ~passed[kept].any(axis=0)) / max(np.count_nonzero(is_indoors), 1)
+    return Windows(centres, outwards, xs, ys, halves[kept], clearness[kept], strays)
+
+
+def _indoors(visits: np.ndarray) -> np.ndarray:
+    """Those that lie where few bounces see the sky."""
+    if not len(visits):
+        return visits
+    regions = Regions.of(visits, min(len(visits) // VISITS_PER_REGION + 1, MOST_REGIONS))
+    numbers = regions.numbers()
+    shares = np.bincount(numbers, visits["sees_sky"]) / regions.sizes()
+    return visits[shares[numbers] < OUTDOORS]
 
 
 def _common_planes(positions: np.ndarray, normals: np.ndarray, size: float) -> tuple[np.ndarray, np.ndarray]:
@@ -114,23 +129,19 @@ def _crossings(frames: np.ndarray, heights: np.ndarray, origins: np.ndarray, dir
     return (starts[:, :2] + steps[:, :2] * distances[:, None]).transpose(1, 0, 2)
 
 
-def _best_planes(across: np.ndarray, up: np.ndarray, cell: float) -> np.ndarray:
-    """For each ray, the one of a few planes where it has the most company; or −1."""
-    side = 4 * CELLS_ACROSS
-    scores = np.zeros(across.shape)
-    for plane, (xs, ys) in enumerate(zip(across, up, strict=True)):
-        if len(near := np.flatnonzero(np.isfinite(xs))) < FEWEST_RAYS:
-            continue
-        columns, rows = (np.floor((each[near] - quantile(each[near], 0.5)) / cell) + side // 2 for each in (xs, ys))
-        is_inside = (np.minimum(columns, rows) >= 1) & (np.maximum(columns, rows) < side - 1)
-        cells = (rows * side + columns)[is_inside].astype(np.intp)
-        counts = np.bincount(cells, minlength=side**2)
-        company = counts[cells[:, None] + (np.arange(-1, 2) * side + np.arange(-1, 2)[:, None]).ravel()].sum(axis=1)
-        scores[plane, near[is_inside]] = np.log(company)
-    best = np.zeros(across.shape[1])
-    owners = np.full(across.shape[1], -1)
+def _best_planes(cells: np.ndarray, is_crossed: np.ndarray) -> np.ndarray:
+    """For each ray, the one of a few planes where it has the most company; or −1. `cells` is (planes, 2, rays)."""
+    side = 8 * CELLS_ACROSS
+    around = (np.arange(-1, 2) * side + np.arange(-1, 2)[:, None]).ravel()
+    scores = np.zeros(is_crossed.shape)
+    for plane in np.flatnonzero(is_crossed.sum(axis=1) >= FEWEST_RAYS).tolist():
+        numbers = [1, side] @ cells[plane][:, is_crossed[plane]].clip(1, side - 2).astype(np.intp)
+        company = np.bincount(numbers, minlength=side**2)[numbers[:, None] + around].sum(axis=1)
+        scores[plane, is_crossed[plane]] = np.log(company / 2)
+    best = np.zeros(scores.shape[1])
+    owners = np.full(scores.shape[1], -1)
     for _ in range(MOST_PLANES):
-        gains = np.maximum(scores - best - 0.5, 0)
+        gains = np.maximum(scores - best - 0.7, 0)
         plane = gains.mean(axis=1).argmax()
         if gains[plane].mean() < LEAST_GAIN:
             break
@@ -139,23 +150,27 @@ def _best_planes(across: np.ndarray, up: np.ndarray, cell: float) -> np.ndarray:
     return owners
 
 
-def _best_cut(points: np.ndarray) -> tuple[float, np.ndarray]:
-    """The gain in log-likelihood from boxing them in two parts, and which points go into the first."""
-    count = points.shape[1]
-    blur = np.ptp(points, axis=1) * 0.01 + 1e-9
+def _padded(sides: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """A box of few points is smaller than what they were drawn from."""
+    return sides * (1.01 + 6 / counts)
 
-    def likelihoods(ordered: np.ndarray) -> np.ndarray:
-        """Of the first one, two and so on. A box of few points is smaller than what they were drawn from."""
-        sizes = np.arange(1, count + 1)
+
+def _best_cut(points: np.ndarray) -> tuple[float, np.ndarray]:
+    """How much fuller two boxes would be than one, summed over the points; and which of them go into the first."""
+    count = points.shape[1]
+    counts = np.arange(1, count + 1)
+    blur = np.ptp(points, axis=1, keepdims=True) * 0.02 + 1e-9
+
+    def areas(ordered: np.ndarray) -> np.ndarray:
+        """Of the first one, two and so on."""
         sides = np.maximum.accumulate(ordered, axis=1) - np.minimum.accumulate(ordered, axis=1)
-        sides += blur[:, None] + sides[:, -1:] * (2 / sizes**2)
-        return sizes * np.log(sizes / sides.prod(axis=0)) - 4
+        return _padded(sides + blur, counts).prod(axis=0)
 
     best = 0.0, np.zeros(count, bool)
     for axis in range(2 if count > FEWEST_RAYS else 0):
         ordered = points[:, points[axis].argsort(kind="stable")]
-        forwards = likelihoods(ordered)
-        gains = forwards[:-1] + likelihoods(ordered[:, ::-1])[-2::-1] - forwards[-1]
+        forwards = areas(ordered)
+        gains = count * np.log((1 - LEAST_SAVING) * forwards[-1] / (forwards[:-1] + areas(ordered[:, ::-1])[-2::-1]))
         if gains.max() > best[0]:
             best = gains.max(), points[axis] <= ordered[axis, gains.argmax()]
     return best
@@ -163,12 +178,11 @@ def _best_cut(points: np.ndarray) -> tuple[float, np.ndarray]:
 
 def _boxes(groups: list[tuple[int, np.ndarray]]) -> list[tuple[int, np.ndarray]]:
     """Cut the groups of crossings, each with its plane, into those that fill a rectangle well."""
-    least = LEAST_GAIN * sum(points.shape[1] for _, points in groups) / 4
     boxes = [(plane, points, *_best_cut(points)) for plane, points in sorted(groups, key=lambda each: each[0])]
     while boxes and len(boxes) < MOST_OPENINGS:
         chosen = int(np.argmax([gain for _, _, gain, _ in boxes]))
         plane, points, gain, is_first = boxes[chosen]
-        if gain <= least or is_first.all():
+        if gain <= 0 or is_first.all():
             break
         parts = (points[:, is_first], points[:, ~is_first])
         boxes[chosen : chosen + 1] = [(plane, part, *_best_cut(part)) for part in parts if part.shape[1] >= FEWEST_RAYS]

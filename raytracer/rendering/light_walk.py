@@ -3,13 +3,14 @@
 from typing import Annotated
 
 from brdf import dispatch as brdfs
-from rayjit.language import Int32, Pointer, Ref, Struct, Vec, inline, noinline, sqrt
-from rayjit.vectors import PI, dot, frame_around, lane_max, normalize, polar, to_local, to_world
+from rayjit.language import Int32, Pointer, Ref, Struct, Vec, inline, local, noinline, splat, sqrt
+from rayjit.vectors import PI, dot, frame_around, lane_max, normalize, pick, polar, spread, to_local, to_world
 from raytracer.caustics.photons import Photon
 from raytracer.caustics.targets import Targets
 from raytracer.geometry.records import Ray
 from raytracer.geometry.surface import Surface, just_off
 from raytracer.geometry.traversal import MOST_RAYS, Tracer
+from raytracer.lights.openings import Openings, OpeningsView, densities_through, look_at_openings, sample_openings
 from raytracer.rendering.camera import Camera
 from raytracer.rendering.wavelengths import Spectrometer
 from raytracer.sampling.regions import RegionNode
@@ -22,6 +23,8 @@ from raytracer.shading.setup import Setup
 from raytracer.shading.virtual_lights import VirtualLight
 
 _OFF_THE_FACE = 0.25  # the share of a tilted gloss's bounces that go by the face's own cosine, and so reach all viewers
+
+_INDOORS = 0.6  # the share of those outside an opening that are aimed at it
 
 
 class Splat(Struct):
@@ -52,6 +55,7 @@ class LightJob(Struct):
     glosses: int  # the address of the room for those
     gloss_capacity: int  # in bytes
     gloss_bytes: int
+    sharpest: float  # see `VirtualLights`
     sources: Pointer[RegionNode]  # if the regions of virtual lights are known yet
     dropped_samples: int
 
@@ -145,8 +149,7 @@ def response(space: LightWorkspace, to_viewer: Vec) -> Vec:
 
 
 @inline
-def scatter(space: LightWorkspace, u: float, v: float) -> tuple[Vec, float]:
-    """A direction and its density. A glossy point must be turned to the light."""
+def _scatter_freely(space: LightWorkspace, u: float, v: float) -> tuple[Vec, float]:
     point = space.point
     surface = space.surface
     reflectance = point.reflectance
@@ -162,4 +165,23 @@ def scatter(space: LightWorkspace, u: float, v: float) -> tuple[Vec, float]:
         tilted = to_local(local_frame(point), onward)
         is_drawn = u < share or tilted.z > 0.0  # a lobe's own sample below its horizon carries nothing
         density = density + (1.0 - share) * brdfs.pdf(reflectance, tilted) if is_drawn else 0.0
+    return onward, density if cosine > 0.0 else 0.0
+
+
+@inline
+def scatter(space: LightWorkspace, entrances: Openings, u: float, v: float) -> tuple[Vec, float]:
+    """A direction and its density. A glossy point must be turned to the light. A matte one outdoors aims indoors."""
+    surface = space.surface
+    view = local(OpeningsView)
+    view.total = 0.0
+    if bool(entrances) and space.point.reflectance.is_matte:
+        look_at_openings(entrances, view, surface.position, surface.normal)
+    if not view.total > 0.0:
+        return _scatter_freely(space, u, v)
+    if u < _INDOORS:
+        onward = normalize(pick(sample_openings(entrances, view, splat(u / _INDOORS), splat(v)), 0))
+    else:
+        onward = _scatter_freely(space, (u - _INDOORS) / (1.0 - _INDOORS), v)[0]
+    cosine = dot(onward, surface.normal)
+    density = _INDOORS * densities_through(entrances, view, spread(onward)).x + (1.0 - _INDOORS) * cosine / PI
     return onward, density if cosine > 0.0 else 0.0

@@ -4,7 +4,7 @@ Both are functions of the scene, the seed and the round alone. So no checkpoint 
 """
 
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,7 @@ MOST_LEVEL = 1 << 23  # beyond so many paths, there is no more to learn
 GLANCE = 256  # paths that tell outdoors from indoors
 MOST_LIGHT_PATHS = 16  # for each virtual light that is wanted
 _FIRST_REGIONS = 48  # of each kind, in the trial that only aims the paths from the lights
+_TRIALS = 3
 _SPOTS_PER_REGION = 32
 _GOLDEN = 0.6180339887498949
 
@@ -45,6 +46,7 @@ def _may_have_openings(prepared: Prepared, settings: Render) -> bool:
 class _Lesson:
     memory: Memory
     openings: np.ndarray | None = None
+    entrances: np.ndarray | None = None  # the same, from outside
     tables: Tables | None = None
     light_jobs: dict[str, Any] | None = None
     lights_per_path: float = 0
@@ -86,10 +88,12 @@ class Lighting:
         candidates = dealt(lights, paths, key, memory)
         packed = memory.new(
             VirtualLights,
-            **lesson.tables.fields(round.load.patch_paths / (paths * round.count)),
+            **lesson.tables.fields(round.load.patch_paths / (paths * round.count))
+            | {"areas": lesson.tables.areas * TUNING.area_share},
             regions=candidates.regions,
             candidates=candidates.candidates,
             sharpest=TUNING.sharpest_shared_lobe,
+            matte_bounces=TUNING.matte_bounces,
             sure_survival=TUNING.sure_survival,
         )
         packed["efforts"]["candidates"] = TUNING.first_candidates, TUNING.later_candidates
@@ -114,7 +118,8 @@ class Lighting:
         openings = windows.pack(memory) if windows else None
         if not (self.connects and len(visits)):
             return _Lesson(memory, openings)
-        return self._learn_virtual_lights(level, visits, windows, _Lesson(memory, openings))
+        entrances = replace(windows, outwards=-windows.outwards).pack(memory) if windows else None
+        return self._learn_virtual_lights(level, visits, windows, _Lesson(memory, openings, entrances))
 
     def _learn_virtual_lights(
         self, level: int, visits: np.ndarray, windows: Windows | None, so_far: _Lesson
@@ -126,24 +131,46 @@ class Lighting:
         receivers = visits[np.arange(len(visits)) * _GOLDEN % 1 < np.maximum(chances, 1e-3)]
         paths = int(np.clip(level * TUNING.scouts_per_path, 1 << 11, 1 << 14))
         emission = first_emission(self.prepared.outline, windows, _box_around(visits["position"][:, :3]), paths)
-        if trial := self._try(Memory(), emission, paths // 2, Regions.of(receivers, _FIRST_REGIONS), _FIRST_REGIONS, 0):
-            emission = emission.learned(trial.cells, trial.worths, paths // 2)
+        coarse = Regions.of(receivers, _FIRST_REGIONS)
+        for number in range(1, _TRIALS):
+            if trial := self._try(Memory(), emission, paths // 2, coarse, _FIRST_REGIONS, number, so_far):
+                emission = emission.learned(trial.cells, trial.worths, paths // 2)
         count = int(np.clip(level * TUNING.receivers_per_path, _FIRST_REGIONS, 2048))
-        tables = self._try(memory, emission, paths, Regions.of(receivers, count), min(2 * count, MOST_SOURCES), 1)
+        tables = self._try(
+            memory, emission, paths, Regions.of(receivers, count), min(2 * count, MOST_SOURCES), 0, so_far
+        )
         if not tables:
             return so_far
-        jobs = self._light_jobs(memory, emission) | {"sources": tables.sources.nodes}
-        return _Lesson(memory, so_far.openings, tables, jobs, len(tables.cells) / paths)
+        jobs = self._light_jobs(memory, emission, so_far) | {"sources": tables.sources.nodes}
+        return _Lesson(memory, so_far.openings, so_far.entrances, tables, jobs, len(tables.cells) / paths)
 
-    def _light_jobs(self, memory: Memory, emission: EmissionTable) -> dict[str, Any]:
-        settings = self.fields["settings"] | {"bounces": self.fields["settings"]["bounces"] - 1, "seed": 0}
-        return {"scene": self.fields["scene"], "settings": settings, "targets": emission.pack(memory)}
+    def _light_jobs(self, memory: Memory, emission: EmissionTable, so_far: _Lesson) -> dict[str, Any]:
+        settings = self.fields["settings"] | {
+            "bounces": self.fields["settings"]["bounces"] - 1,
+            "seed": 0,
+            "openings": so_far.entrances,
+        }
+        return {
+            "scene": self.fields["scene"],
+            "settings": settings,
+            "targets": emission.pack(memory),
+            "sharpest": TUNING.sharpest_shared_lobe,
+        }
 
     def _try(
-        self, memory: Memory, emission: EmissionTable, paths: int, receivers: Regions, sources: int, number: int
+        self,
+        memory: Memory,
+        emission: EmissionTable,
+        paths: int,
+        receivers: Regions,
+        sources: int,
+        number: int,
+        so_far: _Lesson,
     ) -> Tables | None:
         key = self._key(number, 1)
-        batches = leave_lights(memory, self._light_jobs(memory, emission) | {"sequence": key}, paths, 4, self.threads)
+        batches = leave_lights(
+            memory, self._light_jobs(memory, emission, so_far) | {"sequence": key}, paths, 4, self.threads
+        )
         lights = joined(batches)
         if not len(lights):
             return None

@@ -58,6 +58,8 @@ class Tuning:
     first_connections: float
     later_candidates: int
     later_connections: float
+    area_share: float
+    matte_bounces: float  # how often a glossy surface bounces by its matte term, beside a path that has no connections
     sharpest_shared_lobe: float  # its peak density
     sure_survival: float  # the throughput that a path needs after a bounce, to go on for sure
 
@@ -92,10 +94,12 @@ TUNING = Tuning(
     later_receiver_share=0.25,
     lights_per_path=0.5,
     lights_per_patch_path=4.0,
-    first_candidates=16,
+    first_candidates=32,
     first_connections=4.0,
-    later_candidates=8,
+    later_candidates=16,
     later_connections=2.0,
+    matte_bounces=0.5,
+    area_share=1.0,
     sharpest_shared_lobe=20.0,
     sure_survival=0.15,
 )

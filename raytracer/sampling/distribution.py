@@ -5,7 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rayjit.language import Int32, Pointer, Struct, inline, noinline
+from rayjit.language import (
+    Int32,
+    Pointer,
+    Struct,
+    Vec,
+    either,
+    inline,
+    maximum,
+    minimum,
+    noinline,
+    to_floats,
+    vec4,
+    words,
+)
 from rayjit.memory import Memory
 from rayjit.vectors import ALMOST_ONE
 
@@ -86,3 +99,53 @@ def density_at(table: Distribution, u: float, v: float) -> float:
     row = max(min(int(v * float(table.rows)), table.rows - 1), 0)
     column = max(min(int(u * float(table.columns)), table.columns - 1), 0)
     return chance_of(table, row, column) * float(table.rows * table.columns)
+
+
+@inline
+def densities_at(table: Distribution, u: Vec, v: Vec) -> Vec:
+    a, b = density_at(table, u.x, v.x), density_at(table, u.y, v.y)
+    return vec4(a, b, density_at(table, u.z, v.z), density_at(table, u.w, v.w))
+
+
+class _Four(NamedTuple):
+    a: int
+    b: int
+    c: int
+    d: int
+
+
+@inline
+def _gathered(values: Pointer[float], at: _Four) -> Vec:
+    return vec4(values[at.a], values[at.b], values[at.c], values[at.d])
+
+
+@inline
+def _intervals_of(ascending: Pointer[float], starts: _Four, count: int, values: Vec) -> tuple[_Four, Vec, Vec]:
+    """`interval_of` four times in step, so that their loads overlap. Also returns the intervals' widths."""
+    a, b, c, d = starts
+    while count > 1:
+        half = count >> 1
+        a = either(ascending[a + half] <= values.x, a + half, a)
+        b = either(ascending[b + half] <= values.y, b + half, b)
+        c = either(ascending[c + half] <= values.z, c + half, c)
+        d = either(ascending[d + half] <= values.w, d + half, d)
+        count = count - half
+    found = _Four(a, b, c, d)
+    lows = _gathered(ascending, found)
+    widths = _gathered(ascending + 1, found) - lows
+    return found, minimum(maximum((values - lows) / widths, 0.0), ALMOST_ONE), widths
+
+
+@inline
+def sample_four(table: Distribution, u: Vec, v: Vec) -> tuple[Vec, Vec, Vec]:
+    """Points of the unit square, and their densities."""
+    rows, down, row_chances = _intervals_of(table.by_row, _Four(0, 0, 0, 0), table.rows, v)
+    stride = table.columns + 1
+    starts = _Four(rows.a * stride, rows.b * stride, rows.c * stride, rows.d * stride)
+    cells, across, chances = _intervals_of(table.within_rows, starts, table.columns, u)
+    columns = to_floats(words(cells.a - starts.a, cells.b - starts.b, cells.c - starts.c, cells.d - starts.d))
+    return (
+        (columns + across) / float(table.columns),
+        (to_floats(words(rows.a, rows.b, rows.c, rows.d)) + down) / float(table.rows),
+        row_chances * chances * float(table.rows * table.columns),
+    )

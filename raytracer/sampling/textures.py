@@ -14,6 +14,7 @@ from raytracer.memos import kept_with_first_argument
 
 IMAGE, CHECKER, VERTEX_COLOURS = range(3)
 REPEAT, CLAMP, MIRROR = range(3)
+_ONE_CHANNEL, _BYTES, _FLOATS, _UNUSUAL = range(4)  # forms of texel
 _WRAPS = {"repeat": REPEAT, "clamp": CLAMP, "mirror": MIRROR}
 _FARTHEST = 1e9  # texels from the origin, so that indices never overflow
 
@@ -108,20 +109,16 @@ def pack_checker(memory: Memory, even: ArrayLike, odd: ArrayLike, transform: Any
 
 
 @inline
-def _wrapped(index: int, count: int, wrap: int) -> int:
-    if 0 <= index < count:
-        return index
+def _wrapped(index: int, count: int, wrap: int) -> tuple[int, int]:
+    """An index and the next."""
+    if 0 <= index < count - 1:
+        return index, index + 1
     if wrap == CLAMP:
-        return 0 if index < 0 else count - 1
-    index %= 2 * count
-    return index if index < count else index - count if wrap == REPEAT else 2 * count - 1 - index
-
-
-@inline
-def _place_of(texture: Texture, row: int, column: int) -> int:
-    return _wrapped(row, texture.height, texture.wrap_v) * texture.width + _wrapped(
-        column, texture.width, texture.wrap_u
-    )
+        return min(max(index, 0), count - 1), min(max(index + 1, 0), count - 1)
+    period = count if wrap == REPEAT else 2 * count
+    index %= period
+    following = index + 1 if index + 1 < period else 0
+    return min(index, 2 * count - 1 - index), min(following, 2 * count - 1 - following)
 
 
 @inline
@@ -133,8 +130,7 @@ def _value(texture: Texture, at: int) -> float:
 
 
 @noinline
-def _colour_texel(texture: Texture, row: int, column: int) -> Vec:
-    at = _place_of(texture, row, column)
+def _unusual_texel(texture: Texture, at: int) -> Vec:
     if texture.channels == 1:
         grey = _value(texture, at)
         return vec(grey, grey, grey)
@@ -146,10 +142,22 @@ def _colour_texel(texture: Texture, row: int, column: int) -> Vec:
 
 
 @inline
-def _texel(texture: Texture, row: int, column: int, has_one_channel: bool) -> Vec:
-    if has_one_channel:
-        return splat(_value(texture, _place_of(texture, row, column)))
-    return _colour_texel(texture, row, column)
+def _texel(texture: Texture, at: int, form: int) -> Vec:
+    if form == _ONE_CHANNEL:
+        return splat(_value(texture, at))
+    if form == _BYTES:
+        codes = texture.codes + 3 * at
+        return vec(texture.decoded[codes[0]], texture.decoded[codes[1]], texture.decoded[codes[2]])
+    if form == _FLOATS:
+        return vec(texture.floats[3 * at], texture.floats[3 * at + 1], texture.floats[3 * at + 2])
+    return _unusual_texel(texture, at)
+
+
+@inline
+def _blended(texture: Texture, upper: int, lower: int, left: int, right: int, x: float, y: float, form: int) -> Vec:
+    """With no branch between the four loads, they wait for memory together."""
+    above = mix(_texel(texture, upper + left, form), _texel(texture, upper + right, form), x)
+    return mix(above, mix(_texel(texture, lower + left, form), _texel(texture, lower + right, form), x), y)
 
 
 @inline
@@ -160,14 +168,18 @@ def _filtered(texture: Texture, s: float, t: float, has_one_channel: bool) -> Ve
     x = clamp(s * float(texture.width) - 0.5, -_FARTHEST, _FARTHEST)
     y = clamp((1.0 - t) * float(texture.height) - 0.5, -_FARTHEST, _FARTHEST)
     if texture.is_nearest:
-        return _texel(texture, int(floor(y + 0.5)), int(floor(x + 0.5)), has_one_channel)
-    column = int(floor(x))
-    row = int(floor(y))
-    upper_left = _texel(texture, row, column, has_one_channel)
-    upper = mix(upper_left, _texel(texture, row, column + 1, has_one_channel), x - floor(x))
-    lower_left = _texel(texture, row + 1, column, has_one_channel)
-    lower = mix(lower_left, _texel(texture, row + 1, column + 1, has_one_channel), x - floor(x))
-    return mix(upper, lower, y - floor(y))
+        x, y = floor(x + 0.5), floor(y + 0.5)
+    left, right = _wrapped(int(floor(x)), texture.width, texture.wrap_u)
+    upper, lower = _wrapped(int(floor(y)), texture.height, texture.wrap_v)
+    upper, lower = upper * texture.width, lower * texture.width
+    x, y = x - floor(x), y - floor(y)
+    if has_one_channel:
+        return _blended(texture, upper, lower, left, right, x, y, _ONE_CHANNEL)
+    if texture.channels == 1 or texture.is_deep or bool(texture.to_srgb):
+        return _blended(texture, upper, lower, left, right, x, y, _UNUSUAL)
+    if texture.floats:
+        return _blended(texture, upper, lower, left, right, x, y, _FLOATS)
+    return _blended(texture, upper, lower, left, right, x, y, _BYTES)
 
 
 @noinline

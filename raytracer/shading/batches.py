@@ -132,16 +132,14 @@ class _Directions(Struct):
 @noinline
 def _met_along(point: ShadingPoint, batch: LightBatch, light: Light, drawn: Numbers, strategy: int) -> LightSamples:
     """By the directions that a strategy other than the light's own draws."""
-    chosen = local(_Directions).of
     if strategy == FROM_OPENINGS:
-        for lane in range(4):
-            chosen[lane] = sample_openings(point.setup.settings.openings, batch.openings, drawn.u[lane], drawn.v[lane])
+        directions = sample_openings(point.setup.settings.openings, batch.openings, drawn.u, drawn.v)
     else:
+        chosen = local(_Directions).of
         brdfs.sample_four(point.reflectance, drawn.u, drawn.v, strategy == FROM_LOBE, chosen)
-    a, b, c, d = chosen[0], chosen[1], chosen[2], chosen[3]
-    directions = Vecs(vec4(a.x, b.x, c.x, d.x), vec4(a.y, b.y, c.y, d.y), vec4(a.z, b.z, c.z, d.z))
-    if strategy != FROM_OPENINGS:
-        directions = all_to_world(local_frame(point), directions)
+        a, b, c, d = chosen[0], chosen[1], chosen[2], chosen[3]
+        tilted = Vecs(vec4(a.x, b.x, c.x, d.x), vec4(a.y, b.y, c.y, d.y), vec4(a.z, b.z, c.z, d.z))
+        directions = all_to_world(local_frame(point), tilted)
     directions = scaled(directions, 1.0 / maximum(sqrt(dots(directions, directions)), 1e-30))
     turned = Vecs(dots_with(directions, light.x), dots_with(directions, light.y), dots_with(directions, light.z))
     return emitters.samples_along(light, batch.context, turned, drawn.w)

@@ -6,20 +6,38 @@ from brdf import dispatch as brdfs
 from rayjit.language import (
     Int32,
     Pointer,
+    Ref,
     Struct,
     Vec,
     address,
+    bits,
     floor,
     inline,
     local,
     maximum,
+    minimum,
     noinline,
     prefetch,
     splat,
-    store,
+    sqrt,
     vec4,
 )
-from rayjit.vectors import ALMOST_ONE, PI, Vecs, dot, dots, dots_with, lane_max, lane_sum, length, to_local, vec
+from rayjit.vectors import (
+    ALMOST_ONE,
+    PI,
+    Vecs,
+    dot,
+    dots,
+    dots_with,
+    lane_max,
+    lane_sum,
+    length,
+    normalize,
+    pick,
+    scaled,
+    to_local,
+)
+from raytracer.geometry.records import vectors_at
 from raytracer.sampling.regions import region_of
 from raytracer.sampling.sequences import mixed, uniform
 from raytracer.shading.point import ShadingPoint, local_frame
@@ -27,10 +45,12 @@ from raytracer.shading.shadows import ShadowQueue, queue_connection
 from raytracer.shading.virtual_lights import (
     MOST_CANDIDATES,
     TICKETS,
+    Candidate4,
     Links,
     VirtualLights,
     connection_share,
     keeps_its_lobe,
+    sketched_intensities,
 )
 
 _GOLDEN = 0.618034
@@ -38,11 +58,13 @@ _WEAK = 0.1  # a connection that brings less than this share of what a white sur
 
 
 class _Drawn(Struct):
-    """The candidates of one point."""
+    """The candidates of one point, which come four at a time."""
 
-    sources: Annotated[Pointer[Int32], MOST_CANDIDATES]
-    places: Annotated[Pointer[Int32], MOST_CANDIDATES]  # among all candidates
-    worths: Annotated[Pointer[float], MOST_CANDIDATES]
+    sources: Annotated[Pointer[Int32], MOST_CANDIDATES // 4]
+    fours: Annotated[Pointer[Ref[Candidate4]], MOST_CANDIDATES // 4]
+    worths: Annotated[Pointer[Vec], MOST_CANDIDATES // 4]
+    # Those that it connects to:
+    numbers: Annotated[Pointer[Int32], MOST_CANDIDATES + 1]
 
 
 @inline
@@ -53,53 +75,67 @@ def _draw(lights: VirtualLights, links: Links, drawn: _Drawn, count: int, u: flo
         source = links.tickets[min(int((float(index) + u) * step), TICKETS - 1)]
         region = lights.regions[source]
         v += _GOLDEN
-        place = region.first + int(min(v - floor(v), ALMOST_ONE) * float(region.count))
-        prefetch(address(lights.candidates[place]))
+        four = lights.candidates[region.first + int(min(v - floor(v), ALMOST_ONE) * float(region.count))]
+        prefetch(address(four))
+        prefetch(address(four) + 64)
+        prefetch(address(four) + 128)
         drawn.sources[index] = source
-        drawn.places[index] = place
-        drawn.worths[index] = region.strength * links.to[source].urge
+        drawn.fours[index] = four
+        drawn.worths[index] = splat(region.strength * links.to[source].urge)
 
 
 @inline
-def _weigh(lights: VirtualLights, drawn: _Drawn, count: int, origin: Vec, normal: Vec) -> float:
-    """Multiply each worth by the geometry between the two, and return their sum."""
+def _weigh(drawn: _Drawn, count: int, origin: Vec, normal: Vec) -> float:
+    """Multiply each worth by about the irradiance that it would give, and return their sum."""
     total = splat(0.0)
-    for quad in range(count >> 2):
-        places = drawn.places + 4 * quad
-        worths = drawn.worths + 4 * quad
-        a, b = lights.candidates[places[0]], lights.candidates[places[1]]
-        c, d = lights.candidates[places[2]], lights.candidates[places[3]]
-        offset = Vecs(
-            vec4(a.x, b.x, c.x, d.x) - origin.x,
-            vec4(a.y, b.y, c.y, d.y) - origin.y,
-            vec4(a.z, b.z, c.z, d.z) - origin.z,
-        )
-        facing = Vecs(
-            vec4(a.normal_x, b.normal_x, c.normal_x, d.normal_x),
-            vec4(a.normal_y, b.normal_y, c.normal_y, d.normal_y),
-            vec4(a.normal_z, b.normal_z, c.normal_z, d.normal_z),
-        )
-        square = dots(offset, offset) + 1e-12
-        geometry = maximum(dots_with(offset, normal), 0.0) * maximum(-dots(offset, facing), 0.0) / (square * square)
-        weighed = vec4(worths[0], worths[1], worths[2], worths[3]) * geometry
-        store(worths, weighed)
-        total += weighed
+    for index in range(count):
+        four = drawn.fours[index]
+        offset = Vecs(origin.x - four.position[0], origin.y - four.position[1], origin.z - four.position[2])
+        closeness = 1.0 / sqrt(dots(offset, offset) + 1e-12)
+        directions = scaled(offset, closeness)
+        received = maximum(-dots_with(directions, normal), 0.0) * closeness * closeness
+        drawn.worths[index] *= received * sketched_intensities(four, directions)
+        total += drawn.worths[index]
     return lane_sum(total)
 
 
 @inline
+def _choose(drawn: _Drawn, count: int, scale: float, due: float) -> int:
+    """By systematic resampling. The worths become chances. Returns how many it has listed."""
+    chosen = 0
+    for index in range(count):
+        chances = minimum(drawn.worths[index] * scale, 1.0)
+        drawn.worths[index] = chances
+        pairs = chances + vec4(0.0, chances.x, chances.y, chances.z)
+        running = pairs + vec4(0.0, 0.0, pairs.x, pairs.y) + due
+        steps = floor(running)
+        crossed = bits(steps > vec4(0.0, steps.x, steps.y, steps.z)) & bits(chances > 0.0)
+        due = running.w - steps.w
+        for lane in range(4):
+            drawn.numbers[chosen] = 4 * index + lane
+            chosen += crossed >> lane & 1
+    return chosen
+
+
+@inline
 def _connect(
-    point: ShadingPoint, shadows: ShadowQueue, source: int, place: int, draws: float, factor: float, luck: float
+    point: ShadingPoint,
+    shadows: ShadowQueue,
+    source: int,
+    four: Candidate4,
+    lane: int,
+    draws: float,
+    factor: float,
+    luck: float,
 ) -> None:
     """`draws` is its region's expected candidates, and `factor` the reciprocal of its chance among those drawn."""
     lights = point.setup.settings.virtual_lights
-    candidate = lights.candidates[place]
     reflectance = point.reflectance
-    ray = vec(candidate.x, candidate.y, candidate.z) - point.origin
+    ray = pick(vectors_at(four.position), lane) - point.origin
     closeness = 1.0 / length(ray)
     direction = ray * closeness
     cosine = dot(direction, point.surface.shading_normal)
-    per_area = -dot(direction, vec(candidate.normal_x, candidate.normal_y, candidate.normal_z)) * closeness * closeness
+    per_area = -dot(direction, normalize(pick(vectors_at(four.normal), lane))) * closeness * closeness
     response = brdfs.diffuse_of(reflectance) * (1.0 / PI)
     density = cosine * (1.0 / PI)
     if not reflectance.is_matte:
@@ -109,7 +145,7 @@ def _connect(
     share = connection_share(lights, source, draws, density * per_area)
     chance = min(share * lane_max(abs(response)) * (PI / _WEAK), 1.0)
     weight = share * cosine * per_area * lights.regions[source].strength * factor / (draws * chance)
-    queue_connection(shadows, point, candidate.light, ray, response * weight, luck < chance)
+    queue_connection(shadows, point, four.lights[lane], ray, response * weight, luck < chance)
 
 
 @noinline
@@ -121,25 +157,23 @@ def add_virtual_light(point: ShadingPoint, shadows: ShadowQueue) -> None:
     effort = lights.efforts[min(path.bounces, 1)]
     count = effort.candidates
     drawn = local(_Drawn)
+    share = point.reflectance.lobe_share
+    point.reflectance.lobe_share = share / (share + (1.0 - share) * lights.matte_bounces)
     path.receiver = region_of(lights.receivers, point.surface.position, point.surface.normal)
     path.candidates = count
     links = lights.links[path.receiver]
-    _draw(lights, links, drawn, count, draws.bounce_u[point.slot], draws.bounce_v[point.slot])
-    total = _weigh(lights, drawn, count, point.origin, point.surface.shading_normal)
+    _draw(lights, links, drawn, count >> 2, draws.bounce_u[point.slot], draws.bounce_v[point.slot])
+    total = _weigh(drawn, count >> 2, point.origin, point.surface.shading_normal)
     if not total > 0.0:
         return
-    scale = effort.rays / total
-    due = draws.roulette[point.slot]
     luck = uniform(mixed(path.sampler.seed, path.sampler.index), point.dimension)
-    for index in range(count):
-        chance = min(drawn.worths[index] * scale, 1.0)
-        due += chance
-        if due >= 1.0:
-            due -= 1.0
-            source = drawn.sources[index]
-            expected = links.to[source].chance * float(count)
-            luck += _GOLDEN
-            _connect(point, shadows, source, drawn.places[index], expected, 1.0 / chance, luck - floor(luck))
+    for turn in range(_choose(drawn, count >> 2, effort.rays / total, draws.roulette[point.slot])):
+        index, lane = drawn.numbers[turn] >> 2, drawn.numbers[turn] & 3
+        source = drawn.sources[index]
+        expected = links.to[source].chance * float(count)
+        factor = 1.0 / drawn.worths[index][lane]
+        luck += _GOLDEN
+        _connect(point, shadows, source, drawn.fours[index], lane, expected, factor, luck - floor(luck))
 
 
 @inline

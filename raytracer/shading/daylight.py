@@ -4,12 +4,14 @@ Directions through the openings join the sky's samples and the BRDF's, by the po
 drops most of those that carry little weight, or pass through no opening.
 """
 
+from typing import Annotated
+
 from brdf import dispatch as brdfs
 from brdf.lanes import emitted
-from rayjit.language import Vec, floor, inline, lowest_bit, noinline
+from rayjit.language import Pointer, Struct, Vec, floor, inline, local, lowest_bit, noinline, store
 from rayjit.vectors import frame_around, to_local
-from raytracer.geometry.records import WIDTH, ray_at
-from raytracer.lights.openings import density_through, look_at_openings
+from raytracer.geometry.records import WIDTH, ray_at, rays_at
+from raytracer.lights.openings import densities_through, look_at_openings
 from raytracer.lights.records import AUTOMATIC, Light
 from raytracer.sampling.sequences import uniform
 from raytracer.shading import batches
@@ -19,6 +21,10 @@ from raytracer.shading.shadows import ShadowQueue, queue_shadow_ray
 
 _SURE_WEIGHT = 0.25  # a sample of this weight is always traced
 _GOLDEN = 0.618034
+
+
+class _Densities(Struct):
+    of: Annotated[Pointer[float], WIDTH]
 
 
 @inline
@@ -53,8 +59,11 @@ def _add_batch(
     openings = point.setup.settings.openings
     reflectance = point.reflectance
     view = batch.openings
+    through = local(_Densities).of
     watched = batches.watched(point, colour) if strategy == FROM_LIGHT else 0.0
     stray_chance = openings.stray_chance if view.is_indoors else 1.0
+    for quad in range((batch.packet.count + 3) >> 2 if batch.packet.live else 0):
+        store(through + 4 * quad, densities_through(openings, view, rays_at(batch.packet, 4 * quad)))
     waiting = batch.packet.live
     while waiting:
         index = lowest_bit(waiting)
@@ -64,7 +73,7 @@ def _add_batch(
         ray = ray_at(batch.packet, index)
         solid_angle = batch.solid_angles[index]
         # Densities, as multiples of the sky's own.
-        by_openings = min(density_through(openings, view, ray) * solid_angle, 1e15) if view.total > 0.0 else 0.0
+        by_openings = min(through[index] * solid_angle, 1e15)
         if by_openings <= 0.0 and luck >= stray_chance:
             continue
         to_light = to_local(local_frame(point), ray)

@@ -10,13 +10,29 @@ from typing import Annotated
 from brdf import dispatch as brdfs
 from brdf.lanes import Wavelengths
 from brdf.reflectance import Reflectance
-from rayjit.language import Byte, Int32, Pointer, Ref, Struct, Vec, inline, local, noinline, splat
+from rayjit.language import (
+    Byte,
+    Int32,
+    Pointer,
+    Ref,
+    Struct,
+    Vec,
+    inline,
+    local,
+    noinline,
+    select,
+    splat,
+    sqrt,
+    with_lane,
+)
+from rayjit.vectors import Vecs, dots
+from raytracer.geometry.records import vectors_at
 from raytracer.sampling.regions import RegionNode
 from raytracer.shading.frozen import FrozenBrdf, thaw
 
 MOST_SOURCES = 256  # regions of virtual lights
 TICKETS = 2048  # that each region of receivers divides among them
-MOST_CANDIDATES = 32
+MOST_CANDIDATES = 128
 
 
 class VirtualLight(Struct):
@@ -28,23 +44,22 @@ class VirtualLight(Struct):
     region: Int32
     cell: Int32  # see `Photon`
     position: Vec
-    normal: Vec
+    # A sketch of how it shines, for a unit of strength: `sketched_intensities` reads it.
+    normal: Vec  # as long as its matte term is strong
+    lobe: Vec
 
 
-class Candidate(Struct):
-    """A virtual light, which may stand here several times or never: a region's candidates are all equally strong."""
+class Candidate4(Struct):
+    """Four virtual lights. One may stand several times or never: a region's candidates are all equally strong."""
 
-    x: float
-    y: float
-    z: float
-    normal_x: float
-    normal_y: float
-    normal_z: float
-    light: Ref[VirtualLight]
+    position: Annotated[Pointer[Vec], 3]
+    normal: Annotated[Pointer[Vec], 3]
+    lights: Annotated[Pointer[Ref[VirtualLight]], 4]
+    lobe: Annotated[Pointer[Vec], 4]
 
 
 class SourceRegion(Struct):
-    first: Int32  # of its candidates
+    first: Int32  # of its fours
     count: Int32
     strength: float  # of them all
 
@@ -75,10 +90,26 @@ class VirtualLights(Struct):
     scarcities: Pointer[float]  # the noise of its limited number of lights, beside that of one candidate
     efforts: Annotated[Pointer[Effort], 2]  # before a path's first bounce, and after
     sharpest: float  # the density of a lobe's peak, beyond which a virtual light leaves that lobe to bounces
+    matte_bounces: float  # see `Tuning`
     sure_survival: float  # a path that is left with this much goes on for sure
     # One round's own:
     regions: Pointer[SourceRegion]
-    candidates: Pointer[Candidate]
+    candidates: Pointer[Candidate4]
+
+
+@inline
+def sketch_of_lobe(axis: Vec, albedo: float, width: float) -> Vec:
+    """For intensities of albedo / (2 · width · (1 + (1 − cosine) / width)²), which is the shape of GGX."""
+    scale = sqrt(2.0 * width / max(albedo, 1e-12))
+    return with_lane(axis * (scale / width), 3, scale + scale / width)
+
+
+@inline
+def sketched_intensities(four: Candidate4, directions: Vecs) -> Vec:
+    """Along unit directions."""
+    matte = dots(directions, vectors_at(four.normal))
+    off_axis = four.lobe[3] - dots(directions, vectors_at(four.lobe))
+    return select(matte > 0.0, matte + 1.0 / (off_axis * off_axis), 0.0)
 
 
 @inline

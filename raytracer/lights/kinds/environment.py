@@ -4,14 +4,25 @@ from typing import Self
 
 from pydantic import model_validator
 
-from rayjit.language import Vec, atan2, inline, maximum, noinline, splat, sqrt, with_lane
-from rayjit.vectors import PI, TWO_PI, Vecs, all_to_world, cos_turns, dots_with, frame_around, sin_turns, to_local
+from rayjit.language import Vec, inline, maximum, noinline, sqrt
+from rayjit.vectors import (
+    PI,
+    TWO_PI,
+    Vecs,
+    all_to_world,
+    atan2_turns,
+    cos_turns,
+    dots_with,
+    frame_around,
+    sin_turns,
+    to_local,
+)
 from raytracer.assets.model import Map
 from raytracer.geometry.records import FAR
 from raytracer.lights.emitters import Emitter
 from raytracer.lights.records import Light, LightSampleContext, LightSamples, axes_of, no_samples, untextured_samples
 from raytracer.lights.sections import Body, DistantLight
-from raytracer.sampling.distribution import chance_of, choose_cell, density_at
+from raytracer.sampling.distribution import densities_at, sample_four
 from raytracer.sampling.sequences import Numbers
 from raytracer.sampling.warps import square_to_disk
 from raytracer.scene import frames
@@ -42,17 +53,7 @@ class SkyEmitter(Emitter):
             return _by_cosine(
                 light, context, all_to_world(frame_around(to_local(axes_of(light), context.normal)), above)
             )
-        table = light.choices
-        u = numbers.u
-        v = numbers.v
-        density = splat(0.0)
-        for lane in range(4):
-            cell = choose_cell(table, u[lane], v[lane])
-            u = with_lane(u, lane, (float(cell.column) + cell.u) / float(table.columns))
-            v = with_lane(v, lane, (float(cell.row) + cell.v) / float(table.rows))
-            density = with_lane(
-                density, lane, chance_of(table, cell.row, cell.column) * float(table.rows * table.columns)
-            )
+        u, v, density = sample_four(light.choices, numbers.u, numbers.v)
         ring = sin_turns(0.5 * v)
         solid_angle = TWO_PI * PI * ring / density
         return LightSamples(
@@ -66,10 +67,8 @@ class SkyEmitter(Emitter):
         if not light.choices:
             return _by_cosine(light, context, directions)
         ring = maximum(sqrt(directions.x * directions.x + directions.z * directions.z), 1e-7)
-        u, v = 0.5 + atan2(directions.x, -directions.z) / TWO_PI, atan2(ring, -directions.y) / PI
-        density = splat(0.0)
-        for lane in range(4):
-            density = with_lane(density, lane, max(density_at(light.choices, u[lane], v[lane]), 1e-12))
+        u, v = 0.5 + atan2_turns(directions.x, -directions.z), 2.0 * atan2_turns(ring, -directions.y)
+        density = maximum(densities_at(light.choices, u, v), 1e-12)
         solid_angle = TWO_PI * PI * ring / density
         return LightSamples(directions, solid_angle, solid_angle, u, v)
 
