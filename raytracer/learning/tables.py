@@ -9,9 +9,11 @@ from rayjit.memory import Memory, records
 from raytracer.learning.kernel import LINK, learning_kernel
 from raytracer.learning.linking import Linking, LinkingSpace
 from raytracer.learning.regions import Regions, dealt
-from raytracer.shading.virtual_lights import Links
+from raytracer.rendering.tuning import TUNING
+from raytracer.shading.virtual_lights import Extent, Links
 from raytracer.threads import on_threads, runs_of
 
+_NEIGHBOURS, _FEWEST_NEIGHBOURS = 24, 5  # of a region's direct lights, that tell how crowded they are
 _KIN = 8  # regions in a row of the tree's leaves
 _RECEIVERS_PER_TASK = 16
 
@@ -22,6 +24,7 @@ class Tables:
     sources: Regions
     links: np.ndarray
     areas: np.ndarray
+    direct_areas: np.ndarray
     rarities: np.ndarray  # by source: the paths that it takes to leave as much there as one even light
     importances: np.ndarray  # by source
     # For each of the trial's lights:
@@ -31,7 +34,11 @@ class Tables:
     def fields(self, crowding: float) -> dict[str, Any]:
         """Of `VirtualLights`, where a patch of pixels has `crowding` times as many paths as the lights have."""
         nodes = {"receivers": self.receivers.nodes, "sources": self.sources.nodes}
-        return nodes | {"links": self.links, "areas": self.areas, "scarcities": self.rarities * crowding}
+        extents = records(Extent, len(self.areas))
+        extents["area"] = self.areas * TUNING.area_share
+        extents["direct_area"] = self.direct_areas * TUNING.direct_area_share
+        extents["scarcity"] = self.rarities * crowding
+        return nodes | {"links": self.links, "extents": extents}
 
 
 def learn_tables(
@@ -81,8 +88,27 @@ def learn_tables(
         sources,
         links,
         areas,
+        _direct_areas(lights, regions, within, areas),
         rarities,
         importances,
         lights["cell"].astype(np.intp),
         within * importances[regions],
     )
+
+
+def _direct_areas(lights: np.ndarray, regions: np.ndarray, within: np.ndarray, areas: np.ndarray) -> np.ndarray:
+    """See `Extent`. Sunlight falls in patches, whose size the distances between neighbouring lights give away."""
+    direct = np.flatnonzero(lights["is_direct"])
+    direct = direct[regions[direct].argsort(kind="stable")]
+    counts = np.bincount(regions[direct], minlength=len(areas))
+    shares = np.bincount(regions[direct], within[direct], len(areas))
+    known = np.flatnonzero(counts >= _FEWEST_NEIGHBOURS)
+    taken = np.minimum(counts[known], _NEIGHBOURS)
+    is_taken = np.arange(_NEIGHBOURS) < taken[:, None]
+    points = lights["position"][direct[(counts.cumsum() - counts)[known, None] + np.arange(_NEIGHBOURS) * is_taken]]
+    squares = sum((points[:, :, None, axis] - points[:, None, :, axis]) ** 2 for axis in range(3))
+    squares = np.where(is_taken[:, None] & is_taken[..., None] & ~np.eye(_NEIGHBOURS, dtype=bool), squares, np.inf)
+    medians = np.sort(squares.min(axis=2), axis=1)[np.arange(len(known)), taken // 2]
+    direct_areas = areas.copy()
+    direct_areas[known] = np.minimum(taken * np.pi * medians / np.log(2) / shares[known], areas[known])
+    return np.maximum(direct_areas, 1e-3 * areas)

@@ -7,7 +7,7 @@ from brdf import dispatch as brdfs
 from brdf.lanes import use_rgb
 from rayjit.entry import entry
 from rayjit.language import Vec, copy, inline, local, view
-from rayjit.vectors import PI, TWO_PI, clamp, dot, lane_max, lane_sum, to_world
+from rayjit.vectors import PI, TWO_PI, dot, lane_max, lane_sum
 from raytracer.caustics.photons import WAVELENGTH, Photon, launch, next_numbers, pass_optic
 from raytracer.caustics.sources import fading
 from raytracer.geometry.lone_rays import closest_hit
@@ -27,22 +27,9 @@ from raytracer.shading.paths import MOST_LAYERS, RAY, start_path
 from raytracer.shading.point import local_frame
 from raytracer.shading.setup import Setup
 from raytracer.shading.transmittance import transmittance
-from raytracer.shading.virtual_lights import sketch_of_lobe
+from raytracer.shading.virtual_lights import LEAST_ALBEDO, lobe_of, sketch_of_lobe
 
 _LEAST_MATTE = 0.05  # of a virtual light's strength, in its sketch: no direction must go without
-
-
-@inline
-def _lobe_of(job: LightJob, space: LightWorkspace) -> tuple[Vec, float, float]:
-    """Of a point that is turned to the light: about its axis, its albedo, and the 1 − cosine where it is down to ¼."""
-    reflectance = space.point.reflectance
-    if reflectance.lobe_share <= 0.0:
-        return space.surface.normal, 0.0 if reflectance.is_matte else 0.01, 1.0
-    axis = brdfs.mirror_direction(reflectance)
-    peak = max(brdfs.glossy_pdf(reflectance, axis), 0.2)
-    lobe = lane_max(abs(brdfs.evaluate(reflectance, axis) - brdfs.diffuse_of(reflectance) * (1.0 / PI)))
-    albedo = clamp(lobe * axis.z / peak, 0.01, 1.0) if peak < job.sharpest else 0.01
-    return to_world(local_frame(space.point), axis), albedo, min(1.0 / (TWO_PI * peak * max(axis.z, 0.05)), 1.0)
 
 
 @inline
@@ -51,7 +38,11 @@ def _leave_virtual_light(job: LightJob, space: LightWorkspace, light_path: Light
     reflectance = space.point.reflectance
     surface = space.surface
     matte = photon.power * brdfs.diffuse_of(reflectance) * (1.0 / PI)
-    axis, albedo, width = _lobe_of(job, space)
+    is_direct = not (light_path.bounces or photon.is_bent)
+    axis, albedo, width = surface.normal, 0.0 if reflectance.is_matte else LEAST_ALBEDO, 1.0
+    if reflectance.lobe_share > 0.0:
+        axis, albedo, width = lobe_of(reflectance, local_frame(space.point))
+        albedo = albedo if width * TWO_PI * (job.sharpest_glint if is_direct else job.sharpest) > 1.0 else LEAST_ALBEDO
     lobe = lane_sum(abs(photon.power)) * (albedo / PI)
     strength = lane_sum(abs(matte)) + lobe
     if not strength < FAR:
@@ -71,6 +62,7 @@ def _leave_virtual_light(job: LightJob, space: LightWorkspace, light_path: Light
     light.bounces = light_path.bounces
     light.layer = job.scene.lights.items[photon.light].layer
     light.strength = strength
+    light.is_direct = is_direct
     light.region = region_of(job.sources, surface.position, surface.normal) if job.sources else 0
     light.cell = photon.cell
     light.position = just_off(surface, to_light)
@@ -82,14 +74,14 @@ def _leave_virtual_light(job: LightJob, space: LightWorkspace, light_path: Light
 def _bounce(job: LightJob, space: LightWorkspace, light_path: LightPath, ray: Ray) -> bool:
     photon = light_path.photon
     u, v = next_numbers(photon)
-    onward, density = scatter(space, job.settings.openings, u, v)
+    onward, density = scatter(space, job.settings.openings, not light_path.bounces, u, v)
     if not density > 0.0:
         return False
     power = photon.power * response(space, onward) / density
     if job.splats and is_left_to_bounces(job, space, light_path, False):
         return False
     if space.point.reflectance.is_matte:  # one that was aimed is weak, but matters
-        light_path.landed *= dot(onward, space.surface.normal) / (PI * density)
+        light_path.landed *= min(dot(onward, space.surface.normal) / (PI * density), 1.0)
     chance = min(lane_max(abs(power)) / light_path.landed, 1.0 if light_path.bounces < 32 else 0.95)
     photon.power = power / chance
     photon.in_a_row = 0

@@ -56,6 +56,7 @@ class LightJob(Struct):
     gloss_capacity: int  # in bytes
     gloss_bytes: int
     sharpest: float  # see `VirtualLights`
+    sharpest_glint: float
     sources: Pointer[RegionNode]  # if the regions of virtual lights are known yet
     dropped_samples: int
 
@@ -169,12 +170,12 @@ def _scatter_freely(space: LightWorkspace, u: float, v: float) -> tuple[Vec, flo
 
 
 @inline
-def scatter(space: LightWorkspace, entrances: Openings, u: float, v: float) -> tuple[Vec, float]:
+def scatter(space: LightWorkspace, entrances: Openings, is_first: bool, u: float, v: float) -> tuple[Vec, float]:
     """A direction and its density. A glossy point must be turned to the light. A matte one outdoors aims indoors."""
     surface = space.surface
     view = local(OpeningsView)
     view.total = 0.0
-    if bool(entrances) and space.point.reflectance.is_matte:
+    if is_first and bool(entrances) and space.point.reflectance.is_matte:
         look_at_openings(entrances, view, surface.position, surface.normal)
     if not view.total > 0.0:
         return _scatter_freely(space, u, v)

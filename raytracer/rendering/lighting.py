@@ -88,11 +88,11 @@ class Lighting:
         candidates = dealt(lights, paths, key, memory)
         packed = memory.new(
             VirtualLights,
-            **lesson.tables.fields(round.load.patch_paths / (paths * round.count))
-            | {"areas": lesson.tables.areas * TUNING.area_share},
+            **lesson.tables.fields(TUNING.mottle_weight * round.load.patch_paths / (paths * round.count)),
             regions=candidates.regions,
             candidates=candidates.candidates,
             sharpest=TUNING.sharpest_shared_lobe,
+            sharpest_glint=TUNING.sharpest_shared_glint,
             matte_bounces=TUNING.matte_bounces,
             sure_survival=TUNING.sure_survival,
         )
@@ -129,7 +129,7 @@ class Lighting:
         memory = so_far.memory
         chances = visits["weight"] * np.where(visits["bounces"], TUNING.later_receiver_share, 1)
         receivers = visits[np.arange(len(visits)) * _GOLDEN % 1 < np.maximum(chances, 1e-3)]
-        paths = int(np.clip(level * TUNING.scouts_per_path, 1 << 11, 1 << 14))
+        paths = int(np.clip(level * TUNING.scouts_per_path, 1 << 11, 1 << 16))
         emission = first_emission(self.prepared.outline, windows, _box_around(visits["position"][:, :3]), paths)
         coarse = Regions.of(receivers, _FIRST_REGIONS)
         for number in range(1, _TRIALS):
@@ -155,6 +155,7 @@ class Lighting:
             "settings": settings,
             "targets": emission.pack(memory),
             "sharpest": TUNING.sharpest_shared_lobe,
+            "sharpest_glint": TUNING.sharpest_shared_glint,
         }
 
     def _try(

@@ -1,8 +1,9 @@
 """Bounced light, by connections to virtual lights; and what that leaves to a bounce."""
 
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from brdf import dispatch as brdfs
+from brdf.reflectance import Reflectance
 from rayjit.language import (
     Int32,
     Pointer,
@@ -18,6 +19,7 @@ from rayjit.language import (
     minimum,
     noinline,
     prefetch,
+    select,
     splat,
     sqrt,
     vec4,
@@ -43,17 +45,23 @@ from raytracer.sampling.sequences import mixed, uniform
 from raytracer.shading.point import ShadingPoint, local_frame
 from raytracer.shading.shadows import ShadowQueue, queue_connection
 from raytracer.shading.virtual_lights import (
+    MIRROR_LIKE,
     MOST_CANDIDATES,
+    SHARP,
     TICKETS,
     Candidate4,
     Links,
     VirtualLights,
-    connection_share,
-    keeps_its_lobe,
+    bounce_share,
+    lobe_of,
+    odds_at,
+    sharpness_of,
+    sketch_of_lobe,
     sketched_intensities,
 )
 
 _GOLDEN = 0.618034
+_HOPE = 0.25  # a connection may turn out to be a glint
 _WEAK = 0.1  # a connection that brings less than this share of what a white surface would get is often dropped
 
 
@@ -63,6 +71,7 @@ class _Drawn(Struct):
     sources: Annotated[Pointer[Int32], MOST_CANDIDATES // 4]
     fours: Annotated[Pointer[Ref[Candidate4]], MOST_CANDIDATES // 4]
     worths: Annotated[Pointer[Vec], MOST_CANDIDATES // 4]
+    spacings: Annotated[Pointer[float], MOST_CANDIDATES // 4]  # the area that each stands for
     # Those that it connects to:
     numbers: Annotated[Pointer[Int32], MOST_CANDIDATES + 1]
 
@@ -82,19 +91,37 @@ def _draw(lights: VirtualLights, links: Links, drawn: _Drawn, count: int, u: flo
         drawn.sources[index] = source
         drawn.fours[index] = four
         drawn.worths[index] = splat(region.strength * links.to[source].urge)
+        extent = lights.extents[source]
+        odds = odds_at(extent, links.to[source].chance * float(4 * count), extent.direct_area)
+        drawn.spacings[index] = odds.drawn + odds.scarce
 
 
 @inline
-def _weigh(drawn: _Drawn, count: int, origin: Vec, normal: Vec) -> float:
-    """Multiply each worth by about the irradiance that it would give, and return their sum."""
+def _weigh(point: ShadingPoint, drawn: _Drawn, count: int) -> float:
+    """Multiply each worth by about what it would give, and return their sum."""
+    origin = point.origin
+    normal = point.surface.shading_normal
+    is_glossy = point.reflectance.lobe_share > 0.0
+    lobe = splat(0.0)
+    if is_glossy:
+        own = lobe_of(point.reflectance, local_frame(point))
+        matte = max(lane_max(abs(brdfs.diffuse_of(point.reflectance))), 0.1 * own.albedo)
+        lobe = sketch_of_lobe(own.axis, own.albedo / matte, own.width)
     total = splat(0.0)
     for index in range(count):
         four = drawn.fours[index]
         offset = Vecs(origin.x - four.position[0], origin.y - four.position[1], origin.z - four.position[2])
         closeness = 1.0 / sqrt(dots(offset, offset) + 1e-12)
         directions = scaled(offset, closeness)
-        received = maximum(-dots_with(directions, normal), 0.0) * closeness * closeness
-        drawn.worths[index] *= received * sketched_intensities(four, directions)
+        received = maximum(-dots_with(directions, normal), 0.0)
+        if is_glossy:
+            off_axis = lobe.w + dots_with(directions, lobe)
+            received = select(received > 0.0, received + 1.0 / (off_axis * off_axis), 0.0)
+        intensities = sketched_intensities(four, directions)
+        received *= closeness * closeness
+        odds = minimum(received * minimum(intensities, 1.0) * (drawn.spacings[index] / PI), 1e6)
+        glints = maximum(intensities * intensities, 1.0)
+        drawn.worths[index] *= received * intensities * glints / (glints + odds * odds)
         total += drawn.worths[index]
     return lane_sum(total)
 
@@ -142,10 +169,12 @@ def _connect(
         to_light = to_local(local_frame(point), direction)
         response = brdfs.evaluate(reflectance, to_light)
         density = brdfs.pdf(reflectance, to_light)
-    share = connection_share(lights, source, draws, density * per_area)
-    chance = min(share * lane_max(abs(response)) * (PI / _WEAK), 1.0)
-    weight = share * cosine * per_area * lights.regions[source].strength * factor / (draws * chance)
-    queue_connection(shadows, point, four.lights[lane], ray, response * weight, luck < chance)
+    extent = lights.extents[source]
+    odds = odds_at(extent, draws, density * per_area)
+    likely_share = 1.0 - bounce_share((odds.drawn * _HOPE + odds.scarce) * extent.direct_area)
+    chance = min(likely_share * lane_max(abs(response)) * (PI / _WEAK), 1.0)
+    weight = cosine * per_area * lights.regions[source].strength * factor / (draws * chance)
+    queue_connection(shadows, point, four.lights[lane], ray, response * weight, odds, extent, luck < chance)
 
 
 @noinline
@@ -163,7 +192,7 @@ def add_virtual_light(point: ShadingPoint, shadows: ShadowQueue) -> None:
     path.candidates = count
     links = lights.links[path.receiver]
     _draw(lights, links, drawn, count >> 2, draws.bounce_u[point.slot], draws.bounce_v[point.slot])
-    total = _weigh(drawn, count >> 2, point.origin, point.surface.shading_normal)
+    total = _weigh(point, drawn, count >> 2)
     if not total > 0.0:
         return
     luck = uniform(mixed(path.sampler.seed, path.sampler.index), point.dimension)
@@ -177,39 +206,54 @@ def add_virtual_light(point: ShadingPoint, shadows: ShadowQueue) -> None:
 
 
 @inline
-def _connections_share(point: ShadingPoint, to_viewer: Vec) -> float:
-    """Of the light that the point sends back to where its path last bounced."""
+def _dim_matte_term(reflectance: Reflectance, share: float) -> None:
+    if reflectance.packed.has_matte_term:
+        brdfs.set_diffuse(reflectance, brdfs.diffuse_of(reflectance) * share)
+        reflectance.lobe_share /= reflectance.lobe_share + (1.0 - reflectance.lobe_share) * max(share, 0.05)
+
+
+class Division(NamedTuple):
+    """What a surface that a bounce has found still sends back, since connections took the rest."""
+
+    goes_on: bool
+    throughput: Vec  # for all but its direct light
+    matte_share: float  # of its matte term, for all but its direct light
+
+
+@noinline
+def divide_with_connections(point: ShadingPoint, to_viewer: Vec) -> Division:
+    """It must face the viewer. Plays Russian roulette, and leaves the throughput that its direct light needs."""
     lights = point.setup.settings.virtual_lights
     path = point.path
     surface = point.surface
     source = region_of(lights.sources, surface.position, surface.normal)
+    extent = lights.extents[source]
     offset = surface.position - path.bounce_origin
     density = path.lobe_density if path.lobe_density > 0.0 else -dot(to_viewer, path.bounce_normal) * (1.0 / PI)
-    per_area = dot(to_viewer, surface.normal) / max(dot(offset, offset), 1e-20)
     draws = lights.links[path.receiver].to[source].chance * float(path.candidates)
-    return connection_share(lights, source, draws, density * per_area)
+    if draws <= 0.0:
+        return Division(True, path.throughput, 1.0)
+    odds = odds_at(extent, draws, density * dot(to_viewer, surface.normal) / max(dot(offset, offset), 1e-20))
+    left = bounce_share((odds.drawn + odds.scarce) * extent.area)
+    throughput = path.throughput
+    sharpness = sharpness_of(lights, point.reflectance)
+    if sharpness == MIRROR_LIKE:
+        _dim_matte_term(point.reflectance, left)
+        return Division(True, throughput, 1.0)
+    point.drawn_odds = max(odds.drawn * extent.direct_area, 1e-9)
+    point.scarce_odds = odds.scarce * extent.direct_area
+    path.throughput *= bounce_share(point.drawn_odds + point.scarce_odds)
+    if sharpness == SHARP:
+        return Division(True, throughput, left)
+    chance = min(lane_max(abs(throughput)) * left / lights.sure_survival, 1.0)
+    path.throughput *= 1.0 / chance
+    luck = uniform(mixed(path.sampler.seed, path.sampler.index), point.dimension + 1)
+    return Division(luck < chance, throughput * (left / chance), 1.0)
 
 
 @inline
-def _survives(point: ShadingPoint, left: float) -> bool:
-    """Russian roulette, for a path that keeps this share of its throughput."""
-    path = point.path
-    chance = min(lane_max(abs(path.throughput)) * left / point.setup.settings.virtual_lights.sure_survival, 1.0)
-    path.throughput *= 1.0 / chance
-    return uniform(mixed(path.sampler.seed, path.sampler.index), point.dimension + 1) < chance
-
-
-@noinline
-def leave_to_connections(point: ShadingPoint, to_viewer: Vec) -> bool:
-    """At a surface that a bounce has found, and that faces it. Says whether the path goes on with the rest."""
-    path = point.path
-    reflectance = point.reflectance
-    left = 1.0 - _connections_share(point, to_viewer)
-    if not keeps_its_lobe(point.setup.settings.virtual_lights, reflectance):
-        goes_on = _survives(point, left)
-        path.throughput *= left
-        return goes_on
-    if reflectance.packed.has_matte_term:
-        brdfs.set_diffuse(reflectance, brdfs.diffuse_of(reflectance) * left)
-        reflectance.lobe_share /= reflectance.lobe_share + (1.0 - reflectance.lobe_share) * max(left, 0.05)
-    return True
+def move_on_from_direct_light(point: ShadingPoint, division: Division) -> None:
+    point.path.throughput = division.throughput
+    point.drawn_odds = 0.0
+    if division.matte_share < 1.0:
+        _dim_matte_term(point.reflectance, division.matte_share)

@@ -16,7 +16,7 @@ from raytracer.lights.records import AUTOMATIC, Light
 from raytracer.sampling.sequences import uniform
 from raytracer.shading import batches
 from raytracer.shading.batches import FROM_BRDF, FROM_LIGHT, FROM_LOBE, FROM_OPENINGS, LightBatch
-from raytracer.shading.point import ShadingPoint, local_frame, set_frame
+from raytracer.shading.point import ShadingPoint, direct_response, local_frame, set_frame
 from raytracer.shading.shadows import ShadowQueue, queue_shadow_ray
 
 _SURE_WEIGHT = 0.25  # a sample of this weight is always traced
@@ -89,7 +89,7 @@ def _add_batch(
         if luck >= chance:
             continue
         irradiance = batch.amounts[index] * batch.cosines[index] / chance
-        radiance = brdfs.evaluate(reflectance, to_light) * colour * (irradiance * weight / max(own, 1e-30))
+        radiance = direct_response(point, to_light) * colour * (irradiance * weight / max(own, 1e-30))
         if light.is_tinted:
             radiance *= batches.tint_of(point, batch, light, index)
         point.path.light_work += 8

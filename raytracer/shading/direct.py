@@ -38,7 +38,7 @@ from raytracer.shading.batches import FROM_BRDF, FROM_LIGHT, FROM_LOBE, LightBat
 from raytracer.shading.daylight import add_daylight, is_behind_openings
 from raytracer.shading.deposits import SHADOW, add_to_layer, deposit
 from raytracer.shading.draws import FEW_SOURCES
-from raytracer.shading.point import ShadingPoint, local_frame, set_frame
+from raytracer.shading.point import ShadingPoint, direct_response, local_frame, set_frame
 from raytracer.shading.shadows import ShadowQueue, queue_shadow_ray
 
 SHARED = 2  # the lights of the tree share this many times `light_samples`
@@ -96,7 +96,7 @@ def _reflected(point: ShadingPoint, batch: LightBatch, light: Light, index: int,
         density = brdfs.glossy_pdf(reflectance, to_light) if second == FROM_LOBE else brdfs.pdf(reflectance, to_light)
         ratio = min(density * batch.solid_angles[index], 3e38)
         amount /= 1.0 + ratio * ratio if strategy == FROM_LIGHT else ratio + 1.0 / ratio
-    value = brdfs.evaluate(reflectance, to_light) * amount
+    value = direct_response(point, to_light) * amount
     return value * batches.tint_of(point, batch, light, index) if light.is_tinted else value
 
 

@@ -23,7 +23,12 @@ from raytracer.sampling import dimensions
 from raytracer.shading import maps
 from raytracer.shading.caustic_light import add_caustic_light, bounce_counts
 from raytracer.shading.classic import Terms, add_classic_light
-from raytracer.shading.connections import add_virtual_light, leave_to_connections
+from raytracer.shading.connections import (
+    Division,
+    add_virtual_light,
+    divide_with_connections,
+    move_on_from_direct_light,
+)
 from raytracer.shading.deposits import OTHER_LIGHT, deposit
 from raytracer.shading.direct import DirectLighting, add_direct_light
 from raytracer.shading.draws import draw_numbers
@@ -146,12 +151,16 @@ def _shade(setup: Setup, point: ShadingPoint, lighting: DirectLighting, ray: Ray
                 deposit(point, OTHER_LIGHT, brdfs.diffuse_of(point.reflectance) * ambient)
         elif not _add_own_light(point, lighting, binding, to_viewer):
             return material.specular.tag != 0 and pass_specular(point, lighting, binding, ray)
-        if path.receiver != NOTHING and not leave_to_connections(point, to_viewer):
-            return False
     if setup.log:
         note_visit(setup.log, path, point.origin, surface.normal)
         return path.bounces < path.most_bounces and bounce(point, ray)
+    division = Division(True, path.throughput, 1.0)
+    if path.receiver != NOTHING:
+        division = divide_with_connections(point, -ray.direction)
+        if not division.goes_on:
+            return False
     add_direct_light(point, lighting, True)
+    move_on_from_direct_light(point, division)
     path.receiver = NOTHING
     if bool(setup.settings.virtual_lights) and path.bounces < path.most_bounces:
         add_virtual_light(point, lighting.shadows)
@@ -183,6 +192,7 @@ def _shade_all(integrator: Integrator, count: int) -> None:
         point.dimension = dimensions.of_surface(path.surfaces)
         point.surface = wavefront.surfaces[slot]
         point.slot = slot
+        point.drawn_odds = 0.0
         wavefront.goes_on[slot] = _shade(integrator.setup, point, lighting, ray)
 
 

@@ -1,5 +1,6 @@
 """The point of a surface that is being shaded."""
 
+from brdf import dispatch as brdfs
 from brdf.folding import fold_at
 from brdf.lanes import Wavelengths
 from brdf.reflectance import Reflectance
@@ -13,6 +14,7 @@ from raytracer.shading.draws import Draws
 from raytracer.shading.frozen import face_viewer
 from raytracer.shading.paths import Path
 from raytracer.shading.setup import Setup
+from raytracer.shading.virtual_lights import bounce_share, glint_of
 
 UNTILTED = 1 - 1e-6  # the cosine between two normals that differ only by rounding
 
@@ -29,6 +31,8 @@ class ShadingPoint(Struct):
     x: Vec  # north and west, about the shading normal
     y: Vec
     has_frame: bool  # a matte surface seldom needs those
+    drawn_odds: float  # of its direct light; see `Odds`. 0 if no connection takes any
+    scarce_odds: float
     reflectance: Reflectance
 
 
@@ -85,3 +89,13 @@ def aim_over(point: ShadingPoint, to_viewer: Vec, has_north: bool, north: Vec, f
 def aim(point: ShadingPoint, to_viewer: Vec, has_north: bool, north: Vec) -> None:
     """With nothing to fold at."""
     aim_over(point, to_viewer, has_north, north, point.surface.shading_normal)
+
+
+@inline
+def direct_response(point: ShadingPoint, to_light: Vec) -> Vec:
+    """Its BRDF, less the glints that connections find better. The path's throughput allows for all the rest."""
+    f = brdfs.evaluate(point.reflectance, to_light)
+    if point.drawn_odds <= 0.0:
+        return f
+    share = bounce_share(point.drawn_odds / glint_of(f) + point.scarce_odds)
+    return f * (share / bounce_share(point.drawn_odds + point.scarce_odds))

@@ -30,7 +30,7 @@ from raytracer.shading.paths import Path
 from raytracer.shading.point import ShadingPoint
 from raytracer.shading.setup import Setup
 from raytracer.shading.transmittance import transmittance
-from raytracer.shading.virtual_lights import VirtualLight, gloss_towards
+from raytracer.shading.virtual_lights import Extent, Odds, VirtualLight, bounce_share, glint_of, shared_gloss
 
 _CONNECTION_REACH = 1 - 1e-4
 
@@ -45,6 +45,9 @@ class Delivery(Struct):
     irradiance: float  # for the shadow layer
     source: Ref[VirtualLight]  # if there is one, `radiance` is for a unit of its strength
     bounces_left: Int32  # that this may have taken
+    drawn_odds: float  # see `Odds`
+    scarce_odds: float
+    extent: Ref[Extent]
 
 
 class ShadowQueue(Struct):
@@ -88,7 +91,14 @@ def queue_shadow_ray(
 
 @inline
 def queue_connection(
-    queue: ShadowQueue, point: ShadingPoint, source: VirtualLight, ray: Vec, radiance: Vec, is_wanted: bool
+    queue: ShadowQueue,
+    point: ShadingPoint,
+    source: VirtualLight,
+    ray: Vec,
+    radiance: Vec,
+    odds: Odds,
+    extent: Extent,
+    is_wanted: bool,
 ) -> None:
     """Its colour waits too: that is far off in memory, and often not needed."""
     path = point.path
@@ -99,6 +109,8 @@ def queue_connection(
     delivery.irradiance = 0.0
     delivery.part = 1
     delivery.source = source
+    delivery.drawn_odds, delivery.scarce_odds = odds
+    delivery.extent = extent
     delivery.bounces_left = path.most_bounces - path.bounces - 1
     prefetch(address(source))
     _advance(queue, point.setup, is_wanted)
@@ -119,12 +131,18 @@ def _colour_connections(queue: ShadowQueue, setup: Setup, count: int) -> None:
             continue
         delivery.layer = source.layer
         delivery.path.path_work += ray.work
-        delivery.radiance *= source.colour / source.strength if source.bounces <= delivery.bounces_left else splat(0.0)
-        if bool(source.gloss) and ray.distance != BLOCKED:
-            lanes = delivery.path.bands.lanes
-            delivery.radiance *= gloss_towards(
-                setup.settings.virtual_lights, source.gloss, lanes, -normalize(ray.direction)
-            )
+        if ray.distance == BLOCKED:
+            continue
+        f = splat(1.0)
+        is_direct = source.is_direct
+        drawn = delivery.drawn_odds
+        if source.gloss:
+            to_viewer = -normalize(ray.direction)
+            f, is_direct = shared_gloss(setup.settings.virtual_lights, source, delivery.path.bands.lanes, to_viewer)
+            drawn /= glint_of(f) if is_direct else 1.0
+        odds = (drawn + delivery.scarce_odds) * (delivery.extent.direct_area if is_direct else delivery.extent.area)
+        share = 1.0 - bounce_share(odds) if source.bounces <= delivery.bounces_left else 0.0
+        delivery.radiance *= source.colour * f * (share / source.strength)
 
 
 @noinline

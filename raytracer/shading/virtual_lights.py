@@ -1,11 +1,11 @@
 """Virtual lights: the points where paths from the lights have landed, which shine on as point sources (Keller 1997).
 
 The light that goes from one surface to another has two estimates: a connection to a virtual light there, and a bounce
-that lands there. `connection_share` divides it between them. Any division is free of bias, as long as both use the
+that lands there. `bounce_share` divides it between them. Any division is free of bias, as long as both use the
 same. This one leaves to bounces what connections do badly: what is near, or lies in a highlight.
 """
 
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from brdf import dispatch as brdfs
 from brdf.lanes import Wavelengths
@@ -25,7 +25,7 @@ from rayjit.language import (
     sqrt,
     with_lane,
 )
-from rayjit.vectors import Vecs, dots
+from rayjit.vectors import PI, TWO_PI, Frame, Vecs, clamp, dots, lane_max, to_world
 from raytracer.geometry.records import vectors_at
 from raytracer.sampling.regions import RegionNode
 from raytracer.shading.frozen import FrozenBrdf, thaw
@@ -33,6 +33,10 @@ from raytracer.shading.frozen import FrozenBrdf, thaw
 MOST_SOURCES = 256  # regions of virtual lights
 TICKETS = 2048  # that each region of receivers divides among them
 MOST_CANDIDATES = 128
+# Connections share all the light that a blunt lobe reflects, the direct light of a sharp one, and none of a third.
+BLUNT, SHARP, MIRROR_LIKE = range(3)
+LEAST_ALBEDO = 0.01  # of a lobe, in a sketch
+_LEAST_GLINT = 1.0  # times what a white surface reflects
 
 
 class VirtualLight(Struct):
@@ -40,6 +44,7 @@ class VirtualLight(Struct):
     gloss: Ref[FrozenBrdf]  # null on a matte surface
     bounces: Int32  # before it landed
     layer: Int32
+    is_direct: bool  # it has come as a shadow ray would
     strength: float  # about its intensity head-on
     region: Int32
     cell: Int32  # see `Photon`
@@ -76,6 +81,14 @@ class Links(Struct):
     to: Annotated[Pointer[Link], MOST_SOURCES]
 
 
+class Extent(Struct):
+    """Of a region of virtual lights."""
+
+    area: float
+    direct_area: float  # what it would be, if it were all as bright as where direct light falls
+    scarcity: float  # the noise of its limited number of lights, beside that of one candidate
+
+
 class Effort(Struct):
     candidates: Int32  # a multiple of four
     rays: float  # to the best of them
@@ -86,15 +99,31 @@ class VirtualLights(Struct):
     receivers: Pointer[RegionNode]
     sources: Pointer[RegionNode]
     links: Pointer[Links]
-    areas: Pointer[float]  # by source region
-    scarcities: Pointer[float]  # the noise of its limited number of lights, beside that of one candidate
+    extents: Pointer[Extent]  # by source region
     efforts: Annotated[Pointer[Effort], 2]  # before a path's first bounce, and after
-    sharpest: float  # the density of a lobe's peak, beyond which a virtual light leaves that lobe to bounces
+    sharpest: float  # the density at the peak of the sharpest lobe that is BLUNT
+    sharpest_glint: float  # and that is SHARP
     matte_bounces: float  # see `Tuning`
     sure_survival: float  # a path that is left with this much goes on for sure
     # One round's own:
     regions: Pointer[SourceRegion]
     candidates: Pointer[Candidate4]
+
+
+class Lobe(NamedTuple):
+    axis: Vec
+    albedo: float
+    width: float  # the 1 − cosine about its axis where it is down to a quarter
+
+
+@inline
+def lobe_of(reflectance: Reflectance, frame: Frame) -> Lobe:
+    """Roughly, for a BRDF that has one and is aimed."""
+    axis = brdfs.mirror_direction(reflectance)
+    peak = max(brdfs.glossy_pdf(reflectance, axis), 0.2)
+    height = lane_max(abs(brdfs.evaluate(reflectance, axis) - brdfs.diffuse_of(reflectance) * (1.0 / PI)))
+    width = min(1.0 / (TWO_PI * peak * max(axis.z, 0.05)), 1.0)
+    return Lobe(to_world(frame, axis), clamp(height * axis.z / peak, LEAST_ALBEDO, 1.0), max(width, 1e-5))
 
 
 @inline
@@ -112,29 +141,51 @@ def sketched_intensities(four: Candidate4, directions: Vecs) -> Vec:
     return select(matte > 0.0, matte + 1.0 / (off_axis * off_axis), 0.0)
 
 
-@inline
-def connection_share(lights: VirtualLights, source: int, draws: float, bounce_density: float) -> float:
-    """By the power heuristic. `draws` is the region's expected candidates, and the density is per unit of area."""
-    ratio = min(bounce_density * lights.areas[source] * (1.0 / max(draws, 1e-20) + lights.scarcities[source]), 1e18)
-    return 1.0 / (1.0 + ratio * ratio) if draws > 0.0 else 0.0
+class Odds(NamedTuple):
+    """The density of bounces at a point over that of connections, in two parts."""
+
+    drawn: float  # were there endless virtual lights to draw from
+    scarce: float  # were all of them drawn
 
 
 @inline
-def keeps_its_lobe(lights: VirtualLights, reflectance: Reflectance) -> bool:
-    """Whether a surface that faces its viewer leaves only its matte term to connections, if it has one."""
+def odds_at(extent: Extent, draws: float, bounce_density: float) -> Odds:
+    """Per unit of the region's area. `draws` is its expected candidates, and the density is per unit of area."""
+    return Odds(bounce_density / max(draws, 1e-20), bounce_density * extent.scarcity)
+
+
+@inline
+def bounce_share(odds: float) -> float:
+    """By the power heuristic, from the density of bounces over that of connections."""
+    square = min(odds, 1e15) * min(odds, 1e15)
+    return square / (1.0 + square)
+
+
+@inline
+def glint_of(f: Vec) -> float:
+    """How many times more often connections find direct light that a BRDF sends on so brightly, than other light."""
+    return max(lane_max(abs(f)) * (PI / _LEAST_GLINT), 1.0)
+
+
+@inline
+def sharpness_of(lights: VirtualLights, reflectance: Reflectance) -> int:
+    """Of a BRDF that faces its viewer."""
     if reflectance.lobe_share <= 0.0:
-        return False
-    return brdfs.glossy_pdf(reflectance, brdfs.mirror_direction(reflectance)) > lights.sharpest
+        return BLUNT
+    peak = brdfs.glossy_pdf(reflectance, brdfs.mirror_direction(reflectance))
+    return BLUNT if peak <= lights.sharpest else SHARP if peak <= lights.sharpest_glint else MIRROR_LIKE
 
 
 @noinline
-def gloss_towards(lights: VirtualLights, gloss: FrozenBrdf, lanes: Wavelengths, to_viewer: Vec) -> Vec:
+def shared_gloss(lights: VirtualLights, source: VirtualLight, lanes: Wavelengths, to_viewer: Vec) -> tuple[Vec, bool]:
+    """The part of its BRDF that connections share, and whether they share it as direct light."""
+    gloss = source.gloss
     reflectance = local(Reflectance)
     thaw(gloss, reflectance, lanes, to_viewer)
     value = brdfs.evaluate(reflectance, gloss.to_light)
-    if not keeps_its_lobe(lights, reflectance):
-        return value
+    if sharpness_of(lights, reflectance) <= (SHARP if source.is_direct else BLUNT):
+        return value, source.is_direct
     if not reflectance.packed.has_matte_term:
-        return splat(0.0)
+        return splat(0.0), False
     brdfs.set_diffuse(reflectance, splat(0.0))
-    return value - brdfs.evaluate(reflectance, gloss.to_light)
+    return value - brdfs.evaluate(reflectance, gloss.to_light), False
