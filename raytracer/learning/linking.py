@@ -16,7 +16,7 @@ from rayjit.language import (
     splat,
     sqrt,
 )
-from rayjit.vectors import Vecs, dots, dots_with, lane_sum, pick, scaled, vec
+from rayjit.vectors import PI, Vecs, dots, dots_with, lane_sum, pick, scaled, vec
 from raytracer.geometry.records import BLOCKED, NOTHING, Aggregate, Ray
 from raytracer.geometry.traversal import MOST_RAYS, Tracer, any_hits, set_ray
 from raytracer.learning.splitting import Region, Spot
@@ -160,6 +160,7 @@ def _deal_tickets(job: Linking, space: LinkingSpace, index: int) -> None:
         light += shares[source]
         total += space.weights[source]
         spare -= 1 if space.weights[source] > 0.0 else 0
+    links.level = light * (0.25 / (PI * float(_PAIRS)))
     dealt = sure = 0
     running = 0.0
     for source in range(job.source_count):

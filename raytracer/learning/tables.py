@@ -1,7 +1,7 @@
 """What a trial's virtual lights teach: how each region of receivers should choose among them."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,13 +9,21 @@ from rayjit.memory import Memory, records
 from raytracer.learning.kernel import LINK, learning_kernel
 from raytracer.learning.linking import Linking, LinkingSpace
 from raytracer.learning.regions import Regions, dealt
-from raytracer.rendering.tuning import TUNING
+from raytracer.ranks import quantile
 from raytracer.shading.virtual_lights import Extent, Links
 from raytracer.threads import on_threads, runs_of
 
 _NEIGHBOURS, _FEWEST_NEIGHBOURS = 24, 5  # of a region's direct lights, that tell how crowded they are
+_DARK = 0.3  # of the usual level: noise matters no more in what is darker
 _KIN = 8  # regions in a row of the tree's leaves
 _RECEIVERS_PER_TASK = 16
+
+
+class Spread(NamedTuple):
+    """Of each region's virtual lights."""
+
+    areas: np.ndarray  # see `Spacing`
+    sparsities: np.ndarray  # the area that one light of a single path would stand for, were they all equal
 
 
 @dataclass(frozen=True)
@@ -23,21 +31,22 @@ class Tables:
     receivers: Regions
     sources: Regions
     links: np.ndarray
-    areas: np.ndarray
-    direct_areas: np.ndarray
-    rarities: np.ndarray  # by source: the paths that it takes to leave as much there as one even light
+    strengths: np.ndarray  # by source
+    bounced: Spread
+    direct: Spread
     importances: np.ndarray  # by source
     # For each of the trial's lights:
     cells: np.ndarray  # see `Photon`
     worths: np.ndarray  # its share of the receivers' light
 
-    def fields(self, crowding: float) -> dict[str, Any]:
+    def fields(self, crowding: float, trust: float) -> dict[str, Any]:
         """Of `VirtualLights`, where a patch of pixels has `crowding` times as many paths as the lights have."""
         nodes = {"receivers": self.receivers.nodes, "sources": self.sources.nodes}
-        extents = records(Extent, len(self.areas))
-        extents["area"] = self.areas * TUNING.area_share
-        extents["direct_area"] = self.direct_areas * TUNING.direct_area_share
-        extents["scarcity"] = self.rarities * crowding
+        extents = records(Extent, len(self.sources))
+        for name, spread in (("bounced", self.bounced), ("direct", self.direct)):
+            extents[name]["area"] = spread.areas * trust
+            extents[name]["radiance"] = self.strengths / spread.areas
+            extents[name]["scarcity"] = spread.sparsities * crowding
         return nodes | {"links": self.links, "extents": extents}
 
 
@@ -78,6 +87,7 @@ def learn_tables(
         learning_kernel(LINK, job, records(LinkingSpace))
 
     on_threads(link, runs_of(len(receivers), _RECEIVERS_PER_TASK), threads)
+    links["level"] += _DARK * quantile(links["level"].repeat(receivers.sizes()), 0.5) + 1e-30
     regions = lights["region"].astype(np.intp)
     strengths = lights["strength"].astype(float)
     within = strengths / np.bincount(regions, strengths)[regions]
@@ -87,17 +97,18 @@ def learn_tables(
         receivers,
         sources,
         links,
-        areas,
-        _direct_areas(lights, regions, within, areas),
-        rarities,
+        candidates.regions["strength"][: len(sources)],
+        Spread(areas, areas * rarities),
+        _direct_spread(lights, regions, within, paths, Spread(areas, areas * rarities)),
         importances,
         lights["cell"].astype(np.intp),
         within * importances[regions],
     )
 
 
-def _direct_areas(lights: np.ndarray, regions: np.ndarray, within: np.ndarray, areas: np.ndarray) -> np.ndarray:
-    """See `Extent`. Sunlight falls in patches, whose size the distances between neighbouring lights give away."""
+def _direct_spread(lights: np.ndarray, regions: np.ndarray, within: np.ndarray, paths: int, whole: Spread) -> Spread:
+    """Sunlight falls in patches, whose size the distances between neighbouring lights give away."""
+    areas = whole.areas
     direct = np.flatnonzero(lights["is_direct"])
     direct = direct[regions[direct].argsort(kind="stable")]
     counts = np.bincount(regions[direct], minlength=len(areas))
@@ -109,6 +120,9 @@ def _direct_areas(lights: np.ndarray, regions: np.ndarray, within: np.ndarray, a
     squares = sum((points[:, :, None, axis] - points[:, None, :, axis]) ** 2 for axis in range(3))
     squares = np.where(is_taken[:, None] & is_taken[..., None] & ~np.eye(_NEIGHBOURS, dtype=bool), squares, np.inf)
     medians = np.sort(squares.min(axis=2), axis=1)[np.arange(len(known)), taken // 2]
-    direct_areas = areas.copy()
-    direct_areas[known] = np.minimum(taken * np.pi * medians / np.log(2) / shares[known], areas[known])
-    return np.maximum(direct_areas, 1e-3 * areas)
+    patches = np.clip(taken * np.pi * medians / np.log(2), 1e-3 * areas[known], areas[known])
+    rarities = paths * np.bincount(regions[direct], within[direct] ** 2, len(areas))[known] / shares[known] ** 2
+    spread = Spread(areas.copy(), whole.sparsities.copy())
+    spread.areas[known] = np.minimum(patches / shares[known], areas[known])
+    spread.sparsities[known] = np.minimum(patches * rarities, whole.sparsities[known])
+    return spread

@@ -88,12 +88,15 @@ class Lighting:
         candidates = dealt(lights, paths, key, memory)
         packed = memory.new(
             VirtualLights,
-            **lesson.tables.fields(TUNING.mottle_weight * round.load.patch_paths / (paths * round.count)),
+            **lesson.tables.fields(
+                TUNING.mottle_weight * round.load.patch_paths / (paths * round.count), TUNING.area_share
+            ),
             regions=candidates.regions,
             candidates=candidates.candidates,
             sharpest=TUNING.sharpest_shared_lobe,
             sharpest_glint=TUNING.sharpest_shared_glint,
             matte_bounces=TUNING.matte_bounces,
+            sure_direct_light=TUNING.sure_direct_light,
             sure_survival=TUNING.sure_survival,
         )
         packed["efforts"]["candidates"] = TUNING.first_candidates, TUNING.later_candidates

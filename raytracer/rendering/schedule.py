@@ -27,6 +27,7 @@ from raytracer.scene.settings import MAX_SAMPLES, Render
 DEFAULT_NOISE, DEFAULT_MOST_SAMPLES = 0.005, 256
 MARGIN = 0.97  # the twin must do a little better than the aim, so that the picture seldom does worse
 FIRST_SAMPLES = 16
+FEWEST_PLANNED_WITH_CONNECTIONS = 32  # bounced light is noisy everywhere, and a pilot costs several samples
 STEPS = 2  # the pilot and the picture
 CLASSIC_LIGHT_SAMPLES = 32  # classic lighting clamps each ray's sum, which is right only if that has little noise
 UNPLANNED_LIGHT_SAMPLES = 4
@@ -80,7 +81,8 @@ class Schedule:
     @property
     def is_adaptive(self) -> bool:
         """Other samplers are there to be compared, so they get the same count everywhere."""
-        return self.settings.adaptive and self.settings.sampler == "sobol" and self.film.samples >= 2
+        fewest = FEWEST_PLANNED_WITH_CONNECTIONS if self.plan.connects else 2
+        return self.settings.adaptive and self.settings.sampler == "sobol" and self.film.samples >= fewest
 
     def _next_samples(self, aim: Aim) -> float:
         done = self.film.samples

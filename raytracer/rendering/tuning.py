@@ -59,9 +59,9 @@ class Tuning:
     later_candidates: int
     later_connections: float
     area_share: float
+    sure_direct_light: float
     mottle_weight: float  # of the noise that pixels have in common, against that of their own
     sharpest_shared_glint: float
-    direct_area_share: float
     matte_bounces: float  # how often a glossy surface bounces by its matte term, beside a path that has no connections
     sharpest_shared_lobe: float  # its peak density
     sure_survival: float  # the throughput that a path needs after a bounce, to go on for sure
@@ -95,16 +95,16 @@ TUNING = Tuning(
     receivers_per_path=0.0005,
     rays_per_receiver=384,
     later_receiver_share=0.25,
-    lights_per_path=0.5,
+    lights_per_path=1.0,
     lights_per_patch_path=4.0,
     first_candidates=64,
     first_connections=4.0,
     later_candidates=32,
     later_connections=2.0,
-    matte_bounces=0.5,
-    mottle_weight=3.0,
+    matte_bounces=0.7,
+    mottle_weight=1.0,
     sharpest_shared_glint=200.0,
-    direct_area_share=1.0,
+    sure_direct_light=0.15,
     area_share=1.0,
     sharpest_shared_lobe=20.0,
     sure_survival=0.15,

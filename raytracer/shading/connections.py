@@ -1,9 +1,8 @@
-"""Bounced light, by connections to virtual lights; and what that leaves to a bounce."""
+"""Bounced light, by connections to virtual lights."""
 
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 from brdf import dispatch as brdfs
-from brdf.reflectance import Reflectance
 from rayjit.language import (
     Int32,
     Pointer,
@@ -14,7 +13,6 @@ from rayjit.language import (
     bits,
     floor,
     inline,
-    local,
     maximum,
     minimum,
     noinline,
@@ -28,6 +26,7 @@ from rayjit.vectors import (
     ALMOST_ONE,
     PI,
     Vecs,
+    clamp,
     dot,
     dots,
     dots_with,
@@ -45,9 +44,7 @@ from raytracer.sampling.sequences import mixed, uniform
 from raytracer.shading.point import ShadingPoint, local_frame
 from raytracer.shading.shadows import ShadowQueue, queue_connection
 from raytracer.shading.virtual_lights import (
-    MIRROR_LIKE,
     MOST_CANDIDATES,
-    SHARP,
     TICKETS,
     Candidate4,
     Links,
@@ -55,17 +52,16 @@ from raytracer.shading.virtual_lights import (
     bounce_share,
     lobe_of,
     odds_at,
-    sharpness_of,
     sketch_of_lobe,
     sketched_intensities,
 )
 
 _GOLDEN = 0.618034
-_HOPE = 0.25  # a connection may turn out to be a glint
+_HOPE = 4.0  # a connection may turn out to be such a glint
 _WEAK = 0.1  # a connection that brings less than this share of what a white surface would get is often dropped
 
 
-class _Drawn(Struct):
+class Drawn(Struct):
     """The candidates of one point, which come four at a time."""
 
     sources: Annotated[Pointer[Int32], MOST_CANDIDATES // 4]
@@ -77,7 +73,7 @@ class _Drawn(Struct):
 
 
 @inline
-def _draw(lights: VirtualLights, links: Links, drawn: _Drawn, count: int, u: float, v: float) -> None:
+def _draw(lights: VirtualLights, links: Links, drawn: Drawn, count: int, u: float, v: float) -> None:
     """Evenly along the tickets."""
     step = float(TICKETS) / float(count)
     for index in range(count):
@@ -92,12 +88,12 @@ def _draw(lights: VirtualLights, links: Links, drawn: _Drawn, count: int, u: flo
         drawn.fours[index] = four
         drawn.worths[index] = splat(region.strength * links.to[source].urge)
         extent = lights.extents[source]
-        odds = odds_at(extent, links.to[source].chance * float(4 * count), extent.direct_area)
+        odds = odds_at(extent.direct, links.to[source].chance * float(4 * count), 1.0)
         drawn.spacings[index] = odds.drawn + odds.scarce
 
 
 @inline
-def _weigh(point: ShadingPoint, drawn: _Drawn, count: int) -> float:
+def _weigh(point: ShadingPoint, drawn: Drawn, count: int) -> float:
     """Multiply each worth by about what it would give, and return their sum."""
     origin = point.origin
     normal = point.surface.shading_normal
@@ -127,7 +123,7 @@ def _weigh(point: ShadingPoint, drawn: _Drawn, count: int) -> float:
 
 
 @inline
-def _choose(drawn: _Drawn, count: int, scale: float, due: float) -> int:
+def _choose(drawn: Drawn, count: int, scale: float, due: float) -> int:
     """By systematic resampling. The worths become chances. Returns how many it has listed."""
     chosen = 0
     for index in range(count):
@@ -170,90 +166,46 @@ def _connect(
         response = brdfs.evaluate(reflectance, to_light)
         density = brdfs.pdf(reflectance, to_light)
     extent = lights.extents[source]
-    odds = odds_at(extent, draws, density * per_area)
-    likely_share = 1.0 - bounce_share((odds.drawn * _HOPE + odds.scarce) * extent.direct_area)
+    density *= per_area
+    odds = odds_at(extent.direct, draws, density)
+    likely_share = 1.0 - min(bounce_share(odds, _HOPE), bounce_share(odds_at(extent.bounced, draws, density), 1.0))
     chance = min(likely_share * lane_max(abs(response)) * (PI / _WEAK), 1.0)
     weight = cosine * per_area * lights.regions[source].strength * factor / (draws * chance)
-    queue_connection(shadows, point, four.lights[lane], ray, response * weight, odds, extent, luck < chance)
+    queue_connection(shadows, point, four.lights[lane], ray, response * weight, draws, density, extent, luck < chance)
 
 
 @noinline
-def add_virtual_light(point: ShadingPoint, shadows: ShadowQueue) -> None:
-    """For a path that is about to bounce. Draws candidates, and connects to some of the best (Talbot 2005)."""
+def draw_candidates(point: ShadingPoint, drawn: Drawn) -> None:
+    """For a path that will bounce. They lie all over memory, so other work should come before they are weighed."""
+    lights = point.setup.settings.virtual_lights
+    path = point.path
+    path.receiver = region_of(lights.receivers, point.surface.position, point.surface.normal)
+    path.candidates = lights.efforts[min(path.bounces, 1)].candidates
+    path.level = path.level if path.bounces else lights.links[path.receiver].level
+    u, v = point.draws.bounce_u[point.slot], point.draws.bounce_v[point.slot]
+    _draw(lights, lights.links[path.receiver], drawn, path.candidates >> 2, u, v)
+
+
+@noinline
+def add_virtual_light(point: ShadingPoint, drawn: Drawn, shadows: ShadowQueue) -> None:
+    """Connect to some of the best candidates (Talbot 2005), and leave the BRDF to sample its lobe more often."""
     lights = point.setup.settings.virtual_lights
     path = point.path
     draws = point.draws
     effort = lights.efforts[min(path.bounces, 1)]
-    count = effort.candidates
-    drawn = local(_Drawn)
+    count = path.candidates
+    links = lights.links[path.receiver]
     share = point.reflectance.lobe_share
     point.reflectance.lobe_share = share / (share + (1.0 - share) * lights.matte_bounces)
-    path.receiver = region_of(lights.receivers, point.surface.position, point.surface.normal)
-    path.candidates = count
-    links = lights.links[path.receiver]
-    _draw(lights, links, drawn, count >> 2, draws.bounce_u[point.slot], draws.bounce_v[point.slot])
     total = _weigh(point, drawn, count >> 2)
     if not total > 0.0:
         return
+    rays = effort.rays * (clamp(lane_max(abs(path.throughput)) * path.worth * 4.0, 0.5, 2.0) if path.bounces else 1.0)
     luck = uniform(mixed(path.sampler.seed, path.sampler.index), point.dimension)
-    for turn in range(_choose(drawn, count >> 2, effort.rays / total, draws.roulette[point.slot])):
+    for turn in range(_choose(drawn, count >> 2, rays / total, draws.roulette[point.slot])):
         index, lane = drawn.numbers[turn] >> 2, drawn.numbers[turn] & 3
         source = drawn.sources[index]
         expected = links.to[source].chance * float(count)
         factor = 1.0 / drawn.worths[index][lane]
         luck += _GOLDEN
         _connect(point, shadows, source, drawn.fours[index], lane, expected, factor, luck - floor(luck))
-
-
-@inline
-def _dim_matte_term(reflectance: Reflectance, share: float) -> None:
-    if reflectance.packed.has_matte_term:
-        brdfs.set_diffuse(reflectance, brdfs.diffuse_of(reflectance) * share)
-        reflectance.lobe_share /= reflectance.lobe_share + (1.0 - reflectance.lobe_share) * max(share, 0.05)
-
-
-class Division(NamedTuple):
-    """What a surface that a bounce has found still sends back, since connections took the rest."""
-
-    goes_on: bool
-    throughput: Vec  # for all but its direct light
-    matte_share: float  # of its matte term, for all but its direct light
-
-
-@noinline
-def divide_with_connections(point: ShadingPoint, to_viewer: Vec) -> Division:
-    """It must face the viewer. Plays Russian roulette, and leaves the throughput that its direct light needs."""
-    lights = point.setup.settings.virtual_lights
-    path = point.path
-    surface = point.surface
-    source = region_of(lights.sources, surface.position, surface.normal)
-    extent = lights.extents[source]
-    offset = surface.position - path.bounce_origin
-    density = path.lobe_density if path.lobe_density > 0.0 else -dot(to_viewer, path.bounce_normal) * (1.0 / PI)
-    draws = lights.links[path.receiver].to[source].chance * float(path.candidates)
-    if draws <= 0.0:
-        return Division(True, path.throughput, 1.0)
-    odds = odds_at(extent, draws, density * dot(to_viewer, surface.normal) / max(dot(offset, offset), 1e-20))
-    left = bounce_share((odds.drawn + odds.scarce) * extent.area)
-    throughput = path.throughput
-    sharpness = sharpness_of(lights, point.reflectance)
-    if sharpness == MIRROR_LIKE:
-        _dim_matte_term(point.reflectance, left)
-        return Division(True, throughput, 1.0)
-    point.drawn_odds = max(odds.drawn * extent.direct_area, 1e-9)
-    point.scarce_odds = odds.scarce * extent.direct_area
-    path.throughput *= bounce_share(point.drawn_odds + point.scarce_odds)
-    if sharpness == SHARP:
-        return Division(True, throughput, left)
-    chance = min(lane_max(abs(throughput)) * left / lights.sure_survival, 1.0)
-    path.throughput *= 1.0 / chance
-    luck = uniform(mixed(path.sampler.seed, path.sampler.index), point.dimension + 1)
-    return Division(luck < chance, throughput * (left / chance), 1.0)
-
-
-@inline
-def move_on_from_direct_light(point: ShadingPoint, division: Division) -> None:
-    point.path.throughput = division.throughput
-    point.drawn_odds = 0.0
-    if division.matte_share < 1.0:
-        _dim_matte_term(point.reflectance, division.matte_share)

@@ -12,9 +12,10 @@ from rayjit.language import (
     bits,
     copy,
     inline,
+    local,
     noinline,
 )
-from rayjit.vectors import dot
+from rayjit.vectors import dot, lane_max
 from raytracer.geometry.opacity import clear_decal
 from raytracer.geometry.records import FAR, NOTHING, Ray
 from raytracer.geometry.surface import add_coordinates, just_beyond, just_off
@@ -23,16 +24,19 @@ from raytracer.sampling import dimensions
 from raytracer.shading import maps
 from raytracer.shading.caustic_light import add_caustic_light, bounce_counts
 from raytracer.shading.classic import Terms, add_classic_light
-from raytracer.shading.connections import (
-    Division,
-    add_virtual_light,
-    divide_with_connections,
-    move_on_from_direct_light,
-)
+from raytracer.shading.connections import Drawn, add_virtual_light, draw_candidates
 from raytracer.shading.deposits import OTHER_LIGHT, deposit
 from raytracer.shading.direct import DirectLighting, add_direct_light
 from raytracer.shading.draws import draw_numbers
 from raytracer.shading.glow import add_lights_along
+from raytracer.shading.leftovers import (
+    Landing,
+    Leftover,
+    dim_for_direct_light,
+    dim_for_other_light,
+    landing_at,
+    survives,
+)
 from raytracer.shading.materials import apply_material, shows_emission
 from raytracer.shading.media import cross_surface, find_media
 from raytracer.shading.meters import place_meter
@@ -114,6 +118,7 @@ def _shade(setup: Setup, point: ShadingPoint, lighting: DirectLighting, ray: Ray
     """Shade what a ray has found, and say whether its path goes on. If so, the ray is left as its next."""
     path = point.path
     surface = point.surface
+    landing = Landing(NOTHING, 0.0, 0.0)
     if path.start == METER:
         place_meter(point, ray)
     else:
@@ -141,6 +146,10 @@ def _shade(setup: Setup, point: ShadingPoint, lighting: DirectLighting, ray: Ray
             return False
         if path.last_missed == path.surfaces - 1 and material.has_brdf:
             clear_decal(surface, ray)
+        if path.receiver != NOTHING and material.has_brdf:
+            landing = landing_at(point, to_viewer)
+            if landing.source != NOTHING and not survives(point, material, landing, to_viewer):
+                return False
         point.origin = just_off(surface, to_viewer) + surface.bulge
         if material.has_brdf:
             brdfs.begin(point.reflectance, material.brdf, point.lanes)
@@ -154,16 +163,16 @@ def _shade(setup: Setup, point: ShadingPoint, lighting: DirectLighting, ray: Ray
     if setup.log:
         note_visit(setup.log, path, point.origin, surface.normal)
         return path.bounces < path.most_bounces and bounce(point, ray)
-    division = Division(True, path.throughput, 1.0)
-    if path.receiver != NOTHING:
-        division = divide_with_connections(point, -ray.direction)
-        if not division.goes_on:
-            return False
-    add_direct_light(point, lighting, True)
-    move_on_from_direct_light(point, division)
+    leftover = Leftover(path.throughput, 1.0) if landing.source == NOTHING else dim_for_direct_light(point, landing)
     path.receiver = NOTHING
+    drawn = local(Drawn)
     if bool(setup.settings.virtual_lights) and path.bounces < path.most_bounces:
-        add_virtual_light(point, lighting.shadows)
+        draw_candidates(point, drawn)
+    if landing.source == NOTHING or lane_max(abs(path.throughput)) > 0.0:
+        add_direct_light(point, lighting, True)
+    dim_for_other_light(point, leftover)
+    if path.receiver != NOTHING:
+        add_virtual_light(point, drawn, lighting.shadows)
     caustics = setup.settings.caustics
     if caustics:
         path.meets_light_paths &= caustics.light_paths_bounce

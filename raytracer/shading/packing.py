@@ -171,6 +171,7 @@ class MaterialPacker:
             "brdf": model.pack(self.memory, like),
             "parameter_maps": items,
             "map_count": len(items),
+            "has_mapped_lobe": bool((items["channel"] != records.WHOLE_COLOUR).any()),
             "has_varying_albedo": bool(given) and not model.has_diffuse,
         }
 

@@ -44,6 +44,8 @@ class Path(Struct):
     bounce_normal: Vec
     receiver: Int32  # the region of that; or NOTHING
     candidates: Int32  # that it drew there
+    level: float  # of its first receiver; see `Links`
+    worth: float  # of the surface that it is at: its radiance, as a multiple of that
     visit: Int32  # its latest in the log; or NOTHING
     camera_index: int  # the sampler's own index starts at the first surface that scatters; a pilot's pair shares this
     bands: Ref[Bands]
@@ -79,7 +81,7 @@ def start_path(path: Path, start: int, may_meet_lights: bool) -> None:
     path.radiance[0] = path.radiance[1] = splat(0.0)
     path.throughput = splat(1.0)
     path.start = start
-    path.lamp_weight = 1.0
+    path.lamp_weight = path.worth = 1.0
     path.lobe_density = 0.0
     path.last_missed = NOTHING
     path.sought_turns = 0

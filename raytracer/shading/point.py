@@ -14,7 +14,7 @@ from raytracer.shading.draws import Draws
 from raytracer.shading.frozen import face_viewer
 from raytracer.shading.paths import Path
 from raytracer.shading.setup import Setup
-from raytracer.shading.virtual_lights import bounce_share, glint_of
+from raytracer.shading.virtual_lights import Odds, bounce_share, glint_of
 
 UNTILTED = 1 - 1e-6  # the cosine between two normals that differ only by rounding
 
@@ -97,5 +97,5 @@ def direct_response(point: ShadingPoint, to_light: Vec) -> Vec:
     f = brdfs.evaluate(point.reflectance, to_light)
     if point.drawn_odds <= 0.0:
         return f
-    share = bounce_share(point.drawn_odds / glint_of(f) + point.scarce_odds)
-    return f * (share / bounce_share(point.drawn_odds + point.scarce_odds))
+    odds = Odds(point.drawn_odds, point.scarce_odds)
+    return f * (bounce_share(odds, glint_of(f)) / bounce_share(odds, 1.0))

@@ -41,6 +41,7 @@ class Material(Struct):
     has_brdf: bool
     has_ambient: bool
     has_varying_albedo: bool  # its BRDF has textures, but no `diffuse` that follows them
+    has_mapped_lobe: bool  # a texture changes more than its colours
     is_emissive: bool
     is_unlit: bool  # only the camera sees its emission, which lights nothing
     glows_on_both_sides: bool

@@ -189,10 +189,11 @@ def bounce(point: ShadingPoint, ray: Ray) -> bool:
     if not path.bounces:
         path.sampler.seed = path.bouncer.seed
         path.sampler.index = path.bouncer.index
-    chance = lane_max(abs(throughput)) * (1.0 / SURE_SURVIVAL if path.bounces else 1e6)
+    chance = lane_max(abs(throughput)) * (path.worth / SURE_SURVIVAL if path.bounces else 1e6)
     chance = min(chance, 1.0 if path.bounces < 32 else 0.95)
     path.throughput = throughput * (1.0 / chance)
     path.start = RAY
+    path.worth = 1.0
     path.in_a_row = 0
     start_hash(path.chain)
     path.has_scattered = True

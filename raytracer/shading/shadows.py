@@ -30,7 +30,7 @@ from raytracer.shading.paths import Path
 from raytracer.shading.point import ShadingPoint
 from raytracer.shading.setup import Setup
 from raytracer.shading.transmittance import transmittance
-from raytracer.shading.virtual_lights import Extent, Odds, VirtualLight, bounce_share, glint_of, shared_gloss
+from raytracer.shading.virtual_lights import Extent, VirtualLight, bounce_share, glint_of, odds_at, shared_gloss
 
 _CONNECTION_REACH = 1 - 1e-4
 
@@ -45,8 +45,8 @@ class Delivery(Struct):
     irradiance: float  # for the shadow layer
     source: Ref[VirtualLight]  # if there is one, `radiance` is for a unit of its strength
     bounces_left: Int32  # that this may have taken
-    drawn_odds: float  # see `Odds`
-    scarce_odds: float
+    draws: float  # see `odds_at`
+    bounce_density: float
     extent: Ref[Extent]
 
 
@@ -96,7 +96,8 @@ def queue_connection(
     source: VirtualLight,
     ray: Vec,
     radiance: Vec,
-    odds: Odds,
+    draws: float,
+    bounce_density: float,
     extent: Extent,
     is_wanted: bool,
 ) -> None:
@@ -109,7 +110,8 @@ def queue_connection(
     delivery.irradiance = 0.0
     delivery.part = 1
     delivery.source = source
-    delivery.drawn_odds, delivery.scarce_odds = odds
+    delivery.draws = draws
+    delivery.bounce_density = bounce_density
     delivery.extent = extent
     delivery.bounces_left = path.most_bounces - path.bounces - 1
     prefetch(address(source))
@@ -135,13 +137,13 @@ def _colour_connections(queue: ShadowQueue, setup: Setup, count: int) -> None:
             continue
         f = splat(1.0)
         is_direct = source.is_direct
-        drawn = delivery.drawn_odds
         if source.gloss:
             to_viewer = -normalize(ray.direction)
             f, is_direct = shared_gloss(setup.settings.virtual_lights, source, delivery.path.bands.lanes, to_viewer)
-            drawn /= glint_of(f) if is_direct else 1.0
-        odds = (drawn + delivery.scarce_odds) * (delivery.extent.direct_area if is_direct else delivery.extent.area)
-        share = 1.0 - bounce_share(odds) if source.bounces <= delivery.bounces_left else 0.0
+        spacing = delivery.extent.direct if is_direct else delivery.extent.bounced
+        odds = odds_at(spacing, delivery.draws, delivery.bounce_density)
+        share = 1.0 - bounce_share(odds, glint_of(f) if is_direct and bool(source.gloss) else 1.0)
+        share = share if source.bounces <= delivery.bounces_left else 0.0
         delivery.radiance *= source.colour * f * (share / source.strength)
 
 

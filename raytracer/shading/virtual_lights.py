@@ -77,16 +77,24 @@ class Link(Struct):
 class Links(Struct):
     """From one region of receivers."""
 
+    level: float  # about the mean radiance that bounces bring them
     tickets: Annotated[Pointer[Byte], TICKETS]  # each names a region
     to: Annotated[Pointer[Link], MOST_SOURCES]
+
+
+class Spacing(Struct):
+    """The area that a connection stands for is `area` over the expected candidates, plus `scarcity`."""
+
+    area: float
+    scarcity: float  # for the limited number of virtual lights, which many pixels share
+    radiance: float  # about
 
 
 class Extent(Struct):
     """Of a region of virtual lights."""
 
-    area: float
-    direct_area: float  # what it would be, if it were all as bright as where direct light falls
-    scarcity: float  # the noise of its limited number of lights, beside that of one candidate
+    bounced: Spacing
+    direct: Spacing  # as if the region were all as bright as where direct light falls
 
 
 class Effort(Struct):
@@ -105,6 +113,7 @@ class VirtualLights(Struct):
     sharpest_glint: float  # and that is SHARP
     matte_bounces: float  # see `Tuning`
     sure_survival: float  # a path that is left with this much goes on for sure
+    sure_direct_light: float
     # One round's own:
     regions: Pointer[SourceRegion]
     candidates: Pointer[Candidate4]
@@ -142,22 +151,23 @@ def sketched_intensities(four: Candidate4, directions: Vecs) -> Vec:
 
 
 class Odds(NamedTuple):
-    """The density of bounces at a point over that of connections, in two parts."""
+    """The density of bounces at a point over that of connections, in the two parts of a `Spacing`."""
 
-    drawn: float  # were there endless virtual lights to draw from
-    scarce: float  # were all of them drawn
-
-
-@inline
-def odds_at(extent: Extent, draws: float, bounce_density: float) -> Odds:
-    """Per unit of the region's area. `draws` is its expected candidates, and the density is per unit of area."""
-    return Odds(bounce_density / max(draws, 1e-20), bounce_density * extent.scarcity)
+    drawn: float
+    scarce: float
 
 
 @inline
-def bounce_share(odds: float) -> float:
-    """By the power heuristic, from the density of bounces over that of connections."""
-    square = min(odds, 1e15) * min(odds, 1e15)
+def odds_at(spacing: Spacing, draws: float, bounce_density: float) -> Odds:
+    """`draws` is the region's expected candidates, and the density is per unit of area."""
+    return Odds(bounce_density * spacing.area / max(draws, 1e-20), bounce_density * spacing.scarcity)
+
+
+@inline
+def bounce_share(odds: Odds, glint: float) -> float:
+    """By the power heuristic."""
+    total = min(odds.drawn / glint + odds.scarce, 1e8)
+    square = total * total
     return square / (1.0 + square)
 
 

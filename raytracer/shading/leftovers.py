@@ -1,0 +1,132 @@
+"""What a bounce still brings from the surface that it finds, when connections have taken their share."""
+
+from typing import NamedTuple
+
+from brdf import dispatch as brdfs
+from brdf.reflectance import Reflectance
+from rayjit.language import (
+    Vec,
+    inline,
+    noinline,
+    splat,
+    sqrt,
+)
+from rayjit.vectors import (
+    PI,
+    clamp,
+    dot,
+    lane_max,
+    vec,
+)
+from raytracer.geometry.records import NOTHING
+from raytracer.sampling.regions import region_of
+from raytracer.sampling.sequences import mixed, uniform
+from raytracer.shading.paths import Path
+from raytracer.shading.point import ShadingPoint
+from raytracer.shading.records import Material
+from raytracer.shading.virtual_lights import (
+    BLUNT,
+    MIRROR_LIKE,
+    SHARP,
+    Spacing,
+    VirtualLights,
+    bounce_share,
+    odds_at,
+    sharpness_of,
+)
+
+_LEAST_WORTH, _MOST_WORTH = 0.3, 100.0
+
+
+class Landing(NamedTuple):
+    """Of a bounce, in the terms of `odds_at`."""
+
+    source: int  # the region; or NOTHING, if no connection could have come here
+    draws: float
+    density: float
+
+
+class Leftover(NamedTuple):
+    """For all but the surface's direct light."""
+
+    throughput: Vec
+    matte_share: float  # of its BRDF's matte term
+
+
+@inline
+def landing_at(point: ShadingPoint, to_viewer: Vec) -> Landing:
+    """For a path that has a `receiver`."""
+    lights = point.setup.settings.virtual_lights
+    path = point.path
+    surface = point.surface
+    source = region_of(lights.sources, surface.position, surface.normal)
+    offset = surface.position - path.bounce_origin
+    density = path.lobe_density if path.lobe_density > 0.0 else -dot(to_viewer, path.bounce_normal) * (1.0 / PI)
+    draws = lights.links[path.receiver].to[source].chance * float(path.candidates)
+    per_area = dot(to_viewer, surface.normal) / max(dot(offset, offset), 1e-20)
+    return Landing(source if draws > 0.0 else NOTHING, draws, density * per_area)
+
+
+@inline
+def _bounced_share(lights: VirtualLights, landing: Landing) -> float:
+    return bounce_share(odds_at(lights.extents[landing.source].bounced, landing.draws, landing.density), 1.0)
+
+
+@inline
+def _worth(path: Path, spacing: Spacing) -> float:
+    return clamp(spacing.radiance / path.level, _LEAST_WORTH, _MOST_WORTH)
+
+
+@noinline
+def survives(point: ShadingPoint, material: Material, landing: Landing, to_viewer: Vec) -> bool:
+    """Russian roulette. Most paths end here, so it goes by the material as it is before any texture is read."""
+    lights = point.setup.settings.virtual_lights
+    path = point.path
+    left = _bounced_share(lights, landing)
+    if not material.brdf.is_matte:
+        cosine = clamp(dot(to_viewer, point.surface.shading_normal), 1e-4, 1.0)
+        brdfs.begin(point.reflectance, material.brdf, point.lanes)
+        brdfs.aim(point.reflectance, vec(sqrt(1.0 - cosine * cosine), 0.0, cosine))
+        if material.has_mapped_lobe or sharpness_of(lights, point.reflectance) != BLUNT:
+            left = max(left, point.reflectance.lobe_share)
+    path.worth = _worth(path, lights.extents[landing.source].bounced)
+    chance = min(lane_max(abs(path.throughput)) * left * path.worth / lights.sure_survival, 1.0)
+    path.throughput *= 1.0 / chance
+    return uniform(mixed(path.sampler.seed, path.sampler.index), point.dimension + 1) < chance
+
+
+@inline
+def _dim_matte_term(reflectance: Reflectance, share: float) -> None:
+    if reflectance.packed.has_matte_term:
+        brdfs.set_diffuse(reflectance, brdfs.diffuse_of(reflectance) * share)
+        reflectance.lobe_share /= reflectance.lobe_share + (1.0 - reflectance.lobe_share) * max(share, 0.05)
+
+
+@noinline
+def dim_for_direct_light(point: ShadingPoint, landing: Landing) -> Leftover:
+    """At a point that faces its viewer. Roulette may leave no throughput for its direct light."""
+    lights = point.setup.settings.virtual_lights
+    path = point.path
+    extent = lights.extents[landing.source]
+    throughput = path.throughput
+    left = _bounced_share(lights, landing)
+    sharpness = sharpness_of(lights, point.reflectance)
+    if sharpness == MIRROR_LIKE:
+        _dim_matte_term(point.reflectance, left)
+        return Leftover(throughput, 1.0)
+    odds = odds_at(extent.direct, landing.draws, landing.density)
+    point.drawn_odds = max(odds.drawn, 1e-6)
+    point.scarce_odds = odds.scarce
+    dimmed = throughput * bounce_share(odds, 1.0)
+    chance = min(lane_max(abs(dimmed)) * _worth(path, extent.direct) / lights.sure_direct_light, 1.0)
+    luck = uniform(mixed(path.sampler.seed, path.sampler.index), point.dimension + 2)
+    path.throughput = dimmed / chance if luck < chance else splat(0.0)
+    return Leftover(throughput, left) if sharpness == SHARP else Leftover(throughput * left, 1.0)
+
+
+@inline
+def dim_for_other_light(point: ShadingPoint, leftover: Leftover) -> None:
+    point.path.throughput = leftover.throughput
+    point.drawn_odds = 0.0
+    if leftover.matte_share < 1.0:
+        _dim_matte_term(point.reflectance, leftover.matte_share)
