@@ -1,8 +1,8 @@
 """Where the paths that leave virtual lights are aimed.
 
 Each light has a list of faces, and a ray belongs to the first that it crosses. A lamp's are those of a large cube
-around it. A distant light's are the openings, ever larger boxes around what the picture shows, and the two sides of an
-endless plane. A table over the faces' cells learns which rays matter.
+around it. A distant light's are the openings, their surrounds, ever larger boxes around what the picture shows, and
+the two sides of an endless plane. A table over the faces' cells learns which rays matter.
 """
 
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ CUBE_SIZE = 16  # times the lamp's
 NARROW_CONE = 0.5  # in radians: such a spot gets a face of its own
 LEAST_UNLEARNED, MOST_UNLEARNED = 0.2, 0.7  # the share of paths that keep to the first guess
 # First guesses at the worth of a distant light's faces.
-OPENINGS_SHARE, VIEW_SHARE, OUTER_SHARE, PLANE_SHARE = 3, 1, 0.4, 0.1
+OPENINGS_SHARE, SURROUNDS_SHARE, VIEW_SHARE, OUTER_SHARE, PLANE_SHARE = 3, 2, 1.5, 0.4, 0.1
 BOX_GROWTH, MOST_BOXES = 2.2, 5
 
 
@@ -151,6 +151,9 @@ def _towards_the_scene(outline: Outline, windows: Windows | None, view: np.ndarr
     if windows:
         xs, ys = windows.xs * windows.halves[:, :1], windows.ys * windows.halves[:, 1:]
         lists.append((_faces(windows.centres, xs, ys, windows.outwards), OPENINGS_SHARE))
+        halves = windows.halves + windows.halves.min(axis=1, keepdims=True)
+        xs, ys = windows.xs * halves[:, :1], windows.ys * halves[:, 1:]
+        lists.append((_faces(windows.centres, xs, ys, windows.outwards), SURROUNDS_SHARE))
     for number, box in enumerate(_nested_boxes(view, whole)):
         halves = np.diag(np.ptp(box, axis=0) / 2)
         lists.append((_box_faces(box.mean(axis=0), halves, False), OUTER_SHARE if number else VIEW_SHARE))

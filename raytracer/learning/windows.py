@@ -19,6 +19,7 @@ MOST_RAYS = 4096  # that are looked at
 PLANES_TRIED, MOST_PLANES = 24, 6
 CELLS_ACROSS = 24  # the room, in which crowding is judged
 VISITS_PER_REGION, MOST_REGIONS = 64, 128
+SILL = 0.12  # of the room: rays that start no farther outside a window than this have come through no other
 LEAST_CLEARNESS = 0.08
 LEAST_GAIN = 0.02  # of one more plane, in the logarithm of the company that the mean ray has
 LEAST_SAVING = 0.12  # of a box's area, by cutting it
@@ -68,7 +69,12 @@ def find_windows(visits: np.ndarray) -> Windows | None:
     margin = size / CELLS_ACROSS
     places = np.stack([across, up], axis=1)
     is_within = (spans.min(axis=2)[..., None] - margin < places) & (places < spans.max(axis=2)[..., None] + margin)
-    owners = _best_planes(np.floor((places - spans.min(axis=2)[..., None]) / margin) + 2, is_within.all(axis=1))
+    beyond = frames[:, 2] @ origins.T - heights[:, None]
+    owners = _best_planes(
+        np.floor((places - spans.min(axis=2)[..., None]) / margin) + 2,
+        is_within.all(axis=1),
+        (beyond > 0) & (beyond < SILL * size),
+    )
     boxed = _boxes([(plane, np.array([across[plane], up[plane]])[:, owners == plane]) for plane in set(owners) - {-1}])
     if not boxed:
         return None
@@ -129,7 +135,7 @@ def _crossings(frames: np.ndarray, heights: np.ndarray, origins: np.ndarray, dir
     return (starts[:, :2] + steps[:, :2] * distances[:, None]).transpose(1, 0, 2)
 
 
-def _best_planes(cells: np.ndarray, is_crossed: np.ndarray) -> np.ndarray:
+def _best_planes(cells: np.ndarray, is_crossed: np.ndarray, is_just_beyond: np.ndarray) -> np.ndarray:
     """For each ray, the one of a few planes where it has the most company; or −1. `cells` is (planes, 2, rays)."""
     side = 8 * CELLS_ACROSS
     around = (np.arange(-1, 2) * side + np.arange(-1, 2)[:, None]).ravel()
@@ -141,12 +147,13 @@ def _best_planes(cells: np.ndarray, is_crossed: np.ndarray) -> np.ndarray:
     best = np.zeros(scores.shape[1])
     owners = np.full(scores.shape[1], -1)
     for _ in range(MOST_PLANES):
-        gains = np.maximum(scores - best - 0.7, 0)
+        gains = np.maximum(scores - best - 1, 0)
         plane = gains.mean(axis=1).argmax()
         if gains[plane].mean() < LEAST_GAIN:
             break
         owners[gains[plane] > 0] = plane
         best = np.where(gains[plane] > 0, scores[plane], best)
+        best[is_just_beyond[plane] & (owners < 0)] = np.inf
     return owners
 
 

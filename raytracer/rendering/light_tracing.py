@@ -6,7 +6,7 @@ Splats come only from those whose first chain of mirrors and glass `shading.caus
 from brdf import dispatch as brdfs
 from brdf.lanes import use_rgb
 from rayjit.entry import entry
-from rayjit.language import Vec, copy, inline, local, view
+from rayjit.language import Vec, copy, inline, local, sqrt, view
 from rayjit.vectors import PI, TWO_PI, dot, lane_max, lane_sum
 from raytracer.caustics.photons import WAVELENGTH, Photon, launch, next_numbers, pass_optic
 from raytracer.caustics.sources import fading
@@ -44,7 +44,8 @@ def _leave_virtual_light(job: LightJob, space: LightWorkspace, light_path: Light
         axis, albedo, width = lobe_of(reflectance, local_frame(space.point))
         albedo = albedo if width * TWO_PI * (job.sharpest_glint if is_direct else job.sharpest) > 1.0 else LEAST_ALBEDO
     lobe = lane_sum(abs(photon.power)) * (albedo / PI)
-    strength = lane_sum(abs(matte)) + lobe
+    flat = lane_sum(abs(matte))
+    strength = flat + lobe * max(0.5 / sqrt(width), 1.0)  # about the root mean square, which gives the least variance
     if not strength < FAR:
         job.dropped_samples += 1
     if not 0.0 < strength < FAR:
@@ -66,7 +67,7 @@ def _leave_virtual_light(job: LightJob, space: LightWorkspace, light_path: Light
     light.region = region_of(job.sources, surface.position, surface.normal) if job.sources else 0
     light.cell = photon.cell
     light.position = just_off(surface, to_light)
-    light.normal = surface.normal * max(1.0 - lobe / strength, _LEAST_MATTE)
+    light.normal = surface.normal * max(flat / strength, _LEAST_MATTE)
     light.lobe = sketch_of_lobe(axis, lobe / strength, width)
 
 

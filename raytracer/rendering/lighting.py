@@ -83,7 +83,7 @@ class Lighting:
             return Guidance(lesson.openings, None, lesson)
         memory = Memory()
         paths = round_up(round.lights / max(lesson.lights_per_path, 1 / MOST_LIGHT_PATHS))
-        key = self._key(round.key)
+        key = self.key_of(round.key)
         lights = leave_lights(memory, lesson.light_jobs | {"sequence": key}, paths, lesson.lights_per_path, threads)
         candidates = dealt(lights, paths, key, memory)
         packed = memory.new(
@@ -103,7 +103,7 @@ class Lighting:
         packed["efforts"]["rays"] = TUNING.first_connections, TUNING.later_connections
         return Guidance(lesson.openings, packed, (lesson, memory))
 
-    def _key(self, *keys: int) -> int:
+    def key_of(self, *keys: int) -> int:
         return int(np.random.SeedSequence([self.seed, *keys]).generate_state(1, np.uint64)[0] >> np.uint64(2))
 
     def _lesson_for(self, level: int) -> _Lesson:
@@ -171,7 +171,7 @@ class Lighting:
         number: int,
         so_far: _Lesson,
     ) -> Tables | None:
-        key = self._key(number, 1)
+        key = self.key_of(number, 1)
         batches = leave_lights(
             memory, self._light_jobs(memory, emission, so_far) | {"sequence": key}, paths, 4, self.threads
         )

@@ -1,5 +1,6 @@
 """Light at chosen points and along chosen rays, from the estimator that makes the pictures."""
 
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
@@ -9,13 +10,15 @@ from rayjit.memory import records
 from raytracer.errors import warn_if_dropped
 from raytracer.rendering.caustic_plans import lost_share, probe_fields
 from raytracer.rendering.kernel import Probe
+from raytracer.rendering.lighting import FEWEST_PATHS, Lighting
 from raytracer.rendering.order import block_for
 from raytracer.rendering.preparation import prepare
+from raytracer.rendering.rounds import PATCH, Load, Round
 from raytracer.rendering.sums import Pixel
 from raytracer.rendering.workers import Threads, divide
 from raytracer.scene.loading import Scene
 from raytracer.shading import paths
-from raytracer.threads import thread_count
+from raytracer.threads import on_threads, thread_count
 
 _KINDS = {"ray": paths.RAY, "meter": paths.METER, "texel": paths.TEXEL}
 
@@ -51,22 +54,58 @@ def estimate(
     towards = towards / np.linalg.norm(towards, axis=1, keepdims=True)
     prepared = prepare(scene, threads, np.column_stack([points, towards]) if kind == "meter" else None)
     probes = records(Probe, len(points))
-    pixels = records(Pixel, len(points) * replicates)
     probes["position"][:, :3] = prepared.space.points(points)
     probes["direction"][:, :3] = towards
     samples = settings.samples or 1
-    pixels["goal"] = samples
-    pixels["light_samples"] = settings.light_samples or 1
-    fields = probe_fields(prepared, settings, samples, threads) | {
-        "probes": probes,
-        "probe_kind": _KINDS[kind],
-        "replicates": replicates,
-        "block": (block := block_for(len(pixels))),
-        "order": None,
-    }
-    workers = Threads(fields, threads)
-    layers = np.zeros((len(pixels), 0, 3))
-    count = workers.task_count(samples * len(pixels))
-    tasks = divide(pixels, layers, pixels["goal"], np.ones(len(pixels)), block, count)
-    warn_if_dropped(workers.run(tasks, lambda: False).dropped_samples)
-    return pixels["total"].reshape(-1, replicates, 3) * ((np.pi if kind == "meter" else 1) / samples)
+    fields = probe_fields(prepared, settings, samples, threads)
+    fields |= {"probes": probes, "probe_kind": _KINDS[kind], "order": None}
+    lighting = Lighting(prepared, settings, fields, threads)
+    load = Load(samples * len(probes), samples * min(len(probes), PATCH if kind == "texel" else 1))
+    run = _Run(fields, lighting, load, replicates, samples, settings.light_samples or 1)
+    if lighting.connects and replicates * load.paths >= FEWEST_PATHS:
+        # Replicates must be independent, so each has virtual lights of its own.
+        side_by_side = threads if replicates >= threads else 1
+        done = on_threads(
+            lambda number: run.replicate(number, threads // side_by_side), range(replicates), side_by_side
+        )
+    else:
+        done = [run.all_at_once(threads)]
+    warn_if_dropped(sum(dropped for _, dropped in done))
+    totals = np.concatenate([pixels["total"].reshape(len(probes), -1, 3) for pixels, _ in done], axis=1)
+    return totals * ((np.pi if kind == "meter" else 1) / samples)
+
+
+@dataclass(frozen=True)
+class _Run:
+    """Its methods return records of `Pixel`, and how many samples were dropped."""
+
+    fields: dict[str, Any]
+    lighting: Lighting
+    load: Load  # of one replicate
+    replicates: int
+    samples: int
+    light_samples: int
+
+    def all_at_once(self, threads: int) -> tuple[np.ndarray, int]:
+        return self._trace(self.fields | {"replicates": self.replicates}, [Round(self.load, 1, 0)], threads)
+
+    def replicate(self, number: int, threads: int) -> tuple[np.ndarray, int]:
+        seed = self.lighting.key_of(number, 0, 1)
+        fields = self.fields | {"replicates": 1, "settings": self.fields["settings"] | {"seed": seed}}
+        count = self.load.round_count(self.samples, 1)
+        return self._trace(fields, [Round(self.load, count, number << 32 | turn) for turn in range(count)], threads)
+
+    def _trace(self, fields: dict[str, Any], rounds: list[Round], threads: int) -> tuple[np.ndarray, int]:
+        pixels = records(Pixel, len(fields["probes"]) * fields["replicates"])
+        pixels["light_samples"] = self.light_samples
+        layers = np.zeros((len(pixels), 0, 3))
+        block = block_for(len(pixels))
+        dropped = 0
+        for number, round in enumerate(rounds, 1):
+            guidance = self.lighting.own_guidance(round, self.replicates * self.load.paths, threads)
+            workers = Threads(fields | {"block": block, "settings": fields["settings"] | guidance.fields}, threads)
+            goals = np.full(len(pixels), -(-self.samples * number // len(rounds)))
+            count = workers.task_count(self.samples * len(pixels)) if threads > 1 else 1
+            tasks = divide(pixels, layers, goals, np.ones(len(pixels)), block, count)
+            dropped += workers.run(tasks, lambda: False).dropped_samples
+        return pixels, dropped

@@ -76,8 +76,8 @@ class Executor:
 
     def __call__(self, task: Task, log: np.ndarray | None = None) -> Counts:
         job = self.template.copy()
-        guidance = self.guide(task.round) if self.guide and task.round else Guidance()
-        Memory().fill(Job, job[0], log=log, settings=guidance.fields)
+        guidance = self.guide(task.round) if self.guide and task.round else None
+        Memory().fill(Job, job[0], log=log, settings=guidance.fields if guidance else {})
         is_pilot = task.records.dtype == layout(Pilot)
         job["first"] = task.first
         job["is_twin"] = task.is_twin

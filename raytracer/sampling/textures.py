@@ -5,7 +5,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rayjit.language import Byte, Int32, Pointer, Struct, Vec, floor, inline, maximum, minimum, noinline, splat
+from rayjit.language import (
+    Byte,
+    Int32,
+    Pointer,
+    Struct,
+    Vec,
+    address,
+    floor,
+    inline,
+    maximum,
+    minimum,
+    noinline,
+    prefetch,
+    splat,
+)
 from rayjit.memory import Memory
 from rayjit.vectors import clamp, dot, mix, vec
 from raytracer.assets.images import bands_of, levels_of
@@ -186,6 +200,15 @@ def _filtered(texture: Texture, s: float, t: float, has_one_channel: bool) -> Ve
 def filtered(texture: Texture, s: float, t: float) -> Vec:
     """At the image's own coordinates, with t = 1 on its top edge."""
     return _filtered(texture, s, t, False)
+
+
+@inline
+def prefetch_texels(texture: Texture, s: float, t: float) -> None:
+    """For `filtered` within an image of floats, as skies are."""
+    row = int((1.0 - t) * float(texture.height) - 0.5)
+    at = address(texture.floats) + 12 * (row * texture.width + int(s * float(texture.width)))
+    prefetch(at)
+    prefetch(at + 12 * texture.width)
 
 
 @inline

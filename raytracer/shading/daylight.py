@@ -17,7 +17,7 @@ from raytracer.sampling.sequences import uniform
 from raytracer.shading import batches
 from raytracer.shading.batches import FROM_BRDF, FROM_LIGHT, FROM_LOBE, FROM_OPENINGS, LightBatch
 from raytracer.shading.point import ShadingPoint, direct_response, local_frame, set_frame
-from raytracer.shading.shadows import ShadowQueue, queue_shadow_ray
+from raytracer.shading.shadows import ShadowQueue, queue_sky_ray
 
 _SURE_WEIGHT = 0.25  # a sample of this weight is always traced
 _GOLDEN = 0.618034
@@ -61,7 +61,7 @@ def _add_batch(
     view = batch.openings
     through = local(_Densities).of
     watched = batches.watched(point, colour) if strategy == FROM_LIGHT else 0.0
-    stray_chance = openings.stray_chance if view.is_indoors else 1.0
+    stray_chance = openings.stray_chance if view.is_indoors and not view.is_near else 1.0
     for quad in range((batch.packet.count + 3) >> 2 if batch.packet.live else 0):
         store(through + 4 * quad, densities_through(openings, view, rays_at(batch.packet, 4 * quad)))
     waiting = batch.packet.live
@@ -90,10 +90,8 @@ def _add_batch(
             continue
         irradiance = batch.amounts[index] * batch.cosines[index] / chance
         radiance = direct_response(point, to_light) * colour * (irradiance * weight / max(own, 1e-30))
-        if light.is_tinted:
-            radiance *= batches.tint_of(point, batch, light, index)
         point.path.light_work += 8
-        queue_shadow_ray(shadows, point, light, ray, batch.packet.reach, radiance, irradiance * watched, True)
+        queue_sky_ray(shadows, point, light, ray, radiance, irradiance * watched, batch.us[index], batch.vs[index])
 
 
 @noinline

@@ -18,7 +18,7 @@ from rayjit.language import (
     splat,
     sqrt,
 )
-from rayjit.vectors import PI, frame_around, lane_sum, lanes_in, length, normalize, to_local, vec
+from rayjit.vectors import PI, frame_around, lane_max, lane_sum, lanes_in, length, normalize, to_local, vec
 from raytracer.geometry.packets import is_clear_of, sweep
 from raytracer.geometry.records import WIDTH, ray_at
 from raytracer.lights.records import (
@@ -242,7 +242,8 @@ def add_direct_light(point: ShadingPoint, lighting: DirectLighting, includes_lig
             continue
         if is_behind_openings(point, lighting.batch, light):
             dimension = point.dimension + dimensions.of_light(index, 0)
-            add_daylight(point, lighting.batch, lighting.shadows, light, wanted, dimension)
+            is_worthy = path.bounces > 0 and lane_max(abs(path.throughput)) * path.worth > 1.0
+            add_daylight(point, lighting.batch, lighting.shadows, light, 4 if is_worthy else wanted, dimension)
         else:
             _add_share(point, lighting, index, wanted, 1.0, may_cut_short, 0)
     if lights.has_tree:

@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+from brdf.lanes import from_rgb
 from rayjit.language import (
     Byte,
     Int32,
@@ -20,11 +21,12 @@ from rayjit.language import (
     view,
 )
 from rayjit.vectors import dot, normalize, vec
-from raytracer.geometry.records import BLOCKED, NOTHING, Ray
+from raytracer.geometry.records import BLOCKED, FAR, NOTHING, Ray
 from raytracer.geometry.traversal import MOST_RAYS, any_hits, set_ray
 from raytracer.lights.records import (
     Light,
 )
+from raytracer.sampling.textures import Texture, filtered, prefetch_texels
 from raytracer.shading.deposits import SHADOW, add_light_to_layer, add_to_layer
 from raytracer.shading.paths import Path
 from raytracer.shading.point import ShadingPoint
@@ -44,6 +46,9 @@ class Delivery(Struct):
     layer: Int32
     irradiance: float  # for the shadow layer
     source: Ref[VirtualLight]  # if there is one, `radiance` is for a unit of its strength
+    picture: Ref[Texture]  # of a sky, which multiplies `radiance`; at `u` and `v`
+    u: float
+    v: float
     bounces_left: Int32  # that this may have taken
     draws: float  # see `odds_at`
     bounce_density: float
@@ -65,6 +70,23 @@ def _advance(queue: ShadowQueue, setup: Setup, is_wanted: bool) -> None:
 
 
 @inline
+def _next_delivery(
+    queue: ShadowQueue, point: ShadingPoint, light: Light, ray: Vec, reach: float, radiance: Vec, irradiance: float
+) -> Delivery:
+    path = point.path
+    set_ray(queue.rays[queue.count], point.origin, ray, reach, light.instance)
+    delivery = queue.deliveries[queue.count]
+    delivery.radiance = radiance * path.throughput
+    delivery.path = path
+    delivery.layer = light.layer
+    delivery.irradiance = irradiance
+    delivery.part = min(path.bounces, 1)
+    delivery.source = view(VirtualLight, 0)
+    delivery.picture = view(Texture, 0)
+    return delivery
+
+
+@inline
 def queue_shadow_ray(
     queue: ShadowQueue,
     point: ShadingPoint,
@@ -76,17 +98,31 @@ def queue_shadow_ray(
     is_wanted: bool,
 ) -> None:
     """Deposit `radiance` later, if nothing lies on the ray. `is_wanted` saves the caller a branch."""
-    slot = queue.count
-    path = point.path
-    set_ray(queue.rays[slot], point.origin, ray, reach, light.instance)
-    delivery = queue.deliveries[slot]
-    delivery.radiance = radiance * path.throughput
-    delivery.path = path
-    delivery.layer = light.layer
-    delivery.irradiance = irradiance
-    delivery.part = min(path.bounces, 1)
-    delivery.source = view(VirtualLight, 0)
+    _next_delivery(queue, point, light, ray, reach, radiance, irradiance)
     _advance(queue, point.setup, is_wanted)
+
+
+@inline
+def queue_sky_ray(
+    queue: ShadowQueue, point: ShadingPoint, sky: Light, ray: Vec, radiance: Vec, irradiance: float, u: float, v: float
+) -> None:
+    """Its picture is read only if the ray gets through."""
+    delivery = _next_delivery(queue, point, sky, ray, FAR, radiance, irradiance)
+    delivery.picture = sky.texture
+    delivery.u, delivery.v = u, v
+    _advance(queue, point.setup, True)
+
+
+@noinline
+def _colour_sky_rays(queue: ShadowQueue, count: int) -> None:
+    for slot in range(count):
+        delivery = queue.deliveries[slot]
+        if bool(delivery.picture) and queue.rays[slot].distance != BLOCKED:
+            prefetch_texels(delivery.picture, delivery.u, delivery.v)
+    for slot in range(count):
+        delivery = queue.deliveries[slot]
+        if bool(delivery.picture) and queue.rays[slot].distance != BLOCKED:
+            delivery.radiance *= from_rgb(filtered(delivery.picture, delivery.u, delivery.v), delivery.path.bands.lanes)
 
 
 @inline
@@ -110,6 +146,7 @@ def queue_connection(
     delivery.irradiance = 0.0
     delivery.part = 1
     delivery.source = source
+    delivery.picture = view(Texture, 0)
     delivery.draws = draws
     delivery.bounce_density = bounce_density
     delivery.extent = extent
@@ -173,6 +210,8 @@ def deliver(queue: ShadowQueue, setup: Setup) -> None:
         setup.tally.shadow_rays += count
         if setup.scene.geometry.has_non_opaque:
             _dim(queue, setup, count)
+    if setup.settings.openings:
+        _colour_sky_rays(queue, count)
     if setup.settings.virtual_lights:
         _colour_connections(queue, setup, count)
     for slot in range(count):
