@@ -27,6 +27,7 @@ MOST_LEVEL = 1 << 23  # beyond so many paths, there is no more to learn
 GLANCE = 256  # paths that tell outdoors from indoors
 MOST_LIGHT_PATHS = 16  # for each virtual light that is wanted
 _FIRST_REGIONS = 48  # of each kind, in the trial that only aims the paths from the lights
+_METERS_SAVING = 4  # in candidates: a meter has a region to itself, so they are well chosen already
 _TRIALS = 3
 _SPOTS_PER_REGION = 32
 _GOLDEN = 0.6180339887498949
@@ -99,7 +100,9 @@ class Lighting:
             sure_direct_light=TUNING.sure_direct_light,
             sure_survival=TUNING.sure_survival,
         )
-        packed["efforts"]["candidates"] = TUNING.first_candidates, TUNING.later_candidates
+        packed["efforts"]["candidates"] = np.array([TUNING.first_candidates, TUNING.later_candidates]) // (
+            _METERS_SAVING if round.load.is_at_meters else 1
+        )
         packed["efforts"]["rays"] = TUNING.first_connections, TUNING.later_connections
         return Guidance(lesson.openings, packed, (lesson, memory))
 

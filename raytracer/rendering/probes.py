@@ -60,7 +60,7 @@ def estimate(
     fields = probe_fields(prepared, settings, samples, threads)
     fields |= {"probes": probes, "probe_kind": _KINDS[kind], "order": None}
     lighting = Lighting(prepared, settings, fields, threads)
-    load = Load(samples * len(probes), samples * min(len(probes), PATCH if kind == "texel" else 1))
+    load = Load(samples * len(probes), samples * min(len(probes), PATCH if kind == "texel" else 1), kind != "texel")
     run = _Run(fields, lighting, load, replicates, samples, settings.light_samples or 1)
     if lighting.connects and replicates * load.paths >= FEWEST_PATHS:
         # Replicates must be independent, so each has virtual lights of its own.

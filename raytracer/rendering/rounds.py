@@ -6,7 +6,6 @@ import numpy as np
 
 from raytracer.rendering.tuning import TUNING
 
-MOST_LIGHTS = 1 << 17  # in a round; more would only fall out of the processor's cache
 FEWEST_LIGHTS = 1 << 11
 PATCH = 64  # pixels, within which the noise of the virtual lights should not show
 
@@ -16,15 +15,17 @@ class Load(NamedTuple):
 
     paths: float  # in all
     patch_paths: float  # of those, for one probe or one patch of pixels
+    is_at_meters: bool = False  # whose only noise is the light's
 
     @property
     def lights(self) -> float:
         """The virtual lights that would suit it."""
-        return TUNING.lights_per_path * self.paths + TUNING.lights_per_patch_path * self.patch_paths
+        per_path = TUNING.lights_per_meter_path if self.is_at_meters else TUNING.lights_per_path
+        return per_path * self.paths + TUNING.lights_per_patch_path * self.patch_paths
 
     def round_count(self, samples: float, fewest: int) -> int:
         """A power of two. A round gives the usual pixel or probe two samples at least."""
-        wanted = max(2 ** np.ceil(np.log2(self.lights / MOST_LIGHTS)), fewest)
+        wanted = max(2 ** np.ceil(np.log2(self.lights / TUNING.lights_per_round)), fewest)
         return int(max(min(wanted, 2 ** np.floor(np.log2(samples / 2))), 1))
 
 
@@ -35,7 +36,7 @@ class Round(NamedTuple):
 
     @property
     def lights(self) -> float:
-        return min(max(self.load.lights / self.count, FEWEST_LIGHTS), MOST_LIGHTS)
+        return min(max(self.load.lights / self.count, FEWEST_LIGHTS), TUNING.lights_per_round)
 
 
 class Guidance(NamedTuple):

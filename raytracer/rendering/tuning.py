@@ -53,7 +53,9 @@ class Tuning:
 
     # Virtual lights.
     lights_per_path: float
+    lights_per_meter_path: float
     lights_per_patch_path: float  # and more for each path of one patch of pixels, or of one meter
+    lights_per_round: int  # at most: more fall out of the processor's cache
     first_candidates: int  # before a path's first bounce
     first_connections: float
     later_candidates: int
@@ -96,7 +98,9 @@ TUNING = Tuning(
     rays_per_receiver=384,
     later_receiver_share=0.25,
     lights_per_path=0.6,
+    lights_per_meter_path=1.5,
     lights_per_patch_path=4.0,
+    lights_per_round=131072,
     first_candidates=64,
     first_connections=4.0,
     later_candidates=32,

@@ -28,7 +28,7 @@ def estimate_meters(reader: Reader, aim: Aim, time_limit: float) -> Estimates:
         return Estimates(readings.mean, np.zeros_like(readings.mean), readings.samples // REPLICATES, False)
     planner = Planner(reader, aim)
     had_time_to_plan = planner.lengthen_pilots(time_limit * _PILOTS_SHARE_OF_TIME)
-    needs = planner.needs()
+    needs = reader.in_step(planner.needs())
     for need in np.unique(needs).tolist():
         for batch in reader.batches(np.flatnonzero(needs == need), need, REPLICATES):
             cap = max(_affordable(reader, needs[readings.samples == 0], time_limit), planner.least_samples)

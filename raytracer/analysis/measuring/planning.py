@@ -50,7 +50,7 @@ class Planner:
             if not is_unsure.any():
                 return True
             wanted = np.where(pilot.is_dark, needs, needs // (2 * _FURTHEST_FORECAST))
-            longer = np.clip(wanted, 2 * pilot.samples, 8 * pilot.samples)
+            longer = reader.in_step(np.clip(wanted, 2 * pilot.samples, 8 * pilot.samples) * is_unsure)
             for samples in np.unique(longer[is_unsure]).tolist():
                 rows = np.flatnonzero(is_unsure & (longer == samples))
                 for batch in reader.batches(rows, samples, _PILOT_REPLICATES):

@@ -15,6 +15,7 @@ from raytracer.scene.loading import Scene
 REPLICATES = 32
 WORK_AT_ONCE = 1 << 26  # in light samples; under a second's worth
 _REPLICATES_AT_ONCE = 1 << 19  # bounds the memory
+_FEW_METERS, _MOST_NEEDLESS = 256, 4
 _SLOWDOWN_ALLOWED_FOR = 1.25
 _FADING = 0.7  # of a batch's weight in the pace, with each later batch
 
@@ -66,6 +67,12 @@ class Reader:
         more_seconds = _SLOWDOWN_ALLOWED_FOR * more_samples * self.recent_seconds / self.recent_samples
         return time.monotonic() + more_seconds > self.started + time_limit
 
+    def in_step(self, counts: np.ndarray) -> np.ndarray:
+        """Meters that are read together share their virtual lights, which is worth some needless samples."""
+        if not self.scene.description.render.bounces or len(counts) > _FEW_METERS:
+            return counts
+        return np.where(counts * _MOST_NEEDLESS >= counts.max(), counts.max(), counts)
+
     def batches(self, rows: np.ndarray, samples: int, replicates: int) -> Iterator[np.ndarray]:
         size = min(WORK_AT_ONCE // (samples * self.work_per_sample), _REPLICATES_AT_ONCE // replicates)
         size = max(size, 1)
@@ -92,8 +99,11 @@ class Reader:
 
 def _cost_of_a_sample(scene: Scene) -> int:
     """Roughly, in samples of direct light."""
-    if sampling.has_optics(scene):
+    has_lamps = sampling.has_glowing_objects(scene) or any(
+        each.type != "environment" for each in scene.description.lights
+    )
+    if sampling.has_optics(scene) and has_lamps:  # whose caustics are solved for
         return 256
-    if scene.description.render.bounces:
+    if sampling.has_indirect_light(scene):
         return 32
     return 8 if sampling.points_per_path(scene) == 1 else 1
