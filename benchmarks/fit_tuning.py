@@ -1,8 +1,8 @@
-"""Fit the adaptive planner's constants: `python benchmarks/fit_tuning.py [--minutes M] [CONSTANT ...]`
+"""Fit the tuned constants: `python benchmarks/fit_tuning.py [--minutes M] [CONSTANT ...]`
 
 A record's cost is the geometric mean, over random scenes and sample counts, of CPU time × error^1.5: the time to equal
-error. Error is measured as in race.py, whose scenes are not used here. The result is checked on further scenes, and
-printed for raytracer/rendering/tuning.py.
+error. Error is the geometric mean of the two in race.py, whose scenes are not used here. The result is checked on
+further scenes, and printed for raytracer/rendering/tuning.py.
 """
 
 import argparse
@@ -10,21 +10,30 @@ import itertools
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 from unittest import mock
 
 import numpy as np
-from generated import Scene, block, on_a_floor, panel, pebble, room, write_pebble
+from generated import Scene, block, furnished_room, on_a_floor, panel, pebble, room, write_pebble
+from judging import errors
 
 import raytracer
-from raytracer.rendering import schedule
+from raytracer.geometry.traversal import MOST_RAYS
+from raytracer.rendering import lessons, lighting, rounds, schedule
 from raytracer.rendering.forecast import RATE
 from raytracer.rendering.tuning import TUNING, Tuning
+from raytracer.shading.virtual_lights import MOST_CANDIDATES
 
 CONSTANTS = [field.name for field in fields(Tuning)]
-RANGES = {"bounce_rate": (1.0, RATE)}  # any other need only be positive
+RANGES = {  # any other need only be positive
+    "bounce_rate": (1.0, RATE),
+    "first_candidates": (16, MOST_CANDIDATES),
+    "later_candidates": (16, MOST_CANDIDATES),
+    "rays_per_receiver": (16, MOST_RAYS),
+}
 SAMPLE_COUNTS = (8, 32)
 SIZE = {"image.width": 128, "image.height": 96}
 # Error falls about as time^(−2/3). With a lower power, a plan would gain merely by doing less.
@@ -79,21 +88,27 @@ def random_scenes(random: np.random.Generator, mesh: Path) -> dict[str, Scene]:
         "panels": on_a_floor(_blocks(random, 5, 0.5), _panels(random, 40)),
         "yard": on_a_floor(_pebbles(random, mesh), _panels(random, 1)) | {"render": {"bounces": 2}},
         "room": furnished,
+        "glossy": furnished_room(mesh, int(random.integers(1, 1 << 30)), has_windows=False),
+        "windowed": furnished_room(mesh, int(random.integers(1, 1 << 30)), has_windows=True),
     }
 
 
-def draw_cases(random: np.random.Generator, mesh: Path, sets: int) -> list[Case]:
+def draw_cases(random: np.random.Generator, mesh: Path, sets: int, needs_bounces: bool) -> list[Case]:
     cases = []
     for number in range(1, sets + 1):
         for kind, description in random_scenes(random, mesh).items():
             scene = raytracer.load_scene(description, SIZE)
+            if needs_bounces and not scene.description.render.bounces:
+                continue
             truth = render_with(scene, TUNING, max(SAMPLE_COUNTS), seed=0)  # also prepares the scene, untimed
             cases += [Case(f"{kind} {number}, {samples} samples", scene, samples, truth) for samples in SAMPLE_COUNTS]
     return cases
 
 
 def render_with(scene: raytracer.Scene, tuning: Tuning, samples: int, seed: int) -> np.ndarray:
-    with mock.patch.object(schedule, "TUNING", tuning):
+    with ExitStack() as stack:
+        for module in (lessons, lighting, rounds, schedule):
+            stack.enter_context(mock.patch.object(module, "TUNING", tuning))
         return raytracer.render(scene, samples=samples, seed=seed, threads=1).radiance
 
 
@@ -102,7 +117,7 @@ def _cost(case: Case, tuning: Tuning, seed: int) -> float:
     a = render_with(case.scene, tuning, case.samples, 2 * seed)
     b = render_with(case.scene, tuning, case.samples, 2 * seed + 1)
     seconds = time.process_time() - started
-    error = np.sqrt(np.mean((a - b) ** 2 / 2 / (case.truth**2 + 0.01)))
+    error = geometric_mean(np.array(errors(a, b, case.truth)))
     return seconds * float(error) ** ERROR_POWER
 
 
@@ -117,7 +132,8 @@ def geometric_mean(values: np.ndarray, axis: int | None = None) -> np.ndarray:
 
 def moved(tuning: Tuning, name: str, factor: float) -> Tuning:
     value = np.clip(getattr(tuning, name) * factor, *RANGES.get(name, (0, np.inf)))
-    return replace(tuning, **{name: float(f"{value:.3g}")})
+    is_count = isinstance(getattr(tuning, name), int)
+    return replace(tuning, **{name: 16 * round(value / 16) if is_count else float(f"{value:.3g}")})
 
 
 def fit(names: list[str], cost_ratio: Callable[[Tuning, Tuning], float], is_late: Callable[[], bool]) -> Tuning:
@@ -160,10 +176,11 @@ def as_source(tuning: Tuning) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Fit the adaptive planner's constants on random scenes.")
+    parser = argparse.ArgumentParser(description="Fit the tuned constants on random scenes.")
     parser.add_argument("constants", nargs="*", metavar="CONSTANT", help=f"default: all of {', '.join(CONSTANTS)}")
     parser.add_argument("--minutes", type=float, default=30, help="for the search, before the check (default: 30)")
-    parser.add_argument("--sets", type=int, default=1, help="of seven scenes to fit on, and as many to check on")
+    parser.add_argument("--sets", type=int, default=1, help="of nine scenes to fit on, and as many to check on")
+    parser.add_argument("--bounces", action="store_true", help="only the scenes that have them")
     parser.add_argument("--seed", type=int, default=0, help="draws the scenes")
     arguments = parser.parse_args()
     if unknown := set(arguments.constants) - set(CONSTANTS):
@@ -174,8 +191,8 @@ def main() -> None:
     random = np.random.default_rng(arguments.seed)
     with tempfile.TemporaryDirectory() as folder:
         mesh = write_pebble(Path(folder, "pebble.ply"), 30_000)
-        training = draw_cases(random, mesh, arguments.sets)
-        held_out = draw_cases(random, mesh, arguments.sets)
+        training = draw_cases(random, mesh, arguments.sets, arguments.bounces)
+        held_out = draw_cases(random, mesh, arguments.sets, arguments.bounces)
     seeds = itertools.count(1)
     deadline = time.monotonic() + 60 * arguments.minutes
 

@@ -97,6 +97,49 @@ def room() -> Scene:
     }
 
 
+def varnished(*colour: float, roughness: float = 0.35) -> dict[str, Any]:
+    return {"type": "ggx", "diffuse": list(colour), "specular": 0.04, "roughness": roughness}
+
+
+def _slab(low: Any, high: Any, material: dict[str, Any]) -> dict[str, Any]:
+    low, high = np.array([low, high], float)
+    return {"type": "box", "position": ((low + high) / 2).tolist(), "size": (high - low).tolist(), "material": material}
+
+
+def _table(x: float, z: float, width: float, top: dict[str, Any], legs: dict[str, Any]) -> list[dict[str, Any]]:
+    feet = [(x + across * (width / 2 - 0.06), z + along * 0.3) for across in (-1, 1) for along in (-1, 1)]
+    slabs = [_slab([a - 0.025, 0.002, b - 0.025], [a + 0.025, 0.72, b + 0.025], legs) for a, b in feet]
+    return [*slabs, _slab([x - width / 2, 0.721, z - 0.38], [x + width / 2, 0.76, z + 0.38], top)]
+
+
+def furnished_room(file: Path, seed: int, has_windows: bool) -> Scene:
+    """Varnished tables with pebbles on them, lit by sun and sky through two windows, or else by a hanging uplight."""
+    random = np.random.default_rng(seed)
+    paint = matte(0.75, 0.72, 0.66) if has_windows else varnished(0.7, 0.68, 0.62, roughness=0.5)
+    wood = varnished(0.45, 0.28, 0.14, roughness=random.uniform(0.3, 0.4))
+    metal = {"type": "ggx", "diffuse": 0, "specular": 0.6, "roughness": 0.5}
+    objects = [_slab([-2.7, -0.2, -3.2], [2.7, 0, 3.2], wood), _slab([-2.7, 2.8, -3.2], [2.7, 3, 3.2], paint)]
+    objects += [_slab([-2.7, 0, z], [2.7, 2.8, z + 0.2], paint) for z in (-3.2, 3)]
+    objects += [_slab([2.5, 0, -3], [2.7, 2.8, 3], paint)]
+    sill, lintel = random.uniform([0.8, 2.1], [1, 2.4]).tolist()
+    piers = [(-3, -2.2), (-1, 0), (1.2, 3)] if has_windows else [(-3, 3)]
+    objects += [_slab([-2.7, sill, start], [-2.5, lintel, end], paint) for start, end in piers]
+    objects += [_slab([-2.7, 0, -3], [-2.5, sill, 3], paint), _slab([-2.7, lintel, -3], [-2.5, 2.8, 3], paint)]
+    for x, z in (np.array([[-1.2, -1.8], [1.1, -1.5], [-0.6, 0.2]]) + random.uniform(-0.25, 0.25, (3, 2))).tolist():
+        objects += _table(x, z, random.uniform(1, 1.5), wood, metal)
+        stone = pebble(file, x, z, 0.35, random.uniform(0, 360))
+        objects.append(stone | {"position": [x, 0.76, z], "material": varnished(*random.uniform(0.1, 0.7, 3).tolist())})
+    sun = {"type": "directional", "direction": [0.7, -0.6, random.uniform(-0.4, 0.2)], "irradiance": 20}
+    lamp = {"type": "rectangle", "position": [0.3, 2.2, -0.6], "normal": [0, 1, 0], "size": [0.3, 0.3]}
+    return {
+        "camera": {"position": [1.6, 1.5, 2.8], "look_at": [-0.6, 1.1, -2], "fov": 55},
+        "image": {"width": 256, "height": 192},
+        "render": {"bounces": "unlimited"},
+        "lights": [sun, {"type": "environment", "color": [0.8, 0.9, 1], "radiance": 4}] if has_windows else [],
+        "objects": objects if has_windows else [*objects, lamp | {"material": CLAY | {"emissive": 150}}],
+    }
+
+
 def race_scenes(folder: Path) -> dict[str, Scene]:
     file = write_pebble(folder / "pebble.ply", 70_000)
     crowd = [pebble(file, 0.6 * i - 0.9, 0.6 * j - 0.9, 0.45, 40 * i + 75 * j) for i in range(4) for j in range(4)]
@@ -110,4 +153,6 @@ def race_scenes(folder: Path) -> dict[str, Scene]:
         "tubes": on_a_floor([pebble(file)], tubes),
         "ceiling": on_a_floor(ARCH, ceiling_of_panels(12)),
         "room": room(),
+        "glossy": furnished_room(file, 0, has_windows=False),
+        "windowed": furnished_room(file, 0, has_windows=True),
     }

@@ -147,7 +147,7 @@ def _nested_boxes(view: np.ndarray, whole: np.ndarray) -> list[np.ndarray]:
 
 def _towards_the_scene(outline: Outline, windows: Windows | None, view: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     whole = np.array([np.minimum(outline.bounds[0], view[0]), np.maximum(outline.bounds[1], view[1])])
-    lists = []
+    lists: list[tuple[np.ndarray, float]] = []
     if windows:
         xs, ys = windows.xs * windows.halves[:, :1], windows.ys * windows.halves[:, 1:]
         lists.append((_faces(windows.centres, xs, ys, windows.outwards), OPENINGS_SHARE))

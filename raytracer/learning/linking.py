@@ -53,6 +53,7 @@ class Linking(Struct):
     kin: Pointer[Int32]  # for each source, a group of those that are near it
     links: Pointer[Links]
     shares: Pointer[float]  # by receiver and source: of the receiver's light
+    seen: Pointer[Int32]  # by receiver: the rays that got through
 
 
 class LinkingSpace(Struct):
@@ -184,3 +185,5 @@ def link(job: Linking, space: LinkingSpace) -> None:
         if 0.0 < total < 1e37:  # or else it has no links, and bounces find all its light
             _try_rays(job, space, receiver, total, mixed(job.key, 2 * index + 1))
             _deal_tickets(job, space, index)
+            for source in range(job.source_count):
+                job.seen[index] += int(space.seen[source])

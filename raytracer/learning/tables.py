@@ -15,6 +15,7 @@ from raytracer.threads import on_threads, runs_of
 
 _NEIGHBOURS, _FEWEST_NEIGHBOURS = 24, 5  # of a region's direct lights, that tell how crowded they are
 _DARK = 0.3  # of the usual level: noise matters no more in what is darker
+_LEAST_GLOSS = 0.02  # of the bounced light
 _KIN = 8  # regions in a row of the tree's leaves
 _RECEIVERS_PER_TASK = 16
 
@@ -34,10 +35,16 @@ class Tables:
     strengths: np.ndarray  # by source
     bounced: Spread
     direct: Spread
-    importances: np.ndarray  # by source
+    has_lobes: bool
+    sees_any: bool  # of the trial's rays
     # For each of the trial's lights:
     cells: np.ndarray  # see `Photon`
     worths: np.ndarray  # its share of the receivers' light
+
+    @property
+    def unevenness(self) -> float:
+        """How many of its lights it takes to do as well as one, were they all worth the same."""
+        return float(len(self.worths) * (self.worths**2).sum() / (self.worths.sum() ** 2 + 1e-300))
 
     def fields(self, crowding: float, trust: float) -> dict[str, Any]:
         """Of `VirtualLights`, where a patch of pixels has `crowding` times as many paths as the lights have."""
@@ -47,7 +54,7 @@ class Tables:
             extents[name]["area"] = spread.areas * trust
             extents[name]["radiance"] = self.strengths / spread.areas
             extents[name]["scarcity"] = spread.sparsities * crowding
-        return nodes | {"links": self.links, "extents": extents}
+        return nodes | {"links": self.links, "extents": extents, "has_lobes": self.has_lobes}
 
 
 def learn_tables(
@@ -65,6 +72,7 @@ def learn_tables(
     areas = sources.areas().astype(np.float32)
     links = records(Links, len(receivers))
     shares = np.zeros((len(receivers), len(sources)), np.float32)
+    seen = np.zeros(len(receivers), np.int32)
     template = memory.new(
         Linking,
         key=key,
@@ -78,6 +86,7 @@ def learn_tables(
         kin=np.arange(len(sources)) // _KIN,
         links=links,
         shares=shares,
+        seen=seen,
     )
     template["solids"] = solids
 
@@ -93,6 +102,7 @@ def learn_tables(
     within = strengths / np.bincount(regions, strengths)[regions]
     rarities = paths * np.bincount(regions, within**2, len(sources))
     importances = (shares * receivers.sizes()[:, None]).sum(axis=0)
+    worths = within * importances[regions]
     return Tables(
         receivers,
         sources,
@@ -100,9 +110,10 @@ def learn_tables(
         candidates.regions["strength"][: len(sources)],
         Spread(areas, areas * rarities),
         _direct_spread(lights, regions, within, paths, Spread(areas, areas * rarities)),
-        importances,
+        bool(worths[lights["gloss"] > 0].sum() > _LEAST_GLOSS * worths.sum()),
+        bool(seen.any()),
         lights["cell"].astype(np.intp),
-        within * importances[regions],
+        worths,
     )
 
 

@@ -98,7 +98,7 @@ def find_windows(visits: np.ndarray) -> Windows | None:
     xs, ys, outwards = frames[planes][kept].transpose(1, 0, 2)
     centres = xs * middles[kept, :1] + ys * middles[kept, 1:] + outwards * heights[planes][kept, None]
     is_indoors = (outwards @ origins.T < heights[planes][kept, None]).all(axis=0)
-    strays = np.count_nonzero(is_indoors & ~passed[kept].any(axis=0)) / max(np.count_nonzero(is_indoors), 1)
+    strays = float((is_indoors & ~passed[kept].any(axis=0)).sum() / (is_indoors.sum() or 1))
     return Windows(centres, outwards, xs, ys, halves[kept], clearness[kept], strays)
 
 
@@ -144,8 +144,8 @@ def _best_planes(cells: np.ndarray, is_crossed: np.ndarray, is_just_beyond: np.n
         numbers = [1, side] @ cells[plane][:, is_crossed[plane]].clip(1, side - 2).astype(np.intp)
         company = np.bincount(numbers, minlength=side**2)[numbers[:, None] + around].sum(axis=1)
         scores[plane, is_crossed[plane]] = np.log(company / 2)
-    best = np.zeros(scores.shape[1])
-    owners = np.full(scores.shape[1], -1)
+    best = np.zeros(is_crossed.shape[1])
+    owners = np.full(len(best), -1)
     for _ in range(MOST_PLANES):
         gains = np.maximum(scores - best - 1, 0)
         plane = gains.mean(axis=1).argmax()

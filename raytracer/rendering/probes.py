@@ -1,6 +1,8 @@
 """Light at chosen points and along chosen rays, from the estimator that makes the pictures."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -10,16 +12,18 @@ from rayjit.memory import records
 from raytracer.errors import warn_if_dropped
 from raytracer.rendering.caustic_plans import lost_share, probe_fields
 from raytracer.rendering.kernel import Probe
-from raytracer.rendering.lighting import FEWEST_PATHS, Lighting
+from raytracer.rendering.lessons import key_of
+from raytracer.rendering.lighting import Lighting
 from raytracer.rendering.order import block_for
 from raytracer.rendering.preparation import prepare
-from raytracer.rendering.rounds import PATCH, Load, Round
+from raytracer.rendering.rounds import PATCH, Guidance, Load, Round
 from raytracer.rendering.sums import Pixel
 from raytracer.rendering.workers import Threads, divide
 from raytracer.scene.loading import Scene
 from raytracer.shading import paths
 from raytracer.threads import on_threads, thread_count
 
+FEWEST_CONNECTED_PATHS = 1024  # in a replicate; fewer would not pay for virtual lights of their own
 _KINDS = {"ray": paths.RAY, "meter": paths.METER, "texel": paths.TEXEL}
 
 
@@ -59,10 +63,13 @@ def estimate(
     samples = settings.samples or 1
     fields = probe_fields(prepared, settings, samples, threads)
     fields |= {"probes": probes, "probe_kind": _KINDS[kind], "order": None}
-    lighting = Lighting(prepared, settings, fields, threads)
     load = Load(samples * len(probes), samples * min(len(probes), PATCH if kind == "texel" else 1), kind != "texel")
-    run = _Run(fields, lighting, load, replicates, samples, settings.light_samples or 1)
-    if lighting.connects and replicates * load.paths >= FEWEST_PATHS:
+    if load.paths < FEWEST_CONNECTED_PATHS:
+        settings = settings.model_copy(update={"share_bounces": False})
+    lighting = Lighting(prepared, settings, fields, threads)
+    lesson = lighting.lesson(replicates * load.paths)
+    run = _Run(fields, partial(lighting.guidance_by, lesson), load, replicates, samples, settings.light_samples or 1)
+    if lesson and lesson.connecting:
         # Replicates must be independent, so each has virtual lights of its own.
         side_by_side = threads if replicates >= threads else 1
         done = on_threads(
@@ -80,7 +87,7 @@ class _Run:
     """Its methods return records of `Pixel`, and how many samples were dropped."""
 
     fields: dict[str, Any]
-    lighting: Lighting
+    guide: Callable[[Round, int], Guidance]  # on so many threads
     load: Load  # of one replicate
     replicates: int
     samples: int
@@ -90,7 +97,7 @@ class _Run:
         return self._trace(self.fields | {"replicates": self.replicates}, [Round(self.load, 1, 0)], threads)
 
     def replicate(self, number: int, threads: int) -> tuple[np.ndarray, int]:
-        seed = self.lighting.key_of(number, 0, 1)
+        seed = key_of(self.fields["settings"]["seed"], number, 2)
         fields = self.fields | {"replicates": 1, "settings": self.fields["settings"] | {"seed": seed}}
         count = self.load.round_count(self.samples, 1)
         return self._trace(fields, [Round(self.load, count, number << 32 | turn) for turn in range(count)], threads)
@@ -102,7 +109,7 @@ class _Run:
         block = block_for(len(pixels))
         dropped = 0
         for number, round in enumerate(rounds, 1):
-            guidance = self.lighting.own_guidance(round, self.replicates * self.load.paths, threads)
+            guidance = self.guide(round, threads)
             workers = Threads(fields | {"block": block, "settings": fields["settings"] | guidance.fields}, threads)
             goals = np.full(len(pixels), -(-self.samples * number // len(rounds)))
             count = workers.task_count(self.samples * len(pixels)) if threads > 1 else 1

@@ -7,6 +7,7 @@ import numpy as np
 from raytracer.rendering.tuning import TUNING
 
 FEWEST_LIGHTS = 1 << 11
+USUAL_UNEVENNESS = 4
 PATCH = 64  # pixels, within which the noise of the virtual lights should not show
 
 
@@ -31,12 +32,13 @@ class Load(NamedTuple):
 
 class Round(NamedTuple):
     load: Load
-    count: int  # of the load's rounds
+    out_of: int  # the load's rounds
     key: int  # tells it from all others of the same seed
 
-    @property
-    def lights(self) -> float:
-        return min(max(self.load.lights / self.count, FEWEST_LIGHTS), TUNING.lights_per_round)
+    def lights(self, unevenness: float) -> float:
+        """Where some virtual lights are worth far more than others, it takes more of them."""
+        share = np.clip(np.sqrt(unevenness / USUAL_UNEVENNESS), 0.5, 2)
+        return min(max(share * self.load.lights / self.out_of, FEWEST_LIGHTS), TUNING.lights_per_round)
 
 
 class Guidance(NamedTuple):

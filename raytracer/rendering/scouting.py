@@ -43,7 +43,7 @@ def visits_of(fields: dict[str, Any], paths: int, threads: int) -> np.ndarray:
     def follow(run: range) -> np.ndarray:
         visits = records(Visit, len(run) * (bounces + 1))
         log = Memory().new(Visits, items=visits, capacity=len(visits))
-        execute(Task(run.start, records(Pixel, len(run)), np.zeros(0), np.ones(len(run), np.int32)), log)
+        execute(Task(run.start, records(Pixel, len(run)), np.zeros(0), np.ones(len(run), np.int32), log=log))
         return visits[: log["count"][0]]
 
     return joined(on_threads(follow, runs_of(count, PATHS_PER_TASK), threads))

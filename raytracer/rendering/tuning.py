@@ -1,4 +1,4 @@
-"""The planner's fitted constants. They move its noise and speed, never its expected picture.
+"""The tuned constants. They move a render's noise and speed, never its expected picture.
 
 `benchmarks/fit_tuning.py` fits them, and prints a `TUNING` to paste here.
 """
@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, kw_only=True)
 class Tuning:
-    """Plain Python floats: numpy's own would turn the planner's float32 arrays into float64."""
+    """Plain Python numbers: numpy's own would turn the planner's float32 arrays into float64."""
 
     # The pilot has a pair of rays, besides the corner, for this many samples of the picture.
     samples_per_pilot_pair: float
@@ -47,6 +47,7 @@ class Tuning:
 
     # Learning the lighting, for each of the picture's paths.
     scouts_per_path: float  # from the camera, and again from the lights
+    daylight_scouts_per_path: float  # under a distant light, which finds its way in by few places
     receivers_per_path: float  # regions of them
     rays_per_receiver: int
     later_receiver_share: float  # what a surface after a bounce counts for
@@ -60,13 +61,14 @@ class Tuning:
     first_connections: float
     later_candidates: int
     later_connections: float
-    area_share: float
-    sure_direct_light: float
+    matte_connections: float  # in place of `first_connections` where nothing is glossy, and so they cost less
+    matte_bounces: float  # how often a glossy surface bounces by its matte term, beside one with no connections
+    area_share: float  # of a region's area, in the odds between bounces and connections
     mottle_weight: float  # of the noise that pixels have in common, against that of their own
-    sharpest_shared_glint: float
-    matte_bounces: float  # how often a glossy surface bounces by its matte term, beside a path that has no connections
-    sharpest_shared_lobe: float  # its peak density
-    sure_survival: float  # the throughput that a path needs after a bounce, to go on for sure
+    sure_direct_light: float  # the worth that a path needs after a bounce, to sample the lights for sure
+    sharpest_shared_glint: float  # the peak density of the sharpest lobe whose direct light connections share
+    sharpest_shared_lobe: float  # and whose bounced light they share
+    sure_survival: float  # the worth that a path needs after a bounce, to go on for sure
 
 
 TUNING = Tuning(
@@ -93,8 +95,9 @@ TUNING = Tuning(
     shadow_step_cost=0.2,
     unpacketed_step_cost=1.8,
     octaves_to_leave_group=0.5,
-    scouts_per_path=0.05,
-    receivers_per_path=0.0005,
+    scouts_per_path=0.02,
+    daylight_scouts_per_path=0.05,
+    receivers_per_path=0.001,
     rays_per_receiver=384,
     later_receiver_share=0.25,
     lights_per_path=0.6,
@@ -105,6 +108,7 @@ TUNING = Tuning(
     first_connections=4.0,
     later_candidates=32,
     later_connections=2.0,
+    matte_connections=8.0,
     matte_bounces=0.7,
     mottle_weight=1.0,
     sharpest_shared_glint=200.0,

@@ -30,6 +30,7 @@ class Task:
     goals: np.ndarray  # for this pass
     is_twin: bool = False
     round: Round | None = None
+    log: np.ndarray | None = None  # see `Job`
 
 
 @dataclass(frozen=True)
@@ -74,10 +75,10 @@ class Executor:
         self.stop = np.zeros(1, np.int32)
         self.template = self.memory.new(Job, stop=self.stop, **job_fields)
 
-    def __call__(self, task: Task, log: np.ndarray | None = None) -> Counts:
+    def __call__(self, task: Task) -> Counts:
         job = self.template.copy()
         guidance = self.guide(task.round) if self.guide and task.round else None
-        Memory().fill(Job, job[0], log=log, settings=guidance.fields if guidance else {})
+        Memory().fill(Job, job[0], log=task.log, settings=guidance.fields if guidance else {})
         is_pilot = task.records.dtype == layout(Pilot)
         job["first"] = task.first
         job["is_twin"] = task.is_twin

@@ -83,13 +83,30 @@ def _draw(lights: VirtualLights, links: Links, drawn: Drawn, count: int, u: floa
         four = lights.candidates[region.first + int(min(v - floor(v), ALMOST_ONE) * float(region.count))]
         prefetch(address(four))
         prefetch(address(four) + 64)
-        prefetch(address(four) + 128)
+        prefetch(address(four) + (128 if lights.has_lobes else 0))
         drawn.sources[index] = source
         drawn.fours[index] = four
         drawn.worths[index] = splat(region.strength * links.to[source].urge)
         extent = lights.extents[source]
         odds = odds_at(extent.direct, links.to[source].chance * float(4 * count), 1.0)
         drawn.spacings[index] = odds.drawn + odds.scarce
+
+
+@inline
+def _weigh_matte(point: ShadingPoint, drawn: Drawn, count: int) -> float:
+    """`_weigh`, where nothing has a lobe."""
+    origin = point.origin
+    total = splat(0.0)
+    for index in range(count):
+        four = drawn.fours[index]
+        offset = Vecs(origin.x - four.position[0], origin.y - four.position[1], origin.z - four.position[2])
+        square = dots(offset, offset) + 1e-12
+        received = maximum(-dots_with(offset, point.surface.shading_normal), 0.0)
+        geometry = received * maximum(dots(offset, vectors_at(four.normal)), 0.0) / (square * square)
+        odds = minimum(geometry * (drawn.spacings[index] * (1.0 / PI)), 1e6)
+        drawn.worths[index] *= geometry / (1.0 + odds * odds)
+        total += drawn.worths[index]
+    return lane_sum(total)
 
 
 @inline
@@ -115,7 +132,7 @@ def _weigh(point: ShadingPoint, drawn: Drawn, count: int) -> float:
             received = select(received > 0.0, received + 1.0 / (off_axis * off_axis), 0.0)
         intensities = sketched_intensities(four, directions)
         received *= closeness * closeness
-        odds = minimum(received * minimum(intensities, 1.0) * (drawn.spacings[index] / PI), 1e6)
+        odds = minimum(received * minimum(intensities, 1.0) * (drawn.spacings[index] * (1.0 / PI)), 1e6)
         glints = maximum(intensities * intensities, 1.0)
         drawn.worths[index] *= received * intensities * glints / (glints + odds * odds)
         total += drawn.worths[index]
@@ -197,7 +214,9 @@ def add_virtual_light(point: ShadingPoint, drawn: Drawn, shadows: ShadowQueue) -
     links = lights.links[path.receiver]
     share = point.reflectance.lobe_share
     point.reflectance.lobe_share = share / (share + (1.0 - share) * lights.matte_bounces)
-    total = _weigh(point, drawn, count >> 2)
+    total = (
+        _weigh(point, drawn, count >> 2) if lights.has_lobes or share > 0.0 else _weigh_matte(point, drawn, count >> 2)
+    )
     if not total > 0.0:
         return
     rays = effort.rays * (clamp(lane_max(abs(path.throughput)) * path.worth * 4.0, 0.5, 2.0) if path.bounces else 1.0)

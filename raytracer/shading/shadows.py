@@ -152,6 +152,7 @@ def queue_connection(
     delivery.extent = extent
     delivery.bounces_left = path.most_bounces - path.bounces - 1
     prefetch(address(source))
+    prefetch(address(source) + 32)
     _advance(queue, point.setup, is_wanted)
 
 

@@ -114,6 +114,7 @@ class VirtualLights(Struct):
     matte_bounces: float  # see `Tuning`
     sure_survival: float  # a path that is left with this much goes on for sure
     sure_direct_light: float
+    has_lobes: bool  # enough of the lights have, for candidates to be judged by them
     # One round's own:
     regions: Pointer[SourceRegion]
     candidates: Pointer[Candidate4]

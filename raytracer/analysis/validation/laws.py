@@ -39,6 +39,18 @@ def photometry(bench: Bench) -> Iterator[Check]:
     yield from _superposition(bench)
 
 
+def ggx_formula(material: dict[str, Any], to_light: Any, to_viewer: Any, azimuth: Any) -> np.ndarray:
+    """Given the two angles from the normal, and the azimuth between them."""
+    cos_light, cos_view = np.cos(to_light), np.cos(to_viewer)
+    cos_half = np.sqrt((1 + cos_light * cos_view + np.sin(to_light) * np.sin(to_viewer) * np.cos(azimuth)) / 2)
+    cos_facet = (cos_light + cos_view) / (2 * cos_half)
+    alpha2 = material["roughness"] ** 4
+    facets = alpha2 / (np.pi * (cos_facet**2 * (alpha2 - 1) + 1) ** 2)
+    masking = sum(a * np.sqrt(alpha2 + (1 - alpha2) * b**2) for a, b in ((cos_light, cos_view), (cos_view, cos_light)))
+    fresnel = material["specular"] + (1 - material["specular"]) * (1 - cos_half) ** 5
+    return material["diffuse"] / np.pi * (1 - fresnel) + fresnel * facets / (2 * masking)
+
+
 def _highlights(bench: Bench) -> Iterator[Check]:
     """The references call the renderer's own BRDFs, so those are checked here against their definitions."""
     incidence = np.radians(30)
@@ -47,7 +59,6 @@ def _highlights(bench: Bench) -> Iterator[Check]:
     rays = [Probe("", "ray", at, -at) for at in np.column_stack([np.sin(views), np.cos(views), 0 * views])]
     off_mirror = views - incidence
     cos_light = np.cos(incidence)
-    cos_view = np.cos(views)
     for name, material in MATERIALS.items():
         n = material.get("exponent", 0)
         lobe = 0 * views
@@ -63,14 +74,9 @@ def _highlights(bench: Bench) -> Iterator[Check]:
                 * np.cos(off_mirror / 2) ** n
             )
         elif name == "GGX":
-            alpha2 = material["roughness"] ** 4
-            facets = alpha2 / (np.pi * (np.cos(off_mirror / 2) ** 2 * (alpha2 - 1) + 1) ** 2)
-            masking = sum(
-                a * np.sqrt(alpha2 + (1 - alpha2) * b**2) for a, b in ((cos_light, cos_view), (cos_view, cos_light))
+            diffuse = ggx_formula(
+                material | {"diffuse": np.array(material["diffuse"])}, incidence, views[:, None], np.pi
             )
-            fresnel = material["specular"] + (1 - material["specular"]) * (1 - np.cos((views + incidence) / 2)) ** 5
-            lobe = fresnel * facets / (2 * masking)
-            diffuse = diffuse * (1 - fresnel[:, None])
         scene = scene_from_dict({"lights": [sun], "objects": [{"type": "plane", "material": material}]})
         yield from bench.against("laws", f"{name} formula", scene, rays, (diffuse + lobe[:, None]) * cos_light)
 

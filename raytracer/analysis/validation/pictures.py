@@ -1,4 +1,4 @@
-"""Whole pictures against exact ones. Adaptive sampling and shared bounces act only there, and never on meters."""
+"""Whole pictures against exact ones. Adaptive sampling acts only there, and never on meters."""
 
 from collections.abc import Iterator
 from functools import partial

@@ -10,6 +10,7 @@ from raytracer.analysis.report import Report, Section, Table, percent
 from raytracer.analysis.validation.checks import Check
 
 _ABOUT = {
+    "rooms": "A windowed room against radiosity, and a glossy sphere against its integral equation, with every bounce.",
     "laws": "The inverse-square and cosine laws, each BRDF's formula, and superposition.",
     "lights": "Every kind of light on each BRDF, in the highlight and away from it, and on meters. Each cell is the "
     "largest error of the three estimators: by area, by solid angle, and the default.",

@@ -9,6 +9,7 @@ from raytracer.analysis.validation.lights import lights_on_brdfs, soft_shadows
 from raytracer.analysis.validation.optics import mirrors_and_glass
 from raytracer.analysis.validation.pictures import whole_renders
 from raytracer.analysis.validation.report import Validation
+from raytracer.analysis.validation.rooms import rooms
 from raytracer.errors import InputError
 from raytracer.scene.values import suggestion
 
@@ -21,6 +22,7 @@ SUITES: dict[str, Callable[[Bench], Iterator[Check]]] = {
     "furnace": furnaces,
     "cie-bounces": closed_room,
     "optics": mirrors_and_glass,
+    "rooms": rooms,
 }
 
 

@@ -1,0 +1,116 @@
+"""Learn what guides a render: the openings to the sky, where to aim the paths from the lights, and how to link them."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from rayjit.memory import Memory
+from raytracer.learning.emission import EmissionTable, Outline, first_emission
+from raytracer.learning.regions import Regions
+from raytracer.learning.tables import Tables, learn_tables
+from raytracer.learning.windows import OUTDOORS, Windows, find_windows
+from raytracer.ranks import quantile
+from raytracer.rendering.scouting import joined, leave_lights, visits_of
+from raytracer.rendering.tuning import TUNING
+from raytracer.shading.virtual_lights import MOST_SOURCES
+
+GLANCE = 256  # paths that tell outdoors from indoors
+OPEN_AIR = 0.55  # where more of the first bounces than this meet nothing, connections gain less than they cost
+FEWEST_SCOUTS, MOST_SCOUTS = 1 << 11, 1 << 15
+AIMING_TRIALS = 2
+FEWEST_REGIONS, MOST_RECEIVERS = 48, 2048
+SPOTS_PER_REGION = 32
+_USUAL_LIGHTS_PER_PATH = 4
+_GOLDEN = 0.6180339887498949
+
+
+@dataclass(frozen=True)
+class Connecting:
+    tables: Tables
+    light_jobs: dict[str, Any]  # the fields of a `LightJob` that every round shares
+    lights_per_path: float
+
+
+@dataclass(frozen=True)
+class Lesson:
+    memory: Memory
+    openings: np.ndarray | None = None
+    connecting: Connecting | None = None
+
+
+def key_of(*keys: int) -> int:
+    return int(np.random.SeedSequence(keys).generate_state(1, np.uint64)[0] >> np.uint64(2))
+
+
+@dataclass(frozen=True)
+class Learner:
+    fields: dict[str, Any]  # of the jobs that it learns for
+    has_sky: bool  # which may come through openings
+    outline: Outline | None  # if there may be virtual lights
+    threads: int
+
+    def learn(self, paths: int) -> Lesson:
+        """With an effort that suits a render of so many paths."""
+        memory = Memory()
+        escapes = _escaping_share(visits_of(self.fields, GLANCE, 1))
+        caustics = self.fields["settings"].get("caustics")
+        carries_caustics = caustics is not None and not caustics["light_paths_bounce"][0]
+        outline = self.outline if escapes < OPEN_AIR or carries_caustics else None
+        if not (outline or (self.has_sky and escapes < 2 * OUTDOORS)):
+            return Lesson(memory)
+        is_daylit = not outline or outline.lights["is_distant"].any()
+        share = TUNING.daylight_scouts_per_path if is_daylit else TUNING.scouts_per_path
+        scouts = int(np.clip(paths * share, FEWEST_SCOUTS, MOST_SCOUTS))
+        visits = visits_of(self.fields, scouts, self.threads)
+        windows = find_windows(visits) if self.has_sky else None
+        connecting = (
+            self._connecting(memory, outline, visits, windows, paths, scouts) if outline and len(visits) else None
+        )
+        return Lesson(memory, windows.pack(memory) if windows else None, connecting)
+
+    def _connecting(
+        self, memory: Memory, outline: Outline, visits: np.ndarray, windows: Windows | None, paths: int, scouts: int
+    ) -> Connecting | None:
+        """Coarse trials show which paths from the lights matter, and a last one, so aimed, where they land."""
+        settings = self.fields["settings"] | {"bounces": self.fields["settings"]["bounces"] - 1, "seed": 0}
+        settings["openings"] = replace(windows, outwards=-windows.outwards).pack(memory) if windows else None
+        jobs = {"scene": self.fields["scene"], "settings": settings}
+        jobs |= {"sharpest": TUNING.sharpest_shared_lobe, "sharpest_glint": TUNING.sharpest_shared_glint}
+        chances = visits["weight"] * np.where(visits["bounces"], TUNING.later_receiver_share, 1)
+        receivers = visits[np.arange(len(visits)) * _GOLDEN % 1 < np.maximum(chances, 1e-3)]
+        emission = first_emission(outline, windows, _box_around(visits["position"][:, :3]), scouts)
+        coarse = Regions.of(receivers, FEWEST_REGIONS)
+        for number in range(1, AIMING_TRIALS + 1):
+            if trial := self._try(jobs, emission, scouts // 2, coarse, FEWEST_REGIONS, number):
+                emission = emission.learned(trial.cells, trial.worths, scouts // 2)
+        count = int(np.clip(paths * TUNING.receivers_per_path, FEWEST_REGIONS, MOST_RECEIVERS))
+        tables = self._try(jobs, emission, scouts, Regions.of(receivers, count), min(2 * count, MOST_SOURCES), 0)
+        if not (tables and tables.sees_any):
+            return None
+        jobs |= {"targets": emission.pack(memory), "sources": tables.sources.nodes}
+        return Connecting(tables, jobs, len(tables.cells) / scouts)
+
+    def _try(
+        self, jobs: dict[str, Any], emission: EmissionTable, paths: int, receivers: Regions, sources: int, number: int
+    ) -> Tables | None:
+        memory = Memory()
+        key = key_of(self.fields["settings"]["seed"], number, 1)
+        jobs = jobs | {"targets": emission.pack(memory), "sequence": key}
+        lights = joined(leave_lights(memory, jobs, paths, _USUAL_LIGHTS_PER_PATH, self.threads))
+        if not len(lights):
+            return None
+        regions = Regions.of(lights[:: max(len(lights) // (SPOTS_PER_REGION * sources), 1)], sources)
+        solids = self.fields["scene"]["geometry"]["solids"]
+        return learn_tables(solids, receivers, regions, lights, paths, key, TUNING.rays_per_receiver, self.threads)
+
+
+def _escaping_share(visits: np.ndarray) -> float:
+    """Of the first bounces."""
+    first = visits[visits["bounces"] == 0]
+    return float(first["sees_sky"].mean()) if len(first) else 0.0
+
+
+def _box_around(positions: np.ndarray) -> np.ndarray:
+    """All but the farthest."""
+    return np.array([[quantile(values, share) for values in positions.T] for share in (0.02, 0.98)])
