@@ -17,7 +17,7 @@ from typing import Any
 from unittest import mock
 
 import numpy as np
-from generated import Scene, block, furnished_room, on_a_floor, panel, pebble, room, write_pebble
+from generated import Scene, block, furnished_room, on_a_floor, panel, pebble, room, varnished, write_pebble
 from judging import errors
 
 import raytracer
@@ -71,6 +71,13 @@ def _panels(random: np.random.Generator, count: int) -> list[dict[str, Any]]:
     return [panel(place, side, 24 / count, look_at=[0, 0, 0]) for place, side in zip(places, sides, strict=True)]
 
 
+def _globes(random: np.random.Generator) -> list[dict[str, Any]]:
+    places = random.uniform([-2, 1.5, -2.5], [2, 2.5, 1], (3, 3)).tolist()
+    return [
+        {"type": "sphere", "position": place, "radius": random.uniform(0.05, 0.4), "intensity": 6} for place in places
+    ]
+
+
 def _tube_in_view(random: np.random.Generator) -> dict[str, Any]:
     start, end = ([x, random.uniform(0.7, 1.1), random.uniform(-0.5, 0.5)] for x in (-0.8, 0.8))
     return {"type": "tube", "from": start, "to": end, "radius": 0.004, "intensity": 2, "visible": True}
@@ -86,6 +93,9 @@ def random_scenes(random: np.random.Generator, mesh: Path) -> dict[str, Scene]:
         "wires": on_a_floor(_blocks(random, 12, 0.01), _panels(random, 1)),
         "lamp": on_a_floor(_blocks(random, 4, 0.4), [_tube_in_view(random)]),
         "panels": on_a_floor(_blocks(random, 5, 0.5), _panels(random, 40)),
+        "varnish": on_a_floor(
+            [each | {"material": varnished(0.3, 0.2, 0.1)} for each in _blocks(random, 6, 0.6)], _globes(random)
+        ),
         "yard": on_a_floor(_pebbles(random, mesh), _panels(random, 1)) | {"render": {"bounces": 2}},
         "room": furnished,
         "glossy": furnished_room(mesh, int(random.integers(1, 1 << 30)), has_windows=False),
@@ -93,12 +103,12 @@ def random_scenes(random: np.random.Generator, mesh: Path) -> dict[str, Scene]:
     }
 
 
-def draw_cases(random: np.random.Generator, mesh: Path, sets: int, needs_bounces: bool) -> list[Case]:
+def draw_cases(random: np.random.Generator, mesh: Path, sets: int, only: str | None) -> list[Case]:
     cases = []
     for number in range(1, sets + 1):
         for kind, description in random_scenes(random, mesh).items():
             scene = raytracer.load_scene(description, SIZE)
-            if needs_bounces and not scene.description.render.bounces:
+            if only and (only == "bounces") != bool(scene.description.render.bounces):
                 continue
             truth = render_with(scene, TUNING, max(SAMPLE_COUNTS), seed=0)  # also prepares the scene, untimed
             cases += [Case(f"{kind} {number}, {samples} samples", scene, samples, truth) for samples in SAMPLE_COUNTS]
@@ -179,8 +189,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Fit the tuned constants on random scenes.")
     parser.add_argument("constants", nargs="*", metavar="CONSTANT", help=f"default: all of {', '.join(CONSTANTS)}")
     parser.add_argument("--minutes", type=float, default=30, help="for the search, before the check (default: 30)")
-    parser.add_argument("--sets", type=int, default=1, help="of nine scenes to fit on, and as many to check on")
-    parser.add_argument("--bounces", action="store_true", help="only the scenes that have them")
+    parser.add_argument("--sets", type=int, default=1, help="of ten scenes to fit on, and as many to check on")
+    parser.add_argument("--only", choices=["direct", "bounces"], help="the scenes of one sort")
     parser.add_argument("--seed", type=int, default=0, help="draws the scenes")
     arguments = parser.parse_args()
     if unknown := set(arguments.constants) - set(CONSTANTS):
@@ -191,8 +201,8 @@ def main() -> None:
     random = np.random.default_rng(arguments.seed)
     with tempfile.TemporaryDirectory() as folder:
         mesh = write_pebble(Path(folder, "pebble.ply"), 30_000)
-        training = draw_cases(random, mesh, arguments.sets, arguments.bounces)
-        held_out = draw_cases(random, mesh, arguments.sets, arguments.bounces)
+        training = draw_cases(random, mesh, arguments.sets, arguments.only)
+        held_out = draw_cases(random, mesh, arguments.sets, arguments.only)
     seeds = itertools.count(1)
     deadline = time.monotonic() + 60 * arguments.minutes
 

@@ -307,6 +307,7 @@ def _visit_children(node: Node, visits: Pointer[_Visit], rays: Pointer[Ray], tra
         prefetch(visit.child)
         prefetch(visit.child + 64)
         prefetch(visit.child + 128 * (visit.child & TRIANGLES))
+        prefetch(visit.child + 192 * (visit.child & TRIANGLES))
         made += 1
     return made
 

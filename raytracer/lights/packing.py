@@ -138,7 +138,7 @@ class LightPacker:
         return {"is_tinted": True, "texture": texture, "choices": pack_choices(self.memory, image, srgb, is_sky)}
 
     def _add_local(self, fields: dict[str, Any], emission: Emission) -> None:
-        usual = records.ISOTROPIC if fields["short_cut"] == records.AT_POINT else records.COSINE
+        usual = records.ISOTROPIC if fields["short_cut"] in (records.AT_POINT, records.OVER_GLOBE) else records.COSINE
         is_unusual = emission.fields.get("kind", records.ISOTROPIC) != usual
         if is_unusual or any(fields.get(key) for key in ("falloff", "grid", "is_tinted")):
             fields["short_cut"] = records.NO_SHORT_CUT
@@ -195,6 +195,6 @@ class LightPacker:
             "distant_count": len(self.distant),
             "direct_count": len(self.distant) + unusual if has_tree else len(items),
             "has_tree": has_tree,
-            "has_disks": bool((local["short_cut"] == records.OVER_DISK).any()),
+            "has_disks": bool(np.isin(local["short_cut"], (records.OVER_DISK, records.OVER_GLOBE)).any()),
             "tree": build_light_tree(summaries, WIDEST_CUT if has_tree else 1),
         }

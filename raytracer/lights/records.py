@@ -10,7 +10,7 @@ from raytracer.geometry.traversal import Tracer
 from raytracer.sampling.distribution import Distribution
 from raytracer.sampling.textures import Texture
 
-NO_SHORT_CUT, AT_POINT, OVER_RECTANGLE, OVER_DISK = range(4)  # see `shading.matte`
+NO_SHORT_CUT, AT_POINT, OVER_RECTANGLE, OVER_DISK, OVER_GLOBE = range(5)  # see `shading.short_cuts`
 ISOTROPIC, COSINE, SINE, SPOT, TABLE, GLTF_SPOT = range(6)
 INVERSE_SQUARE, POLYNOMIAL, RANGE, CUTOFF = range(4)
 AUTOMATIC, BY_AREA, BY_ANGLE = range(3)

@@ -18,12 +18,12 @@ from rayjit.language import (
     splat,
     sqrt,
 )
-from rayjit.vectors import PI, frame_around, lane_max, lane_sum, lanes_in, length, normalize, to_local, vec
+from rayjit.vectors import PI, frame_around, lane_max, lane_sum, lanes_in, length, to_local, vec
 from raytracer.geometry.packets import is_clear_of, sweep
 from raytracer.geometry.records import WIDTH, ray_at
 from raytracer.lights.records import (
     AUTOMATIC,
-    BY_ANGLE,
+    OVER_GLOBE,
     Light,
     is_met_by_rays,
 )
@@ -33,7 +33,7 @@ from raytracer.sampling.sequences import (
     open_stream,
     point_of,
 )
-from raytracer.shading import batches, matte
+from raytracer.shading import batches, short_cuts
 from raytracer.shading.batches import FROM_BRDF, FROM_LIGHT, FROM_LOBE, LightBatch
 from raytracer.shading.daylight import add_daylight, is_behind_openings
 from raytracer.shading.deposits import SHADOW, add_to_layer, deposit
@@ -47,11 +47,23 @@ SHARED = 2  # the lights of the tree share this many times `light_samples`
 class DirectLighting(Struct):
     """Room for next-event estimation at one point, and the shadow rays that earlier points have left."""
 
-    lobe_peak: float  # the density of the point's lobe in the mirror direction
+    lobe_radius: float  # of the point's lobe, in radians
     batch: LightBatch
     cut: CutWeights
     chosen: ChosenLights
     shadows: ShadowQueue
+
+
+@noinline
+def _lobe_helps(point: ShadingPoint, lighting: DirectLighting, light: Light) -> bool:
+    """Only where it is narrower than the light, and points near it."""
+    offset = -light.z if light.is_distant else light.centre - point.surface.position
+    closeness = 1.0 / length(offset)
+    light_radius = light.bound * closeness
+    if light_radius <= 1.5 * lighting.lobe_radius:
+        return False
+    apart = length(to_local(local_frame(point), offset * closeness) - brdfs.mirror_direction(point.reflectance))
+    return apart < 1.5 * light_radius + 5.0 * lighting.lobe_radius
 
 
 @inline
@@ -67,13 +79,7 @@ def _second_strategy(point: ShadingPoint, lighting: DirectLighting, light: Light
         return FROM_LIGHT
     if light.is_sky:
         return FROM_LOBE
-    # The lobe helps only where it is narrower than the light, and points near it.
-    light_radius = light.bound if light.is_distant else light.bound / length(lighting.batch.context.place)
-    lobe_radius = 1.0 / sqrt(PI * lighting.lobe_peak)
-    to_light = -light.z if light.is_distant else normalize(light.centre - point.surface.position)
-    apart = length(to_local(local_frame(point), to_light) - brdfs.mirror_direction(point.reflectance))
-    helps = light_radius > 1.5 * lobe_radius and apart < 1.5 * light_radius + 5.0 * lobe_radius
-    return FROM_LOBE if helps else FROM_LIGHT
+    return FROM_LOBE if _lobe_helps(point, lighting, light) else FROM_LIGHT
 
 
 @inline
@@ -176,7 +182,7 @@ def _add_light(
         first = 0
         while first < count:
             if cuts_short:
-                matte.draw(point, batch, light, stream, first, min(count - first, WIDTH))
+                short_cuts.draw(point, batch, light, stream, first, min(count - first, WIDTH))
             else:
                 batches.draw(point, batch, light, stream, first, min(count - first, WIDTH), strategy)
             if batch.packet.live:
@@ -188,23 +194,27 @@ def _add_light(
 
 
 @inline
-def _add_share(
-    point: ShadingPoint, lighting: DirectLighting, index: int, count: int, factor: float, may_cut_short: bool, turn: int
-) -> None:
+def _add_share(point: ShadingPoint, lighting: DirectLighting, index: int, count: int, factor: float, turn: int) -> None:
     """`turn` tells apart the shares that one light may get from the tree, so that they draw different points."""
     light = point.setup.scene.lights.items[index]
-    cuts_short = may_cut_short and matte.applies(point, light)
+    cuts_short = short_cuts.applies(point, light)
     # The wavefront's own points for this surface serve one round of the tree; a second would only repeat them.
-    if cuts_short and ((count <= FEW_SOURCES and turn < MOST_CHOSEN) or not light.dimensions):
-        matte.add_sources(point, lighting.shadows, light, count, factor)
+    is_drawn = cuts_short and ((count <= FEW_SOURCES and turn < MOST_CHOSEN) or not light.dimensions)
+    if is_drawn and point.reflectance.lobe_share > 0.0:
+        is_drawn = not _lobe_helps(point, lighting, light)
+    if is_drawn and light.short_cut == OVER_GLOBE:
+        short_cuts.add_globe_sources(point, lighting.shadows, light, count, factor)
+    elif is_drawn:
+        short_cuts.add_sources(point, lighting.shadows, light, count, factor)
     else:
+        cuts_short &= point.reflectance.is_matte and light.short_cut != OVER_GLOBE
         _add_light(
             point, lighting, light, count, factor, point.dimension + dimensions.of_light(index, turn), cuts_short
         )
 
 
 @noinline
-def _add_from_tree(point: ShadingPoint, lighting: DirectLighting, wanted: int, may_cut_short: bool) -> None:
+def _add_from_tree(point: ShadingPoint, lighting: DirectLighting, wanted: int) -> None:
     lights = point.setup.scene.lights
     surface = point.surface
     sampler = point.path.sampler
@@ -223,7 +233,7 @@ def _add_from_tree(point: ShadingPoint, lighting: DirectLighting, wanted: int, m
             index = chosen.lights[share]
             count = chosen.counts[share]
             factor = chosen.factors[share]
-            _add_share(point, lighting, index, count, factor / float(rounds), may_cut_short, turn * MOST_CHOSEN + share)
+            _add_share(point, lighting, index, count, factor / float(rounds), turn * MOST_CHOSEN + share)
 
 
 @inline
@@ -233,9 +243,9 @@ def add_direct_light(point: ShadingPoint, lighting: DirectLighting, includes_lig
     reflectance = point.reflectance
     path = point.path
     if reflectance.lobe_share > 0.0:
-        lighting.lobe_peak = max(brdfs.glossy_pdf(reflectance, brdfs.mirror_direction(reflectance)), 1e-6)
+        peak = max(brdfs.glossy_pdf(reflectance, brdfs.mirror_direction(reflectance)), 1e-6)
+        lighting.lobe_radius = 1.0 / sqrt(PI * peak)
     wanted = 1 if path.bounces else path.light_samples
-    may_cut_short = reflectance.is_matte and point.setup.settings.light_sampling != BY_ANGLE
     for index in range(lights.direct_count):
         light = lights.items[index]
         if light.is_all_around and not includes_light_all_around:
@@ -245,6 +255,6 @@ def add_direct_light(point: ShadingPoint, lighting: DirectLighting, includes_lig
             is_worthy = path.bounces > 0 and lane_max(abs(path.throughput)) * path.worth > 1.0
             add_daylight(point, lighting.batch, lighting.shadows, light, 4 if is_worthy else wanted, dimension)
         else:
-            _add_share(point, lighting, index, wanted, 1.0, may_cut_short, 0)
+            _add_share(point, lighting, index, wanted, 1.0, 0)
     if lights.has_tree:
-        _add_from_tree(point, lighting, 1 if path.bounces else SHARED * wanted, may_cut_short)
+        _add_from_tree(point, lighting, 1 if path.bounces else SHARED * wanted)

@@ -47,8 +47,8 @@ class Draws(Struct):
     light_v: Annotated[Pointer[float], FEW_SOURCES * MOST_RAYS]
     bounce_u: Annotated[Pointer[float], MOST_RAYS]
     bounce_v: Annotated[Pointer[float], MOST_RAYS]
-    disk_x: Annotated[Pointer[float], FEW_SOURCES * MOST_RAYS]  # the light's, on the unit disk
-    disk_y: Annotated[Pointer[float], FEW_SOURCES * MOST_RAYS]
+    disk_x: Annotated[Pointer[float], FEW_SOURCES * MOST_RAYS + 4]  # the light's, on the unit disk
+    disk_y: Annotated[Pointer[float], FEW_SOURCES * MOST_RAYS + 4]
     roulette: Annotated[Pointer[float], MOST_RAYS]
     on_sphere: Annotated[Pointer[Vec], MOST_RAYS]  # the bounce's, as a unit vector
 

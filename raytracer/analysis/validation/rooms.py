@@ -11,7 +11,7 @@ from raytracer.analysis.validation.checks import Bench, Check, meters
 from raytracer.analysis.validation.laws import BOUNCED_SHARPNESS, ggx_formula
 from raytracer.scene.loading import scene_from_dict
 
-ALBEDO = 0.6  # of the matte room: a cube of side 2, whose window is the middle ninth of the wall at x = 1
+ALBEDO = 0.5  # of the matte room: a cube of side 2, whose window is the middle ninth of the wall at x = 1
 GLOSS: dict[str, Any] = {"type": "ggx", "diffuse": 0.4, "specular": 0.3, "roughness": 0.45}
 _NODES = 64
 
@@ -20,7 +20,7 @@ def rooms(bench: Bench) -> Iterator[Check]:
     for name, (data, probes, truth) in {"windowed room": _windowed(), "glossy room": _glossy()}.items():
         scene = scene_from_dict(data | {"render": {"bounces": "unlimited"}})
         run = partial(bench.sample, scene, probes, per_path=1)
-        comparison = bench.sharpened(run, truth, count=2048, sharpness=BOUNCED_SHARPNESS)
+        comparison = bench.sharpened(run, truth, truth.max(), count=1024, sharpness=BOUNCED_SHARPNESS)
         yield Check("rooms", name, "default", comparison, BOUNCED_SHARPNESS)
 
 

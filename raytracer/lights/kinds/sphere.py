@@ -20,6 +20,7 @@ from raytracer.lights.emission import Emission
 from raytracer.lights.emitters import Emitter
 from raytracer.lights.records import (
     BY_ANGLE,
+    OVER_GLOBE,
     Light,
     LightSampleContext,
     LightSamples,
@@ -79,6 +80,7 @@ def _in_cone(light: Light, context: LightSampleContext, directions: Vecs, distan
 
 class SphereEmitter(Emitter):
     is_round = is_globe = True
+    short_cut = OVER_GLOBE
 
     @inline
     def prepare(self, light: Light, context: LightSampleContext) -> None:

@@ -1,4 +1,4 @@
-"""The commonest case of direct light: a point, rectangle or disk, sampled by area, on a matte surface.
+"""The commonest cases of direct light: a point, rectangle, disk or globe that is not near, by its own samples alone.
 
 These kernels give what `batches.draw` and the BRDF would, without the generality that is most of their cost.
 """
@@ -10,16 +10,35 @@ from rayjit.language import (
     bits,
     inline,
     load,
+    maximum,
     noinline,
+    sqrt,
     store,
     vec4,
 )
-from rayjit.vectors import PI, Vecs, dot, dots, dots_with, length, shifted, spread
+from rayjit.vectors import (
+    PI,
+    Vecs,
+    all_to_world,
+    dot,
+    dots,
+    dots_with,
+    frame_around,
+    length,
+    normalize,
+    pick,
+    shifted,
+    spread,
+    to_local,
+)
 from raytracer.geometry.records import set_rays
 from raytracer.lights.flat import NEAR
 from raytracer.lights.records import (
+    BY_ANGLE,
+    BY_AREA,
     COSINE,
     OVER_DISK,
+    OVER_GLOBE,
     Light,
 )
 from raytracer.sampling.sequences import (
@@ -29,13 +48,14 @@ from raytracer.sampling.sequences import (
 from raytracer.sampling.warps import square_to_disk
 from raytracer.shading import batches
 from raytracer.shading.batches import LightBatch
-from raytracer.shading.point import ShadingPoint
+from raytracer.shading.point import ShadingPoint, direct_response, local_frame
 from raytracer.shading.shadows import ShadowQueue, queue_shadow_ray
 
 
 @inline
 def applies(point: ShadingPoint, light: Light) -> bool:
-    if not light.short_cut:
+    method = point.setup.settings.light_sampling
+    if not light.short_cut or method == (BY_AREA if light.short_cut == OVER_GLOBE else BY_ANGLE):
         return False
     offset = light.centre - point.surface.position
     near = light.bound * (1.0 + 1.0 / NEAR)
@@ -47,6 +67,52 @@ def applies(point: ShadingPoint, light: Light) -> bool:
 def _distance(offset: Vec) -> float:
     """A call, or LLVM would take the root for flat lights too."""
     return length(offset)
+
+
+@noinline
+def _glossy_response(point: ShadingPoint, offset: Vec) -> Vec:
+    point.path.light_work += 8
+    return direct_response(point, to_local(local_frame(point), normalize(offset)))
+
+
+@inline
+def _in_cone(light: Light, to_centre: Vec, x: Vec, y: Vec) -> tuple[Vecs, float]:
+    """Offsets to a globe, for points of the unit disk; and its irradiance head-on, per unit of strength."""
+    square = dot(to_centre, to_centre)
+    distance = sqrt(square)
+    radius_squared = light.half.x * light.half.x
+    rim = 1.0 + sqrt(1.0 - radius_squared / square)
+    depth = radius_squared / (square * rim)
+    drop = (x * x + y * y) * depth
+    near = distance * (1.0 - drop) - sqrt(maximum(radius_squared - square * drop * (2.0 - drop), 0.0))
+    outwards = sqrt((2.0 - drop) * depth) * near
+    around = Vecs(x * outwards, y * outwards, (1.0 - drop) * near)
+    return all_to_world(frame_around(to_centre / distance), around), 2.0 / (square * rim)
+
+
+@noinline
+def add_globe_sources(point: ShadingPoint, shadows: ShadowQueue, light: Light, count: int, factor: float) -> None:
+    """As `add_sources`."""
+    surface = point.surface
+    draws = point.draws
+    first = draws.firsts[point.slot]
+    count = min(count, draws.firsts[point.slot + 1] - first)
+    to_centre = light.centre - surface.position
+    offsets, head_on = _in_cone(light, to_centre, load(draws.disk_x + first), load(draws.disk_y + first))
+    cosines = dots_with(offsets, surface.shading_normal) / sqrt(dots(offsets, offsets))
+    irradiances = cosines * (head_on * light.strength * factor / float(count))
+    colour = emitted(light.colour, point.lanes)
+    matte = brdfs.diffuse_of(point.reflectance) * (1.0 / PI)
+    watched = batches.watched(point, colour)
+    shift = surface.position - point.origin
+    reach = max(1.0 - batches.margin_of(point, light) / length(to_centre), 0.999)
+    for lane in range(count):
+        offset = pick(offsets, lane)
+        irradiance = irradiances[lane]
+        radiance = (matte if point.reflectance.is_matte else _glossy_response(point, offset)) * colour * irradiance
+        queue_shadow_ray(
+            shadows, point, light, offset + shift, reach, radiance, irradiance * watched, cosines[lane] > 0.0
+        )
 
 
 @inline
@@ -76,12 +142,15 @@ def add_sources(point: ShadingPoint, shadows: ShadowQueue, light: Light, count: 
         irradiance = strength * facing * gap * (gap * inverse)
         reach = 1.0 - margin * (square * square * inverse)
         is_lit = min(facing, gap - margin) > 0.0
-        queue_shadow_ray(shadows, point, light, offset + shift, reach, matte * irradiance, irradiance * watched, is_lit)
+        response = matte if point.reflectance.is_matte or not is_lit else _glossy_response(point, offset) * colour
+        queue_shadow_ray(
+            shadows, point, light, offset + shift, reach, response * irradiance, irradiance * watched, is_lit
+        )
 
 
 @noinline
 def draw(point: ShadingPoint, batch: LightBatch, light: Light, stream: Stream, first: int, count: int) -> None:
-    """As a batch, for a flat light. Only the product of each source's amount and cosine is right."""
+    """As a batch, for a flat light on a matte surface. Only the product of each source's amount and cosine is right."""
     packet = batch.packet
     surface = point.surface
     sampler = point.path.sampler
