@@ -64,8 +64,8 @@ class Studio:
 
     def sharing(self) -> np.ndarray:
         """The two take about the same time."""
-        own = self.picture("cornell_box", 11, 400, {"render.share_bounces": False})
-        return labelled(np.hstack([own, self.picture("cornell_box", 8, 400)]), ["share_bounces: false", "the default"])
+        own = self.picture("sunlit_room", 19, 400, {"render.share_bounces": False})
+        return labelled(np.hstack([own, self.picture("sunlit_room", 16, 400)]), ["share_bounces: false", "the default"])
 
     def variants(self, source: str, samples: int, width: int, changes: dict[str, Any]) -> np.ndarray:
         return labelled(np.hstack([self.picture(source, samples, width, each) for each in changes.values()]), changes)

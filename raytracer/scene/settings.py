@@ -124,7 +124,7 @@ class Render(Section):
     time: Duration | None = Field(None, description="Render for this long.")
     light_samples: Annotated[Count, Field(le=MAX_LIGHT_SAMPLES)] | None = Field(None, description="Per light and ray.")
     bounces: Bounces = Field(0, description="Indirect diffuse or glossy bounces.")
-    share_bounces: Flag = Field(True, description="Nearby pixels share their bounces, without bias.")
+    share_bounces: Flag = Field(True, description="Pixels share virtual lights for their bounced light, without bias.")
     seed: Annotated[Whole, Field(ge=0, lt=1 << 63)] = 0
     adaptive: Flag = True
     sampler: Annotated[Literal["sobol", "stratified", "random"], Folded] = "sobol"

@@ -24,7 +24,7 @@ def lit_patch(light, share_of_paths, meters):
     radius = np.sqrt(share_of_paths / (1 - share_of_paths))
     beside = {"type": "point", "position": [2, 0, 0], "intensity": 25 * 5**1.5}
     scene = {
-        "render": {"bounces": 1},
+        "render": {"bounces": 1, "share_bounces": False},  # virtual lights would find it at once
         "lights": [beside, light],
         "objects": [{"type": "disk", "radius": radius, "material": {"type": "lambertian", "diffuse": 0.5}}],
         "sensors": at_one_spot(meters, [0, 1, 0], [0, -1, 0]),
