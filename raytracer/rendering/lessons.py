@@ -53,10 +53,8 @@ class Learner:
     def learn(self, paths: int) -> Lesson:
         """With an effort that suits a render of so many paths."""
         memory = Memory()
-        escapes = _escaping_share(visits_of(self.fields, GLANCE, 1))
-        caustics = self.fields["settings"].get("caustics")
-        carries_caustics = caustics is not None and not caustics["light_paths_bounce"][0]
-        outline = self.outline if escapes < OPEN_AIR or carries_caustics else None
+        escapes = _escaping_share(self.fields)
+        outline = self.outline if suits_connections(self.fields, escapes) else None
         if not (outline or (self.has_sky and escapes < 2 * OUTDOORS)):
             return Lesson(memory)
         is_daylit = not outline or outline.lights["is_distant"].any()
@@ -105,8 +103,17 @@ class Learner:
         return learn_tables(solids, receivers, regions, lights, paths, key, TUNING.rays_per_receiver, self.threads)
 
 
-def _escaping_share(visits: np.ndarray) -> float:
+def suits_connections(fields: dict[str, Any], escapes: float | None = None) -> bool:
+    """Indoors, and wherever they are to carry the bounces of caustics."""
+    caustics = fields["settings"].get("caustics")
+    if caustics is not None and not caustics["light_paths_bounce"][0]:
+        return True
+    return (_escaping_share(fields) if escapes is None else escapes) < OPEN_AIR
+
+
+def _escaping_share(fields: dict[str, Any]) -> float:
     """Of the first bounces."""
+    visits = visits_of(fields, GLANCE, 1)
     first = visits[visits["bounces"] == 0]
     return float(first["sees_sky"].mean()) if len(first) else 0.0
 

@@ -9,12 +9,14 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
 from raytracer.rendering import planning
 from raytracer.rendering.caustic_plans import PicturePlan
 from raytracer.rendering.film import Film
+from raytracer.rendering.lessons import suits_connections
 from raytracer.rendering.noise import estimated_noise
 from raytracer.rendering.order import block_for
 from raytracer.rendering.preparation import Prepared
@@ -81,8 +83,14 @@ class Schedule:
     @property
     def is_adaptive(self) -> bool:
         """Other samplers are there to be compared, so they get the same count everywhere."""
-        fewest = FEWEST_PLANNED_WITH_CONNECTIONS if self.plan.connects else 2
-        return self.settings.adaptive and self.settings.sampler == "sobol" and self.film.samples >= fewest
+        film = self.film
+        if not (self.settings.adaptive and self.settings.sampler == "sobol" and film.samples >= 2):
+            return False
+        return film.samples >= FEWEST_PLANNED_WITH_CONNECTIONS or not self._connects
+
+    @cached_property
+    def _connects(self) -> bool:
+        return self.plan.connects and suits_connections(self.plan.camera_jobs)
 
     def _next_samples(self, aim: Aim) -> float:
         done = self.film.samples
@@ -161,8 +169,8 @@ class Schedule:
         """For each: the share of the step that is done after it, the counts that are due by then, and its round."""
         load = Load(film.samples * len(goals), film.samples * min(len(goals), PATCH))
         stage = int(film.samples * 256) << 34 | film.is_twin << 33 | film.is_piloting << 32
-        count = load.round_count(film.samples, 2) if self.plan.connects else 1
-        if film.is_piloting or not self.plan.connects:
+        count = load.round_count(film.samples, 2) if self._connects else 1
+        if film.is_piloting or not self._connects:
             only = Round(load, count * _PILOT_ROUND_SHRINKING, stage)
             for halvings in range(max(int(np.log2(max(all_work / _FIRST_PASS_WORK, 1))), 0), -1, -1):
                 yield 0.5**halvings, np.minimum(np.maximum(goals >> halvings, 1), goals), only
