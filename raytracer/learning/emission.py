@@ -40,15 +40,22 @@ class Outline:
 
 
 def outline_of(lights: np.ndarray, pieces: Pieces, space: Space) -> Outline | None:
-    """None without light, and for an emissive plane, which no face can hold."""
+    """None without light, and where no faces could hold all its rays.
+
+    That is so for an emissive plane, and for a distant light among planes that cross.
+    """
     if not _brightness(lights).any() or (lights["bound"] >= ENDLESS).any():
         return None
     boxes = space.points(pieces.bounds[~pieces.is_endless]).reshape(-1, 3)
     bounds = np.array([boxes.min(axis=0, initial=np.inf), boxes.max(axis=0, initial=-np.inf)])
     if not pieces.is_endless.any():
         return Outline(lights, bounds, None)
-    matrix = space.matrix(pieces.matrices[pieces.is_endless.argmax()])
-    return Outline(lights, bounds, np.array([matrix[:3, 3], *frames.axes(np.linalg.inv(matrix)[2, :3])]))
+    matrices = space.matrix(pieces.matrices[pieces.is_endless])
+    normals = np.linalg.inv(matrices)[:, 2, :3]
+    x, y, normal = frames.axes(normals[0])
+    if lights["is_distant"].any() and not np.allclose(normals @ np.array([x, y]).T, 0):
+        return None
+    return Outline(lights, bounds, np.array([matrices[0, :3, 3], x, y, normal]))
 
 
 def _brightness(lights: np.ndarray) -> np.ndarray:

@@ -35,7 +35,8 @@ _BENEFIT_OF_DOUBT = 0.02  # the cosines that a pair is granted, since others of 
 _NEAR = 0.15  # of a source's area: within a disk of about this, bounces take over
 _BRIGHTEST_GLINT = 8.0  # a brighter one is too rare for a few pairs to judge
 _PRIOR_RAYS = 0.7  # what a guess at the visibility counts for
-_LEAST_SEEN = 0.03
+_LEAST_SEEN, _MOST_FAVOUR = 0.06, 8.0  # bounds on that guess, as multiples of the source's exposure
+_EXPOSING_RAYS = 192
 
 
 class Linking(Struct):
@@ -53,7 +54,7 @@ class Linking(Struct):
     kin: Pointer[Int32]  # for each source, a group of those that are near it
     links: Pointer[Links]
     shares: Pointer[float]  # by receiver and source: of the receiver's light
-    seen: Pointer[Int32]  # by receiver: the rays that got through
+    exposures: Pointer[float]  # by source: the share of all receivers' rays that reach it, which `expose` finds
 
 
 class LinkingSpace(Struct):
@@ -104,21 +105,23 @@ def _weigh(job: Linking, space: LinkingSpace, receiver: Region, key: int) -> flo
             squares += geometry * geometry
         space.means[source] = job.sources[source].strength * lane_sum(sums)
         space.weights[source] = job.sources[source].strength * sqrt(lane_sum(squares) * (0.25 / float(_PAIRS)))
+        # However bright it is, what no receiver has seen is left to bounces. It may lie outdoors, or in the next room.
+        space.weights[source] *= 1.0 if job.exposures[source] > 0.0 else 0.0
         space.tried[source] = space.seen[source] = space.kin_tried[source] = space.kin_seen[source] = 0.0
         total += space.weights[source]
     return total
 
 
-@inline
-def _try_rays(job: Linking, space: LinkingSpace, receiver: Region, total: float, key: int) -> None:
+@noinline
+def _try_rays(job: Linking, space: LinkingSpace, receiver: Region, rays: int, total: float, key: int) -> None:
     """Shared out by the roots of the weights, since those that seem brightest are often hidden."""
     roots = 0.0
     for source in range(job.source_count):
-        roots += sqrt(space.weights[source] / total)
+        roots += sqrt(space.weights[source] / total * job.exposures[source])
     count = turns = 0
     due = uniform(key, 0)
     for source in range(job.source_count):
-        due += sqrt(space.weights[source] / total) * (float(job.rays) / roots)
+        due += sqrt(space.weights[source] / total * job.exposures[source]) * (float(rays) / roots)
         while due >= 1.0 and count < MOST_RAYS:
             due -= 1.0
             turns += 1
@@ -142,7 +145,8 @@ def _try_rays(job: Linking, space: LinkingSpace, receiver: Region, total: float,
 @inline
 def _visibility(job: Linking, space: LinkingSpace, source: int) -> float:
     kin = job.kin[source]
-    guess = (space.kin_seen[kin] + 0.3 * _PRIOR_RAYS) / (space.kin_tried[kin] + _PRIOR_RAYS)
+    guess = (space.kin_seen[kin] + job.exposures[source] * _PRIOR_RAYS) / (space.kin_tried[kin] + _PRIOR_RAYS)
+    guess = min(guess, _MOST_FAVOUR * job.exposures[source])
     return (space.seen[source] + guess * _PRIOR_RAYS) / (space.tried[source] + _PRIOR_RAYS)
 
 
@@ -156,7 +160,7 @@ def _deal_tickets(job: Linking, space: LinkingSpace, index: int) -> None:
     for source in range(job.source_count):
         visibility = _visibility(job, space, source)
         shares[source] = space.means[source] * visibility
-        links.to[source].urge = sqrt(max(visibility, _LEAST_SEEN))
+        links.to[source].urge = sqrt(max(visibility, _LEAST_SEEN * job.exposures[source]))
         space.weights[source] *= links.to[source].urge
         light += shares[source]
         total += space.weights[source]
@@ -178,12 +182,19 @@ def _deal_tickets(job: Linking, space: LinkingSpace, index: int) -> None:
 
 
 @noinline
+def expose(job: Linking, space: LinkingSpace) -> None:
+    """Try all sources alike, and leave the sums over the job's receivers in `tried` and `seen`."""
+    for source in range(job.source_count):
+        space.weights[source] = 1.0 if job.sources[source].count else 0.0
+    for index in range(job.first, job.end):
+        _try_rays(job, space, job.receivers[index], _EXPOSING_RAYS, 1.0, mixed(~job.key, index))
+
+
+@noinline
 def link(job: Linking, space: LinkingSpace) -> None:
     for index in range(job.first, job.end):
         receiver = job.receivers[index]
         total = _weigh(job, space, receiver, mixed(job.key, 2 * index))
         if 0.0 < total < 1e37:  # or else it has no links, and bounces find all its light
-            _try_rays(job, space, receiver, total, mixed(job.key, 2 * index + 1))
+            _try_rays(job, space, receiver, job.rays, total, mixed(job.key, 2 * index + 1))
             _deal_tickets(job, space, index)
-            for source in range(job.source_count):
-                job.seen[index] += int(space.seen[source])

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from raytracer.learning.kernel import DEAL, SPLIT, learning_kernel
 from raytracer.learning.splitting import Region, Splitting, Spot
 from raytracer.sampling.regions import RegionNode
 from raytracer.shading.virtual_lights import MOST_SOURCES, Candidate4, SourceRegion
+
+_MARGIN, _THICKNESS = 0.3, 0.3  # of a box's side, and of its longest
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,17 @@ class Regions:
         numbers = np.empty(len(self.spots), np.intp)
         numbers[self.spots["position"][:, 3].astype(np.intp)] = np.arange(len(self)).repeat(self.sizes())
         return numbers
+
+    @cached_property
+    def bounds(self) -> np.ndarray:
+        """Boxes around their points, with room for those that were not drawn."""
+        positions = self.spots["position"]
+        lows, highs = (extreme.reduceat(positions, self.regions["begin"]) for extreme in (np.minimum, np.maximum))
+        sides = (highs - lows)[:, :3]
+        margins = (sides + _THICKNESS * sides.max(axis=1, keepdims=True)) * (_MARGIN + 4 / self.sizes()[:, None]) + 1e-5
+        bounds = records(float, 8 * len(self)).reshape(-1, 2, 4)
+        bounds[:, 0, :3], bounds[:, 1, :3] = lows[:, :3] - margins, highs[:, :3] + margins
+        return bounds.reshape(-1, 4)
 
     def areas(self) -> np.ndarray:
         """Of the rectangles that are as spread as their points. One of few points is granted its neighbours' size."""

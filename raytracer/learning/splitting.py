@@ -18,7 +18,7 @@ class Region(Struct):
     mean: Spot
     begin: Int32
     end: Int32
-    urge: float  # to be cut
+    priority: float  # to be cut
     axis: Int32
     slot: Pointer[Int32]  # where its parent names it
 
@@ -60,7 +60,7 @@ def _measure(spots: Pointer[Spot], region: Region) -> None:
     turning = (normal_squares / count - turn * turn) * (total * _FACING_WEIGHT)
     along, around = _largest(spread), _largest(turning)
     region.axis = along if spread[along] >= turning[around] else 4 + around
-    region.urge = (count - 1.0) * sqrt(max(total + dot(turning, splat(1.0)), 0.0))
+    region.priority = (count - 1.0) * sqrt(max(total + dot(turning, splat(1.0)), 0.0))
 
 
 @inline
@@ -90,16 +90,16 @@ def split_into_regions(job: Splitting) -> None:
     while count < job.most_regions:
         chosen = 0
         for index in range(count):
-            chosen = index if regions[index].urge > regions[chosen].urge else chosen
+            chosen = index if regions[index].priority > regions[chosen].priority else chosen
         low, high = regions[chosen], regions[count]
-        if not low.urge > 0.0:
+        if not low.priority > 0.0:
             break
         node = job.nodes[count]
         node.axis = low.axis
         node.threshold = _coordinate(low.mean, low.axis)
         middle = _partition(job.spots, low, node.threshold)
         if middle == low.begin or middle == low.end:
-            low.urge = 0.0
+            low.priority = 0.0
             continue
         low.slot[0] = count
         node.children[0], node.children[1] = ~chosen, ~count

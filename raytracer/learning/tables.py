@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rayjit.memory import Memory, records
-from raytracer.learning.kernel import LINK, learning_kernel
+from raytracer.learning.kernel import EXPOSE, LINK, learning_kernel
 from raytracer.learning.linking import Linking, LinkingSpace
 from raytracer.learning.regions import Regions, dealt
 from raytracer.ranks import quantile
@@ -48,7 +48,7 @@ class Tables:
 
     def fields(self, crowding: float, trust: float) -> dict[str, Any]:
         """Of `VirtualLights`, where a patch of pixels has `crowding` times as many paths as the lights have."""
-        nodes = {"receivers": self.receivers.nodes, "sources": self.sources.nodes}
+        nodes = {"receivers": self.receivers.nodes, "sources": self.sources.nodes, "bounds": self.sources.bounds}
         extents = records(Extent, len(self.sources))
         for name, spread in (("bounced", self.bounced), ("direct", self.direct)):
             extents[name]["area"] = spread.areas * trust
@@ -72,7 +72,7 @@ def learn_tables(
     areas = sources.areas().astype(np.float32)
     links = records(Links, len(receivers))
     shares = np.zeros((len(receivers), len(sources)), np.float32)
-    seen = np.zeros(len(receivers), np.int32)
+    exposures = np.ones(len(sources), np.float32)
     template = memory.new(
         Linking,
         key=key,
@@ -86,16 +86,27 @@ def learn_tables(
         kin=np.arange(len(sources)) // _KIN,
         links=links,
         shares=shares,
-        seen=seen,
+        exposures=exposures,
     )
     template["solids"] = solids
 
-    def link(run: range) -> None:
-        job = template.copy()
-        job["first"], job["end"] = run.start, run.stop
-        learning_kernel(LINK, job, records(LinkingSpace))
+    def run_all(order: int) -> np.ndarray:
+        """Returns the rays that were tried and seen, by source."""
 
-    on_threads(link, runs_of(len(receivers), _RECEIVERS_PER_TASK), threads)
+        def run_some(some: range) -> np.ndarray:
+            job = template.copy()
+            job["first"], job["end"] = some.start, some.stop
+            space = records(LinkingSpace)
+            learning_kernel(order, job, space)
+            return np.array([space["tried"][0], space["seen"][0]])
+
+        return np.sum(on_threads(run_some, runs_of(len(receivers), _RECEIVERS_PER_TASK), threads), axis=0)[
+            :, : len(sources)
+        ]
+
+    tried, seen = run_all(EXPOSE)
+    exposures[:] = seen / np.maximum(tried, 1)
+    run_all(LINK)
     links["level"] += _DARK * quantile(links["level"].repeat(receivers.sizes()), 0.5) + 1e-30
     regions = lights["region"].astype(np.intp)
     strengths = lights["strength"].astype(float)
@@ -111,7 +122,7 @@ def learn_tables(
         Spread(areas, areas * rarities),
         _direct_spread(lights, regions, within, paths, Spread(areas, areas * rarities)),
         bool(worths[lights["gloss"] > 0].sum() > _LEAST_GLOSS * worths.sum()),
-        bool(seen.any()),
+        bool(exposures.any()),
         lights["cell"].astype(np.intp),
         worths,
     )

@@ -15,7 +15,7 @@ from raytracer.ranks import quantile
 
 OUTDOORS = 0.3  # where more of the bounces than this see the sky, they find it well enough
 FEWEST_RAYS = 8  # through an opening
-MOST_RAYS = 4096  # that are looked at
+RAYS_LOOKED_AT = 4096
 PLANES_TRIED, MOST_PLANES = 24, 6
 CELLS_ACROSS = 24  # the room, in which crowding is judged
 VISITS_PER_REGION, MOST_REGIONS = 64, 128
@@ -49,7 +49,7 @@ class Windows:
 
 
 def _some(values: np.ndarray) -> np.ndarray:
-    return values[:: -(-len(values) // MOST_RAYS)]
+    return values[:: -(-len(values) // RAYS_LOOKED_AT)]
 
 
 @np.errstate(divide="ignore", invalid="ignore", over="ignore")
@@ -62,6 +62,8 @@ def find_windows(visits: np.ndarray) -> Windows | None:
     origins, directions = (_some(free)[name][:, :3] for name in ("position", "onward"))
     positions, normals, onwards = (_some(bounced)[name][:, :3] for name in ("position", "normal", "onward"))
     size = quantile(np.linalg.norm(positions - positions.mean(axis=0), axis=1), 0.8) * 2
+    if not size > 0:
+        return None
     frames, heights = _common_planes(positions, normals, size)
     across, up = _crossings(frames, heights, origins, directions)
     # A window is a hole in the room's own wall, and not in the same plane farther off.

@@ -236,7 +236,7 @@ def _add_path(job: Job, space: Workspace, slot: int, index: int, member: _Member
 
 @inline
 def _advance_block(job: Job, space: Workspace, begin: int, end: int) -> None:
-    """A wavefront holds whole rounds of each reuse group. Without reuse, a pixel is a group of one."""
+    """A wavefront holds one sample of each of a group's pixels at a time. Without groups, a pixel is a group of one."""
     members = space.members
     copies = 2 if job.pilots else 1
     has_groups = bool(job.order)

@@ -1,7 +1,7 @@
 """Learn what guides a render: the openings to the sky, where to aim the paths from the lights, and how to link them."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from raytracer.learning.windows import OUTDOORS, Windows, find_windows
 from raytracer.ranks import quantile
 from raytracer.rendering.scouting import joined, leave_lights, visits_of
 from raytracer.rendering.tuning import TUNING
+from raytracer.sampling.sequences import GOLDEN
 from raytracer.shading.virtual_lights import MOST_SOURCES
 
 GLANCE = 256  # paths that tell outdoors from indoors
@@ -22,7 +23,6 @@ AIMING_TRIALS = 2
 FEWEST_REGIONS, MOST_RECEIVERS = 48, 2048
 SPOTS_PER_REGION = 32
 _USUAL_LIGHTS_PER_PATH = 4
-_GOLDEN = 0.6180339887498949
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,8 @@ class Lesson:
 
 
 def key_of(*keys: int) -> int:
-    return int(np.random.SeedSequence(keys).generate_state(1, np.uint64)[0] >> np.uint64(2))
+    words = np.array(keys, np.uint64).view(np.uint32)  # or a small key and the next could pass for one large key
+    return int(np.random.SeedSequence(words.tolist()).generate_state(1, np.uint64)[0] >> np.uint64(2))
 
 
 @dataclass(frozen=True)
@@ -53,9 +54,9 @@ class Learner:
     def learn(self, paths: int) -> Lesson:
         """With an effort that suits a render of so many paths."""
         memory = Memory()
-        escapes = _escaping_share(self.fields)
-        outline = self.outline if suits_connections(self.fields, escapes) else None
-        if not (outline or (self.has_sky and escapes < 2 * OUTDOORS)):
+        glance = glance_at(self.fields)
+        outline = self.outline if glance.suits_connections else None
+        if not (outline or (self.has_sky and glance.escaping_share < 2 * OUTDOORS)):
             return Lesson(memory)
         is_daylit = not outline or outline.lights["is_distant"].any()
         share = TUNING.daylight_scouts_per_path if is_daylit else TUNING.scouts_per_path
@@ -76,7 +77,7 @@ class Learner:
         jobs = {"scene": self.fields["scene"], "settings": settings}
         jobs |= {"sharpest": TUNING.sharpest_shared_lobe, "sharpest_glint": TUNING.sharpest_shared_glint}
         chances = visits["weight"] * np.where(visits["bounces"], TUNING.later_receiver_share, 1)
-        receivers = visits[np.arange(len(visits)) * _GOLDEN % 1 < np.maximum(chances, 1e-3)]
+        receivers = visits[np.arange(len(visits)) * GOLDEN % 1 < np.maximum(chances, 1e-3)]
         emission = first_emission(outline, windows, _box_around(visits["position"][:, :3]), scouts)
         coarse = Regions.of(receivers, FEWEST_REGIONS)
         for number in range(1, AIMING_TRIALS + 1):
@@ -86,7 +87,7 @@ class Learner:
         tables = self._try(jobs, emission, scouts, Regions.of(receivers, count), min(2 * count, MOST_SOURCES), 0)
         if not (tables and tables.sees_any):
             return None
-        jobs |= {"targets": emission.pack(memory), "sources": tables.sources.nodes}
+        jobs |= {"targets": emission.pack(memory), "sources": tables.sources.nodes, "bounds": tables.sources.bounds}
         return Connecting(tables, jobs, len(tables.cells) / scouts)
 
     def _try(
@@ -103,19 +104,20 @@ class Learner:
         return learn_tables(solids, receivers, regions, lights, paths, key, TUNING.rays_per_receiver, self.threads)
 
 
-def suits_connections(fields: dict[str, Any], escapes: float | None = None) -> bool:
-    """Indoors, and wherever they are to carry the bounces of caustics."""
-    caustics = fields["settings"].get("caustics")
-    if caustics is not None and not caustics["light_paths_bounce"][0]:
-        return True
-    return (_escaping_share(fields) if escapes is None else escapes) < OPEN_AIR
+class Glance(NamedTuple):
+    escaping_share: float  # of the first bounces
+    suits_connections: bool
 
 
-def _escaping_share(fields: dict[str, Any]) -> float:
-    """Of the first bounces."""
+def glance_at(fields: dict[str, Any]) -> Glance:
+    """Connections pay in rooms that are not black. They also carry the bounces of caustics, wherever those are."""
     visits = visits_of(fields, GLANCE, 1)
-    first = visits[visits["bounces"] == 0]
-    return float(first["sees_sky"].mean()) if len(first) else 0.0
+    count = max(int((visits["bounces"] == 0).sum()), 1)
+    escaping_share = float(visits["sees_sky"][visits["bounces"] == 0].sum()) / count
+    bounced_share = float(visits["weight"][visits["bounces"] == 1].sum()) / count
+    caustics = fields["settings"].get("caustics")
+    carries_caustics = caustics is not None and not caustics["light_paths_bounce"][0]
+    return Glance(escaping_share, carries_caustics or (escaping_share < OPEN_AIR and bounced_share > BLACK))
 
 
 def _box_around(positions: np.ndarray) -> np.ndarray:

@@ -19,7 +19,7 @@ from raytracer.learning.emitting import emit
 from raytracer.rendering.light_walk import LightJob, LightPath, LightWorkspace, land, response, scatter, turn_to
 from raytracer.rendering.splatting import deliver_splats, is_left_to_bounces, join_to_camera
 from raytracer.rendering.wavelengths import choose_wavelengths
-from raytracer.sampling.regions import region_of
+from raytracer.sampling.regions import bounded_region_of
 from raytracer.sampling.sequences import SOBOL, mixed, pair
 from raytracer.shading.caustics import LIGHT_PATHS, class_of, finder_of
 from raytracer.shading.frozen import FrozenBrdf, bytes_of, copy_frozen
@@ -37,6 +37,9 @@ def _leave_virtual_light(job: LightJob, space: LightWorkspace, light_path: Light
     photon = light_path.photon
     reflectance = space.point.reflectance
     surface = space.surface
+    region = bounded_region_of(job.sources, job.bounds, surface.position, surface.normal) if job.sources else 0
+    if region == NOTHING:
+        return
     matte = photon.power * brdfs.diffuse_of(reflectance) * (1.0 / PI)
     is_direct = not (light_path.bounces or photon.is_bent)
     axis, albedo, width = surface.normal, 0.0 if reflectance.is_matte else LEAST_ALBEDO, 1.0
@@ -64,7 +67,7 @@ def _leave_virtual_light(job: LightJob, space: LightWorkspace, light_path: Light
     light.layer = job.scene.lights.items[photon.light].layer
     light.strength = strength
     light.is_direct = is_direct
-    light.region = region_of(job.sources, surface.position, surface.normal) if job.sources else 0
+    light.region = region
     light.cell = photon.cell
     light.position = just_off(surface, to_light)
     light.normal = surface.normal * max(flat / strength, _LEAST_MATTE)

@@ -58,6 +58,7 @@ class LightJob(Struct):
     sharpest: float  # see `VirtualLights`
     sharpest_glint: float
     sources: Pointer[RegionNode]  # if the regions of virtual lights are known yet
+    bounds: Pointer[Vec]
     dropped_samples: int
 
 
@@ -109,6 +110,8 @@ def _unseen_share(normal: Vec, tilted: Vec) -> float:
 @noinline
 def land(space: LightWorkspace, binding: MaterialBinding, photon: Photon, to_light: Vec) -> bool:
     """On `space.surface`. The photon's power is left as its shading normal takes it. False if none is reflected."""
+    if not binding.material.has_brdf:
+        return False
     point = space.point
     surface = space.surface
     reflectance = point.reflectance

@@ -67,7 +67,7 @@ class Lighting:
         if not (lesson and lesson.connecting):
             return Guidance(lesson.openings if lesson else None, None, lesson)
         memory = Memory()
-        lights = _virtual_lights(memory, lesson.connecting, round, key_of(self._seed, round.key), threads)
+        lights = _virtual_lights(memory, lesson.connecting, round, key_of(self._seed, round.key, 3), threads)
         return Guidance(lesson.openings, lights, (lesson, memory))
 
 
@@ -84,7 +84,6 @@ def _virtual_lights(memory: Memory, connecting: Connecting, round: Round, key: i
         candidates=candidates.candidates,
         sharpest=TUNING.sharpest_shared_lobe,
         sharpest_glint=TUNING.sharpest_shared_glint,
-        matte_bounces=TUNING.matte_bounces,
         sure_survival=TUNING.sure_survival,
         sure_direct_light=TUNING.sure_direct_light,
     )

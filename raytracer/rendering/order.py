@@ -1,4 +1,4 @@
-"""Which pixels work together. A film holds them row by row or in reuse groups; blocks and tasks are runs of it."""
+"""Which pixels work together. A film holds them row by row or in groups; blocks and tasks are runs of it."""
 
 from functools import lru_cache
 from typing import NamedTuple
@@ -24,7 +24,7 @@ def has_groups(settings: Render, is_classic: bool) -> bool:
 
 @lru_cache(maxsize=1)
 def group_order(width: int, height: int) -> Order:
-    """To and fro along strips. A group's pixels have much the same error, so groups mingle: squares would show."""
+    """To and fro along strips. A group shares out one sequence of bounces. Groups mingle, so no squares show."""
     count = width * height
     # Raw bits, since numpy may change its distributions, and every machine of a cluster must agree.
     scatter = ((np.random.PCG64(0).random_raw((2, count)) >> 11) * 2.0**-52 - 1) * SCATTER

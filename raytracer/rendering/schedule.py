@@ -16,7 +16,8 @@ import numpy as np
 from raytracer.rendering import planning
 from raytracer.rendering.caustic_plans import PicturePlan
 from raytracer.rendering.film import Film
-from raytracer.rendering.lessons import suits_connections
+from raytracer.rendering.lessons import glance_at
+from raytracer.rendering.lighting import FEWEST_PATHS
 from raytracer.rendering.noise import estimated_noise
 from raytracer.rendering.order import block_for
 from raytracer.rendering.preparation import Prepared
@@ -86,11 +87,12 @@ class Schedule:
         film = self.film
         if not (self.settings.adaptive and self.settings.sampler == "sobol" and film.samples >= 2):
             return False
-        return film.samples >= FEWEST_PLANNED_WITH_CONNECTIONS or not self._connects
+        is_too_small_to_connect = film.samples * len(film.pixels) < FEWEST_PATHS
+        return film.samples >= FEWEST_PLANNED_WITH_CONNECTIONS or is_too_small_to_connect or not self._connects
 
     @cached_property
     def _connects(self) -> bool:
-        return self.plan.connects and suits_connections(self.plan.camera_jobs)
+        return self.plan.connects and glance_at(self.plan.camera_jobs).suits_connections
 
     def _next_samples(self, aim: Aim) -> float:
         done = self.film.samples

@@ -14,7 +14,7 @@ from raytracer.shading.virtual_lights import VirtualLight
 from raytracer.shading.visits import Visit, Visits
 from raytracer.threads import on_threads, runs_of
 
-MOST_BOUNCES = 3
+FEWEST_BOUNCES, MOST_BOUNCES = 2, 3  # a lone meter learns of the walls only by its second
 PATHS_PER_TASK = 1024
 _GLOSS_BYTES = 208  # enough for each of the built-in BRDFs
 
@@ -27,7 +27,7 @@ def thumbnail(camera: dict[str, Any], pixels: int) -> dict[str, Any]:
 
 def visits_of(fields: dict[str, Any], paths: int, threads: int) -> np.ndarray:
     """The `Visit`s of about so many of the paths that jobs with these fields would take."""
-    bounces = min(max(fields["settings"]["bounces"], 1), MOST_BOUNCES)
+    bounces = min(max(fields["settings"]["bounces"], FEWEST_BOUNCES), MOST_BOUNCES)
     settings = fields["settings"] | {"bounces": bounces, "caustics": None, "is_spectral": False}
     settings["seed"] = ~settings["seed"]
     fields = fields | {"settings": settings, "order": None, "block": 512}

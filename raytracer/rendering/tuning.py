@@ -42,7 +42,7 @@ class Tuning:
     shadow_step_cost: float  # of each step of a pilot's shadow ray
     unpacketed_step_cost: float  # added for each step beyond `packet_steps`
 
-    # A pixel keeps to its reuse group's count unless it needs this many octaves more.
+    # A pixel keeps to its group's count unless it needs this many octaves more.
     octaves_to_leave_group: float
 
     # Learning the lighting, for each of the picture's paths.
@@ -62,7 +62,6 @@ class Tuning:
     later_candidates: int
     later_connections: float
     matte_connections: float  # in place of `first_connections` where nothing is glossy, and so they cost less
-    matte_bounces: float  # how often a glossy surface bounces by its matte term, beside one with no connections
     area_share: float  # of a region's area, in the odds between bounces and connections
     mottle_weight: float  # of the noise that pixels have in common, against that of their own
     sure_direct_light: float  # the worth that a path needs after a bounce, to sample the lights for sure
@@ -109,7 +108,6 @@ TUNING = Tuning(
     later_candidates=32,
     later_connections=2.0,
     matte_connections=8.0,
-    matte_bounces=0.7,
     mottle_weight=1.0,
     sharpest_shared_glint=200.0,
     sure_direct_light=0.15,

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from rayjit.language import Int32, Pointer, Struct, Vec, inline, local, store
+from rayjit.language import Int32, Pointer, Struct, Vec, bits, inline, local, store
 
 
 class RegionNode(Struct):
@@ -25,3 +25,11 @@ def region_of(nodes: Pointer[RegionNode], position: Vec, normal: Vec) -> int:
         node = nodes[child]
         child = node.children[1 if coordinates[node.axis] > node.threshold else 0]
     return ~child
+
+
+@inline
+def bounded_region_of(nodes: Pointer[RegionNode], bounds: Pointer[Vec], position: Vec, normal: Vec) -> int:
+    """Or −1, outside that region's box. `bounds` has two corners for each."""
+    region = region_of(nodes, position, normal)
+    is_outside = (position < bounds[2 * region]) | (position > bounds[2 * region + 1])
+    return -1 if bits(is_outside) & 7 else region

@@ -26,6 +26,7 @@ from rayjit.vectors import ALMOST_ONE
 SOBOL, STRATIFIED, RANDOM = range(3)
 SAMPLERS = {"sobol": SOBOL, "stratified": STRATIFIED, "random": RANDOM}
 WORD = 0xFFFFFFFF
+GOLDEN = 0.6180339887498949  # steps of this spread evenly around the unit interval
 
 
 class Sampler(Struct):

@@ -40,7 +40,7 @@ from rayjit.vectors import (
 )
 from raytracer.geometry.records import vectors_at
 from raytracer.sampling.regions import region_of
-from raytracer.sampling.sequences import mixed, uniform
+from raytracer.sampling.sequences import GOLDEN, mixed, uniform
 from raytracer.shading.point import ShadingPoint, local_frame
 from raytracer.shading.shadows import ShadowQueue, queue_connection
 from raytracer.shading.virtual_lights import (
@@ -56,7 +56,6 @@ from raytracer.shading.virtual_lights import (
     sketched_intensities,
 )
 
-_GOLDEN = 0.618034
 _HOPE = 4.0  # a connection may turn out to be such a glint
 _WEAK = 0.1  # a connection that brings less than this share of what a white surface would get is often dropped
 
@@ -79,7 +78,7 @@ def _draw(lights: VirtualLights, links: Links, drawn: Drawn, count: int, u: floa
     for index in range(count):
         source = links.tickets[min(int((float(index) + u) * step), TICKETS - 1)]
         region = lights.regions[source]
-        v += _GOLDEN
+        v += GOLDEN
         four = lights.candidates[region.first + int(min(v - floor(v), ALMOST_ONE) * float(region.count))]
         prefetch(address(four))
         prefetch(address(four) + 64)
@@ -205,18 +204,15 @@ def draw_candidates(point: ShadingPoint, drawn: Drawn) -> None:
 
 @noinline
 def add_virtual_light(point: ShadingPoint, drawn: Drawn, shadows: ShadowQueue) -> None:
-    """Connect to some of the best candidates (Talbot 2005), and leave the BRDF to sample its lobe more often."""
+    """Connect to some of the best candidates (Talbot 2005)."""
     lights = point.setup.settings.virtual_lights
     path = point.path
     draws = point.draws
     effort = lights.efforts[min(path.bounces, 1)]
     count = path.candidates
     links = lights.links[path.receiver]
-    share = point.reflectance.lobe_share
-    point.reflectance.lobe_share = share / (share + (1.0 - share) * lights.matte_bounces)
-    total = (
-        _weigh(point, drawn, count >> 2) if lights.has_lobes or share > 0.0 else _weigh_matte(point, drawn, count >> 2)
-    )
+    has_lobes = lights.has_lobes or point.reflectance.lobe_share > 0.0
+    total = _weigh(point, drawn, count >> 2) if has_lobes else _weigh_matte(point, drawn, count >> 2)
     if not total > 0.0:
         return
     rays = effort.rays * (clamp(lane_max(abs(path.throughput)) * path.worth * 4.0, 0.5, 2.0) if path.bounces else 1.0)
@@ -226,5 +222,5 @@ def add_virtual_light(point: ShadingPoint, drawn: Drawn, shadows: ShadowQueue) -
         source = drawn.sources[index]
         expected = links.to[source].chance * float(count)
         factor = 1.0 / drawn.worths[index][lane]
-        luck += _GOLDEN
+        luck += GOLDEN
         _connect(point, shadows, source, drawn.fours[index], lane, expected, factor, luck - floor(luck))

@@ -13,14 +13,13 @@ from rayjit.vectors import frame_around, to_local
 from raytracer.geometry.records import WIDTH, ray_at, rays_at
 from raytracer.lights.openings import densities_through, look_at_openings
 from raytracer.lights.records import AUTOMATIC, Light
-from raytracer.sampling.sequences import uniform
+from raytracer.sampling.sequences import GOLDEN, uniform
 from raytracer.shading import batches
 from raytracer.shading.batches import FROM_BRDF, FROM_LIGHT, FROM_LOBE, FROM_OPENINGS, LightBatch
 from raytracer.shading.point import ShadingPoint, direct_response, local_frame, set_frame
 from raytracer.shading.shadows import ShadowQueue, queue_sky_ray
 
 _SURE_WEIGHT = 0.25  # a sample of this weight is always traced
-_GOLDEN = 0.618034
 
 
 class _Densities(Struct):
@@ -68,7 +67,7 @@ def _add_batch(
     while waiting:
         index = lowest_bit(waiting)
         waiting = waiting & waiting - 1
-        luck += _GOLDEN
+        luck += GOLDEN
         luck -= floor(luck)
         ray = ray_at(batch.packet, index)
         solid_angle = batch.solid_angles[index]
@@ -85,7 +84,7 @@ def _add_batch(
             by_brdf = min(density * solid_angle, 1e15)
         own = 1.0 if strategy == FROM_LIGHT else by_openings if strategy == FROM_OPENINGS else by_brdf
         weight = own * own / (1.0 + by_brdf * by_brdf + by_openings * by_openings)
-        chance = min(max(weight * (1.0 / _SURE_WEIGHT), watched * 1e30), 1.0 if by_openings > 0.0 else stray_chance)
+        chance = min(weight * (1.0 / _SURE_WEIGHT), 1.0 if by_openings > 0.0 else stray_chance)
         if luck >= chance:
             continue
         irradiance = batch.amounts[index] * batch.cosines[index] / chance

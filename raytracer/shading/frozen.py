@@ -19,7 +19,7 @@ class FrozenBrdf(Struct):
     fold_normal: Vec
     packed: Ref[PackedBrdf]
     is_folded: bool
-    is_baked: bool  # a light map stands for its matte term
+    is_baked: bool  # a light map stands for its matte term; only splats meet those
     own_count: Int32  # 0 where no texture has changed its fields; it needs no room beyond these
     own: Annotated[Pointer[Vec], 32]
 

@@ -19,15 +19,15 @@ from rayjit.vectors import (
     vec,
 )
 from raytracer.geometry.records import NOTHING
-from raytracer.sampling.regions import region_of
+from raytracer.sampling.regions import bounded_region_of
 from raytracer.sampling.sequences import mixed, uniform
 from raytracer.shading.paths import Path
 from raytracer.shading.point import ShadingPoint
 from raytracer.shading.records import Material
 from raytracer.shading.virtual_lights import (
-    BLUNT,
+    BROAD,
     MIRROR_LIKE,
-    SHARP,
+    NARROW,
     Spacing,
     VirtualLights,
     bounce_share,
@@ -59,7 +59,9 @@ def landing_at(point: ShadingPoint, to_viewer: Vec) -> Landing:
     lights = point.setup.settings.virtual_lights
     path = point.path
     surface = point.surface
-    source = region_of(lights.sources, surface.position, surface.normal)
+    source = bounded_region_of(lights.sources, lights.bounds, surface.position, surface.normal)
+    if source == NOTHING:
+        return Landing(NOTHING, 0.0, 0.0)
     offset = surface.position - path.bounce_origin
     density = path.lobe_density if path.lobe_density > 0.0 else -dot(to_viewer, path.bounce_normal) * (1.0 / PI)
     draws = lights.links[path.receiver].to[source].chance * float(path.candidates)
@@ -87,7 +89,7 @@ def survives(point: ShadingPoint, material: Material, landing: Landing, to_viewe
         cosine = clamp(dot(to_viewer, point.surface.shading_normal), 1e-4, 1.0)
         brdfs.begin(point.reflectance, material.brdf, point.lanes)
         brdfs.aim(point.reflectance, vec(sqrt(1.0 - cosine * cosine), 0.0, cosine))
-        if material.has_mapped_lobe or sharpness_of(lights, point.reflectance) != BLUNT:
+        if material.has_mapped_lobe or sharpness_of(lights, point.reflectance) != BROAD:
             left = max(left, point.reflectance.lobe_share)
     path.worth = _worth(path, lights.extents[landing.source].bounced)
     chance = min(lane_max(abs(path.throughput)) * left * path.worth / lights.sure_survival, 1.0)
@@ -121,7 +123,7 @@ def dim_for_direct_light(point: ShadingPoint, landing: Landing) -> Leftover:
     chance = min(lane_max(abs(dimmed)) * _worth(path, extent.direct) / lights.sure_direct_light, 1.0)
     luck = uniform(mixed(path.sampler.seed, path.sampler.index), point.dimension + 2)
     path.throughput = dimmed / chance if luck < chance else splat(0.0)
-    return Leftover(throughput, left) if sharpness == SHARP else Leftover(throughput * left, 1.0)
+    return Leftover(throughput, left) if sharpness == NARROW else Leftover(throughput * left, 1.0)
 
 
 @inline

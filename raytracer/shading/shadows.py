@@ -20,7 +20,7 @@ from rayjit.language import (
     splat,
     view,
 )
-from rayjit.vectors import dot, normalize, vec
+from rayjit.vectors import dot, vec
 from raytracer.geometry.records import BLOCKED, FAR, NOTHING, Ray
 from raytracer.geometry.traversal import MOST_RAYS, any_hits, set_ray
 from raytracer.lights.records import (
@@ -32,7 +32,11 @@ from raytracer.shading.paths import Path
 from raytracer.shading.point import ShadingPoint
 from raytracer.shading.setup import Setup
 from raytracer.shading.transmittance import transmittance
-from raytracer.shading.virtual_lights import Extent, VirtualLight, bounce_share, glint_of, odds_at, shared_gloss
+from raytracer.shading.virtual_lights import (
+    Extent,
+    VirtualLight,
+    shared_intensity,
+)
 
 _CONNECTION_REACH = 1 - 1e-4
 
@@ -158,6 +162,7 @@ def queue_connection(
 
 @noinline
 def _colour_connections(queue: ShadowQueue, setup: Setup, count: int) -> None:
+    lights = setup.settings.virtual_lights
     for slot in range(count):
         source = queue.deliveries[slot].source
         if source:
@@ -173,16 +178,12 @@ def _colour_connections(queue: ShadowQueue, setup: Setup, count: int) -> None:
         delivery.path.path_work += ray.work
         if ray.distance == BLOCKED:
             continue
-        f = splat(1.0)
-        is_direct = source.is_direct
-        if source.gloss:
-            to_viewer = -normalize(ray.direction)
-            f, is_direct = shared_gloss(setup.settings.virtual_lights, source, delivery.path.bands.lanes, to_viewer)
-        spacing = delivery.extent.direct if is_direct else delivery.extent.bounced
-        odds = odds_at(spacing, delivery.draws, delivery.bounce_density)
-        share = 1.0 - bounce_share(odds, glint_of(f) if is_direct and bool(source.gloss) else 1.0)
-        share = share if source.bounces <= delivery.bounces_left else 0.0
-        delivery.radiance *= source.colour * f * (share / source.strength)
+        lanes = delivery.path.bands.lanes
+        to_viewer = -ray.direction
+        shared = shared_intensity(
+            lights, source, delivery.extent, lanes, to_viewer, delivery.draws, delivery.bounce_density
+        )
+        delivery.radiance *= shared if source.bounces <= delivery.bounces_left else splat(0.0)
 
 
 @noinline

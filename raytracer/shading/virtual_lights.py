@@ -25,7 +25,7 @@ from rayjit.language import (
     sqrt,
     with_lane,
 )
-from rayjit.vectors import PI, TWO_PI, Frame, Vecs, clamp, dots, lane_max, to_world
+from rayjit.vectors import PI, TWO_PI, Frame, Vecs, clamp, dots, lane_max, normalize, to_world
 from raytracer.geometry.records import vectors_at
 from raytracer.sampling.regions import RegionNode
 from raytracer.shading.frozen import FrozenBrdf, thaw
@@ -33,8 +33,8 @@ from raytracer.shading.frozen import FrozenBrdf, thaw
 MOST_SOURCES = 256  # regions of virtual lights
 TICKETS = 2048  # that each region of receivers divides among them
 MOST_CANDIDATES = 128
-# Connections share all the light that a blunt lobe reflects, the direct light of a sharp one, and none of a third.
-BLUNT, SHARP, MIRROR_LIKE = range(3)
+# Connections share all the light that a broad lobe reflects, the direct light of a narrow one, and none of a third.
+BROAD, NARROW, MIRROR_LIKE = range(3)
 LEAST_ALBEDO = 0.01  # of a lobe, in a sketch
 _LEAST_GLINT = 1.0  # times what a white surface reflects
 
@@ -106,12 +106,12 @@ class VirtualLights(Struct):
     # Learned beforehand, so that no share depends on the lights that it weighs:
     receivers: Pointer[RegionNode]
     sources: Pointer[RegionNode]
+    bounds: Pointer[Vec]  # of those. Beyond them the trial has seen nothing, so bounces take all
     links: Pointer[Links]
     extents: Pointer[Extent]  # by source region
     efforts: Annotated[Pointer[Effort], 2]  # before a path's first bounce, and after
-    sharpest: float  # the density at the peak of the sharpest lobe that is BLUNT
-    sharpest_glint: float  # and that is SHARP
-    matte_bounces: float  # see `Tuning`
+    sharpest: float  # the density at the peak of the sharpest lobe that is BROAD
+    sharpest_glint: float  # and that is NARROW
     sure_survival: float  # a path that is left with this much goes on for sure
     sure_direct_light: float
     has_lobes: bool  # enough of the lights have, for candidates to be judged by them
@@ -182,21 +182,42 @@ def glint_of(f: Vec) -> float:
 def sharpness_of(lights: VirtualLights, reflectance: Reflectance) -> int:
     """Of a BRDF that faces its viewer."""
     if reflectance.lobe_share <= 0.0:
-        return BLUNT
+        return BROAD
     peak = brdfs.glossy_pdf(reflectance, brdfs.mirror_direction(reflectance))
-    return BLUNT if peak <= lights.sharpest else SHARP if peak <= lights.sharpest_glint else MIRROR_LIKE
+    return BROAD if peak <= lights.sharpest else NARROW if peak <= lights.sharpest_glint else MIRROR_LIKE
 
 
 @noinline
-def shared_gloss(lights: VirtualLights, source: VirtualLight, lanes: Wavelengths, to_viewer: Vec) -> tuple[Vec, bool]:
+def _shared_gloss(lights: VirtualLights, source: VirtualLight, lanes: Wavelengths, to_viewer: Vec) -> tuple[Vec, bool]:
     """The part of its BRDF that connections share, and whether they share it as direct light."""
     gloss = source.gloss
     reflectance = local(Reflectance)
     thaw(gloss, reflectance, lanes, to_viewer)
     value = brdfs.evaluate(reflectance, gloss.to_light)
-    if sharpness_of(lights, reflectance) <= (SHARP if source.is_direct else BLUNT):
+    if sharpness_of(lights, reflectance) <= (NARROW if source.is_direct else BROAD):
         return value, source.is_direct
     if not reflectance.packed.has_matte_term:
         return splat(0.0), False
     brdfs.set_diffuse(reflectance, splat(0.0))
     return value - brdfs.evaluate(reflectance, gloss.to_light), False
+
+
+@inline
+def shared_intensity(
+    lights: VirtualLights,
+    source: VirtualLight,
+    extent: Extent,
+    lanes: Wavelengths,
+    to_viewer: Vec,
+    draws: float,
+    density: float,
+) -> Vec:
+    """A connection's share of a light, for a unit of its strength. `leftovers` gives the rest to a bounce."""
+    f = splat(1.0)
+    glint = 1.0
+    is_direct = source.is_direct
+    if source.gloss:
+        f, is_direct = _shared_gloss(lights, source, lanes, normalize(to_viewer))
+        glint = glint_of(f) if is_direct else 1.0
+    share = 1.0 - bounce_share(odds_at(extent.direct if is_direct else extent.bounced, draws, density), glint)
+    return source.colour * f * (share / source.strength)

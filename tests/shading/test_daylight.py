@@ -97,3 +97,8 @@ def test_sunlight_that_bounces_in_from_endless_ground_agrees_with_plain_path_tra
     means, errors = lux(scene, place, normal, samples=4096, light_samples=1)
     exact, exact_errors = lux(scene, place, normal, samples=32768, light_samples=1, share_bounces=False)
     assert_agrees(means, np.hypot(errors, exact_errors), exact, slack=0)
+
+
+def test_a_lone_meter_finds_the_window(found):
+    lux(room(), [[0, 0.5, 0]], [0, 1, 0], samples=4096)
+    assert found[0] is not None

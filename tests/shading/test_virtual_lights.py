@@ -1,10 +1,13 @@
 """Bounced light by virtual lights, against plain path tracing."""
 
+import json
+
 import numpy as np
 import pytest
 from support import assert_agrees, glowing, matte, saved, scene_of
 
 import raytracer
+from raytracer.rendering.lessons import key_of
 from raytracer.rendering.probes import estimate
 
 LAMP = {"type": "rectangle", "position": [0, 1.9, 0], "size": [1.2, 1.2], "intensity": 4, "name": "lamp"}
@@ -134,3 +137,39 @@ def test_a_checkpoint_holds_a_picture_with_bounces_row_by_row(tmp_path):
     with np.load(tmp_path / "a.checkpoint") as stored:
         picture = stored["pixel_total"] / stored["pixel_count"][:, None]
     assert np.array_equal(picture.reshape(13, 21, 3).astype(np.float32), result.radiance)
+
+
+def test_paths_from_the_lights_end_on_an_unlit_model(tmp_path):
+    corners = np.array([[-1, 0.1, -1], [0, 0.1, 1], [1, 0.1, -1]], "<f4")
+    (tmp_path / "card.bin").write_bytes(corners.tobytes())
+    bounds = {"min": corners.min(axis=0).tolist(), "max": corners.max(axis=0).tolist()}
+    card = {
+        "asset": {"version": "2.0"},
+        "buffers": [{"uri": "card.bin", "byteLength": 36}],
+        "bufferViews": [{"buffer": 0, "byteLength": 36}],
+        "accessors": [{"bufferView": 0, "componentType": 5126, "count": 3, "type": "VEC3"} | bounds],
+        "materials": [{"extensions": {"KHR_materials_unlit": {}}}],
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}, "material": 0}]}],
+        "nodes": [{"mesh": 0}],
+        "scenes": [{"nodes": [0]}],
+    }
+    (tmp_path / "card.gltf").write_text(json.dumps(card))
+    assert_both_ways_agree(room([{"type": "mesh", "file": str(tmp_path / "card.gltf")}]))
+
+
+def test_a_round_never_has_the_key_of_a_trial():
+    assert key_of(0, 1 << 32, 3) != key_of(0, 0, 1, 3) and key_of(0, 1 << 32) != key_of(0, 0, 1)
+
+
+def test_bright_light_that_cannot_get_in_adds_little_noise():
+    sun = {"type": "directional", "direction": [1, -2, -1], "irradiance": 1e4}
+    ground = {"type": "plane", "position": [0, -0.01, 0]}
+
+    def variance(*lights):
+        return (
+            renders(room([ground], lights=[SPOT, *lights], size=(32, 32), bounces=4), range(4), samples=32)
+            .var(axis=0)
+            .mean()
+        )
+
+    assert variance(sun) < 3 * variance()

@@ -34,7 +34,8 @@ def notes_on_darkness(
         if sampling.has_optics(scene):
             note += " No light was found by way of mirrors or glass either."
         if _finds_bounced_light(scene, alike, seed, threads):
-            note += " Only bounced light could reach there; to count it, raise `render.bounces`."
+            advice = "allow more time, or raise" if scene.description.render.bounces else "raise"
+            note += f" Only bounced light could reach there; to count it, {advice} `render.bounces`."
         notes.append(note)
     return notes
 
