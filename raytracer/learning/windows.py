@@ -36,7 +36,7 @@ class Windows:
     clearness: np.ndarray
     stray_share: float  # of the rays that saw the sky from indoors, those that passed through none
 
-    def pack(self, memory: Memory) -> np.ndarray:
+    def pack(self, memory: Memory, traces_strays: bool = False) -> np.ndarray:
         items = records(Opening, len(self.centres))
         widths, heights = self.halves.T[..., None]
         vectors = {"centre": self.centres, "outwards": self.outwards, "x": self.xs * widths, "y": self.ys * heights}
@@ -44,7 +44,7 @@ class Windows:
             items[name][:, :3] = values
         items["area"] = 4 * self.halves.prod(axis=1)
         items["clearness"] = self.clearness
-        stray_chance = min(max(2 * np.sqrt(self.stray_share), LEAST_STRAY_CHANCE), 1)
+        stray_chance = 1 if traces_strays else min(max(2 * np.sqrt(self.stray_share), LEAST_STRAY_CHANCE), 1)
         return memory.new(Openings, items=items, count=len(items), stray_chance=stray_chance)
 
 
@@ -161,7 +161,7 @@ def _best_planes(cells: np.ndarray, is_crossed: np.ndarray, is_just_beyond: np.n
 
 def _padded(sides: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """A box of few points is smaller than what they were drawn from."""
-    return sides * (1.01 + 6 / counts)
+    return sides * (1.04 + 8 / counts)
 
 
 def _best_cut(points: np.ndarray) -> tuple[float, np.ndarray]:

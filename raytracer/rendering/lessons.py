@@ -18,6 +18,7 @@ from raytracer.shading.virtual_lights import MOST_SOURCES
 
 GLANCE = 256  # paths that tell outdoors from indoors
 OPEN_AIR = 0.55  # where more of the first bounces than this meet nothing, connections gain less than they cost
+BLACK = 0.08  # and where the first bounces keep less of their throughput than this
 FEWEST_SCOUTS, MOST_SCOUTS = 1 << 11, 1 << 15
 AIMING_TRIALS = 2
 FEWEST_REGIONS, MOST_RECEIVERS = 48, 2048
@@ -66,7 +67,10 @@ class Learner:
         connecting = (
             self._connecting(memory, outline, visits, windows, paths, scouts) if outline and len(visits) else None
         )
-        return Lesson(memory, windows.pack(memory) if windows else None, connecting)
+        # A meter's error bar allows for one unseen sample of the sky, but not for one that roulette has made heavier.
+        return Lesson(
+            memory, windows.pack(memory, traces_strays="probes" in self.fields) if windows else None, connecting
+        )
 
     def _connecting(
         self, memory: Memory, outline: Outline, visits: np.ndarray, windows: Windows | None, paths: int, scouts: int

@@ -71,7 +71,7 @@ class Tuning:
 
 
 TUNING = Tuning(
-    samples_per_pilot_pair=32.0,
+    samples_per_pilot_pair=16.0,
     samples_per_pilot_pair_with_bounces=48.0,
     even_trust_freedom=8.0,
     explained_variance_ratio=4.0,

@@ -38,7 +38,7 @@ from raytracer.shading.virtual_lights import (
     shared_intensity,
 )
 
-_CONNECTION_REACH = 1 - 1e-4
+_CONNECTION_REACH = 1 - 2e-6  # any shorter, and light would leak under a thin wall
 
 
 class Delivery(Struct):

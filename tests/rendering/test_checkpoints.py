@@ -28,7 +28,7 @@ def render_until(task_number, scene, **options):
 
     def counted(self, task):
         rays = execute(self, task)
-        if next(counter) == task_number:
+        if task.log is None and next(counter) == task_number:  # scouts are never stopped
             signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
             while not self.stop[0]:
                 time.sleep(0.001)

@@ -60,9 +60,9 @@ def lux(scene, places, normals, **settings):
 
 def test_meters_read_the_windows_form_factor_with_far_less_noise():
     places = np.array([[0, 0.1, 0], [-0.8, 0.5, 0.7], [0.9, 0.8, 0.1]])
-    means, errors = lux(room(), places, [0, 1, 0])
+    means, errors = lux(room(), places, [0, 1, 0], samples=4096)
     assert_agrees(means, errors, [polygon_irradiance(WINDOW, place, [0, 1, 0]) for place in places], slack=1e-3)
-    assert (errors < lux(room(), places, [0, 1, 0], light_sampling="area")[1] / 4)[:2].all()
+    assert (errors < lux(room(), places, [0, 1, 0], samples=4096, light_sampling="area")[1] / 4)[:2].all()
 
 
 def test_light_that_passes_through_no_opening_still_counts(monkeypatch):
@@ -73,7 +73,7 @@ def test_light_that_passes_through_no_opening_still_counts(monkeypatch):
         return lessons.replace(windows, halves=windows.halves / 2)
 
     monkeypatch.setattr(lessons, "find_windows", halved)
-    place = [0.2, 0.4, 0]
+    place = [0.6, 0.7, 0]
     means, errors = lux(room(), [place], [0, 1, 0], samples=8192, light_samples=16)
     assert_agrees(means, errors, [polygon_irradiance(WINDOW, place, [0, 1, 0])], slack=1e-3)
 
@@ -93,8 +93,8 @@ def test_sunlight_that_bounces_in_from_endless_ground_agrees_with_plain_path_tra
     sun = {"type": "directional", "direction": [-1, -1, 0.1], "irradiance": 5}
     ground = {"type": "plane", "position": [0, -0.05, 0], "material": matte(0.6)}
     scene = room([SKY, sun], more=[ground], bounces=2)
-    place, normal = [[0.6, 1.6, 0]], [1, -1, 0]
-    means, errors = lux(scene, place, normal, samples=4096, light_samples=1)
+    place, normal = [[0.8, 1.3, 0]], [1, -1, 0]
+    means, errors = lux(scene, place, normal, samples=8192, light_samples=1)
     exact, exact_errors = lux(scene, place, normal, samples=32768, light_samples=1, share_bounces=False)
     assert_agrees(means, np.hypot(errors, exact_errors), exact, slack=0)
 

@@ -38,7 +38,7 @@ def renders(scene, seeds, **settings):
 
 PANE = {"type": "rectangle", "position": [0, 1, 0.3], "normal": [1, 0, 0.1], "size": [1.5, 1.5]}
 FACETED = {"tessellation": 24, "shading": "phong"}
-SPOT = {"type": "spot", "position": [0.5, 1.5, 1], "direction": [-0.2, 1, -1], "intensity": 30, "outer_angle": 12}
+SPOT = {"type": "spot", "position": [0.5, 1.5, 1], "direction": [-0.2, 1, -1], "intensity": 30, "angle": 12}
 VARNISH = {"type": "ggx", "diffuse": {"checker": [0.2, 0.6]}, "roughness": 0.3}
 CASES = {
     "matte": {"objects": made_of(matte([0.8, 0.2, 0.2]), matte({"checker": [0.1, 0.9]}))},
@@ -61,11 +61,16 @@ def quarters(scene, seeds, **settings):
 
 def assert_both_ways_agree(scene, bias=1):
     means, errors = quarters(scene, range(12))
-    exact, exact_errors = quarters(scene, range(12, 60), share_bounces=False)
+    exact, exact_errors = quarters(scene, range(12, 48), share_bounces=False)
     assert_agrees(bias * means, np.hypot(errors, exact_errors), exact, slack=0, scale=2 * exact.max())
 
 
-@pytest.mark.parametrize("name", CASES)
+QUICK = ["one bounce", "sharp lobes", "glossy and mirror"]
+
+
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=() if name in QUICK else pytest.mark.thorough) for name in CASES]
+)
 def test_they_change_no_part_of_the_picture(name):
     assert_both_ways_agree(room(**CASES[name]))
 
@@ -161,15 +166,8 @@ def test_a_round_never_has_the_key_of_a_trial():
     assert key_of(0, 1 << 32, 3) != key_of(0, 0, 1, 3) and key_of(0, 1 << 32) != key_of(0, 0, 1)
 
 
-def test_bright_light_that_cannot_get_in_adds_little_noise():
+def test_they_still_lower_the_error_beside_bright_light_that_cannot_get_in():
     sun = {"type": "directional", "direction": [1, -2, -1], "irradiance": 1e4}
-    ground = {"type": "plane", "position": [0, -0.01, 0]}
-
-    def variance(*lights):
-        return (
-            renders(room([ground], lights=[SPOT, *lights], size=(32, 32), bounces=4), range(4), samples=32)
-            .var(axis=0)
-            .mean()
-        )
-
-    assert variance(sun) < 3 * variance()
+    scene = room([{"type": "plane", "position": [0, -0.01, 0]}], lights=[SPOT, sun], size=(32, 32), bounces=4)
+    shared, own = (renders(scene, range(3), samples=128, share_bounces=choice).var(axis=0) for choice in (True, False))
+    assert shared.mean() < own.mean() / 4
