@@ -54,6 +54,7 @@ def test_a_second_run_compiles_nothing_even_for_another_scene_and_opens_no_socke
     assert "llvmlite" in output.split() and not {"numba", "distributed", "SOCKET"} & set(output.split())
 
 
+@pytest.mark.thorough
 def test_a_user_who_can_write_to_neither_package_nor_home_can_render(command, folder):
     nowhere = {"HOME": folder.parent / "no-home", "XDG_CACHE_HOME": "", "RAYTRACER_CACHE": ""}
     status, _, errors = finish(start(*SMALL, before=WRITE_HERE_ONLY, **nowhere))

@@ -32,9 +32,8 @@ def entries():
             yield getattr(import_module(".".join(path.relative_to(ROOT).with_suffix("").parts)), name)
 
 
-@pytest.mark.parametrize(
-    "systems", [["Windows"], pytest.param(["macOS", "x86-64"], marks=pytest.mark.thorough)], ids=str
-)
+@pytest.mark.thorough
+@pytest.mark.parametrize("systems", [["Windows"], ["macOS", "x86-64"]], ids=str)
 def test_every_entry_compiles_for(systems):
     found = list(entries())
     assert len(found) >= 4
