@@ -67,7 +67,9 @@ def main() -> None:
         if unknown := set(arguments.scenes) - set(scenes):
             parser.error(f"no scene is called {', '.join(unknown)}; there are {', '.join(scenes)}")
         names = arguments.scenes or list(scenes)
-        figure, grid = plt.subplots(-(-len(names) // 4), 4, figsize=(12, 6), layout="constrained", squeeze=False)
+        columns = min(len(names), 4)
+        rows = -(-len(names) // columns)
+        figure, grid = plt.subplots(rows, columns, figsize=(3 * columns, 3 * rows), layout="constrained", squeeze=False)
         for name, axes in zip(names, grid.flat, strict=False):
             _race(name, raytracer.load_scene(scenes[name]), axes, has_rival)
     grid[0, 0].legend(frameon=False)
