@@ -66,7 +66,7 @@ class Regions:
         return bounds.reshape(-1, 4)
 
     def areas(self) -> np.ndarray:
-        """Of the rectangles that are as spread as their points. One of few points is granted its neighbours' size."""
+        """Of the rectangles that are as spread as their points. One of few points is granted the largest."""
         sizes = self.sizes()
         offsets = (self.spots["position"] - self.regions["mean"]["position"].repeat(sizes, axis=0))[:, :3].astype(float)
         moments = np.add.reduceat(offsets[:, :, None] * offsets[:, None], self.regions["begin"])
@@ -79,7 +79,6 @@ class Regions:
 class Dealt:
     regions: np.ndarray
     candidates: np.ndarray
-    memory: Memory  # which holds what they point at
 
 
 def dealt(
@@ -93,4 +92,4 @@ def dealt(
     candidates = records(Candidate4, int(listed["count"].sum()) // 4 + 2 * MOST_SOURCES)
     fields = {"batches": listed, "batch_count": len(listed), "paths": paths, "key": key, "sources": nodes}
     learning_kernel(DEAL, memory.new(Dealing, **fields, regions=regions, candidates=candidates), 0)
-    return Dealt(regions, candidates, memory)
+    return Dealt(regions, candidates)

@@ -114,13 +114,14 @@ def learn_tables(
     rarities = paths * np.bincount(regions, within**2, len(sources))
     importances = (shares * receivers.sizes()[:, None]).sum(axis=0)
     worths = within * importances[regions]
+    bounced = Spread(areas, areas * rarities)
     return Tables(
         receivers,
         sources,
         links,
         candidates.regions["strength"][: len(sources)],
-        Spread(areas, areas * rarities),
-        _direct_spread(lights, regions, within, paths, Spread(areas, areas * rarities)),
+        bounced,
+        _direct_spread(lights, regions, within, paths, bounced),
         bool(worths[lights["gloss"] > 0].sum() > _LEAST_GLOSS * worths.sum()),
         bool(exposures.any()),
         lights["cell"].astype(np.intp),
