@@ -41,6 +41,7 @@ class Lesson:
 
 
 def key_of(*keys: int) -> int:
+    keys = tuple(key % 2**64 for key in keys)  # a stage of millions of samples has a larger one
     words = np.array(keys, np.uint64).view(np.uint32)  # or a small key and the next could pass for one large key
     return int(np.random.SeedSequence(words.tolist()).generate_state(1, np.uint64)[0] >> np.uint64(2))
 

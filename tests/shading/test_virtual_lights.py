@@ -171,3 +171,7 @@ def test_they_still_lower_the_error_beside_bright_light_that_cannot_get_in():
     scene = room([{"type": "plane", "position": [0, -0.01, 0]}], lights=[SPOT, sun], size=(32, 32), bounces=4)
     shared, own = (renders(scene, range(3), samples=128, share_bounces=choice).var(axis=0) for choice in (True, False))
     assert shared.mean() < own.mean() / 4
+
+
+def test_a_stage_of_millions_of_samples_has_a_key():
+    assert key_of(0, 1 << 64 | 1, 3) != key_of(0, 1 << 64 | 2, 3)
