@@ -66,6 +66,11 @@ def records(struct: type, count: int = 1) -> np.ndarray:
     return raw[start : start + size].view(layout(struct))
 
 
+def joined(arrays: list[np.ndarray]) -> np.ndarray:
+    """Of structs. `numpy.concatenate` copies them field by field, and drops their padding."""
+    return np.concatenate([each.view(np.uint8) for each in arrays]).view(arrays[0].dtype)
+
+
 class Memory:
     """Owns the arrays that some structs point at. Keep it for as long as kernels use those structs."""
 

@@ -50,6 +50,13 @@ class Optics:
         return Aims(faces_around(self.pieces, self.instances, self.space), np.array(listed, np.int32))
 
     @cached_property
+    def largest_area(self) -> float:
+        """Of any face of a box around one, or around a clump."""
+        faces = self.aims.faces
+        areas = 4 * np.linalg.norm(np.cross(faces["x"][:, :3], faces["y"][:, :3]), axis=1)
+        return float(np.where(faces["is_endless"], np.inf, areas).max()) + 1e-30
+
+    @cached_property
     def balls(self) -> np.ndarray:
         """For each piece that is a mirror or a glass, a centre and a radius."""
         balls = records(float, 4 * len(self.pieces)).reshape(-1, 4)

@@ -3,7 +3,22 @@
 from typing import Annotated
 
 from brdf.lanes import Wavelengths
-from rayjit.language import Int32, Pointer, Ref, Struct, Vec, inline, local, noinline, splat, sqrt, tan, with_lane
+from rayjit.language import (
+    Int32,
+    Pointer,
+    Ref,
+    Struct,
+    Vec,
+    address,
+    inline,
+    local,
+    noinline,
+    splat,
+    sqrt,
+    tan,
+    view,
+    with_lane,
+)
 from rayjit.vectors import PI, cross, dot, frame_around, lane_max, lane_sum, length, normalize, to_local
 from raytracer.caustics.chains import NO_TURNS
 from raytracer.caustics.sources import clearance_of, source_above
@@ -49,7 +64,7 @@ class Photon(Struct):
     light: Int32
     cell: Int32  # of the targets' table
     chance: float  # of that cell
-    target: Int32  # the instance that it must meet before any other mirror or glass; NOTHING once it has
+    target: Ref[Face]  # names what it must meet before any other mirror or glass; null once it has
     surfaces: Int32
     in_a_row: Int32
     travelled: float  # as far as its first frosted glass, which is lit as any surface is
@@ -133,7 +148,7 @@ def send_through(setup: Setup, photon: Photon, ray: Ray, face: Face, position: V
     set_ray(ray, origin, direction, FAR, light.instance)
     photon.source = source.point
     photon.intensity = lane_max(abs(source.intensity))
-    photon.target = face.instance
+    photon.target = view(Face, 0 if face.instance == NOTHING else address(face))
     photon.surfaces = photon.in_a_row = photon.media.count = 0
     start_hash(photon.chain)
     photon.travelled = 0.0
@@ -247,6 +262,13 @@ def _meet_optic(scene: PackedScene, photon: Photon, surface: Surface, ray: Ray, 
     return way
 
 
+@inline
+def _is_target(face: Face, surface: Surface) -> bool:
+    if surface.instance.index != face.instance:
+        return False
+    return not face.clumps or face.clumps[surface.primitive] == face.clump
+
+
 @noinline
 def pass_optic(scene: PackedScene, photon: Photon, surface: Surface, ray: Ray, is_scout: bool) -> bool:
     """At a mirror or a glass. Starts its next ray, and says whether it goes on.
@@ -254,9 +276,9 @@ def pass_optic(scene: PackedScene, photon: Photon, surface: Surface, ray: Ray, i
     A scout takes weak turns more often than their share, so that all kinds of chain are found.
     """
     instance = ray.instance
-    if photon.target != NOTHING and photon.target != instance:
+    if bool(photon.target) and not _is_target(photon.target, surface):
         return False  # the other one's photons stand for this ray
-    photon.target = NOTHING
+    photon.target = view(Face, 0)
     to_light = -ray.direction
     is_missed = bool(surface.instance.opacity) and next_numbers(photon)[0] >= opacity_at(surface)
     goes_through = is_missed

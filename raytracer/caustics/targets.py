@@ -1,4 +1,4 @@
-"""Where photons are aimed: at the faces of a box around each mirror and glass, as seen from inside that box.
+"""Where photons are aimed: at the faces of a box around each mirror, glass or clump of one, seen from inside.
 
 A ray that meets the box leaves it through exactly one face. So a photon is a point on a face, and a sample of a light
 as that point would draw it. A table over the lights and the faces' cells learns which photons matter.
@@ -6,12 +6,14 @@ as that point would draw it. A table over the lights and the faces' cells learns
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rayjit.language import Int32, Pointer, Ref, Struct, Vec
 from rayjit.memory import Memory, records
+from rayjit.runtime import address_of
+from raytracer.caustics.clumps import PADDING, clumps_of
 from raytracer.geometry.sections import Piece
 from raytracer.geometry.space import Space
 from raytracer.sampling.distribution import Distribution, pack_distribution
@@ -20,7 +22,7 @@ from raytracer.scene import frames
 MOST_CELLS = 1 << 15  # unless there are more faces than that
 FINEST = 32  # cells along a face
 UNLEARNED = 0.15  # the share of photons that go to all cells alike
-_PADDING = 0.1  # of the longest side: a lamp close to a face would light it very unevenly
+MOST_BOXES = 256  # unless there are more pieces than that
 
 
 class Face(Struct):
@@ -30,6 +32,8 @@ class Face(Struct):
     inwards: Vec
     depth: float  # the box lies within this distance of every point of the face
     instance: Int32
+    clump: Int32
+    clumps: Pointer[Int32]  # of the instance's triangles; null if it has one box
     is_endless: bool  # a plane, over which the cells spread out for ever
 
 
@@ -74,14 +78,33 @@ def spread_over_cells(worths: np.ndarray) -> np.ndarray:
     return rows[..., :-2] + 2 * rows[..., 1:-1] + rows[..., 2:]
 
 
+class _Box(NamedTuple):
+    bounds: np.ndarray  # in its piece's coordinates
+    instance: int
+    clump: int = 0
+    clumps: int = 0  # an address
+
+
+def _boxes_of(piece: Piece, instance: int, most: int) -> list[_Box]:
+    clumps = clumps_of(piece.mesh, most) if piece.mesh and most > 1 else None
+    if not clumps:
+        return [_Box(piece.local_bounds, instance)]
+    return [_Box(bounds, instance, number, address_of(clumps.numbers)) for number, bounds in enumerate(clumps.bounds)]
+
+
 def faces_around(pieces: Sequence[Piece], instances: Sequence[int], space: Space) -> np.ndarray:
-    bounded = [index for index in instances if not pieces[index].is_endless]
+    """They point at clumps that last as long as the pieces' meshes."""
     endless = [index for index in instances if pieces[index].is_endless]
-    faces = records(Face, 6 * len(bounded) + 2 * len(endless))
-    matrices = np.reshape([space.matrix(pieces[index].matrix) for index in bounded], (-1, 4, 4))
-    bounds = np.reshape([pieces[index].local_bounds for index in bounded], (-1, 2, 3))
-    _fill_boxes(faces[: 6 * len(bounded)].reshape(-1, 6), matrices, bounds, bounded)
-    for pair, index in zip(faces[6 * len(bounded) :].reshape(-1, 2), endless, strict=True):
+    boxes = [
+        box
+        for index in instances
+        if not pieces[index].is_endless
+        for box in _boxes_of(pieces[index], index, MOST_BOXES // len(instances))
+    ]
+    faces = records(Face, 6 * len(boxes) + 2 * len(endless))
+    matrices = np.reshape([space.matrix(pieces[box.instance].matrix) for box in boxes], (-1, 4, 4))
+    _fill_boxes(faces[: 6 * len(boxes)].reshape(-1, 6), matrices, boxes)
+    for pair, index in zip(faces[6 * len(boxes) :].reshape(-1, 2), endless, strict=True):
         matrix = space.matrix(pieces[index].matrix)
         x, y, normal = frames.axes(np.linalg.inv(matrix)[2, :3])
         pair["centre"][:, :3] = normal * (matrix[:3, 3] @ normal)
@@ -94,12 +117,15 @@ def faces_around(pieces: Sequence[Piece], instances: Sequence[int], space: Space
     return faces
 
 
-def _fill_boxes(faces: np.ndarray, matrices: np.ndarray, bounds: np.ndarray, instances: list[int]) -> None:
+def _fill_boxes(faces: np.ndarray, matrices: np.ndarray, boxes: list[_Box]) -> None:
     """`faces` has six for each box."""
+    bounds = np.reshape([box.bounds for box in boxes], (-1, 2, 3))
+    for name in ("instance", "clump", "clumps"):
+        faces[name] = np.reshape([getattr(box, name) for box in boxes], (-1, 1))
     axes = matrices[:, :3, :3].transpose(0, 2, 1)
     scales = np.linalg.norm(axes, axis=2)
     halves = np.ptp(bounds, axis=1) / 2 * scales
-    halves += _PADDING * halves.max(axis=1, keepdims=True) + 1e-6
+    halves += PADDING * halves.max(axis=1, keepdims=True) + 1e-6
     sides = axes * (halves / scales)[..., None]
     centres = matrices[:, :3, 3] + np.einsum("ni,nij->nj", bounds.mean(axis=1), axes)
     for number, (axis, sign) in enumerate((axis, sign) for axis in range(3) for sign in (1, -1)):
@@ -112,4 +138,3 @@ def _fill_boxes(faces: np.ndarray, matrices: np.ndarray, bounds: np.ndarray, ins
         face["y"][:, :3] = y
         face["inwards"][:, :3] = normals / np.linalg.norm(normals, axis=1, keepdims=True)
         face["depth"] = 2 * halves.sum(axis=1)
-        face["instance"] = instances

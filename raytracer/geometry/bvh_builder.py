@@ -305,6 +305,23 @@ def _fill_leaf(source: Source, span: Span, triangles: Triangle4) -> None:
 
 
 @inline
+def _cover(span: Span) -> float:
+    return _half_area(span.bounds.low, span.bounds.high) / float(span.end - span.begin)
+
+
+@noinline
+def _sort_by_cover(spans: Pointer[Span], count: int) -> None:
+    """A shadow ray visits the last child first, and few large triangles are the cheapest to be stopped by."""
+    spare = local(Span)
+    for end in range(1, count):
+        for i in range(end):
+            if _cover(spans[i]) > _cover(spans[end]):
+                copy(spans[i], spare)
+                copy(spans[end], spans[i])
+                copy(spare, spans[end])
+
+
+@inline
 def _fill_node(source: Source, node: Node, spans: Pointer[Span]) -> int:
     """Split the first of `spans` into as many as four, largest first, and return how many."""
     count = 1
@@ -323,6 +340,7 @@ def _fill_node(source: Source, node: Node, spans: Pointer[Span]) -> int:
             break
         _split(source, spans[widest], spans[count])
         count += 1
+    _sort_by_cover(spans, count)
     for axis in range(3):
         low, high = splat(FAR), splat(-FAR)
         for i in range(count):

@@ -170,6 +170,7 @@ class PackedGeometry:
         piece = form.piece
         fields: dict[str, Any] = {"lift": form.lift, "has_holes": form.has_holes}
         fields |= {"colours": form.colours, "opacity": form.opacity}
+        fields["is_curved"] = not piece.shape.is_flat if piece.shape else piece.is_smooth
         if piece.shape:
             fields |= SHAPES.pack(piece.shape, self.memory, **piece.own)
         if mesh := piece.mesh:

@@ -60,6 +60,7 @@ class Instance(Struct):
 
     tag: int  # of an exact shape
     is_mesh: bool
+    is_curved: bool  # as it is shaded
     index: Int32
     root: int  # of a mesh's own BVH; 0 if its triangles are in the top BVH
     is_mirrored: bool

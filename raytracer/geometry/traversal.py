@@ -191,8 +191,10 @@ def _intersect_shape(
     for k in range(visit.count):
         index = visit.rays[k]
         ray = rays[index]
+        if shape.index == ray.ignored:
+            continue
         distance, face = exact.first_hit(shape, ray.origin, ray.direction)
-        if distance < tracer.limits[index] and shape.index != ray.ignored:
+        if distance < tracer.limits[index]:
             tracer.limits[index] = distance if shortens else BLOCKED if blocks else tracer.limits[index]
             ray.instance = shape.index
             ray.triangle = face

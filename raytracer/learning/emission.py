@@ -5,7 +5,7 @@ around it. A distant light's are the openings, their surrounds, ever larger boxe
 the two sides of an endless plane. A table over the faces' cells learns which rays matter.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -25,9 +25,13 @@ PATHS_PER_CELL = 12  # at least, among those that the table learns from
 CUBE_SIZE = 16  # times the lamp's
 NARROW_CONE = 0.5  # in radians: such a spot gets a face of its own
 LEAST_UNLEARNED, MOST_UNLEARNED = 0.2, 0.7  # the share of paths that keep to the first guess
+FACE_PATHS, AROUND_PATHS = 4, 30  # that the means of a cell's face and of its neighbours count for
+LEAST_OF_FACE = 0.03  # of its mean square
+FAR_SIDE = 0.05  # of a face's share, if it is turned away from a sun
 # First guesses at the worth of a distant light's faces.
 OPENINGS_SHARE, SURROUNDS_SHARE, VIEW_SHARE, OUTER_SHARE, PLANE_SHARE = 3, 2, 1.5, 0.4, 0.1
-BOX_GROWTH, MOST_BOXES = 2.2, 5
+VIEW_MARGIN, BOX_GROWTH, MOST_BOXES = 0.25, 2.2, 5
+LARGEST_INNER = 0.4  # of the outermost box's area: the few rays that only just miss a box would be very strong
 
 
 @dataclass(frozen=True)
@@ -69,6 +73,9 @@ class EmissionTable:
     lights: np.ndarray  # by face
     guess: np.ndarray  # the chances before any learning: (faces, side, side)
     chances: np.ndarray
+    # Summed over the trials so far:
+    squares: np.ndarray  # of the worths that each cell's paths have left
+    tries: np.ndarray  # the expected paths through each cell
 
     def pack(self, memory: Memory) -> dict[str, Any]:
         """The fields of `Targets`."""
@@ -78,13 +85,20 @@ class EmissionTable:
 
     def learned(self, cells: np.ndarray, worths: np.ndarray, paths: int) -> "EmissionTable":
         """From what the virtual lights of so many paths were worth, and the cell that each came from."""
-        squares = np.bincount(cells, worths**2, self.guess.size).reshape(self.guess.shape)
+        # A worth times the paths through its cell is what it would be if that cell had a single path.
+        tries = self.chances * paths
+        shares = worths / (worths.sum() or 1) * tries.ravel()[cells]
+        squares = self.squares + np.bincount(cells, shares**2, tries.size).reshape(tries.shape)
+        tries += self.tries
         if not squares.any():
             return self
-        by_cell = np.sqrt(spread_over_cells(squares * self.chances))  # which gives the least variance
+        # The root of the mean square gives the least variance. A cell that was seldom tried goes by those around it.
+        by_face = squares.sum(axis=(1, 2), keepdims=True) / tries.sum(axis=(1, 2), keepdims=True)
+        around = (spread_over_cells(squares) / 16 + FACE_PATHS * by_face) / (spread_over_cells(tries) / 16 + FACE_PATHS)
+        by_cell = np.sqrt((squares + AROUND_PATHS * around) / (tries + AROUND_PATHS) + LEAST_OF_FACE * by_face)
         unlearned = np.clip(len(self.faces) * 2 / paths, LEAST_UNLEARNED, MOST_UNLEARNED)
         chances = unlearned * self.guess + (1 - unlearned) * by_cell / by_cell.sum()
-        return EmissionTable(self.faces, self.lights, self.guess, chances)
+        return replace(self, chances=chances, squares=squares, tries=tries)
 
 
 def first_emission(outline: Outline, windows: Windows | None, view: np.ndarray, paths: int) -> EmissionTable:
@@ -96,6 +110,8 @@ def first_emission(outline: Outline, windows: Windows | None, view: np.ndarray, 
         parts.append(_around_lamps(items[lamps], lamps, brightness[lamps] + 1e-30))
     for index in np.flatnonzero(items["is_distant"] & (brightness > 0)).tolist():
         faces, shares = _towards_the_scene(outline, windows, view)
+        if not items["is_sky"][index]:
+            shares *= np.maximum(-faces["inwards"] @ items["z"][index], 0) + FAR_SIDE
         parts.append((faces, np.full(len(faces), index), shares))
     lists, lights, shares = zip(*parts, strict=True)
     faces = records(Face, sum(map(len, lists)))
@@ -104,7 +120,7 @@ def first_emission(outline: Outline, windows: Windows | None, view: np.ndarray, 
     side = int(np.clip(np.sqrt(paths / (PATHS_PER_CELL * len(faces))), 1, FINEST))
     by_face = np.concatenate([each / each.sum() for each in shares]) / (len(parts) * side**2)
     guess = np.broadcast_to(by_face[:, None, None], (len(faces), side, side))
-    return EmissionTable(faces, np.concatenate(lights).astype(np.int32), guess, guess)
+    return EmissionTable(faces, np.concatenate(lights).astype(np.int32), guess, guess, 0 * guess, 0 * guess)
 
 
 def _faces(centres: np.ndarray, xs: np.ndarray, ys: np.ndarray, to_light: np.ndarray) -> np.ndarray:
@@ -140,16 +156,22 @@ def _around_lamps(items: np.ndarray, numbers: np.ndarray, brightness: np.ndarray
     return faces[is_used], np.broadcast_to(numbers[:, None], shares.shape)[is_used], shares[is_used]
 
 
+def _area_of(box: np.ndarray) -> float:
+    sides = np.ptp(box, axis=0)
+    return 2 * float(sides @ np.roll(sides, 1))
+
+
 def _nested_boxes(view: np.ndarray, whole: np.ndarray) -> list[np.ndarray]:
     """Each holds the last, and the last the whole scene. So no ray near the view stands for a large area."""
     size = max(np.ptp(view, axis=0).max(), 1e-3 * np.ptp(whole, axis=0).max(), 1e-6)
     outwards = np.array([[-1], [1]])
+    view = (view + outwards * VIEW_MARGIN * np.ptp(view, axis=0)).clip(*whole)
     whole = whole + outwards * 0.01 * size
     farthest = np.abs(whole - view).max()
     steps = int(np.clip(np.ceil(np.log(farthest / size + 1) / np.log(BOX_GROWTH)), 1, MOST_BOXES))
     margins = size * ((farthest / size + 1) ** (np.arange(steps) / steps) - 0.95)
     boxes = [(view + outwards * margin).clip(*whole) for margin in margins]
-    return [box for box in boxes if (box != whole).any()] + [whole]
+    return [box for box in boxes if _area_of(box) < LARGEST_INNER * _area_of(whole)] + [whole]
 
 
 def _towards_the_scene(outline: Outline, windows: Windows | None, view: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

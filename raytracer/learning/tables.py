@@ -36,6 +36,7 @@ class Tables:
     bounced: Spread
     direct: Spread
     has_lobes: bool
+    glint_count: int  # of the trial's lights
     sees_any: bool  # of the trial's rays
     # For each of the trial's lights:
     cells: np.ndarray  # see `Photon`
@@ -53,7 +54,7 @@ class Tables:
         for name, spread in (("bounced", self.bounced), ("direct", self.direct)):
             extents[name]["area"] = spread.areas * trust
             extents[name]["radiance"] = self.strengths / spread.areas
-            extents[name]["scarcity"] = spread.sparsities * crowding
+            extents[name]["scarcity"] = spread.sparsities * crowding + 1e-20
         return nodes | {"links": self.links, "extents": extents, "has_lobes": self.has_lobes}
 
 
@@ -123,6 +124,7 @@ def learn_tables(
         bounced,
         _direct_spread(lights, regions, within, paths, bounced),
         bool(worths[lights["gloss"] > 0].sum() > _LEAST_GLOSS * worths.sum()),
+        int(np.count_nonzero(lights["may_glint"])),
         bool(exposures.any()),
         lights["cell"].astype(np.intp),
         worths,

@@ -75,7 +75,7 @@ def starting_depth(camera: settings.Camera, image: settings.Image, boxes: np.nda
                     return camera.near  # the plane cuts the lens or the film
                 if gap * approach > 0:
                     nearest = min(nearest, gap / approach)
-    if not np.isfinite(nearest):
+    if not 0 < nearest < np.inf:
         return camera.near
     return max(float(nearest * (1 - 1e-9) - 0.1 * half.max() * (1 if camera.height else nearest)), camera.near)
 

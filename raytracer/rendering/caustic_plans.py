@@ -27,6 +27,8 @@ from raytracer.shading.paths import MOST_SURFACES
 NOTABLE_LOSS = 0.002
 FEWEST_SCOUTS, MOST_SCOUTS = 1 << 15, 1 << 17
 CANDIDATES, CANDIDATES_PER_LIGHT = 48, 16  # in a leaf of the guide
+# A highlight must be narrower for a bounce to find the lamps in a small mirror than in a large one.
+LEAST_SHARP, MOST_SHARP, SHARP_BY_AREA = 2.0, 200.0, 0.05
 PREVIEW_PIXELS, PREVIEW_SAMPLES = 512, 4
 TRIAL_PATHS, TRIALS = 1 << 15, 3
 COARSE_CELLS = 16  # along a picture's side: the trials judge brightness in these
@@ -60,7 +62,7 @@ def _pack(
     if found:
         prepared.memory.keep(found)
         guide = prepared.memory.address(found.guide)
-        fields = {"solver": caustics_kernel.address, "guide": guide, "tame": found.tame}
+        fields = {"solver": caustics_kernel.address, "guide": guide, "tame": found.tame, "has_tame": found.tame.any()}
     return prepared.memory.new(
         Caustics,
         **fields,
@@ -70,6 +72,7 @@ def _pack(
         has_light_all_around=optics.is_all_around.any(),
         has_last_bounce=bool(optics.frosted) or not optics.is_small.all(),
         has_sized_lights=optics.lights["items"]["measure"].any(),
+        sharp=np.clip(SHARP_BY_AREA / optics.largest_area, LEAST_SHARP, MOST_SHARP),
         level=level,
         beacons=optics.beacons,
         beacon_count=len(optics.beacons),
@@ -160,7 +163,7 @@ def plan_picture(
     imposed = None if tame is None or np.array_equal(tame, own) else tuple(tame.tolist())
     caustics, targets, per_sample = _for_picture(prepared, settings.bounces, connects, imposed, threads=threads)
     fields = _with_caustics(fields, caustics)
-    light_jobs = _light_jobs(prepared, fields, targets) if targets else None
+    light_jobs = _light_jobs(fields, targets) if targets else None
     return PicturePlan(
         fields,
         light_jobs,
@@ -171,11 +174,11 @@ def plan_picture(
     )
 
 
-def _light_jobs(prepared: Prepared, fields: dict[str, Any], targets: dict[str, Any]) -> dict[str, Any]:
+def _light_jobs(fields: dict[str, Any], targets: dict[str, Any]) -> dict[str, Any]:
     shared = {name: fields[name] for name in ("scene", "camera", "spectrometer", "settings")}
     if not fields["settings"]["caustics"]["light_paths_bounce"][0]:
         shared["settings"] = shared["settings"] | {"bounces": 0}
-    return shared | {"targets": targets, "has_one_sided_faces": prepared.has_one_sided_faces}
+    return shared | {"targets": targets}
 
 
 @kept_with_first_argument
@@ -195,7 +198,7 @@ def _for_picture(
     worths = found.worths if found else None
     for trial in range(TRIALS):
         memory = Memory()
-        tracer = LightTracer(_light_jobs(prepared, fields, optics.aims.pack(memory, worths)))
+        tracer = LightTracer(_light_jobs(fields, optics.aims.pack(memory, worths)))
         splats = tracer.trace(trial, 0, TRIAL_PATHS).records
         squares, caustic_level = _relative_squares(splats, prepared.camera, level)
         learned = np.sqrt(np.bincount(splats["cell"], squares * splats["chance"], int(np.prod(optics.aims.shape))))

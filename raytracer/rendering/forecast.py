@@ -107,6 +107,14 @@ def _fringe_variance(thin: np.ndarray, weight: np.ndarray, thin_lamps: np.ndarra
     return _variance_at_contrast(np.sqrt(_widely_blurred(hits) * weight))
 
 
+def _rims(in_optics: np.ndarray) -> np.ndarray | float:
+    """1 where pixels are partly filled by a mirror or a glass. It curves fast there, and shows each lamp as a speck."""
+    if not in_optics.any():
+        return 0.0
+    around = _four_corners(in_optics)
+    return (around > 0) * (1 - _blurred(around)) ** 2
+
+
 def _with_surroundings(edge: np.ndarray, thin: np.ndarray, weight: np.ndarray, tuning: Tuning) -> np.ndarray:
     near = _blurred(tuning.near_edge_share * edge + tuning.near_thin_share * thin)
     edge = _finite(edge * weight) + _finite(near * weight, MOST_GRANTED)
@@ -139,6 +147,7 @@ def forecast(film: Film, has_bounces: bool, thin_lamps: np.ndarray, tuning: Tuni
     edge = _with_surroundings(by_corners + (own - by_corners) * trust, thin, weight, tuning) + 1e-9
     edge += _sliver_variance(pilots, corners, dark, thin_lamps)
     edge += _fringe_variance(thin, weight, thin_lamps)
+    edge += tuning.small_optic_variance * _rims(pilots["in_optics"] / pairs)
     edge.flat[thin_lamps] = np.maximum(edge.flat[thin_lamps], tuning.thin_lamp_variance)
     if has_bounces:
         # Bounced light varies slowly and its few samples wildly, so they are pooled widely.

@@ -14,6 +14,7 @@ from rayjit.language import Double, Int32, Pointer, Ref, Struct, Vec, copy, inli
 from raytracer.geometry.records import FAR, NOTHING
 from raytracer.geometry.traversal import MOST_RAYS, set_ray
 from raytracer.rendering.camera import Camera, Sights, camera_ray, sight_at
+from raytracer.rendering.glint_images import GlintImage, add_glints
 from raytracer.rendering.lamp_images import listed_at
 from raytracer.rendering.seeking import aim_seeker, lamp_weight
 from raytracer.rendering.sums import PILOT_LIGHT_SAMPLES, Pilot, Pixel, add_pair, add_sample
@@ -56,6 +57,7 @@ class Job(Struct):
     probe_kind: Int32
     replicates: Int32
     is_twin: bool  # its random numbers are other than the picture's
+    glints: Ref[GlintImage]
     log: Ref[Visits]  # in place of lighting the paths
     stop: Pointer[Int32]  # set by another thread
 
@@ -174,6 +176,9 @@ def _run_wavefront(job: Job, space: Workspace, count: int, has_seekers: bool) ->
     paths = space.integrator.wavefront.paths
     for slot in range(count, total):
         paths[space.senders[slot]].radiance[0] += paths[slot].radiance[0]
+    for slot in range(count if job.glints else 0):
+        pixel = int(space.sights.row[slot]) * job.camera.width + int(space.sights.column[slot])
+        add_glints(job.glints, space.integrator.setup, paths[slot], pixel)
     tally = space.integrator.setup.tally
     if job.pilots:
         for i in range(count >> 1):

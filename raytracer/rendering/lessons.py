@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rayjit.memory import Memory
+from rayjit.memory import Memory, joined
 from raytracer.learning.emission import EmissionTable, Outline, first_emission
 from raytracer.learning.regions import Regions
 from raytracer.learning.tables import Tables, learn_tables
 from raytracer.learning.windows import OUTDOORS, Windows, find_windows
 from raytracer.ranks import quantile
-from raytracer.rendering.scouting import joined, leave_lights, visits_of
+from raytracer.rendering.scouting import leave_lights, visits_of
 from raytracer.rendering.tuning import TUNING
 from raytracer.sampling.sequences import GOLDEN
 from raytracer.shading.virtual_lights import MOST_SOURCES
@@ -21,6 +21,7 @@ OPEN_AIR = 0.55  # where more of the first bounces than this meet nothing, conne
 BLACK = 0.08  # and where the first bounces keep less of their throughput than this
 FEWEST_SCOUTS, MOST_SCOUTS = 1 << 11, 1 << 15
 AIMING_TRIALS = 2
+OUTLYING = 0.1
 FEWEST_REGIONS, MOST_RECEIVERS = 48, 2048
 SPOTS_PER_REGION = 32
 _USUAL_LIGHTS_PER_PATH = 4
@@ -31,6 +32,7 @@ class Connecting:
     tables: Tables
     light_jobs: dict[str, Any]  # the fields of a `LightJob` that every round shares
     lights_per_path: float
+    glints_per_path: float  # 0 where none is splatted
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,8 @@ class Learner:
         settings["openings"] = replace(windows, outwards=-windows.outwards).pack(memory) if windows else None
         jobs = {"scene": self.fields["scene"], "settings": settings}
         jobs |= {"sharpest": TUNING.sharpest_shared_lobe, "sharpest_glint": TUNING.sharpest_shared_glint}
+        is_picture = "probes" not in self.fields
+        jobs |= {"camera": self.fields["camera"], "glint_damping": TUNING.glint_damping if is_picture else 1}
         chances = visits["weight"] * np.where(visits["bounces"], TUNING.later_receiver_share, 1)
         receivers = visits[np.arange(len(visits)) * GOLDEN % 1 < np.maximum(chances, 1e-3)]
         emission = first_emission(outline, windows, _box_around(visits["position"][:, :3]), scouts)
@@ -92,8 +96,9 @@ class Learner:
         tables = self._try(jobs, emission, scouts, Regions.of(receivers, count), min(2 * count, MOST_SOURCES), 0)
         if not (tables and tables.sees_any):
             return None
+        emission = emission.learned(tables.cells, tables.worths, scouts)
         jobs |= {"targets": emission.pack(memory), "sources": tables.sources.nodes, "bounds": tables.sources.bounds}
-        return Connecting(tables, jobs, len(tables.cells) / scouts)
+        return Connecting(tables, jobs, len(tables.cells) / scouts, is_picture * tables.glint_count / scouts)
 
     def _try(
         self, jobs: dict[str, Any], emission: EmissionTable, paths: int, receivers: Regions, sources: int, number: int
@@ -126,5 +131,5 @@ def glance_at(fields: dict[str, Any]) -> Glance:
 
 
 def _box_around(positions: np.ndarray) -> np.ndarray:
-    """All but the farthest."""
-    return np.array([[quantile(values, share) for values in positions.T] for share in (0.02, 0.98)])
+    """Most of them: in a room, not those outside its windows."""
+    return np.array([[quantile(values, share) for values in positions.T] for share in (OUTLYING, 1 - OUTLYING)])

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rayjit.memory import Memory, address_of, records
+from raytracer.rendering.light_jobs import LightJob, LightWorkspace, Splat
 from raytracer.rendering.light_tracing import light_tracer
-from raytracer.rendering.light_walk import LightJob, LightWorkspace, Splat
 
 _idle_spaces: list[np.ndarray] = []
 
@@ -34,6 +34,18 @@ def run_light_job(job: np.ndarray) -> None:
     _idle_spaces.append(space)
 
 
+def splats_of(job: np.ndarray, needed: int) -> Splats:
+    """`needed` is a guess at how many there are, and is above 0."""
+    while needed > job["capacity"][0]:
+        splats = records(Splat, needed)
+        job["splats"] = address_of(splats)
+        job["capacity"] = needed
+        job["made"] = job["dropped_samples"] = 0
+        run_light_job(job)
+        needed = int(job["made"][0])
+    return Splats(splats[:needed], int(job["dropped_samples"][0]))
+
+
 class LightTracer:
     def __init__(self, fields: dict[str, Any]) -> None:
         self.memory = Memory()
@@ -48,15 +60,7 @@ class LightTracer:
         job["sequence"] = sequence
         job["first"] = first
         job["count"] = count
-        needed = 8 * count
-        while needed > job["capacity"][0]:
-            splats = records(Splat, needed)
-            job["splats"] = address_of(splats)
-            job["capacity"] = needed
-            job["made"] = job["dropped_samples"] = 0
-            run_light_job(job)
-            needed = int(job["made"][0])
-        return Splats(splats[:needed], int(job["dropped_samples"][0]))
+        return splats_of(job, 8 * count)
 
 
 @dataclass

@@ -16,12 +16,14 @@ from raytracer.geometry.records import FAR, NOTHING, Ray
 from raytracer.geometry.surface import describe, just_beyond, just_off
 from raytracer.geometry.traversal import MOST_RAYS, closest_hits, set_ray
 from raytracer.learning.emitting import emit
-from raytracer.rendering.light_walk import LightJob, LightPath, LightWorkspace, land, response, scatter, turn_to
-from raytracer.rendering.splatting import deliver_splats, is_left_to_bounces, join_to_camera
+from raytracer.rendering.glinting import splat_glints
+from raytracer.rendering.light_jobs import LightJob, LightPath, LightWorkspace
+from raytracer.rendering.light_walk import gain_from_below, land, response, scatter, turn_to
+from raytracer.rendering.splatting import deliver_splats, queue_splat, sight_of
 from raytracer.rendering.wavelengths import choose_wavelengths
 from raytracer.sampling.regions import bounded_region_of
 from raytracer.sampling.sequences import SOBOL, mixed, pair
-from raytracer.shading.caustics import LIGHT_PATHS, class_of, finder_of
+from raytracer.shading.caustics import LIGHT_PATHS, class_of, finder_of, is_left_to_highlight
 from raytracer.shading.frozen import FrozenBrdf, bytes_of, copy_frozen
 from raytracer.shading.paths import MOST_LAYERS, RAY, start_path
 from raytracer.shading.point import local_frame
@@ -42,10 +44,12 @@ def _leave_virtual_light(job: LightJob, space: LightWorkspace, light_path: Light
         return
     matte = photon.power * brdfs.diffuse_of(reflectance) * (1.0 / PI)
     is_direct = not (light_path.bounces or photon.is_bent)
+    may_glint = is_direct and reflectance.lobe_share > 0.0 and job.scene.lights.items[photon.light].is_small
     axis, albedo, width = surface.normal, 0.0 if reflectance.is_matte else LEAST_ALBEDO, 1.0
     if reflectance.lobe_share > 0.0:
         axis, albedo, width = lobe_of(reflectance, local_frame(space.point))
         albedo = albedo if width * TWO_PI * (job.sharpest_glint if is_direct else job.sharpest) > 1.0 else LEAST_ALBEDO
+    albedo *= job.glint_damping if may_glint else 1.0
     lobe = lane_sum(abs(photon.power)) * (albedo / PI)
     flat = lane_sum(abs(matte))
     strength = flat + lobe * max(0.5 / sqrt(width), 1.0)  # about the root mean square, which gives the least variance
@@ -64,14 +68,37 @@ def _leave_virtual_light(job: LightJob, space: LightWorkspace, light_path: Light
     if not reflectance.is_matte:
         copy_frozen(space.frozen, light.gloss)
     light.bounces = light_path.bounces
-    light.layer = job.scene.lights.items[photon.light].layer
+    light.layer = light_path.layer
     light.strength = strength
     light.is_direct = is_direct
+    light.may_glint = may_glint
     light.region = region
     light.cell = photon.cell
     light.position = just_off(surface, to_light)
     light.normal = surface.normal * max(flat / strength, _LEAST_MATTE)
     light.lobe = sketch_of_lobe(axis, lobe / strength, width)
+
+
+@inline
+def _is_left_to_bounces(job: LightJob, space: LightWorkspace, light_path: LightPath, is_seen: bool) -> bool:
+    """At a point that faces its viewer, as `response` leaves it. The camera's paths make the same choices."""
+    point = space.point
+    photon = light_path.photon
+    if point.reflectance.is_matte:
+        return False
+    light = job.scene.lights.items[photon.light]
+    density = brdfs.pdf(point.reflectance, space.frozen.to_light)
+    ends_smooth_chain = not (light_path.bounces or photon.is_frosted)
+    if ends_smooth_chain and is_left_to_highlight(job.settings.caustics, light, density):
+        return True
+    return is_seen and density > job.settings.caustics.sharp and not (ends_smooth_chain and light.is_small)
+
+
+@inline
+def _join_to_camera(job: LightJob, space: LightWorkspace, light_path: LightPath) -> None:
+    pixel, radiance = sight_of(job, space, light_path.photon)
+    if pixel != NOTHING and not _is_left_to_bounces(job, space, light_path, True):
+        queue_splat(job, space, light_path, pixel, radiance)
 
 
 @inline
@@ -82,7 +109,7 @@ def _bounce(job: LightJob, space: LightWorkspace, light_path: LightPath, ray: Ra
     if not density > 0.0:
         return False
     power = photon.power * response(space, onward) / density
-    if job.splats and is_left_to_bounces(job, space, light_path, False):
+    if job.splats and _is_left_to_bounces(job, space, light_path, False):
         return False
     if space.point.reflectance.is_matte:  # one that was aimed is weak, but matters
         light_path.landed *= min(dot(onward, space.surface.normal) / (PI * density), 1.0)
@@ -103,6 +130,7 @@ def _lands_first(job: LightJob, light_path: LightPath) -> bool:
     if job.splats and (not photon.is_bent or finder_of(job.settings.caustics, light, chain_class, True) != LIGHT_PATHS):
         return False
     photon.power *= fading(light, photon.travelled)
+    light_path.layer = light.layer
     light_path.landed = lane_max(abs(photon.power))
     return light_path.landed > 0.0
 
@@ -131,8 +159,9 @@ def _step(job: LightJob, space: LightWorkspace, light_path: LightPath, ray: Ray)
     space.path.bands = light_path.bands
     if not land(space, binding, photon, -ray.direction):
         return False
+    photon.power *= gain_from_below(space)
     if job.splats:
-        join_to_camera(job, space, light_path)
+        _join_to_camera(job, space, light_path)
     if not space.point.reflectance.is_matte:
         turn_to(space, -ray.direction)
     if not job.splats:
@@ -182,16 +211,8 @@ def _reaches_its_start(setup: Setup, photon: Photon, ray: Ray) -> bool:
     return lane_max(abs(photon.power)) > 0.0
 
 
-@entry
-def light_tracer(job: LightJob, space: LightWorkspace) -> None:
-    space.setup.scene = job.scene
-    space.setup.settings = job.settings
-    space.setup.tracer = space.tracer
-    space.point.setup = space.setup
-    space.point.path = space.path
-    space.point.surface = space.surface
-    start_path(space.path, RAY, False)
-    space.waiting = 0
+@inline
+def _trace_all(job: LightJob, space: LightWorkspace) -> None:
     end = job.first + job.count
     for first in range(job.first, end, MOST_RAYS):
         count = _launch_all(job, space, first, min(first + MOST_RAYS, end))
@@ -205,3 +226,19 @@ def light_tracer(job: LightJob, space: LightWorkspace) -> None:
                     kept += 1
             deliver_splats(job, space)
             count = kept
+
+
+@entry
+def light_tracer(job: LightJob, space: LightWorkspace) -> None:
+    space.setup.scene = job.scene
+    space.setup.settings = job.settings
+    space.setup.tracer = space.tracer
+    space.point.setup = space.setup
+    space.point.path = space.path
+    space.point.surface = space.surface
+    start_path(space.path, RAY, False)
+    space.waiting = 0
+    if job.glinting:
+        splat_glints(job, space)
+    else:
+        _trace_all(job, space)

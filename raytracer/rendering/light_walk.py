@@ -1,89 +1,20 @@
 """A path from a light at a surface that has a BRDF: how it lands, what it sends on, and where it goes next."""
 
-from typing import Annotated
-
 from brdf import dispatch as brdfs
-from rayjit.language import Int32, Pointer, Ref, Struct, Vec, inline, local, noinline, splat, sqrt
+from rayjit.language import Vec, inline, local, minimum, noinline, splat, sqrt
 from rayjit.vectors import PI, dot, frame_around, lane_max, normalize, pick, polar, spread, to_local, to_world
 from raytracer.caustics.photons import Photon
-from raytracer.caustics.targets import Targets
-from raytracer.geometry.records import Ray
-from raytracer.geometry.surface import Surface, just_off
-from raytracer.geometry.traversal import MOST_RAYS, Tracer
+from raytracer.geometry.surface import just_off
 from raytracer.lights.openings import Openings, OpeningsView, densities_through, look_at_openings, sample_openings
-from raytracer.rendering.camera import Camera
-from raytracer.rendering.wavelengths import Spectrometer
-from raytracer.sampling.regions import RegionNode
+from raytracer.rendering.light_jobs import LightWorkspace
 from raytracer.shading.frozen import FrozenBrdf, thaw
 from raytracer.shading.materials import apply_textures
-from raytracer.shading.paths import Bands, Path
 from raytracer.shading.point import UNTILTED, ShadingPoint, local_frame, orient, real_normal
-from raytracer.shading.records import MaterialBinding, PackedScene, Settings
-from raytracer.shading.setup import Setup
-from raytracer.shading.virtual_lights import VirtualLight
+from raytracer.shading.records import MaterialBinding
 
 _OFF_THE_FACE = 0.25  # the share of a tilted gloss's bounces that go by the face's own cosine, and so reach all viewers
 
 _INDOORS = 0.6  # the share of those outside an opening that are aimed at it
-
-
-class Splat(Struct):
-    """What one path adds to one pixel, as if it were the only path."""
-
-    colour: Vec
-    pixel: Int32  # row by row
-    layer: Int32
-    cell: Int32  # see `Photon`
-    chance: float
-
-
-class LightJob(Struct):
-    scene: Ref[PackedScene]
-    camera: Camera
-    spectrometer: Spectrometer
-    settings: Settings
-    targets: Targets
-    has_one_sided_faces: bool
-    sequence: int  # which scramble
-    first: int
-    count: int
-    # It makes either splats or virtual lights. Both counts go on past the room that there is.
-    splats: Pointer[Splat]
-    virtual_lights: Pointer[VirtualLight]
-    capacity: int
-    made: int
-    glosses: int  # the address of the room for those
-    gloss_capacity: int  # in bytes
-    gloss_bytes: int
-    sharpest: float  # see `VirtualLights`
-    sharpest_glint: float
-    sources: Pointer[RegionNode]  # if the regions of virtual lights are known yet
-    bounds: Pointer[Vec]
-    dropped_samples: int
-
-
-class LightPath(Struct):
-    photon: Photon
-    bands: Bands
-    bounces: int
-    has_just_missed: bool  # a surface, by its opacity
-    landed: float  # its power at its first landing, by which roulette judges it
-
-
-class LightWorkspace(Struct):
-    setup: Setup
-    tracer: Tracer
-    point: ShadingPoint
-    path: Path  # which stands in for the camera's, when materials are applied
-    surface: Surface
-    frozen: FrozenBrdf
-    light_paths: Annotated[Pointer[LightPath], MOST_RAYS]
-    rays: Annotated[Pointer[Ray], MOST_RAYS]
-    # Splats that wait for their rays to the camera.
-    waiting: int
-    sights: Annotated[Pointer[Ray], MOST_RAYS]
-    distances: Annotated[Pointer[float], MOST_RAYS]
-    splats: Annotated[Pointer[Splat], MOST_RAYS]
 
 
 @inline
@@ -118,21 +49,27 @@ def land(space: LightWorkspace, binding: MaterialBinding, photon: Photon, to_lig
     point.lanes = photon.lanes
     point.origin = just_off(surface, to_light) + surface.bulge
     brdfs.begin(reflectance, binding.material.brdf, point.lanes)
-    unmapped_normal = surface.shading_normal
+    space.unmapped_normal = surface.shading_normal
     if binding.needs_coordinates:
         apply_textures(point, binding)
     cosine = dot(to_light, surface.shading_normal)
     if cosine <= 0.0 or (bool(binding.light_map) and (reflectance.is_matte or not reflectance.packed.has_matte_term)):
         return False
     if not reflectance.is_matte:
-        orient(point, binding.needs_north, binding.north, real_normal(point, unmapped_normal))
+        orient(point, binding.needs_north, binding.north, real_normal(point, space.unmapped_normal))
         _freeze(point, binding, space.frozen, to_light)
-    # No photon comes from under the face, where the camera's bounces go: past a smooth mesh, or back onto a mapped one.
-    matte = min(lane_max(abs(brdfs.diffuse_of(reflectance))), 1.0)
-    smooth_gap = _unseen_share(surface.normal, unmapped_normal) if matte > 0.0 else 0.0
-    mapped_gap = _unseen_share(unmapped_normal, surface.shading_normal) * matte
-    photon.power *= cosine / (max(dot(to_light, surface.normal), 1e-6) * (1.0 - smooth_gap) * (1.0 - mapped_gap))
+    photon.power *= cosine / max(dot(to_light, surface.normal), 1e-6)
     return True
+
+
+@inline
+def gain_from_below(space: LightWorkspace) -> Vec:
+    """No photon comes from under the face, where the camera's bounces go: past a smooth mesh, or onto a mapped one."""
+    surface = space.surface
+    matte = minimum(abs(brdfs.diffuse_of(space.point.reflectance)), 1.0)
+    smooth_gap = _unseen_share(surface.normal, space.unmapped_normal) if lane_max(matte) > 0.0 else 0.0
+    mapped_gap = matte * _unseen_share(space.unmapped_normal, surface.shading_normal)
+    return 1.0 / ((1.0 - mapped_gap) * (1.0 - smooth_gap))
 
 
 @noinline
@@ -153,7 +90,7 @@ def response(space: LightWorkspace, to_viewer: Vec) -> Vec:
 
 
 @inline
-def _scatter_freely(space: LightWorkspace, u: float, v: float) -> tuple[Vec, float]:
+def scatter_freely(space: LightWorkspace, u: float, v: float) -> tuple[Vec, float]:
     point = space.point
     surface = space.surface
     reflectance = point.reflectance
@@ -181,11 +118,11 @@ def scatter(space: LightWorkspace, entrances: Openings, is_first: bool, u: float
     if is_first and bool(entrances) and space.point.reflectance.is_matte:
         look_at_openings(entrances, view, surface.position, surface.normal)
     if not view.total > 0.0:
-        return _scatter_freely(space, u, v)
+        return scatter_freely(space, u, v)
     if u < _INDOORS:
         onward = normalize(pick(sample_openings(entrances, view, splat(u / _INDOORS), splat(v)), 0))
     else:
-        onward = _scatter_freely(space, (u - _INDOORS) / (1.0 - _INDOORS), v)[0]
+        onward = scatter_freely(space, (u - _INDOORS) / (1.0 - _INDOORS), v)[0]
     cosine = dot(onward, surface.normal)
     density = _INDOORS * densities_through(entrances, view, spread(onward)).x + (1.0 - _INDOORS) * cosine / PI
     return onward, density if cosine > 0.0 else 0.0

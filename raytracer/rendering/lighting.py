@@ -10,17 +10,21 @@ import numpy as np
 
 from rayjit.memory import Memory
 from raytracer.learning.regions import dealt
-from raytracer.rendering.lessons import Connecting, Learner, Lesson, key_of
+from raytracer.learning.tables import Tables
+from raytracer.rendering.glint_images import eye_of, glint_image
+from raytracer.rendering.lessons import Learner, Lesson, key_of
 from raytracer.rendering.preparation import Prepared
 from raytracer.rendering.rounds import Guidance, Round
 from raytracer.rendering.scouting import leave_lights
 from raytracer.rendering.tuning import TUNING
 from raytracer.scene.settings import Render
+from raytracer.shading.glints import Glints
 from raytracer.shading.virtual_lights import VirtualLights
 
 FEWEST_PATHS = 1 << 14  # a smaller job is over before it could learn anything
 MOST_PATHS = 1 << 23  # a larger one has no more to learn
 MOST_LIGHT_PATHS = 8  # for each virtual light that is wanted
+MOST_GLINT_RAYS = 64  # from one virtual light: with more, its lone beam would show
 _METERS_SAVING = 4  # in candidates: a meter has a region to itself, so they are well chosen already
 
 
@@ -65,16 +69,31 @@ class Lighting:
 
     def guidance_by(self, lesson: Lesson | None, round: Round, threads: int) -> Guidance:
         if not (lesson and lesson.connecting):
-            return Guidance(lesson.openings if lesson else None, None, lesson)
+            return Guidance(lesson.openings if lesson else None, kept=lesson)
         memory = Memory()
-        lights = _virtual_lights(memory, lesson.connecting, round, key_of(self._seed, round.key, 3), threads)
-        return Guidance(lesson.openings, lights, (lesson, memory))
+        connecting = lesson.connecting
+        wanted = round.lights(connecting.tables.unevenness)
+        paths = int(wanted / max(connecting.lights_per_path, 1 / MOST_LIGHT_PATHS)) + 1
+        key = key_of(self._seed, round.key, 3)
+        jobs = connecting.light_jobs | {"sequence": key}
+        lights = leave_lights(memory, jobs, paths, connecting.lights_per_path, threads)
+        packed = _virtual_lights(memory, connecting.tables, round, lights, paths, key)
+        glints = None
+        if connecting.glints_per_path:
+            rays = min(
+                TUNING.glint_rays_per_path * round.load.paths / (round.out_of * paths * connecting.glints_per_path),
+                MOST_GLINT_RAYS,
+            )
+            odds = TUNING.glint_odds * rays
+            memory.fill(Glints, packed[0]["glints"], rays=rays, odds=odds, **eye_of(jobs["camera"]))
+            jobs["settings"] = jobs["settings"] | {"virtual_lights": packed}
+            glints = glint_image(memory, jobs, lights, paths, rays, threads)
+        return Guidance(lesson.openings, packed, glints, (lesson, memory))
 
 
-def _virtual_lights(memory: Memory, connecting: Connecting, round: Round, key: int, threads: int) -> np.ndarray:
-    tables = connecting.tables
-    paths = int(round.lights(tables.unevenness) / max(connecting.lights_per_path, 1 / MOST_LIGHT_PATHS)) + 1
-    lights = leave_lights(memory, connecting.light_jobs | {"sequence": key}, paths, connecting.lights_per_path, threads)
+def _virtual_lights(
+    memory: Memory, tables: Tables, round: Round, lights: list[np.ndarray], paths: int, key: int
+) -> np.ndarray:
     candidates = dealt(lights, paths, key, memory)
     crowding = TUNING.mottle_weight * round.load.patch_paths / (paths * round.out_of)
     packed = memory.new(

@@ -26,6 +26,7 @@ from raytracer.rendering.outside import outside_kernels
 from raytracer.rendering.reflected_lamps import reflected_lamps
 from raytracer.rendering.small_lamps import small_lamps
 from raytracer.rendering.surfaces import geometry_of, surfaces_of
+from raytracer.rendering.tuning import TUNING
 from raytracer.rendering.view import View, joined
 from raytracer.rendering.wavelengths import pack_spectrometer
 from raytracer.sampling.joint import joint_table
@@ -56,7 +57,6 @@ class Prepared:
     thin_lamps: np.ndarray  # their pixels
     sources_per_sample: int  # roughly, for one of `light_samples`
     optics: Optics | None  # None if no light can come by mirrors or glass
-    has_one_sided_faces: bool
     meters: np.ndarray | None  # the position and normal of each that it is prepared for
     has_sky: bool
     outline: Outline | None  # None if paths from the lights cannot carry all of its light
@@ -69,6 +69,7 @@ class Prepared:
         is_spectral = self.is_spectral(settings)
         width = self.camera["width"]
         height = self.camera["height"]
+        is_free = settings.sampler == "sobol" and not settings.light_samples
         in_groups = has_groups(settings, self.is_classic)
         return {
             "scene": self.scene,
@@ -79,6 +80,8 @@ class Prepared:
             "spectrometer": (self.spectrometer or pack_spectrometer([])) if is_spectral else {},
             "settings": {
                 "seed": settings.seed,
+                "highlight_samples": TUNING.highlight_samples if is_free else 1,
+                "glossy_work": TUNING.glossy_path_cost,
                 "sampler": SAMPLERS[settings.sampler],
                 "strata": strata,
                 "light_sampling": METHODS[settings.light_sampling],
@@ -172,6 +175,7 @@ def _prepare(scene: Scene, threads: int, meters: np.ndarray | None) -> Prepared:
         bindings=bindings,
         joint_points=joint_table(),
         is_classic=description.is_classic,
+        has_one_sided_faces=surfaces.has_one_sided_faces,
         has_solid_glass=solids.ranks.any(),
         glass_low=solids.bounds[0],
         glass_high=solids.bounds[1],
@@ -205,7 +209,6 @@ def _prepare(scene: Scene, threads: int, meters: np.ndarray | None) -> Prepared:
         thin_lamps=thin_lamp_pixels(description.camera, description.image, lamps, reflected),
         sources_per_sample=int(items["grid"].prod(axis=1).sum()) + light_fields["direct_count"] + 1,
         optics=optics,
-        has_one_sided_faces=surfaces.has_one_sided_faces,
         meters=meters,
         has_sky=bool(items["is_sky"].any()) and not description.is_classic,
         outline=None if description.is_classic or bindings["light_map"].any() else outline_of(items, pieces, space),

@@ -46,6 +46,7 @@ class Guidance(NamedTuple):
 
     openings: np.ndarray | None = None
     virtual_lights: np.ndarray | None = None
+    glints: np.ndarray | None = None
     kept: object = None  # all that those point at
 
     @property

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from rayjit.memory import Memory, records
+from rayjit.memory import Memory, joined, records
 from rayjit.runtime import address_of
 from raytracer.rendering.light_image import run_light_job
-from raytracer.rendering.light_walk import LightJob
+from raytracer.rendering.light_jobs import LightJob
 from raytracer.rendering.sums import Pixel
 from raytracer.rendering.workers import Executor, Task
 from raytracer.shading.virtual_lights import VirtualLight
@@ -47,11 +47,6 @@ def visits_of(fields: dict[str, Any], paths: int, threads: int) -> np.ndarray:
         return visits[: log["count"][0]]
 
     return joined(on_threads(follow, runs_of(count, PATHS_PER_TASK), threads))
-
-
-def joined(arrays: list[np.ndarray]) -> np.ndarray:
-    """`numpy.concatenate` copies records field by field, and drops their padding."""
-    return np.concatenate([each.view(np.uint8) for each in arrays]).view(arrays[0].dtype)
 
 
 def leave_lights(

@@ -1,7 +1,6 @@
 """Join the surfaces that paths from the lights reach to the camera."""
 
-from brdf import dispatch as brdfs
-from rayjit.language import copy, inline, local, noinline, splat
+from rayjit.language import Vec, copy, inline, local, noinline, splat
 from rayjit.vectors import dot, length, vec
 from raytracer.caustics.photons import LENS, Photon
 from raytracer.geometry.lone_rays import closest_hit
@@ -9,29 +8,14 @@ from raytracer.geometry.records import BLOCKED, NOTHING, Ray
 from raytracer.geometry.surface import Surface, describe, just_beyond, just_off
 from raytracer.geometry.traversal import any_hits, set_ray
 from raytracer.rendering.camera import Camera
-from raytracer.rendering.light_walk import LightJob, LightPath, LightWorkspace, response
+from raytracer.rendering.light_jobs import LightJob, LightPath, LightWorkspace
+from raytracer.rendering.light_walk import response
 from raytracer.sampling.sequences import pair
 from raytracer.sampling.warps import square_to_disk
-from raytracer.shading.caustics import SHARP, is_left_to_highlight
 from raytracer.shading.deposits import as_rgb, is_finite
 from raytracer.shading.paths import MOST_LAYERS
 from raytracer.shading.setup import Setup
 from raytracer.shading.transmittance import transmittance
-
-
-@inline
-def is_left_to_bounces(job: LightJob, space: LightWorkspace, light_path: LightPath, is_seen: bool) -> bool:
-    """At a point that faces its viewer, as `response` leaves it. The camera's paths make the same choices."""
-    point = space.point
-    photon = light_path.photon
-    if point.reflectance.is_matte:
-        return False
-    light = job.scene.lights.items[photon.light]
-    density = brdfs.pdf(point.reflectance, space.frozen.to_light)
-    ends_smooth_chain = not (light_path.bounces or photon.is_frosted)
-    if ends_smooth_chain and is_left_to_highlight(light, density):
-        return True
-    return is_seen and density > SHARP and not (ends_smooth_chain and light.is_small)
 
 
 @inline
@@ -57,24 +41,29 @@ def _aim_at_camera(camera: Camera, photon: Photon, surface: Surface, sight: Ray)
     return int(row) * camera.width + int(column), camera.pixel * spread * camera.pixel * spread / stretch
 
 
-@inline
-def join_to_camera(job: LightJob, space: LightWorkspace, light_path: LightPath) -> None:
+@noinline
+def sight_of(job: LightJob, space: LightWorkspace, photon: Photon) -> tuple[int, Vec]:
+    """The pixel that faces a photon's landing, or NOTHING; and what it would get. The BRDF is left turned to it."""
     surface = space.surface
     binding = job.scene.bindings[surface.instance.index]
-    photon = light_path.photon
     sight = space.sights[space.waiting]
     pixel, area = _aim_at_camera(job.camera, photon, surface, sight)
     is_looked_through = binding.material.is_one_sided and not surface.is_front
     if pixel == NOTHING or is_looked_through or dot(sight.direction, surface.normal) <= 0.0:
-        return
-    radiance = photon.power * response(space, sight.direction) / area
-    if is_left_to_bounces(job, space, light_path, True):
-        return
-    radiance *= transmittance(space.setup, photon.lanes, sight, True)
+        return NOTHING, splat(0.0)
+    return pixel, photon.power * response(space, sight.direction) / area
+
+
+@inline
+def queue_splat(job: LightJob, space: LightWorkspace, light_path: LightPath, pixel: int, radiance: Vec) -> None:
+    """After `sight_of`."""
+    photon = light_path.photon
+    sight = space.sights[space.waiting]
     waiting = space.splats[space.waiting]
-    waiting.colour = as_rgb(space.path, radiance) * vec(1.0, 1.0, 1.0)
+    passed = transmittance(space.setup, photon.lanes, sight, True)
+    waiting.colour = as_rgb(space.path, radiance * passed) * vec(1.0, 1.0, 1.0)
     waiting.pixel = pixel
-    waiting.layer = job.scene.lights.items[photon.light].layer
+    waiting.layer = light_path.layer
     waiting.cell = photon.cell
     waiting.chance = photon.chance
     space.distances[space.waiting] = sight.distance
@@ -102,14 +91,14 @@ def _passes_only_backs(setup: Setup, sight: Ray, left: float) -> bool:
     return False
 
 
-@inline
+@noinline
 def deliver_splats(job: LightJob, space: LightWorkspace) -> None:
     if space.waiting:
         any_hits(job.scene.geometry.solids, space.sights, space.waiting, space.tracer)
     for i in range(space.waiting):
         sight = space.sights[i]
         is_seen = sight.distance != BLOCKED
-        if is_seen or (job.has_one_sided_faces and _passes_only_backs(space.setup, sight, space.distances[i])):
+        if is_seen or (job.scene.has_one_sided_faces and _passes_only_backs(space.setup, sight, space.distances[i])):
             if job.made < job.capacity:
                 copy(space.splats[i], job.splats[job.made])
             job.made += 1

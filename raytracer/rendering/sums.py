@@ -40,6 +40,7 @@ class Pilot(Struct):
     path_work: float
     light_work: float
     blocked: float  # shadow rays
+    in_optics: float  # pairs that met a curved mirror or glass
 
 
 @inline
@@ -86,6 +87,7 @@ def add_pair(pilot: Pilot, first: Path, second: Path, tally: Tally) -> None:
     pilot.path_work += float(first.path_work + second.path_work)
     pilot.light_work += float(first.light_work + second.light_work)
     pilot.blocked += float(first.blocked + second.blocked)
+    pilot.in_optics += 1.0 if first.has_met_curved_optic else 0.0
     if first.bounces:
         bounced = _colour(first, first.radiance[1], tally)
         pilot.bounced += (bounced - pilot.bounced) * share

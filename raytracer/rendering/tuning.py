@@ -18,6 +18,7 @@ class Tuning:
     even_trust_freedom: float  # the degrees of freedom at which a pixel's own samples count as much as its corners
     explained_variance_ratio: float  # a pixel's variance beyond this many times its corners' is put down to thin things
     thin_lamp_variance: float  # taken for granted beside a thin lamp
+    small_optic_variance: float  # and at a small, curved mirror or glass
 
     # The shares that a pixel is granted of the variance around it, in case that goes on unseen.
     near_edge_share: float  # of edges in the pixels next to it
@@ -37,10 +38,13 @@ class Tuning:
 
     # Costs, in steps of the search for a hit.
     path_cost: float  # of a camera ray, besides its search
+    glossy_path_cost: int  # more, for each glossy surface that it meets
     light_cost: float  # of a light sample, besides its search
     packet_steps: float  # the pilot's shadow rays go singly; those of up to this many steps will go in packets
     shadow_step_cost: float  # of each step of a pilot's shadow ray
     unpacketed_step_cost: float  # added for each step beyond `packet_steps`
+
+    highlight_samples: int  # times the usual light samples, in a highlight on a curved surface
 
     # A pixel keeps to its group's count unless it needs this many octaves more.
     octaves_to_leave_group: float
@@ -67,6 +71,9 @@ class Tuning:
     sure_direct_light: float  # the worth that a path needs after a bounce, to sample the lights for sure
     sharpest_shared_glint: float  # the peak density of the sharpest lobe whose direct light connections share
     sharpest_shared_lobe: float  # and whose bounced light they share
+    glint_rays_per_path: float  # for each of the picture's
+    glint_odds: float  # for a splat, against a bounce
+    glint_damping: float  # what a glint counts for in the choice of connections, when splats take most of it
     sure_survival: float  # the worth that a path needs after a bounce, to go on for sure
 
 
@@ -76,6 +83,7 @@ TUNING = Tuning(
     even_trust_freedom=8.0,
     explained_variance_ratio=4.0,
     thin_lamp_variance=10.0,
+    small_optic_variance=100.0,
     near_edge_share=0.03,
     near_thin_share=0.3,
     near_bounce_share=0.3,
@@ -89,10 +97,12 @@ TUNING = Tuning(
     bounce_weight=0.6,
     bounce_rate=1.1,
     path_cost=120.0,
+    glossy_path_cost=300,
     light_cost=0.5,
     packet_steps=7.0,
     shadow_step_cost=0.2,
     unpacketed_step_cost=1.8,
+    highlight_samples=4,
     octaves_to_leave_group=0.5,
     scouts_per_path=0.02,
     daylight_scouts_per_path=0.05,
@@ -113,5 +123,8 @@ TUNING = Tuning(
     sure_direct_light=0.15,
     area_share=1.0,
     sharpest_shared_lobe=20.0,
+    glint_rays_per_path=0.5,
+    glint_odds=64.0,
+    glint_damping=0.3,
     sure_survival=0.15,
 )

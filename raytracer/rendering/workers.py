@@ -77,8 +77,10 @@ class Executor:
 
     def __call__(self, task: Task) -> Counts:
         job = self.template.copy()
-        guidance = self.guide(task.round) if self.guide and task.round else None
-        Memory().fill(Job, job[0], log=task.log, settings=guidance.fields if guidance else {})
+        Memory().fill(Job, job[0], log=task.log)
+        if self.guide and task.round:
+            guidance = self.guide(task.round)
+            Memory().fill(Job, job[0], glints=guidance.glints, settings=guidance.fields)
         is_pilot = task.records.dtype == layout(Pilot)
         job["first"] = task.first
         job["is_twin"] = task.is_twin

@@ -78,7 +78,7 @@ def _ask_solver(point: ShadingPoint, is_facet: bool) -> None:
             if not point.has_frame:
                 set_frame(point, frame_around(point.surface.shading_normal))
             to_light = to_local(local_frame(point), arrival.direction)
-            if has_highlights and is_left_to_highlight(arrival.light, brdfs.pdf(point.reflectance, to_light)):
+            if has_highlights and is_left_to_highlight(caustics, arrival.light, brdfs.pdf(point.reflectance, to_light)):
                 continue
             response = brdfs.evaluate(point.reflectance, to_light) * (to_light.z / float(query.samples))
             deposit(point, arrival.light.layer, response * arrival.irradiance)
@@ -89,7 +89,7 @@ def _ask_solver(point: ShadingPoint, is_facet: bool) -> None:
 def add_caustic_light(point: ShadingPoint, is_facet: bool) -> None:
     """A glossy point that is no facet of frosted glass must go on to bounce."""
     caustics = point.setup.settings.caustics
-    if caustics and caustics.solver:
+    if caustics and caustics.solver and (caustics.has_tame or not point.path.meets_light_paths):
         _ask_solver(point, is_facet)
 
 
@@ -105,6 +105,6 @@ def bounce_counts(point: ShadingPoint, light_index: int) -> bool:
     light = point.setup.scene.lights.items[light_index]
     if path.has_sampled_lamps:
         return light.is_all_around
-    if is_left_to_highlight(light, path.lobe_density):
+    if is_left_to_highlight(caustics, light, path.lobe_density):
         return True
     return finder_of(caustics, light, class_of(path.chain, light_index), path.meets_light_paths) == BOUNCES

@@ -15,7 +15,6 @@ from raytracer.lights.records import Light
 from raytracer.sampling.sequences import mixed
 
 SOLVER, LIGHT_PATHS, BOUNCES = range(3)
-SHARP = 2.0  # a BRDF's density in a highlight, per steradian; a matte surface's stays under 1 / π
 _BASE = 0x2545F4914F6CDD1D
 
 
@@ -24,11 +23,13 @@ class Caustics(Struct):
     guide: int  # and of its `Guide`
     tame: Pointer[int]  # an open-addressed set of classes, in which 0 is a gap
     tame_mask: int
+    has_tame: bool
     has_light_paths: bool
     light_paths_bounce: bool  # if not, they end where they first land, and virtual lights take over
     has_light_all_around: bool
     has_last_bounce: bool  # some light is left to bounces, so a path with none to go still looks for mirrors and glass
     has_sized_lights: bool  # so a glossy surface takes that bounce in any case
+    sharp: float  # a BRDF's density in a highlight, per steradian; a matte surface's stays under 1 / π
     beacons: Pointer[Vec]  # balls around optics, at which some bounces are aimed
     beacon_count: int
     frosted_count: int  # those of frosted glass come first
@@ -84,9 +85,9 @@ def is_tame(caustics: Caustics, chain_class: int) -> bool:
 
 
 @inline
-def is_left_to_highlight(light: Light, density: float) -> bool:
+def is_left_to_highlight(caustics: Caustics, light: Light, density: float) -> bool:
     """Whether a bounce of this density takes the light, whatever its chain: its lobe is the narrower."""
-    return density > SHARP and density * light.measure > 1.0 and not (light.grid[0] or light.falloff)
+    return density > caustics.sharp and density * light.measure > 1.0 and not (light.grid[0] or light.falloff)
 
 
 @inline

@@ -41,6 +41,7 @@ from rayjit.vectors import (
 from raytracer.geometry.records import vectors_at
 from raytracer.sampling.regions import region_of
 from raytracer.sampling.sequences import GOLDEN, mixed, uniform
+from raytracer.shading.glints import odds_of_direction, odds_of_place
 from raytracer.shading.point import ShadingPoint, local_frame
 from raytracer.shading.shadows import ShadowQueue, queue_connection
 from raytracer.shading.virtual_lights import (
@@ -182,12 +183,15 @@ def _connect(
         response = brdfs.evaluate(reflectance, to_light)
         density = brdfs.pdf(reflectance, to_light)
     extent = lights.extents[source]
+    glint_odds = point.path.glint_odds * odds_of_direction(density, dot(direction, point.surface.normal))
     density *= per_area
     odds = odds_at(extent.direct, draws, density)
     likely_share = 1.0 - min(bounce_share(odds, _HOPE), bounce_share(odds_at(extent.bounced, draws, density), 1.0))
     chance = min(likely_share * lane_max(abs(response)) * (PI / _WEAK), 1.0)
     weight = cosine * per_area * lights.regions[source].strength * factor / (draws * chance)
-    queue_connection(shadows, point, four.lights[lane], ray, response * weight, draws, density, extent, luck < chance)
+    queue_connection(
+        shadows, point, four.lights[lane], ray, response * weight, draws, density, glint_odds, extent, luck < chance
+    )
 
 
 @noinline
@@ -198,6 +202,8 @@ def draw_candidates(point: ShadingPoint, drawn: Drawn) -> None:
     path.receiver = region_of(lights.receivers, point.surface.position, point.surface.normal)
     path.candidates = lights.efforts[min(path.bounces, 1)].candidates
     path.level = path.level if path.bounces else lights.links[path.receiver].level
+    takes_splats = path.is_from_camera and not point.surface.instance.opacity
+    path.glint_odds = odds_of_place(lights.glints, point.origin) if takes_splats else 0.0
     u, v = point.draws.bounce_u[point.slot], point.draws.bounce_v[point.slot]
     _draw(lights, lights.links[path.receiver], drawn, path.candidates >> 2, u, v)
 

@@ -88,7 +88,7 @@ def _add_batch(
         if luck >= chance:
             continue
         irradiance = batch.amounts[index] * batch.cosines[index] / chance
-        radiance = direct_response(point, to_light) * colour * (irradiance * weight / max(own, 1e-30))
+        radiance = direct_response(point, light, to_light) * colour * (irradiance * weight / max(own, 1e-30))
         point.path.light_work += 8
         queue_sky_ray(shadows, point, light, ray, radiance, irradiance * watched, batch.us[index], batch.vs[index])
 

@@ -18,7 +18,7 @@ from rayjit.language import (
     splat,
     sqrt,
 )
-from rayjit.vectors import PI, frame_around, lane_max, lane_sum, lanes_in, length, to_local, vec
+from rayjit.vectors import PI, frame_around, lane_max, lane_sum, lanes_in, length, to_world, vec
 from raytracer.geometry.packets import is_clear_of, sweep
 from raytracer.geometry.records import WIDTH, ray_at
 from raytracer.lights.records import (
@@ -41,29 +41,40 @@ from raytracer.shading.draws import FEW_SOURCES
 from raytracer.shading.point import ShadingPoint, direct_response, local_frame, set_frame
 from raytracer.shading.shadows import ShadowQueue, queue_shadow_ray
 
+_BROADEST_HIGHLIGHT = 0.3  # its lobe's radius
 SHARED = 2  # the lights of the tree share this many times `light_samples`
 
 
 class DirectLighting(Struct):
     """Room for next-event estimation at one point, and the shadow rays that earlier points have left."""
 
-    lobe_radius: float  # of the point's lobe, in radians
+    lobe_axis: Vec  # of the point's lobe
+    lobe_radius: float  # in radians
     batch: LightBatch
     cut: CutWeights
     chosen: ChosenLights
     shadows: ShadowQueue
 
 
-@noinline
-def _lobe_helps(point: ShadingPoint, lighting: DirectLighting, light: Light) -> bool:
-    """Only where it is narrower than the light, and points near it."""
+@inline
+def _angles(point: ShadingPoint, lighting: DirectLighting, light: Light) -> tuple[float, float]:
+    """About the light's radius, and how far it is from the lobe's axis, in radians."""
     offset = -light.z if light.is_distant else light.centre - point.surface.position
     closeness = 1.0 / length(offset)
-    light_radius = light.bound * closeness
-    if light_radius <= 1.5 * lighting.lobe_radius:
-        return False
-    apart = length(to_local(local_frame(point), offset * closeness) - brdfs.mirror_direction(point.reflectance))
-    return apart < 1.5 * light_radius + 5.0 * lighting.lobe_radius
+    return light.bound * closeness, length(offset * closeness - lighting.lobe_axis)
+
+
+@inline
+def _lobe_helps(lighting: DirectLighting, radius: float, apart: float) -> bool:
+    """Only where it is narrower than the light, and points near it."""
+    return radius > 1.5 * lighting.lobe_radius and apart < 1.5 * radius + 5.0 * lighting.lobe_radius
+
+
+@inline
+def _is_in_highlight(point: ShadingPoint, lighting: DirectLighting, radius: float, apart: float) -> bool:
+    """Of a curved surface, where it is often too thin for the pilot to find, and has most of a pixel's noise."""
+    is_near = radius > 0.3 * lighting.lobe_radius and apart < radius + 1.5 * lighting.lobe_radius
+    return is_near and lighting.lobe_radius < _BROADEST_HIGHLIGHT and point.surface.instance.is_curved
 
 
 @inline
@@ -79,7 +90,8 @@ def _second_strategy(point: ShadingPoint, lighting: DirectLighting, light: Light
         return FROM_LIGHT
     if light.is_sky:
         return FROM_LOBE
-    return FROM_LOBE if _lobe_helps(point, lighting, light) else FROM_LIGHT
+    radius, apart = _angles(point, lighting, light)
+    return FROM_LOBE if _lobe_helps(lighting, radius, apart) else FROM_LIGHT
 
 
 @inline
@@ -102,7 +114,7 @@ def _reflected(point: ShadingPoint, batch: LightBatch, light: Light, index: int,
         density = brdfs.glossy_pdf(reflectance, to_light) if second == FROM_LOBE else brdfs.pdf(reflectance, to_light)
         ratio = min(density * batch.solid_angles[index], 3e38)
         amount /= 1.0 + ratio * ratio if strategy == FROM_LIGHT else ratio + 1.0 / ratio
-    value = direct_response(point, to_light) * amount
+    value = direct_response(point, light, to_light) * amount
     return value * batches.tint_of(point, batch, light, index) if light.is_tinted else value
 
 
@@ -200,8 +212,12 @@ def _add_share(point: ShadingPoint, lighting: DirectLighting, index: int, count:
     cuts_short = short_cuts.applies(point, light)
     # The wavefront's own points for this surface serve one round of the tree; a second would only repeat them.
     is_drawn = cuts_short and ((count <= FEW_SOURCES and turn < MOST_CHOSEN) or not light.dimensions)
-    if is_drawn and point.reflectance.lobe_share > 0.0:
-        is_drawn = not _lobe_helps(point, lighting, light)
+    if point.reflectance.lobe_share > 0.0 and light.dimensions:
+        radius, apart = _angles(point, lighting, light)
+        is_drawn &= not _lobe_helps(lighting, radius, apart)
+        if not (point.path.bounces or light.is_sky) and _is_in_highlight(point, lighting, radius, apart):
+            count *= point.setup.settings.highlight_samples
+            is_drawn &= point.setup.settings.highlight_samples == 1
     if is_drawn and light.short_cut == OVER_GLOBE:
         short_cuts.add_globe_sources(point, lighting.shadows, light, count, factor)
     elif is_drawn:
@@ -243,8 +259,10 @@ def add_direct_light(point: ShadingPoint, lighting: DirectLighting, includes_lig
     reflectance = point.reflectance
     path = point.path
     if reflectance.lobe_share > 0.0:
-        peak = max(brdfs.glossy_pdf(reflectance, brdfs.mirror_direction(reflectance)), 1e-6)
-        lighting.lobe_radius = 1.0 / sqrt(PI * peak)
+        axis = brdfs.mirror_direction(reflectance)
+        lighting.lobe_axis = to_world(local_frame(point), axis)
+        lighting.lobe_radius = 1.0 / sqrt(PI * max(brdfs.glossy_pdf(reflectance, axis), 1e-6))
+        path.path_work += point.setup.settings.glossy_work
     wanted = 1 if path.bounces else path.light_samples
     for index in range(lights.direct_count):
         light = lights.items[index]

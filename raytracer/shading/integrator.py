@@ -118,7 +118,7 @@ def _shade(setup: Setup, point: ShadingPoint, lighting: DirectLighting, ray: Ray
     """Shade what a ray has found, and say whether its path goes on. If so, the ray is left as its next."""
     path = point.path
     surface = point.surface
-    landing = Landing(NOTHING, 0.0, 0.0)
+    landing = Landing(NOTHING, 0.0, 0.0, 0.0)
     if path.start == METER:
         place_meter(point, ray)
     else:
@@ -163,6 +163,8 @@ def _shade(setup: Setup, point: ShadingPoint, lighting: DirectLighting, ray: Ray
     if setup.log:
         note_visit(setup.log, path, point.origin, surface.normal)
         return path.bounces < path.most_bounces and bounce(point, ray)
+    point.glint_odds = landing.glint_odds
+    point.whole_lobe_share = point.reflectance.lobe_share
     leftover = Leftover(path.throughput, 1.0) if landing.source == NOTHING else dim_for_direct_light(point, landing)
     path.receiver = NOTHING
     drawn = local(Drawn)
@@ -201,7 +203,7 @@ def _shade_all(integrator: Integrator, count: int) -> None:
         point.dimension = dimensions.of_surface(path.surfaces)
         point.surface = wavefront.surfaces[slot]
         point.slot = slot
-        point.drawn_odds = 0.0
+        point.drawn_odds = point.glint_odds = 0.0
         wavefront.goes_on[slot] = _shade(integrator.setup, point, lighting, ray)
 
 

@@ -44,6 +44,7 @@ class Landing(NamedTuple):
     source: int  # the region; or NOTHING, if no connection could have come here
     draws: float
     density: float
+    glint_odds: float  # but for the surface's own lobe
 
 
 class Leftover(NamedTuple):
@@ -61,12 +62,13 @@ def landing_at(point: ShadingPoint, to_viewer: Vec) -> Landing:
     surface = point.surface
     source = bounded_region_of(lights.sources, lights.bounds, surface.position, surface.normal)
     if source == NOTHING:
-        return Landing(NOTHING, 0.0, 0.0)
+        return Landing(NOTHING, 0.0, 0.0, 0.0)
     offset = surface.position - path.bounce_origin
     density = path.lobe_density if path.lobe_density > 0.0 else -dot(to_viewer, path.bounce_normal) * (1.0 / PI)
     draws = lights.links[path.receiver].to[source].chance * float(path.candidates)
     per_area = dot(to_viewer, surface.normal) / max(dot(offset, offset), 1e-20)
-    return Landing(source if draws > 0.0 else NOTHING, draws, density * per_area)
+    glint_odds = path.glint_odds / lights.extents[source].direct.scarcity
+    return Landing(source if draws > 0.0 else NOTHING, draws, density * per_area, glint_odds)
 
 
 @inline

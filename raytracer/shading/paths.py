@@ -44,6 +44,7 @@ class Path(Struct):
     bounce_normal: Vec
     receiver: Int32  # the region of that; or NOTHING
     candidates: Int32  # that it drew there
+    glint_odds: float  # see `glints`
     level: float  # of its first receiver; see `Links`
     worth: float  # of the surface that it is at: its radiance, as a multiple of that
     visit: Int32  # its latest in the log; or NOTHING
@@ -68,6 +69,7 @@ class Path(Struct):
     is_on_last_bounce: bool  # one past its limit, which may only find lights in mirrors and glass
     sees_lights: bool  # and emissive surfaces
     may_meet_lights: bool
+    has_met_curved_optic: bool  # before it scattered
     is_from_camera: bool
     lamp_weight: float  # of the lamps that it sees before it scatters; see `rendering.seeking`
     sought_turns: int  # a seeker's: what is left of the code of the chain that shows its image
@@ -82,7 +84,7 @@ def start_path(path: Path, start: int, may_meet_lights: bool) -> None:
     path.throughput = splat(1.0)
     path.start = start
     path.lamp_weight = path.worth = 1.0
-    path.lobe_density = 0.0
+    path.lobe_density = path.glint_odds = 0.0
     path.last_missed = NOTHING
     path.sought_turns = 0
     path.receiver = path.visit = NOTHING
@@ -93,3 +95,4 @@ def start_path(path: Path, start: int, may_meet_lights: bool) -> None:
     path.has_scattered = path.has_sampled_lamps = path.meets_light_paths = path.is_on_last_bounce = False
     path.sees_lights = path.is_from_camera = start == RAY
     path.may_meet_lights = may_meet_lights
+    path.has_met_curved_optic = False

@@ -10,8 +10,10 @@ from raytracer.geometry.surface import (
     Surface,
     frame_towards,
 )
+from raytracer.lights.records import Light
 from raytracer.shading.draws import Draws
 from raytracer.shading.frozen import face_viewer
+from raytracer.shading.glints import brightness_of, unsplatted_share
 from raytracer.shading.paths import Path
 from raytracer.shading.setup import Setup
 from raytracer.shading.virtual_lights import Odds, bounce_share, glint_of
@@ -33,6 +35,8 @@ class ShadingPoint(Struct):
     has_frame: bool  # a matte surface seldom needs those
     drawn_odds: float  # of its direct light; see `Odds`. 0 if no connection takes any
     scarce_odds: float
+    glint_odds: float  # see `glints`; 0 if no splat takes any
+    whole_lobe_share: float  # before its matte term was dimmed
     reflectance: Reflectance
 
 
@@ -92,9 +96,11 @@ def aim(point: ShadingPoint, to_viewer: Vec, has_north: bool, north: Vec) -> Non
 
 
 @inline
-def direct_response(point: ShadingPoint, to_light: Vec) -> Vec:
-    """Its BRDF, less the glints that connections find better. The path's throughput allows for all the rest."""
+def direct_response(point: ShadingPoint, light: Light, to_light: Vec) -> Vec:
+    """Its BRDF, less the glints that others find better. The path's throughput allows for all the rest."""
     f = brdfs.evaluate(point.reflectance, to_light)
+    if point.glint_odds > 0.0 and light.is_small:
+        f *= unsplatted_share(point.glint_odds * brightness_of(point.reflectance, point.whole_lobe_share, to_light))
     if point.drawn_odds <= 0.0:
         return f
     odds = Odds(point.drawn_odds, point.scarce_odds)

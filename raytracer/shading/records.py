@@ -83,6 +83,7 @@ class PackedScene(Struct):
     bindings: Pointer[MaterialBinding]
     joint_points: Pointer[Int32]
     is_classic: bool
+    has_one_sided_faces: bool
     has_solid_glass: bool
     glass_low: Vec  # a box around all of that but the planes
     glass_high: Vec
@@ -100,6 +101,8 @@ class Settings(Struct):
     bounces: Int32
     has_shadows: bool
     is_spectral: bool
+    highlight_samples: Int32  # times the usual light samples
+    glossy_work: Int32  # what the pilot counts for a glossy surface
     caustics: Ref[Caustics]  # null if no light can come by mirrors or glass
     openings: Ref[Openings]  # null unless the sky comes through some
     virtual_lights: Ref[VirtualLights]  # null if bounces alone find the bounced light

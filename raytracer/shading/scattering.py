@@ -14,9 +14,10 @@ from raytracer.sampling.sequences import (
     pair,
     uniform,
 )
-from raytracer.shading.caustics import SHARP, add_towards_light, start_hash
+from raytracer.shading.caustics import add_towards_light, start_hash
 from raytracer.shading.direct import DirectLighting
 from raytracer.shading.frosted import pass_frosted
+from raytracer.shading.glints import odds_of_direction
 from raytracer.shading.interfaces import Interface, interface_at, onward_origin, split_at, turned, turning_normal
 from raytracer.shading.media import cross_surface
 from raytracer.shading.paths import METER, MOST_SURFACES, RAY, SEEKER, TEXEL, Path
@@ -118,6 +119,7 @@ def pass_specular(point: ShadingPoint, lighting: DirectLighting, binding: Materi
         pass_frosted(point, lighting, binding, interface, ray)
     else:
         _reflect_or_refract(point, binding, interface, ray)
+        path.has_met_curved_optic |= point.surface.instance.is_curved and not path.has_scattered
     path.in_a_row += 1
     if path.in_a_row >= LONG_RUN:
         path.throughput *= 1.0 / LONG_SURVIVAL
@@ -132,7 +134,8 @@ def _glossy_bounce(point: ShadingPoint, u: float, v: float) -> tuple[Vec, Vec]:
     density = brdfs.pdf(point.reflectance, to_light)
     weight = brdfs.evaluate(point.reflectance, to_light) * (to_light.z / density if density > 0.0 else 0.0)
     point.path.lobe_density = density
-    if point.path.is_from_camera and density > SHARP:
+    caustics = point.setup.settings.caustics
+    if bool(caustics) and point.path.is_from_camera and density > caustics.sharp:
         point.path.meets_light_paths = False
     return to_world(local_frame(point), to_light), weight
 
@@ -200,6 +203,7 @@ def bounce(point: ShadingPoint, ray: Ray) -> bool:
     path.has_sampled_lamps = False
     path.bounces += 1
     path.sees_lights = path.is_from_camera = path.may_meet_lights = False
+    path.glint_odds *= odds_of_direction(path.lobe_density, dot(direction, point.surface.normal))
     path.bounce_origin = point.origin
     path.bounce_normal = point.surface.shading_normal
     ray.origin = point.origin
@@ -211,7 +215,10 @@ def bounce(point: ShadingPoint, ray: Ray) -> bool:
 def last_bounce(point: ShadingPoint, ray: Ray) -> bool:
     """For a path that has no bounces left. It goes on only if it heads for a mirror or a glass."""
     setup = point.setup
+    was_from_camera = point.path.is_from_camera
     point.path.is_on_last_bounce = True
     if not bounce(point, ray):
         return False
+    if point.path.meets_light_paths and not setup.settings.caustics.has_light_all_around and was_from_camera:
+        return False  # it is no highlight, so others find all that it could
     return closest_hit(setup.scene.geometry.optics, ray.origin, ray.direction, FAR, setup.tracer).instance != NOTHING

@@ -56,6 +56,7 @@ class Delivery(Struct):
     bounces_left: Int32  # that this may have taken
     draws: float  # see `odds_at`
     bounce_density: float
+    glint_odds: float
     extent: Ref[Extent]
 
 
@@ -75,18 +76,25 @@ def _advance(queue: ShadowQueue, setup: Setup, is_wanted: bool) -> None:
 
 @inline
 def _next_delivery(
-    queue: ShadowQueue, point: ShadingPoint, light: Light, ray: Vec, reach: float, radiance: Vec, irradiance: float
+    queue: ShadowQueue, point: ShadingPoint, ray: Vec, reach: float, ignored: int, radiance: Vec
 ) -> Delivery:
-    path = point.path
-    set_ray(queue.rays[queue.count], point.origin, ray, reach, light.instance)
+    set_ray(queue.rays[queue.count], point.origin, ray, reach, ignored)
     delivery = queue.deliveries[queue.count]
-    delivery.radiance = radiance * path.throughput
-    delivery.path = path
-    delivery.layer = light.layer
-    delivery.irradiance = irradiance
-    delivery.part = min(path.bounces, 1)
+    delivery.radiance = radiance * point.path.throughput
+    delivery.path = point.path
     delivery.source = view(VirtualLight, 0)
     delivery.picture = view(Texture, 0)
+    return delivery
+
+
+@inline
+def _direct_delivery(
+    queue: ShadowQueue, point: ShadingPoint, light: Light, ray: Vec, reach: float, radiance: Vec, irradiance: float
+) -> Delivery:
+    delivery = _next_delivery(queue, point, ray, reach, light.instance, radiance)
+    delivery.layer = light.layer
+    delivery.irradiance = irradiance
+    delivery.part = min(point.path.bounces, 1)
     return delivery
 
 
@@ -102,7 +110,7 @@ def queue_shadow_ray(
     is_wanted: bool,
 ) -> None:
     """Deposit `radiance` later, if nothing lies on the ray. `is_wanted` saves the caller a branch."""
-    _next_delivery(queue, point, light, ray, reach, radiance, irradiance)
+    _direct_delivery(queue, point, light, ray, reach, radiance, irradiance)
     _advance(queue, point.setup, is_wanted)
 
 
@@ -111,7 +119,7 @@ def queue_sky_ray(
     queue: ShadowQueue, point: ShadingPoint, sky: Light, ray: Vec, radiance: Vec, irradiance: float, u: float, v: float
 ) -> None:
     """Its picture is read only if the ray gets through."""
-    delivery = _next_delivery(queue, point, sky, ray, FAR, radiance, irradiance)
+    delivery = _direct_delivery(queue, point, sky, ray, FAR, radiance, irradiance)
     delivery.picture = sky.texture
     delivery.u, delivery.v = u, v
     _advance(queue, point.setup, True)
@@ -138,21 +146,19 @@ def queue_connection(
     radiance: Vec,
     draws: float,
     bounce_density: float,
+    glint_odds: float,
     extent: Extent,
     is_wanted: bool,
 ) -> None:
     """Its colour waits too: that is far off in memory, and often not needed."""
     path = point.path
-    set_ray(queue.rays[queue.count], point.origin, ray, _CONNECTION_REACH, NOTHING)
-    delivery = queue.deliveries[queue.count]
-    delivery.radiance = radiance * path.throughput
-    delivery.path = path
+    delivery = _next_delivery(queue, point, ray, _CONNECTION_REACH, NOTHING, radiance)
     delivery.irradiance = 0.0
     delivery.part = 1
     delivery.source = source
-    delivery.picture = view(Texture, 0)
     delivery.draws = draws
     delivery.bounce_density = bounce_density
+    delivery.glint_odds = glint_odds
     delivery.extent = extent
     delivery.bounces_left = path.most_bounces - path.bounces - 1
     prefetch(address(source))
@@ -181,7 +187,14 @@ def _colour_connections(queue: ShadowQueue, setup: Setup, count: int) -> None:
         lanes = delivery.path.bands.lanes
         to_viewer = -ray.direction
         shared = shared_intensity(
-            lights, source, delivery.extent, lanes, to_viewer, delivery.draws, delivery.bounce_density
+            lights,
+            source,
+            delivery.extent,
+            lanes,
+            to_viewer,
+            delivery.draws,
+            delivery.bounce_density,
+            delivery.glint_odds,
         )
         delivery.radiance *= shared if source.bounces <= delivery.bounces_left else splat(0.0)
 

@@ -70,9 +70,9 @@ def _distance(offset: Vec) -> float:
 
 
 @noinline
-def _glossy_response(point: ShadingPoint, offset: Vec) -> Vec:
+def _glossy_response(point: ShadingPoint, light: Light, offset: Vec) -> Vec:
     point.path.light_work += 8
-    return direct_response(point, to_local(local_frame(point), normalize(offset)))
+    return direct_response(point, light, to_local(local_frame(point), normalize(offset)))
 
 
 @inline
@@ -109,7 +109,9 @@ def add_globe_sources(point: ShadingPoint, shadows: ShadowQueue, light: Light, c
     for lane in range(count):
         offset = pick(offsets, lane)
         irradiance = irradiances[lane]
-        radiance = (matte if point.reflectance.is_matte else _glossy_response(point, offset)) * colour * irradiance
+        radiance = (
+            (matte if point.reflectance.is_matte else _glossy_response(point, light, offset)) * colour * irradiance
+        )
         queue_shadow_ray(
             shadows, point, light, offset + shift, reach, radiance, irradiance * watched, cosines[lane] > 0.0
         )
@@ -142,7 +144,9 @@ def add_sources(point: ShadingPoint, shadows: ShadowQueue, light: Light, count: 
         irradiance = strength * facing * gap * (gap * inverse)
         reach = 1.0 - margin * (square * square * inverse)
         is_lit = min(facing, gap - margin) > 0.0
-        response = matte if point.reflectance.is_matte or not is_lit else _glossy_response(point, offset) * colour
+        response = (
+            matte if point.reflectance.is_matte or not is_lit else _glossy_response(point, light, offset) * colour
+        )
         queue_shadow_ray(
             shadows, point, light, offset + shift, reach, response * irradiance, irradiance * watched, is_lit
         )

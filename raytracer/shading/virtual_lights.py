@@ -29,6 +29,7 @@ from rayjit.vectors import PI, TWO_PI, Frame, Vecs, clamp, dots, lane_max, norma
 from raytracer.geometry.records import vectors_at
 from raytracer.sampling.regions import RegionNode
 from raytracer.shading.frozen import FrozenBrdf, thaw
+from raytracer.shading.glints import Glints, brightness_of, unsplatted_share
 
 MOST_SOURCES = 256  # regions of virtual lights
 TICKETS = 2048  # that each region of receivers divides among them
@@ -45,6 +46,7 @@ class VirtualLight(Struct):
     bounces: Int32  # before it landed
     layer: Int32
     is_direct: bool  # it has come as a shadow ray would
+    may_glint: bool  # and from a small lamp, onto a narrow lobe
     strength: float  # about its intensity head-on
     region: Int32
     cell: Int32  # see `Photon`
@@ -116,6 +118,7 @@ class VirtualLights(Struct):
     sure_direct_light: float
     has_lobes: bool  # enough of the lights have, for candidates to be judged by them
     # One round's own:
+    glints: Glints
     regions: Pointer[SourceRegion]
     candidates: Pointer[Candidate4]
 
@@ -187,19 +190,29 @@ def sharpness_of(lights: VirtualLights, reflectance: Reflectance) -> int:
     return BROAD if peak <= lights.sharpest else NARROW if peak <= lights.sharpest_glint else MIRROR_LIKE
 
 
+class _Gloss(NamedTuple):
+    f: Vec  # the part that connections share with bounces
+    is_direct: bool  # they share it as direct light
+    unsplatted: float
+
+
 @noinline
-def _shared_gloss(lights: VirtualLights, source: VirtualLight, lanes: Wavelengths, to_viewer: Vec) -> tuple[Vec, bool]:
-    """The part of its BRDF that connections share, and whether they share it as direct light."""
+def _shared_gloss(
+    lights: VirtualLights, source: VirtualLight, lanes: Wavelengths, to_viewer: Vec, glint_odds: float
+) -> _Gloss:
     gloss = source.gloss
     reflectance = local(Reflectance)
     thaw(gloss, reflectance, lanes, to_viewer)
     value = brdfs.evaluate(reflectance, gloss.to_light)
+    unsplatted = 1.0
+    if source.may_glint:
+        unsplatted = unsplatted_share(glint_odds * brightness_of(reflectance, reflectance.lobe_share, gloss.to_light))
     if sharpness_of(lights, reflectance) <= (NARROW if source.is_direct else BROAD):
-        return value, source.is_direct
+        return _Gloss(value, source.is_direct, unsplatted)
     if not reflectance.packed.has_matte_term:
-        return splat(0.0), False
+        return _Gloss(splat(0.0), False, unsplatted)
     brdfs.set_diffuse(reflectance, splat(0.0))
-    return value - brdfs.evaluate(reflectance, gloss.to_light), False
+    return _Gloss(value - brdfs.evaluate(reflectance, gloss.to_light), False, unsplatted)
 
 
 @inline
@@ -211,13 +224,16 @@ def shared_intensity(
     to_viewer: Vec,
     draws: float,
     density: float,
+    glint_odds: float,
 ) -> Vec:
     """A connection's share of a light, for a unit of its strength. `leftovers` gives the rest to a bounce."""
     f = splat(1.0)
     glint = 1.0
     is_direct = source.is_direct
     if source.gloss:
-        f, is_direct = _shared_gloss(lights, source, lanes, normalize(to_viewer))
-        glint = glint_of(f) if is_direct else 1.0
+        gloss = _shared_gloss(lights, source, lanes, normalize(to_viewer), glint_odds / extent.direct.scarcity)
+        is_direct = gloss.is_direct
+        glint = glint_of(gloss.f) if is_direct else 1.0
+        f = gloss.f * gloss.unsplatted
     share = 1.0 - bounce_share(odds_at(extent.direct if is_direct else extent.bounced, draws, density), glint)
     return source.colour * f * (share / source.strength)
