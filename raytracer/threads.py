@@ -8,8 +8,6 @@ from typing import Any, TypeVar
 from raytracer.errors import InputError
 
 MAX_THREADS = 1024
-
-
 MOST_RUNS = 32
 Done = TypeVar("Done")
 

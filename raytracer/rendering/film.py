@@ -7,6 +7,7 @@ import numpy as np
 
 from rayjit.memory import layout, records
 from raytracer.errors import InputError
+from raytracer.rendering.bands import in_runs
 from raytracer.rendering.light_image import LightImage
 from raytracer.rendering.order import group_order
 from raytracer.rendering.sums import Pilot, Pixel
@@ -53,17 +54,22 @@ class Film:
             values = values.take(group_order(self.width, self.height).places, axis=0)
         return values.reshape(self.height, self.width, *values.shape[1:])
 
-    def fields(self, table: np.ndarray) -> dict[str, np.ndarray]:
+    def fields(self, table: np.ndarray, threads: int = 1) -> dict[str, np.ndarray]:
         """Each field of `pixels` or `pilots`, as an image."""
         names = table.dtype.names or ()
         if not self.has_groups:
             return {name: self.shaped(table[name]) for name in names}
         places = group_order(self.width, self.height).places
         fields = {name: np.empty(len(table), table.dtype[name]) for name in names}
-        for start in range(0, len(table), _PIXELS_IN_CACHE):
-            some = table.take(places[start : start + _PIXELS_IN_CACHE])
-            for name in names:
-                fields[name][start : start + len(some)] = some[name]
+
+        def gather(run: slice) -> None:
+            for start in range(run.start, run.stop, _PIXELS_IN_CACHE):
+                some = slice(start, min(start + _PIXELS_IN_CACHE, run.stop))
+                taken = table.take(places[some])
+                for name in names:
+                    fields[name][some] = taken[name]
+
+        in_runs(gather, len(table), threads)
         return {name: values.reshape(self.height, self.width, *values.shape[1:]) for name, values in fields.items()}
 
     def listed(self, image: np.ndarray) -> np.ndarray:
@@ -71,14 +77,18 @@ class Film:
         values = image.reshape(self.width * self.height, *image.shape[2:])
         return values.take(group_order(self.width, self.height).numbers, axis=0) if self.has_groups else values
 
-    def radiance(self) -> np.ndarray:
-        counts = self.pixels["count"].astype(float)
+    def radiance(self, threads: int = 1) -> np.ndarray:
         means = np.empty((len(self.pixels), 3), np.float32)
-        divisors = np.maximum(counts, 1)
-        for channel in range(3):  # numpy is slow along so short an axis
-            np.divide(self.pixels["total"][:, channel], divisors, out=means[:, channel], casting="same_kind")
-        if not counts.all():  # stopped early: the pilot is better than a hole
-            means[counts == 0] = (self.pilots["mean"] + self.pilots["bounced"])[counts == 0, :3]
+
+        def divide(run: slice) -> None:
+            counts = self.pixels["count"][run].astype(float)
+            divisors = np.maximum(counts, 1)
+            for channel in range(3):  # numpy is slow along so short an axis
+                np.divide(self.pixels["total"][run, channel], divisors, out=means[run, channel], casting="same_kind")
+            if not counts.all():  # stopped early: the pilot is better than a hole
+                means[run][counts == 0] = (self.pilots["mean"][run] + self.pilots["bounced"][run])[counts == 0, :3]
+
+        in_runs(divide, len(means), threads)
         if self.light_image:
             return self.shaped(means) + self.light_image.radiance().astype(np.float32).reshape(self.height, -1, 3)
         return self.shaped(means)

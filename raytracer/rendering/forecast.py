@@ -4,14 +4,17 @@ For n camera rays of m light samples, the variance is taken to be (edge + shadow
 n · (path_cost + m · light_cost).
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from raytracer.rendering.bands import by_bands
 from raytracer.rendering.film import Film
 from raytracer.rendering.noise import dark_level
 from raytracer.rendering.sums import PILOT_LIGHT_SAMPLES
 from raytracer.rendering.tuning import Tuning
+from raytracer.threads import on_threads
 
 RATE = 1.5
 NOISE_IN_MEAN = 0.6  # of the variance within a pair, what remains in its mean: 1 / (2^RATE − 1)
@@ -20,6 +23,7 @@ MOST_GRANTED = 1.0  # of the variance around a pixel
 STEEP_CONTRAST = 16  # below this, the corners' mean is near enough to a pixel's value
 VARIANCE_PER_CONTRAST = 0.5  # beyond that, of a pixel that a lamp may barely enter
 _COARSE = 4
+_REACH = 3 * _COARSE  # rows that a pixel's forecast may depend on
 
 
 class Forecast(NamedTuple):
@@ -64,15 +68,20 @@ def _corner_variance(image: np.ndarray) -> np.ndarray:
     return ((a - d) ** 2 + (b - c) ** 2) * np.float32(0.125)
 
 
-def _squared_values(
-    pilots: dict[str, np.ndarray], corners: list[np.ndarray], trust: np.ndarray, has_bounces: bool
-) -> np.ndarray:
+def _trust(pairs: np.ndarray, tuning: Tuning) -> np.ndarray:
+    """In a pixel's own samples, against its corners."""
+    return (pairs - 1) / (pairs - 1 + tuning.even_trust_freedom)
+
+
+@np.errstate(all="ignore")
+def _squared_values(has_bounces: bool, tuning: Tuning, pilots: dict[str, np.ndarray]) -> tuple[np.ndarray]:
+    trust = _trust(pilots["count"].astype(np.float32), tuning)
     squares = np.zeros_like(trust)
-    for channel, corner in enumerate(corners):
-        value = _four_corners(corner)
+    for channel in range(3):
+        value = _four_corners(pilots["corner"][..., channel])
         value += (pilots["mean"][..., channel] - value) * trust
         squares += (value + _blurred(pilots["bounced"][..., channel]) if has_bounces else value) ** 2
-    return squares
+    return (squares,)
 
 
 def _variance_at_contrast(contrast: np.ndarray) -> np.ndarray:
@@ -80,9 +89,7 @@ def _variance_at_contrast(contrast: np.ndarray) -> np.ndarray:
     return _finite(VARIANCE_PER_CONTRAST * (contrast - STEEP_CONTRAST))
 
 
-def _sliver_variance(
-    pilots: dict[str, np.ndarray], corners: list[np.ndarray], dark: float, thin_lamps: np.ndarray
-) -> np.ndarray:
+def _sliver_variance(pilots: dict[str, np.ndarray], corners: list[np.ndarray], dark: float) -> np.ndarray:
     """A lamp that covers one corner alone may barely enter the pixel, leaving it far dimmer than its corners' mean."""
     padded = _with_last_corners(np.sqrt(sum(corner**2 for corner in corners)))
     upper, lower = np.maximum(padded[:-1], padded[1:]), np.minimum(padded[:-1], padded[1:])
@@ -90,7 +97,7 @@ def _sliver_variance(
     second = np.maximum(np.minimum(upper[:, :-1], upper[:, 1:]), np.maximum(lower[:, :-1], lower[:, 1:]))
     contrast = brightest / np.hypot(second, np.float32(dark))
     steep = contrast > STEEP_CONTRAST
-    steep.flat[thin_lamps] = False  # seekers find those
+    steep &= ~pilots["has_thin_lamp"]  # seekers find those
     # If the pilot's other rays met the lamp too, it is well inside.
     pairs = pilots["count"][steep][:, None]
     inside = (pilots["mean"][steep] * pairs - pilots["corner"][steep]) / np.maximum(pairs - 1, 1)
@@ -100,10 +107,10 @@ def _sliver_variance(
     return variance
 
 
-def _fringe_variance(thin: np.ndarray, weight: np.ndarray, thin_lamps: np.ndarray) -> np.ndarray:
+def _fringe_variance(thin: np.ndarray, weight: np.ndarray, has_thin_lamp: np.ndarray) -> np.ndarray:
     """A blurred lamp fades out in pixels where the pilot seldom meets it. Its chance hits nearby give it away."""
     hits = _finite(thin)
-    hits.flat[thin_lamps] = 0  # their places are known
+    hits[has_thin_lamp] = 0  # their places are known
     return _variance_at_contrast(np.sqrt(_widely_blurred(hits) * weight))
 
 
@@ -120,7 +127,7 @@ def _with_surroundings(edge: np.ndarray, thin: np.ndarray, weight: np.ndarray, t
     edge = _finite(edge * weight) + _finite(near * weight, MOST_GRANTED)
     thin = _finite(thin * weight, MOST_GRANTED)
     far = _widely_blurred(tuning.far_edge_share * np.minimum(edge, MOST_GRANTED) + tuning.far_thin_share * thin)
-    return edge + far + tuning.mean_thin_share * thin.mean()
+    return edge + far
 
 
 def _finite(variance: np.ndarray, most: float = 1e12) -> np.ndarray:
@@ -128,15 +135,14 @@ def _finite(variance: np.ndarray, most: float = 1e12) -> np.ndarray:
 
 
 @np.errstate(all="ignore")
-def forecast(film: Film, has_bounces: bool, thin_lamps: np.ndarray, tuning: Tuning) -> Forecast:
-    pilots = film.fields(film.pilots)
+def _local_forecast(
+    bounce_weight: float, dark: float, tuning: Tuning, pilots: dict[str, np.ndarray]
+) -> tuple[np.ndarray, ...]:
+    """A `Forecast` as images, but for what the whole picture grants each pixel; and the variance of thin things."""
     pairs = pilots["count"].astype(np.float32)
-    trust = (pairs - 1) / (pairs - 1 + tuning.even_trust_freedom)
     within = pilots["light_spread"] / pairs
     corners = [np.ascontiguousarray(pilots["corner"][..., channel]) for channel in range(3)]
-    squares = _squared_values(pilots, corners, trust, has_bounces)
-    dark = dark_level(squares.ravel())
-    weight = (1 / (squares + dark**2)).astype(np.float32)
+    weight = 1 / (pilots["squares"] + np.float32(dark**2))
     noise = _blurred(_four_corners(within))
 
     parted = sum(map(_corner_variance, corners))
@@ -144,26 +150,40 @@ def forecast(film: Film, has_bounces: bool, thin_lamps: np.ndarray, tuning: Tuni
     own = np.maximum(pilots["spread"] / np.maximum(pairs - 1, 1) - NOISE_IN_MEAN * within, 0)
     # What a pixel's corners do not explain is thinner than a pixel, and likely to go on beyond it.
     thin = np.maximum(own - tuning.explained_variance_ratio * (parted + noise), 0)
-    edge = _with_surroundings(by_corners + (own - by_corners) * trust, thin, weight, tuning) + 1e-9
-    edge += _sliver_variance(pilots, corners, dark, thin_lamps)
-    edge += _fringe_variance(thin, weight, thin_lamps)
+    edge = _with_surroundings(by_corners + (own - by_corners) * _trust(pairs, tuning), thin, weight, tuning) + 1e-9
+    edge += _sliver_variance(pilots, corners, dark)
+    edge += _fringe_variance(thin, weight, pilots["has_thin_lamp"])
     edge += tuning.small_optic_variance * _rims(pilots["in_optics"] / pairs)
-    edge.flat[thin_lamps] = np.maximum(edge.flat[thin_lamps], tuning.thin_lamp_variance)
-    if has_bounces:
+    np.maximum(edge, tuning.thin_lamp_variance, out=edge, where=pilots["has_thin_lamp"])
+    if bounce_weight:
         # Bounced light varies slowly and its few samples wildly, so they are pooled widely.
         bounced = np.sqrt(_finite(pilots["bounce_spread"] / pairs * weight))
-        bounced = tuning.near_bounce_share * _blurred(bounced) ** 2 + _widely_blurred(bounced) ** 2
-        # Sobol tames bounces more slowly than edges, so they count for more as the samples grow.
-        edge += bounced * (tuning.bounce_weight * film.samples ** (RATE - tuning.bounce_rate))
+        edge += bounce_weight * (tuning.near_bounce_share * _blurred(bounced) ** 2 + _widely_blurred(bounced) ** 2)
 
     shadow = _finite(noise * weight * (PILOT_LIGHT_SAMPLES**RATE / (1 - 2**-RATE)))
     is_shadowed = _blurred(_four_corners(pilots["blocked"])) > 0
     shadow *= np.where(is_shadowed, np.float32(tuning.shadowed_weight), np.float32(tuning.unshadowed_weight))
-    shadow += tuning.far_shadow_share * _widely_blurred(shadow) + tuning.mean_shadow_share * shadow.mean()
+    shadow += tuning.far_shadow_share * _widely_blurred(shadow)
     path_cost = tuning.path_cost + _four_corners(pilots["path_work"] / (2 * pairs))
     light_work = _blurred(_four_corners(pilots["light_work"] / (2 * PILOT_LIGHT_SAMPLES * pairs)))
     unpacketed_work = np.maximum(light_work - tuning.packet_steps, 0)
     light_cost = (
         tuning.light_cost + tuning.shadow_step_cost * light_work + tuning.unpacketed_step_cost * unpacketed_work
     )
-    return Forecast(*map(film.listed, (edge, shadow, path_cost, light_cost)))
+    return edge, shadow, path_cost, light_cost, _finite(thin * weight, MOST_GRANTED)
+
+
+def forecast(film: Film, has_bounces: bool, thin_lamps: np.ndarray, tuning: Tuning, threads: int) -> Forecast:
+    pilots = film.fields(film.pilots, threads)
+    (pilots["squares"],) = by_bands(partial(_squared_values, has_bounces, tuning), pilots, 2, threads)
+    pilots["has_thin_lamp"] = np.zeros((film.height, film.width), bool)
+    pilots["has_thin_lamp"].flat[thin_lamps] = True
+    dark = dark_level(pilots["squares"].ravel())
+    # Sobol tames bounces more slowly than edges, so they count for more as the samples grow.
+    bounce_weight = has_bounces * tuning.bounce_weight * film.samples ** (RATE - tuning.bounce_rate)
+    edge, shadow, *costs, thin = by_bands(
+        partial(_local_forecast, bounce_weight, dark, tuning), pilots, _REACH, threads
+    )
+    edge += tuning.mean_thin_share * thin.mean()
+    shadow += tuning.mean_shadow_share * shadow.mean()
+    return Forecast(*on_threads(film.listed, [edge, shadow, *costs], threads if film.has_groups else 1))

@@ -9,7 +9,9 @@ from rayjit.memory import Memory, joined
 from rayjit.runtime import address_of
 from raytracer.rendering.light_image import splats_of
 from raytracer.rendering.light_jobs import LightJob, Splat
+from raytracer.rendering.tuning import TUNING
 from raytracer.shading.deposits import add_light_to_layer
+from raytracer.shading.glints import Glints
 from raytracer.shading.paths import Path
 from raytracer.shading.setup import Setup
 from raytracer.threads import on_threads
@@ -29,7 +31,7 @@ def add_glints(image: GlintImage, setup: Setup, path: Path, pixel: int) -> None:
             add_light_to_layer(setup, path, glint.layer, glint.colour)
 
 
-def eye_of(camera: dict[str, Any]) -> dict[str, Any]:
+def _eye_of(camera: dict[str, Any]) -> dict[str, Any]:
     """Fields of `Glints`."""
     return {
         "eye": camera["start"] - camera["depth"] * camera["forward"],
@@ -38,10 +40,17 @@ def eye_of(camera: dict[str, Any]) -> dict[str, Any]:
 
 
 def glint_image(
-    memory: Memory, fields: dict[str, Any], batches: list[np.ndarray], paths: int, rays: float, threads: int
+    memory: Memory,
+    fields: dict[str, Any],
+    packed: np.ndarray,
+    batches: list[np.ndarray],
+    paths: int,
+    rays: float,
+    threads: int,
 ) -> np.ndarray:
-    """Of the virtual lights that so many paths have left, by jobs with these fields."""
-    template = memory.new(LightJob, **fields)
+    """Of the virtual lights that so many paths have left, by jobs with these fields. `packed` is told of them."""
+    memory.fill(Glints, packed[0]["glints"], rays=rays, odds=TUNING.glint_odds * rays, **_eye_of(fields["camera"]))
+    template = memory.new(LightJob, **fields | {"settings": fields["settings"] | {"virtual_lights": packed}})
 
     def splat(number: int) -> np.ndarray:
         lights = batches[number]

@@ -70,7 +70,7 @@ def render(
         saver.restore(film)
 
     if film.is_outdated:
-        return _developed(scene, settings, interruptibly(lambda: prepare(scene, threads)), film, groups)
+        return _developed(scene, settings, interruptibly(lambda: prepare(scene, threads)), film, groups, threads)
     with connected(cluster, threads) as client, held_interrupts():
         prepared, plan = interruptibly(lambda: _ready(scene, settings, threads, client is None, film.tame))
         film.tame = plan.tame
@@ -110,7 +110,7 @@ def render(
         def finish(is_kept: bool = True, is_finished: bool = False) -> Result:
             count_seconds()
             with futures.ThreadPoolExecutor(1) as pool:  # both at once, so that Ctrl-C is quick on a large picture
-                developing = pool.submit(_developed, scene, settings, prepared, film, groups)
+                developing = pool.submit(_developed, scene, settings, prepared, film, groups, threads)
                 if saver and is_kept:
                     saver.save(film, is_finished, is_last=True)
             warn_if_dropped(film.dropped_samples)
@@ -118,7 +118,7 @@ def render(
 
         try:
             with closing(bar):
-                Schedule(film, prepared, plan, settings, workers, watch, on_pause).run()
+                Schedule(film, prepared, plan, settings, workers, threads, watch, on_pause).run()
         except KeyboardInterrupt:
             raise Interrupted(finish()) from None
         except (ConnectionError, SystemExit):  # the latter from a program's own handler of a signal
@@ -149,11 +149,13 @@ def _ready(
     return prepared, plan_picture(prepared, settings, Aim.of(settings).first_samples, threads, tame)
 
 
-def _developed(scene: Scene, settings: Render, prepared: Prepared, film: Film, groups: tuple[str, ...]) -> Result:
-    radiance = film.radiance()
+def _developed(
+    scene: Scene, settings: Render, prepared: Prepared, film: Film, groups: tuple[str, ...], threads: int
+) -> Result:
+    radiance = film.radiance(threads)
     images = extra.developed(film, groups, scene.description)
     if "depth" in images:
         images["depth"] /= prepared.space.scale
     samples = float(film.pixels["count"].mean())
-    noise = estimated_noise(film, radiance, settings, Aim.of(settings).first_samples)
+    noise = estimated_noise(film, radiance, settings, Aim.of(settings).first_samples, threads=threads)
     return Result(scene, radiance, images, samples, noise, film.seconds, film.shadow_rays, film.dropped_samples)

@@ -4,6 +4,7 @@ Both are functions of the scene, the seed and the round alone. So no checkpoint 
 """
 
 import threading
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -11,14 +12,13 @@ import numpy as np
 from rayjit.memory import Memory
 from raytracer.learning.regions import dealt
 from raytracer.learning.tables import Tables
-from raytracer.rendering.glint_images import eye_of, glint_image
+from raytracer.rendering.glint_images import glint_image
 from raytracer.rendering.lessons import Learner, Lesson, key_of
 from raytracer.rendering.preparation import Prepared
 from raytracer.rendering.rounds import Guidance, Round
 from raytracer.rendering.scouting import leave_lights
 from raytracer.rendering.tuning import TUNING
 from raytracer.scene.settings import Render
-from raytracer.shading.glints import Glints
 from raytracer.shading.virtual_lights import VirtualLights
 
 FEWEST_PATHS = 1 << 14  # a smaller job is over before it could learn anything
@@ -47,7 +47,8 @@ class Lighting:
         self._seed = settings.seed
         self._lock = threading.RLock()
         self._lesson: tuple[int, Lesson] | None = None
-        self._latest: tuple[Round, Guidance] | None = None
+        self._rounds: dict[Round, Future[Guidance]] = {}
+        self._prepared = prepared  # a round may still be in the making when the render is over
 
     def lesson(self, paths: float) -> Lesson | None:
         """For a job of so many. The latest is kept."""
@@ -60,12 +61,19 @@ class Lighting:
             return self._lesson[1]
 
     def guidance(self, round: Round) -> Guidance:
-        """The latest is kept, for all the tasks of its round."""
+        """It is kept for all the tasks of its round. The next is made meanwhile, so that no thread waits for that."""
         with self._lock:
-            if not self._latest or self._latest[0] != round:
-                self._latest = None
-                self._latest = round, self.guidance_by(self.lesson(round.load.paths), round, self._learner.threads)
-            return self._latest[1]
+            lesson = self.lesson(round.load.paths)
+            wanted = [round, round.following] if round.left else [round]
+            self._rounds = {each: future for each, future in self._rounds.items() if each in wanted}
+            if missing := [each for each in wanted if each not in self._rounds]:
+                maker = ThreadPoolExecutor(1)
+                self._rounds |= {
+                    each: maker.submit(self.guidance_by, lesson, each, self._learner.threads) for each in missing
+                }
+                maker.shutdown(wait=False)
+            future = self._rounds[round]
+        return future.result()
 
     def guidance_by(self, lesson: Lesson | None, round: Round, threads: int) -> Guidance:
         if not (lesson and lesson.connecting):
@@ -80,14 +88,9 @@ class Lighting:
         packed = _virtual_lights(memory, connecting.tables, round, lights, paths, key)
         glints = None
         if connecting.glints_per_path:
-            rays = min(
-                TUNING.glint_rays_per_path * round.load.paths / (round.out_of * paths * connecting.glints_per_path),
-                MOST_GLINT_RAYS,
-            )
-            odds = TUNING.glint_odds * rays
-            memory.fill(Glints, packed[0]["glints"], rays=rays, odds=odds, **eye_of(jobs["camera"]))
-            jobs["settings"] = jobs["settings"] | {"virtual_lights": packed}
-            glints = glint_image(memory, jobs, lights, paths, rays, threads)
+            budget = TUNING.glint_rays_per_path * round.load.paths / round.out_of
+            rays = min(budget / (paths * connecting.glints_per_path), MOST_GLINT_RAYS)
+            glints = glint_image(memory, jobs, packed, lights, paths, rays, threads)
         return Guidance(lesson.openings, packed, glints, (lesson, memory))
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from raytracer.ranks import quantile
+from raytracer.rendering.bands import in_runs
 from raytracer.rendering.film import Film
 from raytracer.scene.settings import Render
 
@@ -17,31 +18,42 @@ MOST_UNSEEN = 0.8  # the variance that is put down to pixels of one sample, as a
 
 @np.errstate(all="ignore")
 def estimated_noise(
-    film: Film, radiance: np.ndarray, settings: Render, strata: int, light_share: float = 1
+    film: Film, radiance: np.ndarray, settings: Render, strata: int, light_share: float = 1, threads: int = 1
 ) -> float | None:
     """The estimated root-mean-square relative error of the pixels that have a goal, or None if it cannot be told.
 
     `light_share` is how many paths from the lights the film has, for each that the picture has.
     """
-    counts = film.pixels["count"].copy()
+    counts, goals = (np.empty(len(film.pixels), np.int32) for _ in range(2))
+    latest, earlier, direct = (np.empty(len(counts), np.float32) for _ in range(3))
+
+    def read(run: slice) -> None:
+        some = film.pixels[run]
+        counts[run] = some["count"]
+        goals[run] = some["goal"]
+        latest[run] = some["change"]
+        earlier[run] = some["earlier_change"]
+        direct[run] = some["direct"] / np.maximum(counts[run], 1)
+
+    in_runs(read, len(counts), threads)
     fewest = 4 * strata if settings.sampler == "stratified" else 2  # strata show their error only over several rounds
     pairs = np.count_nonzero(counts == 2)
-    calm = np.count_nonzero((counts == 1) & (film.pixels["goal"] == 1)) if pairs else 0
-    if np.count_nonzero(counts >= fewest) + calm < max(np.count_nonzero(film.pixels["goal"]) / 2, 1):
+    calm = np.count_nonzero((counts == 1) & (goals == 1)) if pairs else 0
+    if np.count_nonzero(counts >= fewest) + calm < max(np.count_nonzero(goals) / 2, 1):
         return None
-    latest, earlier = (np.ascontiguousarray(film.pixels[name]) for name in ("change", "earlier_change"))
-    splatted = np.zeros(1)
+    splatted = np.zeros(1, np.float32)
     if film.light_image:
         if (by_rows := film.light_image.variances()) is None:
             return None
         splatted = film.listed(by_rows.reshape(film.height, film.width))
-    references, is_firefly = _references(film, radiance, latest + splatted, counts)
+    references, is_firefly = _references(film, radiance, latest + splatted, direct)
     weights = 1 / film.listed(references)
     variances = _variances_by_level(latest * weights, earlier * weights, counts, film.listed(is_firefly), settings)[1:]
     # A pixel that the plan left at one sample shows no change, and is taken to be like those with two.
     unseen = min(calm * variances[0] / pairs, MOST_UNSEEN * variances.sum()) if calm else 0
     variance = (variances.sum() + unseen) / (np.count_nonzero(counts >= 2) + calm)
-    noise = float(np.sqrt(variance + (splatted * weights).mean() * light_share))
+    variance += (splatted * weights).mean() * light_share if film.light_image else 0
+    noise = float(np.sqrt(variance))
     return min(noise, MOST_NOISE) if np.isfinite(noise) else None
 
 
@@ -71,7 +83,7 @@ def _variances_by_level(
 
 
 def _references(
-    film: Film, radiance: np.ndarray, changes: np.ndarray, counts: np.ndarray
+    film: Film, radiance: np.ndarray, changes: np.ndarray, direct: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Images of what each pixel's squared error is measured against, and of whether it is a firefly.
 
@@ -83,8 +95,8 @@ def _references(
     own = squares[is_firefly]
     dimmer_half = np.maximum(np.sqrt(own) - np.sqrt(changes[is_firefly]), 0)
     # Bounced light is like the neighbours'. Among mirrors and glass, "direct" light has caustics too.
-    direct = 0 if film.light_image else film.shaped(film.pixels["direct"] / np.maximum(counts, 1))[is_firefly]
-    likely = np.maximum(direct + _mean_of_neighbours(squares, is_firefly), dimmer_half)
+    own_direct = 0 if film.light_image else film.shaped(direct)[is_firefly]
+    likely = np.maximum(own_direct + _mean_of_neighbours(squares, is_firefly), dimmer_half)
     squares[is_firefly] = np.fmin(own, likely**2)
     dark = dark_level(squares.ravel()) ** 2
     references = squares + dark
@@ -95,10 +107,10 @@ def _references(
 
 
 def _mean_of_neighbours(squares: np.ndarray, is_wanted: np.ndarray) -> np.ndarray:
-    rows, columns = np.nonzero(is_wanted)
-    padded = np.pad(squares, 1, "reflect")
+    rows, columns = np.divmod(np.flatnonzero(is_wanted), squares.shape[1])
+    down, across = (np.pad(np.arange(size), 1, "reflect") for size in squares.shape)
     around = [step for step in np.ndindex(3, 3) if step != (1, 1)]
-    return np.mean([np.sqrt(padded[rows + down, columns + across]) for down, across in around], axis=0)
+    return np.mean([np.sqrt(squares[down[rows + i], across[columns + j]]) for i, j in around], axis=0)
 
 
 def typical_brightness(squares: np.ndarray) -> float:

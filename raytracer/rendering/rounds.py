@@ -34,6 +34,11 @@ class Round(NamedTuple):
     load: Load
     out_of: int  # the load's rounds
     key: int  # tells it from all others of the same seed
+    left: int = 0  # rounds that follow it, whose keys count on from its own
+
+    @property
+    def following(self) -> "Round":
+        return self._replace(key=self.key + 1, left=self.left - 1)
 
     def lights(self, unevenness: float) -> float:
         """Where some virtual lights are worth far more than others, it takes more of them."""

@@ -14,6 +14,7 @@ from functools import cached_property
 import numpy as np
 
 from raytracer.rendering import planning
+from raytracer.rendering.bands import in_runs
 from raytracer.rendering.caustic_plans import PicturePlan
 from raytracer.rendering.film import Film
 from raytracer.rendering.lessons import glance_at
@@ -34,7 +35,7 @@ FEWEST_PLANNED_WITH_CONNECTIONS = 32  # bounced light is noisy everywhere, and a
 STEPS = 2  # the pilot and the picture
 CLASSIC_LIGHT_SAMPLES = 32  # classic lighting clamps each ray's sum, which is right only if that has little noise
 UNPLANNED_LIGHT_SAMPLES = 4
-_LIGHT_PATH_WORK = 4
+_LIGHT_PATH_WORK, _PILOT_COST = 4, 4
 _PILOT_ROUND_SHRINKING, _TWIN_ROUND_SHRINKING = 8, 4
 _FIRST_PASS_WORK = 2**23  # about a second: long renders then sharpen evenly, in passes that double
 
@@ -58,6 +59,11 @@ class Aim:
         return min(self.samples, FIRST_SAMPLES) if self.noise or self.seconds else self.samples
 
 
+def _share_of_goals(goals: np.ndarray, number: int, count: int) -> np.ndarray:
+    """`number` parts in `count`, which is a power of two; rounded up."""
+    return (np.multiply(goals, number, dtype=np.int64) + (count - 1) >> count.bit_length() - 1).astype(np.int32)
+
+
 @dataclass
 class Schedule:
     film: Film
@@ -65,6 +71,7 @@ class Schedule:
     plan: PicturePlan
     settings: Render
     workers: Workers
+    threads: int  # for the planning, which is done here
     watch: Callable[[], bool]  # called a few times a second; true asks for a pause
     on_pause: Callable[[], None]  # called while the film is whole; it may raise, to stop the render
     started: float = field(default_factory=time.monotonic)
@@ -119,8 +126,10 @@ class Schedule:
         light_share = (
             twin.light_image.batches / film.light_image.batches if film.light_image and twin.light_image else 1
         )
-        radiance = (twin if share_of(film) == 1 else film).radiance()  # which the errors are measured against
-        return estimated_noise(twin, radiance, self.settings, aim.first_samples, light_share)
+        radiance = (twin if share_of(film) == 1 else film).radiance(
+            self.threads
+        )  # which the errors are measured against
+        return estimated_noise(twin, radiance, self.settings, aim.first_samples, light_share, self.threads)
 
     def _fixed_light_samples(self) -> int | None:
         """The count that every pixel must have, or None if the planner is free to choose."""
@@ -142,9 +151,9 @@ class Schedule:
                 film.pixels["goal"] = film.samples
                 film.pixels["light_samples"] = light_samples or UNPLANNED_LIGHT_SAMPLES
         elif not film.step:
-            planning.start_pilot(film, has_bounces, is_open_ended=not self.settings.samples, tuning=TUNING)
+            planning.start_pilot(film, has_bounces, not self.settings.samples, TUNING, self.threads)
         else:
-            planning.allocate(film, light_samples, has_bounces, prepared.thin_lamps, TUNING)
+            planning.allocate(film, light_samples, has_bounces, prepared.thin_lamps, TUNING, self.threads)
 
     def _is_late(self, aim: Aim) -> bool:
         # Never before every pixel has a sample, which the picture needs.
@@ -180,23 +189,42 @@ class Schedule:
         # The twin has few pixels, and the lights of all the picture's rounds would cost it more than those.
         taken = max(count // _TWIN_ROUND_SHRINKING, min(count, 2)) if film.is_twin else count
         for number in range(1, taken + 1):
-            yield number / taken, -(goals.astype(np.int64) * -number // taken), Round(load, count, stage | number)
+            yield (
+                number / taken,
+                _share_of_goals(goals, number, taken),
+                Round(load, count, stage | number, taken - number),
+            )
 
     def _meet_goals(self, film: Film, light_paths: float, aim: Aim) -> bool:
         """False if time ran out first."""
         records = film.pilots if film.is_piloting else film.pixels
-        goals = records["goal"].copy()
-        cost = 4 if film.is_piloting else 1 + records["light_samples"] / np.float32(8)
+        goals, done = (np.empty(len(records), np.int32) for _ in range(2))
+        cost = np.empty(len(records), np.float32)
+
+        def read(run: slice) -> None:
+            goals[run] = records["goal"][run]
+            done[run] = records["count"][run]
+            cost[run] = _PILOT_COST if film.is_piloting else 1 + records["light_samples"][run] / np.float32(8)
+
+        def should_pause() -> bool:
+            pauses.append(self.watch() or self._is_late(aim))
+            return pauses[-1]
+
+        in_runs(read, len(records), self.threads)
         block = block_for(len(goals), film.has_groups)
-        for share, due, round in self._passes(film, goals, (goals * cost).sum() + _LIGHT_PATH_WORK * light_paths):
+        all_work = float(np.multiply(goals, cost, dtype=np.float32).sum()) + _LIGHT_PATH_WORK * light_paths
+        for share, due, round in self._passes(film, goals, all_work):
             if light_paths and not self._trace_light(film, light_paths * share, aim):
                 return False
-            while (work := (due - records["count"]).clip(0) * cost).any():
+            while (due > done).any():
                 if self._is_late(aim):
                     return False
+                work = np.multiply(np.maximum(due - done, 0), cost, dtype=np.float32)
                 tasks = divide(records, film.layers, due, work, block, self.workers.task_count(work.sum()))
                 tasks = [replace(task, is_twin=film.is_twin, round=round) for task in tasks]
-                counts = self.workers.run(tasks, lambda: self.watch() or self._is_late(aim))
+                pauses: list[bool] = []
+                counts = self.workers.run(tasks, should_pause)
+                done[:] = records["count"] if any(pauses) or should_pause() else np.maximum(done, due)
                 film.shadow_rays += counts.shadow_rays
                 film.dropped_samples += counts.dropped_samples
                 self.on_pause()

@@ -33,7 +33,6 @@ from rayjit.vectors import (
     lane_max,
     lane_sum,
     length,
-    normalize,
     pick,
     scaled,
     to_local,
@@ -41,7 +40,7 @@ from rayjit.vectors import (
 from raytracer.geometry.records import vectors_at
 from raytracer.sampling.regions import region_of
 from raytracer.sampling.sequences import GOLDEN, mixed, uniform
-from raytracer.shading.glints import odds_of_direction, odds_of_place
+from raytracer.shading.glints import odds_against, odds_of_direction, odds_of_place
 from raytracer.shading.point import ShadingPoint, local_frame
 from raytracer.shading.shadows import ShadowQueue, queue_connection
 from raytracer.shading.virtual_lights import (
@@ -50,11 +49,11 @@ from raytracer.shading.virtual_lights import (
     Candidate4,
     Links,
     VirtualLights,
-    bounce_share,
     lobe_of,
     odds_at,
     sketch_of_lobe,
     sketched_intensities,
+    total_of,
 )
 
 _HOPE = 4.0  # a connection may turn out to be such a glint
@@ -68,6 +67,7 @@ class Drawn(Struct):
     fours: Annotated[Pointer[Ref[Candidate4]], MOST_CANDIDATES // 4]
     worths: Annotated[Pointer[Vec], MOST_CANDIDATES // 4]
     spacings: Annotated[Pointer[float], MOST_CANDIDATES // 4]  # the area that each stands for
+    per_draws: Annotated[Pointer[float], MOST_CANDIDATES // 4]  # see `odds_at`
     # Those that it connects to:
     numbers: Annotated[Pointer[Int32], MOST_CANDIDATES + 1]
 
@@ -88,8 +88,8 @@ def _draw(lights: VirtualLights, links: Links, drawn: Drawn, count: int, u: floa
         drawn.fours[index] = four
         drawn.worths[index] = splat(region.strength * links.to[source].urge)
         extent = lights.extents[source]
-        odds = odds_at(extent.direct, links.to[source].chance * float(4 * count), 1.0)
-        drawn.spacings[index] = odds.drawn + odds.scarce
+        drawn.per_draws[index] = 1.0 / max(links.to[source].chance * float(4 * count), 1e-20)
+        drawn.spacings[index] = total_of(odds_at(extent.direct, drawn.per_draws[index], 1.0), 1.0)
 
 
 @inline
@@ -164,18 +164,19 @@ def _connect(
     source: int,
     four: Candidate4,
     lane: int,
-    draws: float,
-    factor: float,
+    per_draw: float,
+    chance: float,
     luck: float,
 ) -> None:
-    """`draws` is its region's expected candidates, and `factor` the reciprocal of its chance among those drawn."""
+    """`per_draw` is as `odds_at` takes it, and `chance` is the light's among those drawn."""
     lights = point.setup.settings.virtual_lights
     reflectance = point.reflectance
     ray = pick(vectors_at(four.position), lane) - point.origin
+    normal = pick(vectors_at(four.normal), lane)
     closeness = 1.0 / length(ray)
     direction = ray * closeness
     cosine = dot(direction, point.surface.shading_normal)
-    per_area = -dot(direction, normalize(pick(vectors_at(four.normal), lane))) * closeness * closeness
+    per_area = -dot(direction, normal) * closeness * (closeness / length(normal))
     response = brdfs.diffuse_of(reflectance) * (1.0 / PI)
     density = cosine * (1.0 / PI)
     if not reflectance.is_matte:
@@ -183,15 +184,20 @@ def _connect(
         response = brdfs.evaluate(reflectance, to_light)
         density = brdfs.pdf(reflectance, to_light)
     extent = lights.extents[source]
-    glint_odds = point.path.glint_odds * odds_of_direction(density, dot(direction, point.surface.normal))
-    density *= per_area
-    odds = odds_at(extent.direct, draws, density)
-    likely_share = 1.0 - min(bounce_share(odds, _HOPE), bounce_share(odds_at(extent.bounced, draws, density), 1.0))
-    chance = min(likely_share * lane_max(abs(response)) * (PI / _WEAK), 1.0)
-    weight = cosine * per_area * lights.regions[source].strength * factor / (draws * chance)
-    queue_connection(
-        shadows, point, four.lights[lane], ray, response * weight, draws, density, glint_odds, extent, luck < chance
-    )
+    direct = odds_at(extent.direct, per_draw, density * per_area)
+    connection = shadows.connections[shadows.count]
+    connection.drawn = direct.drawn
+    connection.scarce = direct.scarce
+    connection.bounced = total_of(odds_at(extent.bounced, per_draw, density * per_area), 1.0)
+    connection.bounces_left = point.path.most_bounces - point.path.bounces - 1
+    connection.glint_odds = 0.0
+    if point.path.glint_odds > 0.0:
+        facing = dot(direction, point.surface.normal)
+        connection.glint_odds = point.path.glint_odds * odds_of_direction(density, facing) / extent.direct.scarcity
+    likely_odds = min(total_of(direct, _HOPE), connection.bounced)
+    rarity = max(odds_against(likely_odds) * (_WEAK / PI) / lane_max(abs(response)), 1.0)
+    weight = cosine * per_area * lights.regions[source].strength * per_draw * (rarity / chance)
+    queue_connection(shadows, point, four.lights[lane], ray, response * weight, luck * rarity < 1.0)
 
 
 @noinline
@@ -216,7 +222,6 @@ def add_virtual_light(point: ShadingPoint, drawn: Drawn, shadows: ShadowQueue) -
     draws = point.draws
     effort = lights.efforts[min(path.bounces, 1)]
     count = path.candidates
-    links = lights.links[path.receiver]
     has_lobes = lights.has_lobes or point.reflectance.lobe_share > 0.0
     total = _weigh(point, drawn, count >> 2) if has_lobes else _weigh_matte(point, drawn, count >> 2)
     if not total > 0.0:
@@ -226,7 +231,8 @@ def add_virtual_light(point: ShadingPoint, drawn: Drawn, shadows: ShadowQueue) -
     for turn in range(_choose(drawn, count >> 2, rays / total, draws.roulette[point.slot])):
         index, lane = drawn.numbers[turn] >> 2, drawn.numbers[turn] & 3
         source = drawn.sources[index]
-        expected = links.to[source].chance * float(count)
-        factor = 1.0 / drawn.worths[index][lane]
+        per_draw = drawn.per_draws[index]
         luck += GOLDEN
-        _connect(point, shadows, source, drawn.fours[index], lane, expected, factor, luck - floor(luck))
+        _connect(
+            point, shadows, source, drawn.fours[index], lane, per_draw, drawn.worths[index][lane], luck - floor(luck)
+        )

@@ -42,5 +42,11 @@ def brightness_of(reflectance: Reflectance, lobe_share: float, to_light: Vec) ->
 
 
 @inline
+def odds_against(odds: float) -> float:
+    """The reciprocal of the share that the power heuristic leaves to the other side."""
+    return 1.0 + min(odds * odds, 1e16)
+
+
+@inline
 def unsplatted_share(odds: float) -> float:
-    return 1.0 / (1.0 + min(odds * odds, 1e16))
+    return 1.0 / odds_against(odds)

@@ -30,11 +30,11 @@ from raytracer.shading.direct import DirectLighting, add_direct_light
 from raytracer.shading.draws import draw_numbers
 from raytracer.shading.glow import add_lights_along
 from raytracer.shading.leftovers import (
-    Landing,
     Leftover,
     dim_for_direct_light,
     dim_for_other_light,
     landing_at,
+    no_landing,
     survives,
 )
 from raytracer.shading.materials import apply_material, shows_emission
@@ -118,7 +118,7 @@ def _shade(setup: Setup, point: ShadingPoint, lighting: DirectLighting, ray: Ray
     """Shade what a ray has found, and say whether its path goes on. If so, the ray is left as its next."""
     path = point.path
     surface = point.surface
-    landing = Landing(NOTHING, 0.0, 0.0, 0.0)
+    landing = no_landing()
     if path.start == METER:
         place_meter(point, ray)
     else:

@@ -29,7 +29,6 @@ from raytracer.shading.virtual_lights import (
     MIRROR_LIKE,
     NARROW,
     Spacing,
-    VirtualLights,
     bounce_share,
     odds_at,
     sharpness_of,
@@ -42,8 +41,9 @@ class Landing(NamedTuple):
     """Of a bounce, in the terms of `odds_at`."""
 
     source: int  # the region; or NOTHING, if no connection could have come here
-    draws: float
+    per_draw: float
     density: float
+    bounced_share: float  # of all but the direct light
     glint_odds: float  # but for the surface's own lobe
 
 
@@ -55,6 +55,11 @@ class Leftover(NamedTuple):
 
 
 @inline
+def no_landing() -> Landing:
+    return Landing(NOTHING, 0.0, 0.0, 1.0, 0.0)
+
+
+@inline
 def landing_at(point: ShadingPoint, to_viewer: Vec) -> Landing:
     """For a path that has a `receiver`."""
     lights = point.setup.settings.virtual_lights
@@ -62,18 +67,18 @@ def landing_at(point: ShadingPoint, to_viewer: Vec) -> Landing:
     surface = point.surface
     source = bounded_region_of(lights.sources, lights.bounds, surface.position, surface.normal)
     if source == NOTHING:
-        return Landing(NOTHING, 0.0, 0.0, 0.0)
+        return no_landing()
     offset = surface.position - path.bounce_origin
     density = path.lobe_density if path.lobe_density > 0.0 else -dot(to_viewer, path.bounce_normal) * (1.0 / PI)
     draws = lights.links[path.receiver].to[source].chance * float(path.candidates)
     per_area = dot(to_viewer, surface.normal) / max(dot(offset, offset), 1e-20)
-    glint_odds = path.glint_odds / lights.extents[source].direct.scarcity
-    return Landing(source if draws > 0.0 else NOTHING, draws, density * per_area, glint_odds)
-
-
-@inline
-def _bounced_share(lights: VirtualLights, landing: Landing) -> float:
-    return bounce_share(odds_at(lights.extents[landing.source].bounced, landing.draws, landing.density), 1.0)
+    density *= per_area
+    per_draw = 1.0 / max(draws, 1e-20)
+    extent = lights.extents[source]
+    share = bounce_share(odds_at(extent.bounced, per_draw, density), 1.0)
+    return Landing(
+        source if draws > 0.0 else NOTHING, per_draw, density, share, path.glint_odds / extent.direct.scarcity
+    )
 
 
 @inline
@@ -86,7 +91,7 @@ def survives(point: ShadingPoint, material: Material, landing: Landing, to_viewe
     """Russian roulette. Most paths end here, so it goes by the material as it is before any texture is read."""
     lights = point.setup.settings.virtual_lights
     path = point.path
-    left = _bounced_share(lights, landing)
+    left = landing.bounced_share
     if not material.brdf.is_matte:
         cosine = clamp(dot(to_viewer, point.surface.shading_normal), 1e-4, 1.0)
         brdfs.begin(point.reflectance, material.brdf, point.lanes)
@@ -113,12 +118,12 @@ def dim_for_direct_light(point: ShadingPoint, landing: Landing) -> Leftover:
     path = point.path
     extent = lights.extents[landing.source]
     throughput = path.throughput
-    left = _bounced_share(lights, landing)
+    left = landing.bounced_share
     sharpness = sharpness_of(lights, point.reflectance)
     if sharpness == MIRROR_LIKE:
         _dim_matte_term(point.reflectance, left)
         return Leftover(throughput, 1.0)
-    odds = odds_at(extent.direct, landing.draws, landing.density)
+    odds = odds_at(extent.direct, landing.per_draw, landing.density)
     point.drawn_odds = max(odds.drawn, 1e-6)
     point.scarce_odds = odds.scarce
     dimmed = throughput * bounce_share(odds, 1.0)

@@ -34,48 +34,51 @@ class Bands(Struct):
 
 
 class Path(Struct):
+    """What every path uses comes first, so that direct light touches few lines of the cache."""
+
     radiance: Annotated[Pointer[Vec], 2]  # gathered before its first bounce, and after
     throughput: Vec
-    meter: Vec  # where it starts, if at a meter
-    sampler: Sampler
-    bouncer: Sampler  # its group's, which takes over at the first bounce
-    # Of its last bounce, as long as connections to virtual lights could have gone the same way:
-    bounce_origin: Vec
-    bounce_normal: Vec
-    receiver: Int32  # the region of that; or NOTHING
-    candidates: Int32  # that it drew there
-    glint_odds: float  # see `glints`
-    level: float  # of its first receiver; see `Links`
-    worth: float  # of the surface that it is at: its radiance, as a multiple of that
-    visit: Int32  # its latest in the log; or NOTHING
-    camera_index: int  # the sampler's own index starts at the first surface that scatters; a pilot's pair shares this
     bands: Ref[Bands]
     layers: Pointer[Double]  # its pixel's
+    sampler: Sampler
+    camera_index: int  # the sampler's own index starts at the first surface that scatters; a pilot's pair shares this
     light_samples: Int32  # per light, at the first surface that scatters
     start: Int32  # RAY, METER, TEXEL or SEEKER
     surfaces: Int32
     bounces: Int32
     most_bounces: Int32
+    path_work: Int32  # steps of searching
+    light_work: Int32
+    blocked: Int32  # shadow rays, before its first bounce
+    chain: ChainHash  # of the mirrors and glass since it last scattered
     passed: Int32  # surfaces that it has not met: by their opacity, or as the backs of one-sided ones
     in_a_row: Int32  # mirrors, glass and surfaces not met
-    chain: ChainHash  # of those since it last scattered
-    media: Media
-    travelled: float
-    lobe_density: float  # of the bounce that it last scattered by, if that was glossy; else 0
     last_missed: Int32  # the number of the last surface that its opacity let it by
+    receiver: Int32  # the region of its last bounce, as long as connections could have gone the same way; or NOTHING
+    visit: Int32  # its latest in the log; or NOTHING
+    travelled: float
+    lamp_weight: float  # of the lamps that it sees before it scatters; see `rendering.seeking`
+    lobe_density: float  # of the bounce that it last scattered by, if that was glossy; else 0
+    worth: float  # of the surface that it is at: its radiance, as a multiple of `level`
+    glint_odds: float  # see `glints`
     has_scattered: bool  # at a surface that has sampled the lights
     has_sampled_lamps: bool  # along this very ray, at frosted glass
     meets_light_paths: bool  # the camera sees the first such surface, so paths from the lights can end there
     is_on_last_bounce: bool  # one past its limit, which may only find lights in mirrors and glass
-    sees_lights: bool  # and emissive surfaces
-    may_meet_lights: bool
     has_met_curved_optic: bool  # before it scattered
+    sees_lights: bool  # and emissive surfaces
     is_from_camera: bool
-    lamp_weight: float  # of the lamps that it sees before it scatters; see `rendering.seeking`
+    may_meet_lights: bool
+
     sought_turns: int  # a seeker's: what is left of the code of the chain that shows its image
-    path_work: Int32  # steps of searching
-    light_work: Int32
-    blocked: Int32  # shadow rays, before its first bounce
+    media: Media
+    bouncer: Sampler  # its group's, which takes over at the first bounce
+    meter: Vec  # where it starts, if at a meter
+    # Of its last bounce, if it has a `receiver`:
+    bounce_origin: Vec
+    bounce_normal: Vec
+    candidates: Int32  # that it drew there
+    level: float  # of its first receiver; see `Links`
 
 
 @inline

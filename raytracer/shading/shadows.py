@@ -33,7 +33,7 @@ from raytracer.shading.point import ShadingPoint
 from raytracer.shading.setup import Setup
 from raytracer.shading.transmittance import transmittance
 from raytracer.shading.virtual_lights import (
-    Extent,
+    Connection,
     VirtualLight,
     shared_intensity,
 )
@@ -46,24 +46,20 @@ class Delivery(Struct):
 
     radiance: Vec
     path: Ref[Path]
+    source: Ref[VirtualLight]  # if there is one, `radiance` is for a unit of its strength
+    picture: Ref[Texture]  # of a sky, which multiplies `radiance`; at `u` and `v`
     part: Byte  # of its radiance
     layer: Int32
     irradiance: float  # for the shadow layer
-    source: Ref[VirtualLight]  # if there is one, `radiance` is for a unit of its strength
-    picture: Ref[Texture]  # of a sky, which multiplies `radiance`; at `u` and `v`
     u: float
     v: float
-    bounces_left: Int32  # that this may have taken
-    draws: float  # see `odds_at`
-    bounce_density: float
-    glint_odds: float
-    extent: Ref[Extent]
 
 
 class ShadowQueue(Struct):
-    count: int
     rays: Annotated[Pointer[Ray], MOST_RAYS]
     deliveries: Annotated[Pointer[Delivery], MOST_RAYS]
+    connections: Annotated[Pointer[Connection], MOST_RAYS]  # of those that have a source
+    count: int
 
 
 @inline
@@ -139,28 +135,13 @@ def _colour_sky_rays(queue: ShadowQueue, count: int) -> None:
 
 @inline
 def queue_connection(
-    queue: ShadowQueue,
-    point: ShadingPoint,
-    source: VirtualLight,
-    ray: Vec,
-    radiance: Vec,
-    draws: float,
-    bounce_density: float,
-    glint_odds: float,
-    extent: Extent,
-    is_wanted: bool,
+    queue: ShadowQueue, point: ShadingPoint, source: VirtualLight, ray: Vec, radiance: Vec, is_wanted: bool
 ) -> None:
-    """Its colour waits too: that is far off in memory, and often not needed."""
-    path = point.path
+    """Whose `Connection` has been filled. Its colour waits too: that is far off in memory, and often not needed."""
     delivery = _next_delivery(queue, point, ray, _CONNECTION_REACH, NOTHING, radiance)
     delivery.irradiance = 0.0
     delivery.part = 1
     delivery.source = source
-    delivery.draws = draws
-    delivery.bounce_density = bounce_density
-    delivery.glint_odds = glint_odds
-    delivery.extent = extent
-    delivery.bounces_left = path.most_bounces - path.bounces - 1
     prefetch(address(source))
     prefetch(address(source) + 32)
     _advance(queue, point.setup, is_wanted)
@@ -184,19 +165,9 @@ def _colour_connections(queue: ShadowQueue, setup: Setup, count: int) -> None:
         delivery.path.path_work += ray.work
         if ray.distance == BLOCKED:
             continue
-        lanes = delivery.path.bands.lanes
-        to_viewer = -ray.direction
-        shared = shared_intensity(
-            lights,
-            source,
-            delivery.extent,
-            lanes,
-            to_viewer,
-            delivery.draws,
-            delivery.bounce_density,
-            delivery.glint_odds,
+        delivery.radiance *= shared_intensity(
+            lights, source, queue.connections[slot], delivery.path.bands.lanes, -ray.direction
         )
-        delivery.radiance *= shared if source.bounces <= delivery.bounces_left else splat(0.0)
 
 
 @noinline

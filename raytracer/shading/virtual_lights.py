@@ -29,7 +29,7 @@ from rayjit.vectors import PI, TWO_PI, Frame, Vecs, clamp, dots, lane_max, norma
 from raytracer.geometry.records import vectors_at
 from raytracer.sampling.regions import RegionNode
 from raytracer.shading.frozen import FrozenBrdf, thaw
-from raytracer.shading.glints import Glints, brightness_of, unsplatted_share
+from raytracer.shading.glints import Glints, brightness_of, odds_against, unsplatted_share
 
 MOST_SOURCES = 256  # regions of virtual lights
 TICKETS = 2048  # that each region of receivers divides among them
@@ -161,18 +161,31 @@ class Odds(NamedTuple):
     scarce: float
 
 
+class Connection(Struct):
+    """What its receiver knows of its share."""
+
+    drawn: float  # the `Odds` for direct light
+    scarce: float
+    bounced: float  # the total odds for other light
+    glint_odds: float  # but for the light's own lobe
+    bounces_left: Int32  # that the light may have taken
+
+
 @inline
-def odds_at(spacing: Spacing, draws: float, bounce_density: float) -> Odds:
-    """`draws` is the region's expected candidates, and the density is per unit of area."""
-    return Odds(bounce_density * spacing.area / max(draws, 1e-20), bounce_density * spacing.scarcity)
+def odds_at(spacing: Spacing, per_draw: float, bounce_density: float) -> Odds:
+    """`per_draw` is the reciprocal of the region's expected candidates, and the density is per unit of area."""
+    return Odds(bounce_density * spacing.area * per_draw, bounce_density * spacing.scarcity)
+
+
+@inline
+def total_of(odds: Odds, glint: float) -> float:
+    return odds.drawn / glint + odds.scarce
 
 
 @inline
 def bounce_share(odds: Odds, glint: float) -> float:
-    """By the power heuristic."""
-    total = min(odds.drawn / glint + odds.scarce, 1e8)
-    square = total * total
-    return square / (1.0 + square)
+    total = min(total_of(odds, glint), 1e8)
+    return total * total / odds_against(total)
 
 
 @inline
@@ -217,23 +230,14 @@ def _shared_gloss(
 
 @inline
 def shared_intensity(
-    lights: VirtualLights,
-    source: VirtualLight,
-    extent: Extent,
-    lanes: Wavelengths,
-    to_viewer: Vec,
-    draws: float,
-    density: float,
-    glint_odds: float,
+    lights: VirtualLights, source: VirtualLight, connection: Connection, lanes: Wavelengths, to_viewer: Vec
 ) -> Vec:
     """A connection's share of a light, for a unit of its strength. `leftovers` gives the rest to a bounce."""
-    f = splat(1.0)
-    glint = 1.0
-    is_direct = source.is_direct
+    colour = source.colour if source.bounces <= connection.bounces_left else splat(0.0)
+    odds = connection.drawn + connection.scarce if source.is_direct else connection.bounced
     if source.gloss:
-        gloss = _shared_gloss(lights, source, lanes, normalize(to_viewer), glint_odds / extent.direct.scarcity)
-        is_direct = gloss.is_direct
-        glint = glint_of(gloss.f) if is_direct else 1.0
-        f = gloss.f * gloss.unsplatted
-    share = 1.0 - bounce_share(odds_at(extent.direct if is_direct else extent.bounced, draws, density), glint)
-    return source.colour * f * (share / source.strength)
+        gloss = _shared_gloss(lights, source, lanes, normalize(to_viewer), connection.glint_odds)
+        odds = total_of(Odds(connection.drawn, connection.scarce), glint_of(gloss.f))
+        odds = odds if gloss.is_direct else connection.bounced
+        colour *= gloss.f * gloss.unsplatted
+    return colour * (1.0 / (odds_against(odds) * source.strength))
