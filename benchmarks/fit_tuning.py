@@ -10,7 +10,6 @@ import itertools
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
@@ -22,7 +21,6 @@ from judging import errors
 
 import raytracer
 from raytracer.geometry.traversal import MOST_RAYS
-from raytracer.rendering import lessons, lighting, rounds, schedule
 from raytracer.rendering.forecast import RATE
 from raytracer.rendering.tuning import TUNING, Tuning
 from raytracer.shading.virtual_lights import MOST_CANDIDATES
@@ -83,6 +81,13 @@ def _tube_in_view(random: np.random.Generator) -> dict[str, Any]:
     return {"type": "tube", "from": start, "to": end, "radius": 0.004, "intensity": 2, "visible": True}
 
 
+def _metal_rod(random: np.random.Generator) -> dict[str, Any]:
+    x, z = random.uniform(-1, 1, 2).tolist()
+    metal = {"type": "ggx", "diffuse": 0, "specular": 0.7, "roughness": random.uniform(0.2, 0.4)}
+    placed = {"position": [x, 0.4, z], "rotate": random.uniform(0, 180, 3).tolist()}
+    return {"type": "cylinder", "radius": 0.015, "height": 0.7, "material": metal} | placed
+
+
 def random_scenes(random: np.random.Generator, mesh: Path) -> dict[str, Scene]:
     """One for each kind of noise that the planner weighs."""
     furnished = room()
@@ -96,6 +101,7 @@ def random_scenes(random: np.random.Generator, mesh: Path) -> dict[str, Scene]:
         "varnish": on_a_floor(
             [each | {"material": varnished(0.3, 0.2, 0.1)} for each in _blocks(random, 6, 0.6)], _globes(random)
         ),
+        "metal": on_a_floor([_metal_rod(random) for _ in range(24)] + _blocks(random, 2, 0.6), _panels(random, 4)),
         "yard": on_a_floor(_pebbles(random, mesh), _panels(random, 1)) | {"render": {"bounces": 2}},
         "room": furnished,
         "glossy": furnished_room(mesh, int(random.integers(1, 1 << 30)), has_windows=False),
@@ -116,9 +122,7 @@ def draw_cases(random: np.random.Generator, mesh: Path, sets: int, only: str | N
 
 
 def render_with(scene: raytracer.Scene, tuning: Tuning, samples: int, seed: int) -> np.ndarray:
-    with ExitStack() as stack:
-        for module in (lessons, lighting, rounds, schedule):
-            stack.enter_context(mock.patch.object(module, "TUNING", tuning))
+    with mock.patch.dict(vars(TUNING), asdict(tuning)):
         return raytracer.render(scene, samples=samples, seed=seed, threads=1).radiance
 
 
@@ -142,8 +146,10 @@ def geometric_mean(values: np.ndarray, axis: int | None = None) -> np.ndarray:
 
 def moved(tuning: Tuning, name: str, factor: float) -> Tuning:
     value = np.clip(getattr(tuning, name) * factor, *RANGES.get(name, (0, np.inf)))
-    is_count = isinstance(getattr(tuning, name), int)
-    return replace(tuning, **{name: 16 * round(value / 16) if is_count else float(f"{value:.3g}")})
+    if not isinstance(getattr(tuning, name), int):
+        return replace(tuning, **{name: float(f"{value:.3g}")})
+    step = 16 if name in RANGES else 1
+    return replace(tuning, **{name: step * max(round(value / step), 1)})
 
 
 def fit(names: list[str], cost_ratio: Callable[[Tuning, Tuning], float], is_late: Callable[[], bool]) -> Tuning:
@@ -189,7 +195,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Fit the tuned constants on random scenes.")
     parser.add_argument("constants", nargs="*", metavar="CONSTANT", help=f"default: all of {', '.join(CONSTANTS)}")
     parser.add_argument("--minutes", type=float, default=30, help="for the search, before the check (default: 30)")
-    parser.add_argument("--sets", type=int, default=1, help="of ten scenes to fit on, and as many to check on")
+    parser.add_argument("--sets", type=int, default=1, help="of eleven scenes to fit on, and as many to check on")
     parser.add_argument("--only", choices=["direct", "bounces"], help="the scenes of one sort")
     parser.add_argument("--seed", type=int, default=0, help="draws the scenes")
     arguments = parser.parse_args()

@@ -29,7 +29,7 @@ from raytracer.geometry.surface import Surface
 from raytracer.geometry.traversal import set_ray
 from raytracer.lights.tree import ChosenLights, sample_from_root
 from raytracer.sampling.distribution import chance_of, choose_cell
-from raytracer.sampling.sequences import Numbers, Sampler, mixed, numbers, open_stream, pair
+from raytracer.sampling.sequences import Numbers, Sampler, first_of, mixed, numbers, open_stream, pair
 from raytracer.shading.caustics import ChainHash, add_towards_receiver, make_wild, start_hash
 from raytracer.shading.interfaces import (
     Interface,
@@ -134,7 +134,7 @@ def send_through(setup: Setup, photon: Photon, ray: Ray, face: Face, position: V
     light = setup.scene.lights.items[photon.light]
     drawn = Numbers(splat(0.5), splat(0.5), splat(0.5))
     if light.dimensions:
-        drawn = numbers(photon.sampler, open_stream(photon.sampler, _SOURCE, 1), 0, light.dimensions)
+        drawn = first_of(numbers(photon.sampler, open_stream(photon.sampler, _SOURCE, 1), 0, light.dimensions))
     source = source_above(setup, light, position, face.inwards, drawn, photon.lanes)
     offset = source.point if light.is_distant else source.point - position
     direction = -normalize(offset)

@@ -3,7 +3,7 @@
 All of it follows from the scene alone, whatever the threads or the render's seed.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -27,6 +27,7 @@ from raytracer.shading.setup import Setup
 
 FIRST_ROUNDS = (1 << 13, 1 << 13, 1 << 13)  # photons that only learn where to aim
 TRIAL_SHARE = 4  # of the rest, one in this many more go to try the guide
+FEWEST_TO_JUDGE = 64  # seeds, by which to tell that caustics are faint
 MOST_WIDENED, WIDENING = 512, 1.5
 WANTED_CAUGHT, MOST_DOUBLINGS = 0.25, 3
 ANYWHERE = 0.4
@@ -46,6 +47,7 @@ class Survey:
     classes: np.ndarray  # the tame ones, in order
     tame: np.ndarray  # the same, as `Caustics` has them
     worths: np.ndarray | None  # of the targets' cells
+    is_faint: bool  # so it was brief
     lost_share: float  # of the light that reaches the receivers, what comes by chains too long for the solver
 
 
@@ -70,10 +72,11 @@ class Receivers(NamedTuple):
     has_surfaces: bool
     remoteness: Callable[[np.ndarray], np.ndarray]  # of positions from where most questions come, in its own sizes
     most_candidates: int = MOST_CANDIDATES
+    faint_flux: float = 0  # if less comes by way of the optics, the survey is brief
 
 
 def survey(
-    optics: Optics, receivers: Receivers, photons: int, threads: int, imposed: Sequence[int] | None = None
+    optics: Optics, receivers: Receivers, photons: int, threads: int, imposed: np.ndarray | None = None
 ) -> Survey:
     """`imposed` gives the tame classes, in place of a trial."""
     worths = None
@@ -82,6 +85,10 @@ def survey(
     for number, count in enumerate(FIRST_ROUNDS):
         seeds, _ = _scout(optics, receivers._replace(catchers=endless), worths, number, count, threads)
         worths = _worths(optics, receivers, seeds)
+        flux = float(seeds["flux"][~seeds["is_shadowed"]].sum(dtype=float)) / count
+        if is_faint := len(seeds) > FEWEST_TO_JUDGE and flux < receivers.faint_flux:
+            photons = count
+            break
     number = len(FIRST_ROUNDS)
     if not receivers.has_surfaces:  # photons that miss every catcher cost little, so more can be sent
         caught = np.count_nonzero(receivers.remoteness(seeds["position"][:, :3]) < 0.5) / FIRST_ROUNDS[-1]
@@ -102,7 +109,7 @@ def survey(
     flags = {"is_tame": np.isin(seeds["chain_class"], tame), "is_small": optics.is_small[seeds["light"]]}
     scratch = Memory()
     caustics_kernel(kernel.SORT, scratch.new(Sorting, guide=guide, node_count=node_count, **flags))
-    return Survey(memory, guide, tame, _hashed(tame), worths, lost_share)
+    return Survey(memory, guide, tame, _hashed(tame), worths, is_faint, lost_share)
 
 
 def _scout(

@@ -3,13 +3,14 @@
 import logging
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from rayjit.memory import Memory, records
+from rayjit.memory import Memory, joined, records
 from raytracer.caustics.catchers import catchers_in_view, receivers_at
 from raytracer.caustics.kernel import caustics_kernel
+from raytracer.caustics.optics import Optics
 from raytracer.caustics.planting import MOST_CANDIDATES
 from raytracer.caustics.survey import Receivers, Survey, survey
 from raytracer.memos import kept_with_first_argument
@@ -23,6 +24,7 @@ from raytracer.rendering.workers import Executor, Task
 from raytracer.scene.settings import Render
 from raytracer.shading.caustics import Caustics
 from raytracer.shading.paths import MOST_SURFACES
+from raytracer.threads import on_threads, runs_of
 
 NOTABLE_LOSS = 0.002
 FEWEST_SCOUTS, MOST_SCOUTS = 1 << 15, 1 << 17
@@ -30,7 +32,8 @@ CANDIDATES, CANDIDATES_PER_LIGHT = 48, 16  # in a leaf of the guide
 # A highlight must be narrower for a bounce to find the lamps in a small mirror than in a large one.
 LEAST_SHARP, MOST_SHARP, SHARP_BY_AREA = 2.0, 200.0, 0.05
 PREVIEW_PIXELS, PREVIEW_SAMPLES = 512, 4
-TRIAL_PATHS, TRIALS = 1 << 15, 3
+TRIAL_PATHS, TRIALS, PATHS_PER_TASK = 1 << 15, 3, 1 << 11
+FAINT = 0.02  # the flux of caustics that a brief survey will do for, per unit of the picture's radiance
 COARSE_CELLS = 16  # along a picture's side: the trials judge brightness in these
 # Paths from the lights for each sample of a pixel. The best share is the root of their variance over the camera's.
 FEWEST_LIGHT_PATHS, MOST_LIGHT_PATHS = 1 / 64, 4
@@ -45,7 +48,7 @@ class PicturePlan:
     light_jobs: dict[str, Any] | None = None
     light_paths_per_sample: float = 0
     has_last_bounce: bool = False
-    connects: bool = False  # see `lighting.may_connect`
+    kept: object = None  # all that the jobs point at
     tame: np.ndarray | None = None  # the classes; rounding on another kind of processor could make them differ
 
 
@@ -54,16 +57,14 @@ def _with_caustics(fields: dict[str, Any], caustics: np.ndarray) -> dict[str, An
 
 
 def _pack(
-    prepared: Prepared, found: Survey | None, has_light_paths: bool, level: float, light_paths_bounce: bool = True
+    memory: Memory, optics: Optics, found: Survey | None, has_light_paths: bool, light_paths_bounce: bool = True
 ) -> np.ndarray:
-    optics = prepared.optics
-    assert optics is not None
     fields: dict[str, Any] = {"tame": np.zeros(1, np.int64)}
     if found:
-        prepared.memory.keep(found)
-        guide = prepared.memory.address(found.guide)
+        memory.keep(found)
+        guide = memory.address(found.guide)
         fields = {"solver": caustics_kernel.address, "guide": guide, "tame": found.tame, "has_tame": found.tame.any()}
-    return prepared.memory.new(
+    return memory.new(
         Caustics,
         **fields,
         tame_mask=len(fields["tame"]) - 1,
@@ -73,7 +74,6 @@ def _pack(
         has_last_bounce=bool(optics.frosted) or not optics.is_small.all(),
         has_sized_lights=optics.lights["items"]["measure"].any(),
         sharp=np.clip(SHARP_BY_AREA / optics.largest_area, LEAST_SHARP, MOST_SHARP),
-        level=level,
         beacons=optics.beacons,
         beacon_count=len(optics.beacons),
         frosted_count=len(optics.frosted_beacons),
@@ -88,8 +88,9 @@ def _remoteness(camera: dict[str, Any], positions: np.ndarray) -> np.ndarray:
     return np.maximum(beside - 1, 0)
 
 
-@kept_with_first_argument
-def _survey_of_surfaces(prepared: Prepared, tame: tuple[int, ...] | None, *, threads: int) -> Survey | None:
+def _survey_of_surfaces(
+    prepared: Prepared, threads: int, tame: np.ndarray | None = None, level: float = 0
+) -> Survey | None:
     optics = prepared.optics
     assert optics is not None
     if not optics.is_solvable.any():
@@ -98,17 +99,17 @@ def _survey_of_surfaces(prepared: Prepared, tame: tuple[int, ...] | None, *, thr
     scouts = min(max(1 << pixels.bit_length() - 1, FEWEST_SCOUTS), MOST_SCOUTS)
     candidates = min(CANDIDATES + CANDIDATES_PER_LIGHT * int(optics.is_solvable.sum()), MOST_CANDIDATES)
     catchers = catchers_in_view(prepared.camera["forward"])
-    return survey(
-        optics, Receivers(catchers, True, partial(_remoteness, prepared.camera), candidates), scouts, threads, tame
-    )
+    receivers = Receivers(catchers, True, partial(_remoteness, prepared.camera), candidates, FAINT * level)
+    return survey(optics, receivers, scouts, threads, tame)
 
 
 @kept_with_first_argument
 def _for_rays(prepared: Prepared, *, threads: int) -> np.ndarray:
-    found = _survey_of_surfaces(prepared, None, threads=threads)
+    assert prepared.optics is not None
+    found = _survey_of_surfaces(prepared, threads)
     if found and found.lost_share > NOTABLE_LOSS:
         logging.getLogger("raytracer").warning("%s", loss_notice(found.lost_share))
-    return _pack(prepared, found, False, 0)
+    return _pack(prepared.memory, prepared.optics, found, False)
 
 
 @kept_with_first_argument
@@ -124,7 +125,8 @@ def _survey_of_meters(prepared: Prepared, has_bounces: bool, *, threads: int) ->
 
 @kept_with_first_argument
 def _for_meters(prepared: Prepared, has_bounces: bool, *, threads: int) -> np.ndarray:
-    return _pack(prepared, _survey_of_meters(prepared, has_bounces, threads=threads), False, 0)
+    assert prepared.optics is not None
+    return _pack(prepared.memory, prepared.optics, _survey_of_meters(prepared, has_bounces, threads=threads), False)
 
 
 def lost_share(prepared: Prepared, settings: Render, threads: int) -> float:
@@ -155,22 +157,17 @@ def plan_picture(
 ) -> PicturePlan:
     """Samples that are added together must agree on the tame classes, so `tame` takes those of an earlier plan."""
     fields = prepared.job_fields(settings, strata)
-    connects = may_connect(prepared, settings)
     if not (prepared.optics and settings.shadows):
-        return PicturePlan(fields, connects=connects)
-    found = _survey_of_surfaces(prepared, None, threads=threads)
-    own = found.classes if found else np.zeros(0, np.int64)
-    imposed = None if tame is None or np.array_equal(tame, own) else tuple(tame.tolist())
-    caustics, targets, per_sample = _for_picture(prepared, settings.bounces, connects, imposed, threads=threads)
-    fields = _with_caustics(fields, caustics)
-    light_jobs = _light_jobs(fields, targets) if targets else None
+        return PicturePlan(fields)
+    caustics = caustics_in_picture(prepared, settings.bounces, may_connect(prepared, settings), tame, threads)
+    fields = _with_caustics(fields, caustics.packed)
     return PicturePlan(
         fields,
-        light_jobs,
-        per_sample,
-        bool(caustics["has_light_all_around"][0]),
-        connects,
-        own if tame is None else tame,
+        _light_jobs(fields, caustics.targets) if caustics.targets else None,
+        caustics.light_paths_per_sample,
+        bool(caustics.packed["has_light_all_around"][0]),
+        caustics,
+        caustics.tame if tame is None else tame,
     )
 
 
@@ -181,33 +178,51 @@ def _light_jobs(fields: dict[str, Any], targets: dict[str, Any]) -> dict[str, An
     return shared | {"targets": targets}
 
 
-@kept_with_first_argument
-def _for_picture(
-    prepared: Prepared, bounces: Any, connects: bool, tame: tuple[int, ...] | None, *, threads: int
-) -> tuple[np.ndarray, dict[str, Any] | None, float]:
-    """The `Caustics`; the `Targets` of paths from the lights, and how many of those go with each sample of a pixel."""
+class PictureCaustics(NamedTuple):
+    memory: Memory
+    packed: np.ndarray  # the `Caustics`
+    tame: np.ndarray
+    targets: dict[str, Any] | None = None  # of paths from the lights
+    light_paths_per_sample: float = 0
+
+
+def caustics_in_picture(
+    prepared: Prepared, bounces: Any, connects: bool, tame: np.ndarray | None, threads: int
+) -> PictureCaustics:
+    """It follows from the scene alone. Each render works it out afresh, as it does all that it learns of the light."""
     optics = prepared.optics
     assert optics is not None
+    memory = Memory()
+    no_classes = np.zeros(0, np.int64)
     if optics.is_all_around.all():
-        return _pack(prepared, None, False, 0), None, 0
-    found = _survey_of_surfaces(prepared, tame, threads=threads)
-    caustics = _pack(prepared, found, True, 0, light_paths_bounce=not connects)
+        return PictureCaustics(memory, _pack(memory, optics, None, False), no_classes)
     settings = Render.model_construct(None, bounces=bounces, share_bounces=False, spectral=False, seed=-1)
-    fields = _with_caustics(prepared.job_fields(settings, 1), caustics)
+    fields = prepared.job_fields(settings, 1)
     level = _preview_brightness(fields)
+    found = _survey_of_surfaces(prepared, threads, tame, level)
+    packed = _pack(memory, optics, found, True, light_paths_bounce=not connects)
+    fields = _with_caustics(fields, packed)
+    is_faint = found is not None and found.is_faint
+    level = level if is_faint else _preview_brightness(fields)
+    paths = TRIAL_PATHS // (4 if is_faint else 1)
     worths = found.worths if found else None
     for trial in range(TRIALS):
-        memory = Memory()
-        tracer = LightTracer(_light_jobs(fields, optics.aims.pack(memory, worths)))
-        splats = tracer.trace(trial, 0, TRIAL_PATHS).records
-        squares, caustic_level = _relative_squares(splats, prepared.camera, level)
+        scratch = Memory()
+        tracer = LightTracer(_light_jobs(fields, optics.aims.pack(scratch, worths)))
+        traced = on_threads(partial(tracer.trace, trial), runs_of(paths, PATHS_PER_TASK), threads)
+        splats = joined([each.records for each in traced])
+        squares, caustic_level = _relative_squares(splats, paths, prepared.camera, level)
         learned = np.sqrt(np.bincount(splats["cell"], squares * splats["chance"], int(np.prod(optics.aims.shape))))
         worths = learned / (learned.sum() or 1) + (0 if worths is None else worths / 3)
-    variance = squares.sum() / TRIAL_PATHS
-    per_sample = np.sqrt(variance / (CAMERA_VARIANCE_WITH_BOUNCES if bounces else CAMERA_VARIANCE))
-    caustics["level"] = max(level, caustic_level)
-    targets = optics.aims.pack(prepared.memory, worths)
-    return caustics, targets, float(np.clip(per_sample, FEWEST_LIGHT_PATHS, MOST_LIGHT_PATHS))
+    per_sample = np.sqrt(squares.sum() / paths / (CAMERA_VARIANCE_WITH_BOUNCES if bounces else CAMERA_VARIANCE))
+    packed["level"] = max(level, caustic_level)
+    return PictureCaustics(
+        memory,
+        packed,
+        found.classes if found else no_classes,
+        optics.aims.pack(memory, worths),
+        float(np.clip(per_sample, FEWEST_LIGHT_PATHS, MOST_LIGHT_PATHS)),
+    )
 
 
 def _preview_brightness(fields: dict[str, Any]) -> float:
@@ -221,12 +236,12 @@ def _preview_brightness(fields: dict[str, Any]) -> float:
     return typical_brightness((pixels["total"] ** 2).sum(axis=1) / 3) / PREVIEW_SAMPLES
 
 
-def _relative_squares(splats: np.ndarray, camera: dict[str, Any], level: float) -> tuple[np.ndarray, float]:
+def _relative_squares(splats: np.ndarray, paths: int, camera: dict[str, Any], level: float) -> tuple[np.ndarray, float]:
     """Each splat's square beside the picture there, given one path a pixel; and the mean that they add."""
     width, height = camera["width"], camera["height"]
     values = np.abs(splats["colour"][:, :3]).max(axis=1).astype(float) / (width * height)
     rows, columns = np.divmod(splats["pixel"].astype(np.int64), width)
     cells = rows * COARSE_CELLS // height * COARSE_CELLS + columns * COARSE_CELLS // width
-    around = np.bincount(cells, values)[cells] * (COARSE_CELLS**2 / TRIAL_PATHS)
-    mean = float(values.sum() / TRIAL_PATHS)
+    around = np.bincount(cells, values)[cells] * (COARSE_CELLS**2 / paths)
+    mean = float(values.sum() / paths)
     return values**2 / ((level + around) ** 2 + (DARK * mean) ** 2 + 1e-300), mean

@@ -108,7 +108,7 @@ def _workers_for(parcel: Contents) -> Threads:
             prepared = prepare(scene, thread_count())
             plan = plan_picture(prepared, settings, strata, thread_count(), tame)
             lighting = Lighting(prepared, settings, plan.camera_jobs, thread_count())
-            _scenes[key] = Threads(plan.camera_jobs, 1, plan.light_jobs, lighting.guidance), prepared
+            _scenes[key] = Threads(plan.camera_jobs, 1, plan.light_jobs, lighting.guidance), (prepared, plan)
             while len(_scenes) > _SCENES_KEPT:
                 _scenes.popitem(last=False)
         return _scenes[key][0]

@@ -77,13 +77,14 @@ def render(
         check_memory(film.width, film.height, film.layers.shape[1], bool(aim.noise), bool(plan.light_jobs))
         if plan.light_jobs and not film.light_image:
             film.light_image = LightImage.blank(len(film.pixels), film.layers.shape[1])
+        lighting = Lighting(prepared, settings, plan.camera_jobs, threads)
         workers: Workers
         if client is None:
             workers = Threads(
                 plan.camera_jobs,
                 threads,
                 plan.light_jobs,
-                Lighting(prepared, settings, plan.camera_jobs, threads).guidance,
+                lighting.guidance,
             )
         else:
             workers = ClusterWorkers(client, scene, settings, aim.first_samples, plan.tame)
@@ -118,7 +119,7 @@ def render(
 
         try:
             with closing(bar):
-                Schedule(film, prepared, plan, settings, workers, threads, watch, on_pause).run()
+                Schedule(film, prepared, plan, lighting, settings, workers, threads, watch, on_pause).run()
         except KeyboardInterrupt:
             raise Interrupted(finish()) from None
         except (ConnectionError, SystemExit):  # the latter from a program's own handler of a signal

@@ -1,6 +1,7 @@
 """Learn what guides a render: the openings to the sky, where to aim the paths from the lights, and how to link them."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,10 +56,14 @@ class Learner:
     outline: Outline | None  # if there may be virtual lights
     threads: int
 
+    @cached_property
+    def glance(self) -> "Glance":
+        return _glance_at(self.fields)
+
     def learn(self, paths: int) -> Lesson:
         """With an effort that suits a render of so many paths."""
         memory = Memory()
-        glance = glance_at(self.fields)
+        glance = self.glance
         outline = self.outline if glance.suits_connections else None
         if not (outline or (self.has_sky and glance.escaping_share < 2 * OUTDOORS)):
             return Lesson(memory)
@@ -119,7 +124,7 @@ class Glance(NamedTuple):
     suits_connections: bool
 
 
-def glance_at(fields: dict[str, Any]) -> Glance:
+def _glance_at(fields: dict[str, Any]) -> Glance:
     """Connections pay in rooms that are not black. They also carry the bounces of caustics, wherever those are."""
     visits = visits_of(fields, GLANCE, 1)
     count = max(int((visits["bounces"] == 0).sum()), 1)

@@ -53,14 +53,15 @@ class LightTracer:
         self.batch_size = batch_size(fields["camera"]["width"] * fields["camera"]["height"])
 
     def batch(self, number: int) -> Splats:
-        return self.trace(number % 2, number // 2 * self.batch_size, self.batch_size)
+        first = number // 2 * self.batch_size
+        return self.trace(number % 2, range(first, first + self.batch_size))
 
-    def trace(self, sequence: int, first: int, count: int) -> Splats:
+    def trace(self, sequence: int, paths: range) -> Splats:
         job = self.template.copy()
         job["sequence"] = sequence
-        job["first"] = first
-        job["count"] = count
-        return splats_of(job, 8 * count)
+        job["first"] = paths.start
+        job["count"] = len(paths)
+        return splats_of(job, 8 * len(paths))
 
 
 @dataclass

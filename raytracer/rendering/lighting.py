@@ -50,6 +50,11 @@ class Lighting:
         self._rounds: dict[Round, Future[Guidance]] = {}
         self._prepared = prepared  # a round may still be in the making when the render is over
 
+    @property
+    def connects(self) -> bool:
+        """Whether a job that is large enough gets virtual lights."""
+        return self._learner.outline is not None and self._learner.glance.suits_connections
+
     def lesson(self, paths: float) -> Lesson | None:
         """For a job of so many. The latest is kept."""
         if paths < FEWEST_PATHS or not (self._learner.outline or self._learner.has_sky):

@@ -9,7 +9,6 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -17,8 +16,7 @@ from raytracer.rendering import planning
 from raytracer.rendering.bands import in_runs
 from raytracer.rendering.caustic_plans import PicturePlan
 from raytracer.rendering.film import Film
-from raytracer.rendering.lessons import glance_at
-from raytracer.rendering.lighting import FEWEST_PATHS
+from raytracer.rendering.lighting import FEWEST_PATHS, Lighting
 from raytracer.rendering.noise import estimated_noise
 from raytracer.rendering.order import block_for
 from raytracer.rendering.preparation import Prepared
@@ -69,6 +67,7 @@ class Schedule:
     film: Film
     prepared: Prepared
     plan: PicturePlan
+    lighting: Lighting
     settings: Render
     workers: Workers
     threads: int  # for the planning, which is done here
@@ -95,11 +94,7 @@ class Schedule:
         if not (self.settings.adaptive and self.settings.sampler == "sobol" and film.samples >= 2):
             return False
         is_too_small_to_connect = film.samples * len(film.pixels) < FEWEST_PATHS
-        return film.samples >= FEWEST_PLANNED_WITH_CONNECTIONS or is_too_small_to_connect or not self._connects
-
-    @cached_property
-    def _connects(self) -> bool:
-        return self.plan.connects and glance_at(self.plan.camera_jobs).suits_connections
+        return film.samples >= FEWEST_PLANNED_WITH_CONNECTIONS or is_too_small_to_connect or not self.lighting.connects
 
     def _next_samples(self, aim: Aim) -> float:
         done = self.film.samples
@@ -180,8 +175,8 @@ class Schedule:
         """For each: the share of the step that is done after it, the counts that are due by then, and its round."""
         load = Load(film.samples * len(goals), film.samples * min(len(goals), PATCH))
         stage = int(film.samples * 256) << 34 | film.is_twin << 33 | film.is_piloting << 32
-        count = load.round_count(film.samples, 2) if self._connects else 1
-        if film.is_piloting or not self._connects:
+        count = load.round_count(film.samples, 2) if self.lighting.connects else 1
+        if film.is_piloting or not self.lighting.connects:
             only = Round(load, count * _PILOT_ROUND_SHRINKING, stage)
             for halvings in range(max(int(np.log2(max(all_work / _FIRST_PASS_WORK, 1))), 0), -1, -1):
                 yield 0.5**halvings, np.minimum(np.maximum(goals >> halvings, 1), goals), only

@@ -238,3 +238,9 @@ def point_of(sampler: Sampler, stream: Stream, position: int) -> tuple[float, fl
 @inline
 def pair(sampler: Sampler, dimension: int) -> tuple[float, float]:
     return point_of(sampler, open_stream(sampler, dimension, 1), 0)
+
+
+@inline
+def first_of(drawn: Numbers) -> Numbers:
+    """In every lane. Where one sample is wanted, the others would each read another part of a sky's table."""
+    return Numbers(splat(drawn.u.x), splat(drawn.v.x), splat(drawn.w.x))

@@ -40,6 +40,7 @@ from raytracer.lights.records import BY_AREA, COSINE, Light, LightSampleContext,
 from raytracer.sampling.sequences import (
     Numbers,
     Stream,
+    first_of,
     in_cells,
     numbers,
     open_stream,
@@ -130,13 +131,21 @@ class _Directions(Struct):
 
 
 @noinline
-def _met_along(point: ShadingPoint, batch: LightBatch, light: Light, drawn: Numbers, strategy: int) -> LightSamples:
+def _met_along(
+    point: ShadingPoint, batch: LightBatch, light: Light, drawn: Numbers, strategy: int, is_single: bool
+) -> LightSamples:
     """By the directions that a strategy other than the light's own draws."""
     if strategy == FROM_OPENINGS:
         directions = sample_openings(point.setup.settings.openings, batch.openings, drawn.u, drawn.v)
     else:
         chosen = local(_Directions).of
-        brdfs.sample_four(point.reflectance, drawn.u, drawn.v, strategy == FROM_LOBE, chosen)
+        if is_single:
+            reflectance = point.reflectance
+            u, v = drawn.u.x, drawn.v.x
+            one = brdfs.sample_glossy(reflectance, u, v) if strategy == FROM_LOBE else brdfs.sample(reflectance, u, v)
+            chosen[0] = chosen[1] = chosen[2] = chosen[3] = one
+        else:
+            brdfs.sample_four(point.reflectance, drawn.u, drawn.v, strategy == FROM_LOBE, chosen)
         a, b, c, d = chosen[0], chosen[1], chosen[2], chosen[3]
         tilted = Vecs(vec4(a.x, b.x, c.x, d.x), vec4(a.y, b.y, c.y, d.y), vec4(a.z, b.z, c.z, d.z))
         directions = all_to_world(local_frame(point), tilted)
@@ -168,10 +177,11 @@ def draw(
             drawn = in_cells(first + at, 1, light.grid[0], light.grid[1], light.grid[2], 0)
         else:
             drawn = numbers(point.path.sampler, stream, first + at, needed)
+            drawn = first_of(drawn) if count == 1 else drawn
         sources = (
             emitters.sample(light, batch.context, drawn)
             if strategy == FROM_LIGHT
-            else _met_along(point, batch, light, drawn, strategy)
+            else _met_along(point, batch, light, drawn, strategy, count == 1)
         )
         offset = sources.offset
         closeness = 1.0 / sqrt(dots(offset, offset))

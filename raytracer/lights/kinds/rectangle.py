@@ -34,7 +34,7 @@ from raytracer.lights.records import (
     seen_from,
 )
 from raytracer.lights.sections import Aimed, Body, Flat, Photometric
-from raytracer.sampling.distribution import choose_cell, density_at
+from raytracer.sampling.distribution import choose_cell, densities_at
 from raytracer.sampling.sequences import Numbers
 from raytracer.scene.files import Files
 from raytracer.scene.lights import LIGHTS
@@ -99,11 +99,8 @@ def _sample_by_angle(light: Light, context: LightSampleContext, numbers: Numbers
 
 @noinline
 def _picture_weights(light: Light, u: Vec, v: Vec) -> Vec:
-    weights = splat(0.0)
-    for lane in range(4):
-        density = density_at(light.choices, u[lane], v[lane])
-        weights = with_lane(weights, lane, 1.0 / density if density > 0.0 else 0.0)
-    return weights
+    densities = densities_at(light.choices, u, v)
+    return select(densities > 0.0, 1.0 / densities, 0.0)
 
 
 @noinline
