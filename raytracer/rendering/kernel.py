@@ -7,7 +7,6 @@ interruptions.
 
 from typing import Annotated
 
-from brdf.lanes import use_rgb
 from brdf.queries import reflectance_queries
 from rayjit.entry import entry
 from rayjit.language import Double, Int32, Pointer, Ref, Struct, Vec, copy, inline, noinline
@@ -18,7 +17,7 @@ from raytracer.rendering.glint_images import GlintImage, add_glints
 from raytracer.rendering.lamp_images import listed_at
 from raytracer.rendering.seeking import aim_seeker, lamp_weight
 from raytracer.rendering.sums import PILOT_LIGHT_SAMPLES, Pilot, Pixel, add_pair, add_sample
-from raytracer.rendering.wavelengths import Spectrometer, choose_wavelengths
+from raytracer.rendering.wavelengths import Spectrometer, choose_wavelengths, use_shared_bands
 from raytracer.sampling.dimensions import LAMP_IMAGE, LENS, PIXEL, WAVELENGTH
 from raytracer.sampling.joint import GROUP_SIZE, index_in_group
 from raytracer.sampling.sequences import SOBOL, mixed, pair, shuffled
@@ -110,7 +109,8 @@ def _launch(job: Job, space: Workspace, count: int) -> None:
     sights = space.sights
     samplers = space.integrator.wavefront.draws.samplers
     paths = space.integrator.wavefront.paths
-    if job.settings.is_spectral:
+    has_own_wavelengths = job.settings.is_spectral and not job.settings.virtual_lights
+    if has_own_wavelengths:
         for slot in range(count):  # a group has the same wavelengths
             line_up(samplers, slot, paths[slot].bouncer.seed, paths[slot].camera_index)
         _camera_pairs(job, space, count, WAVELENGTH, sights.u, sights.v)
@@ -118,7 +118,7 @@ def _launch(job: Job, space: Workspace, count: int) -> None:
             choose_wavelengths(job.spectrometer, space.bands[slot], sights.u[slot])
     for slot in range(count):
         line_up(samplers, slot, paths[slot].sampler.seed, paths[slot].camera_index)
-        paths[slot].bands = space.bands[slot if job.settings.is_spectral else 0]
+        paths[slot].bands = space.bands[slot if has_own_wavelengths else 0]
     _camera_pairs(job, space, count, PIXEL, sights.u, sights.v)
     for slot in range(count if job.pilots else 0):
         if paths[slot].camera_index == CORNER:
@@ -286,7 +286,7 @@ def renderer(job: Job, space: Workspace, tally: Tally) -> None:
     integrator.setup.layer_count = job.layer_count
     integrator.setup.log = job.log
     integrator.tracer.counts_work = bool(job.pilots)
-    use_rgb(space.bands[0].lanes)
+    use_shared_bands(job.spectrometer, job.settings, space.bands[0])
     begin = 0
     while begin < job.count and not job.stop[0]:
         _advance_block(job, space, begin, min(begin + job.block, job.count))

@@ -24,7 +24,7 @@ FEWEST_SCOUTS, MOST_SCOUTS = 1 << 11, 1 << 15
 AIMING_TRIALS = 2
 OUTLYING = 0.1
 FEWEST_REGIONS, MOST_RECEIVERS = 48, 2048
-SPOTS_PER_REGION = 32
+SPOTS_PER_REGION, FEWEST_SPOTS = 32, 16  # the boxes around fewer would leave gaps
 _USUAL_LIGHTS_PER_PATH = 4
 
 
@@ -44,7 +44,7 @@ class Lesson:
 
 
 def key_of(*keys: int) -> int:
-    keys = tuple(key % 2**64 for key in keys)  # a stage of millions of samples has a larger one
+    keys = tuple(key % 2**64 for key in keys)  # a seed may be negative
     words = np.array(keys, np.uint64).view(np.uint32)  # or a small key and the next could pass for one large key
     return int(np.random.SeedSequence(words.tolist()).generate_state(1, np.uint64)[0] >> np.uint64(2))
 
@@ -85,11 +85,10 @@ class Learner:
     ) -> Connecting | None:
         """Coarse trials show which paths from the lights matter, and a last one, so aimed, where they land."""
         settings = self.fields["settings"] | {"bounces": self.fields["settings"]["bounces"] - 1, "seed": 0}
+        settings["is_spectral"] = False  # for the trials
         settings["openings"] = replace(windows, outwards=-windows.outwards).pack(memory) if windows else None
-        jobs = {"scene": self.fields["scene"], "settings": settings}
+        jobs = {name: self.fields[name] for name in ("scene", "camera", "spectrometer")} | {"settings": settings}
         jobs |= {"sharpest": TUNING.sharpest_shared_lobe, "sharpest_glint": TUNING.sharpest_shared_glint}
-        is_picture = "probes" not in self.fields
-        jobs |= {"camera": self.fields["camera"], "glint_damping": TUNING.glint_damping if is_picture else 1}
         chances = visits["weight"] * np.where(visits["bounces"], TUNING.later_receiver_share, 1)
         receivers = visits[np.arange(len(visits)) * GOLDEN % 1 < np.maximum(chances, 1e-3)]
         emission = first_emission(outline, windows, _box_around(visits["position"][:, :3]), scouts)
@@ -103,7 +102,8 @@ class Learner:
             return None
         emission = emission.learned(tables.cells, tables.worths, scouts)
         jobs |= {"targets": emission.pack(memory), "sources": tables.sources.nodes, "bounds": tables.sources.bounds}
-        return Connecting(tables, jobs, len(tables.cells) / scouts, is_picture * tables.glint_count / scouts)
+        glint_count = 0 if "probes" in self.fields else tables.glint_count
+        return Connecting(tables, jobs, len(tables.cells) / scouts, glint_count / scouts)
 
     def _try(
         self, jobs: dict[str, Any], emission: EmissionTable, paths: int, receivers: Regions, sources: int, number: int
@@ -114,6 +114,7 @@ class Learner:
         lights = joined(leave_lights(memory, jobs, paths, _USUAL_LIGHTS_PER_PATH, self.threads))
         if not len(lights):
             return None
+        sources = min(sources, len(lights) // FEWEST_SPOTS + 1)
         regions = Regions.of(lights[:: max(len(lights) // (SPOTS_PER_REGION * sources), 1)], sources)
         solids = self.fields["scene"]["geometry"]["solids"]
         return learn_tables(solids, receivers, regions, lights, paths, key, TUNING.rays_per_receiver, self.threads)

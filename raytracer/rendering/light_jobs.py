@@ -22,7 +22,7 @@ from raytracer.shading.virtual_lights import VirtualLight
 class Splat(Struct):
     """What one path adds to one pixel, as if it were the only path."""
 
-    colour: Vec
+    colour: Vec  # RGB; but a glint's has the lanes of the paths that it is added to
     pixel: Int32  # row by row
     layer: Int32
     cell: Int32  # see `Photon`
@@ -49,7 +49,6 @@ class LightJob(Struct):
     gloss_bytes: int
     sharpest: float  # see `VirtualLights`
     sharpest_glint: float
-    glint_damping: float  # of the lobes in the sketches, where splats take most of the glints
     sources: Pointer[RegionNode]  # if the regions of virtual lights are known yet
     bounds: Pointer[Vec]
     dropped_samples: int
@@ -61,7 +60,10 @@ class LightPath(Struct):
     bounces: int
     has_just_missed: bool  # a surface, by its opacity
     layer: Int32
-    glint_odds: float  # of a path that starts at a glint; see `shading.glints`
+    # Of a path that starts at a glint:
+    source: Ref[VirtualLight]
+    intensity: Vec  # along its ray
+    glint_odds: float
     landed: float  # its power at its first landing, by which roulette judges it
 
 
@@ -71,6 +73,7 @@ class LightWorkspace(Struct):
     point: ShadingPoint
     path: Path  # which stands in for the camera's, when materials are applied
     surface: Surface
+    shared_bands: Bands
     unmapped_normal: Vec
     frozen: FrozenBrdf
     light_paths: Annotated[Pointer[LightPath], MOST_RAYS]

@@ -4,7 +4,6 @@ Splats come only from those whose first chain of mirrors and glass `shading.caus
 """
 
 from brdf import dispatch as brdfs
-from brdf.lanes import use_rgb
 from rayjit.entry import entry
 from rayjit.language import Vec, copy, inline, local, sqrt, view
 from rayjit.vectors import PI, TWO_PI, dot, lane_max, lane_sum
@@ -20,7 +19,7 @@ from raytracer.rendering.glinting import splat_glints
 from raytracer.rendering.light_jobs import LightJob, LightPath, LightWorkspace
 from raytracer.rendering.light_walk import gain_from_below, land, response, scatter, turn_to
 from raytracer.rendering.splatting import deliver_splats, queue_splat, sight_of
-from raytracer.rendering.wavelengths import choose_wavelengths
+from raytracer.rendering.wavelengths import choose_wavelengths, use_shared_bands
 from raytracer.sampling.regions import bounded_region_of
 from raytracer.sampling.sequences import SOBOL, mixed, pair
 from raytracer.shading.caustics import LIGHT_PATHS, class_of, finder_of, is_left_to_highlight
@@ -49,7 +48,6 @@ def _leave_virtual_light(job: LightJob, space: LightWorkspace, light_path: Light
     if reflectance.lobe_share > 0.0:
         axis, albedo, width = lobe_of(reflectance, local_frame(space.point))
         albedo = albedo if width * TWO_PI * (job.sharpest_glint if is_direct else job.sharpest) > 1.0 else LEAST_ALBEDO
-    albedo *= job.glint_damping if may_glint else 1.0
     lobe = lane_sum(abs(photon.power)) * (albedo / PI)
     flat = lane_sum(abs(matte))
     strength = flat + lobe * max(0.5 / sqrt(width), 1.0)  # about the root mean square, which gives the least variance
@@ -182,10 +180,10 @@ def _launch_all(job: LightJob, space: LightWorkspace, first: int, end: int) -> i
         photon.lanes = light_path.bands.lanes
         light_path.bounces = 0
         light_path.has_just_missed = False
-        if job.settings.is_spectral:
+        if job.settings.is_spectral and bool(job.splats):
             choose_wavelengths(job.spectrometer, light_path.bands, pair(photon.sampler, WAVELENGTH)[0])
         else:
-            use_rgb(photon.lanes)
+            copy(space.shared_bands, light_path.bands)
         ray = space.rays[count]
         ray.owner = count
         if not job.splats:
@@ -237,6 +235,7 @@ def light_tracer(job: LightJob, space: LightWorkspace) -> None:
     space.point.path = space.path
     space.point.surface = space.surface
     start_path(space.path, RAY, False)
+    use_shared_bands(job.spectrometer, job.settings, space.shared_bands)
     space.waiting = 0
     if job.glinting:
         splat_glints(job, space)

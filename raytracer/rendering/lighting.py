@@ -30,7 +30,7 @@ _METERS_SAVING = 4  # in candidates: a meter has a region to itself, so they are
 
 def may_connect(prepared: Prepared, settings: Render) -> bool:
     """Whether its bounced light may come from virtual lights."""
-    is_plain = settings.sampler == "sobol" and settings.shadows and not prepared.is_spectral(settings)
+    is_plain = settings.sampler == "sobol" and settings.shadows
     return bool(settings.bounces) and settings.share_bounces and is_plain and prepared.outline is not None
 
 
@@ -81,14 +81,16 @@ class Lighting:
         return future.result()
 
     def guidance_by(self, lesson: Lesson | None, round: Round, threads: int) -> Guidance:
-        if not (lesson and lesson.connecting):
+        if not (lesson and lesson.connecting and round.load.may_connect):
             return Guidance(lesson.openings if lesson else None, kept=lesson)
         memory = Memory()
         connecting = lesson.connecting
         wanted = round.lights(connecting.tables.unevenness)
         paths = int(wanted / max(connecting.lights_per_path, 1 / MOST_LIGHT_PATHS)) + 1
-        key = key_of(self._seed, round.key, 3)
-        jobs = connecting.light_jobs | {"sequence": key}
+        key = key_of(self._seed, *round.keys, 3)
+        shift = key_of(self._seed, round.series, 4) / 2**62
+        shared = {"is_spectral": round.load.is_spectral, "wavelength_number": round.wavelength_number(shift)}
+        jobs = connecting.light_jobs | {"sequence": key, "settings": connecting.light_jobs["settings"] | shared}
         lights = leave_lights(memory, jobs, paths, connecting.lights_per_path, threads)
         packed = _virtual_lights(memory, connecting.tables, round, lights, paths, key)
         glints = None
@@ -96,7 +98,7 @@ class Lighting:
             budget = TUNING.glint_rays_per_path * round.load.paths / round.out_of
             rays = min(budget / (paths * connecting.glints_per_path), MOST_GLINT_RAYS)
             glints = glint_image(memory, jobs, packed, lights, paths, rays, threads)
-        return Guidance(lesson.openings, packed, glints, (lesson, memory))
+        return Guidance(lesson.openings, packed, glints, shared["wavelength_number"], (lesson, memory))
 
 
 def _virtual_lights(

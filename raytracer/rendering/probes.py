@@ -63,8 +63,9 @@ def estimate(
     samples = settings.samples or 1
     fields = probe_fields(prepared, settings, samples, threads)
     fields |= {"probes": probes, "probe_kind": _KINDS[kind], "order": None}
-    load = Load(samples * len(probes), samples * min(len(probes), PATCH if kind == "texel" else 1), kind != "texel")
-    if load.paths < FEWEST_CONNECTED_PATHS:
+    patch = min(len(probes), PATCH if kind == "texel" else 1)
+    load = Load(samples * len(probes), samples * patch, samples, prepared.is_spectral(settings), kind != "texel")
+    if load.paths < FEWEST_CONNECTED_PATHS or not load.may_connect:
         settings = settings.model_copy(update={"share_bounces": False})
     lighting = Lighting(prepared, settings, fields, threads)
     lesson = lighting.lesson(replicates * load.paths)
@@ -99,8 +100,8 @@ class _Run:
     def replicate(self, number: int, threads: int) -> tuple[np.ndarray, int]:
         seed = key_of(self.fields["settings"]["seed"], number, 2)
         fields = self.fields | {"replicates": 1, "settings": self.fields["settings"] | {"seed": seed}}
-        count = self.load.round_count(self.samples, 1)
-        return self._trace(fields, [Round(self.load, count, number << 32 | turn) for turn in range(count)], threads)
+        count = self.load.round_count(1)
+        return self._trace(fields, [Round(self.load, count, number, turn) for turn in range(count)], threads)
 
     def _trace(self, fields: dict[str, Any], rounds: list[Round], threads: int) -> tuple[np.ndarray, int]:
         pixels = records(Pixel, len(fields["probes"]) * fields["replicates"])

@@ -57,9 +57,10 @@ class Aim:
         return min(self.samples, FIRST_SAMPLES) if self.noise or self.seconds else self.samples
 
 
-def _share_of_goals(goals: np.ndarray, number: int, count: int) -> np.ndarray:
-    """`number` parts in `count`, which is a power of two; rounded up."""
-    return (np.multiply(goals, number, dtype=np.int64) + (count - 1) >> count.bit_length() - 1).astype(np.int32)
+def _due_after(done: int, rounds: int, goals: np.ndarray) -> np.ndarray:
+    """`rounds` is a power of two. A pixel with fewer samples than that takes them in the first."""
+    shares = np.multiply(goals, done, dtype=np.int64) + (rounds - 1) >> rounds.bit_length() - 1
+    return np.maximum(shares.astype(np.int32), np.minimum(goals, done))
 
 
 @dataclass
@@ -94,7 +95,17 @@ class Schedule:
         if not (self.settings.adaptive and self.settings.sampler == "sobol" and film.samples >= 2):
             return False
         is_too_small_to_connect = film.samples * len(film.pixels) < FEWEST_PATHS
-        return film.samples >= FEWEST_PLANNED_WITH_CONNECTIONS or is_too_small_to_connect or not self.lighting.connects
+        return film.samples >= FEWEST_PLANNED_WITH_CONNECTIONS or is_too_small_to_connect or not self._connects
+
+    @property
+    def _load(self) -> Load:
+        samples = self.film.samples
+        count = len(self.film.pixels)
+        return Load(samples * count, samples * min(count, PATCH), samples, self.prepared.is_spectral(self.settings))
+
+    @property
+    def _connects(self) -> bool:
+        return self._load.may_connect and self.lighting.connects
 
     def _next_samples(self, aim: Aim) -> float:
         done = self.film.samples
@@ -173,22 +184,18 @@ class Schedule:
 
     def _passes(self, film: Film, goals: np.ndarray, all_work: float) -> Iterator[tuple[float, np.ndarray, Round]]:
         """For each: the share of the step that is done after it, the counts that are due by then, and its round."""
-        load = Load(film.samples * len(goals), film.samples * min(len(goals), PATCH))
-        stage = int(film.samples * 256) << 34 | film.is_twin << 33 | film.is_piloting << 32
-        count = load.round_count(film.samples, 2) if self.lighting.connects else 1
-        if film.is_piloting or not self.lighting.connects:
-            only = Round(load, count * _PILOT_ROUND_SHRINKING, stage)
+        load = self._load
+        series = 2 * film.is_twin + film.is_piloting
+        count = load.round_count(2) if self._connects else 1
+        if film.is_piloting or not self._connects:
+            only = Round(load, count * _PILOT_ROUND_SHRINKING, series)
             for halvings in range(max(int(np.log2(max(all_work / _FIRST_PASS_WORK, 1))), 0), -1, -1):
                 yield 0.5**halvings, np.minimum(np.maximum(goals >> halvings, 1), goals), only
             return
         # The twin has few pixels, and the lights of all the picture's rounds would cost it more than those.
         taken = max(count // _TWIN_ROUND_SHRINKING, min(count, 2)) if film.is_twin else count
-        for number in range(1, taken + 1):
-            yield (
-                number / taken,
-                _share_of_goals(goals, number, taken),
-                Round(load, count, stage | number, taken - number),
-            )
+        for done in range(1, taken + 1):
+            yield done / taken, _due_after(done, taken, goals), Round(load, count, series, done - 1, taken - done)
 
     def _meet_goals(self, film: Film, light_paths: float, aim: Aim) -> bool:
         """False if time ran out first."""

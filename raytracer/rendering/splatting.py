@@ -60,8 +60,8 @@ def queue_splat(job: LightJob, space: LightWorkspace, light_path: LightPath, pix
     photon = light_path.photon
     sight = space.sights[space.waiting]
     waiting = space.splats[space.waiting]
-    passed = transmittance(space.setup, photon.lanes, sight, True)
-    waiting.colour = as_rgb(space.path, radiance * passed) * vec(1.0, 1.0, 1.0)
+    radiance *= transmittance(space.setup, photon.lanes, sight, True)
+    waiting.colour = radiance if job.glinting else as_rgb(space.path, radiance) * vec(1.0, 1.0, 1.0)
     waiting.pixel = pixel
     waiting.layer = light_path.layer
     waiting.cell = photon.cell

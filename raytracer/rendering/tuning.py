@@ -73,7 +73,6 @@ class Tuning:
     sharpest_shared_lobe: float  # and whose bounced light they share
     glint_rays_per_path: float  # for each of the picture's
     glint_odds: float  # for a splat, against a bounce
-    glint_damping: float  # what a glint counts for in the choice of connections, when splats take most of it
     sure_survival: float  # the worth that a path needs after a bounce, to go on for sure
 
 
@@ -125,6 +124,5 @@ TUNING = Tuning(
     sharpest_shared_lobe=20.0,
     glint_rays_per_path=0.5,
     glint_odds=64.0,
-    glint_damping=0.3,
     sure_survival=0.15,
 )

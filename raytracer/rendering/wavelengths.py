@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from brdf.colour import SHORTEST, WAVELENGTHS, observer
-from brdf.lanes import basis_table, use_wavelengths
-from rayjit.language import Pointer, Struct, Vec, noinline, splat, with_lane
+from brdf.lanes import basis_table, use_rgb, use_wavelengths
+from rayjit.language import Pointer, Struct, Vec, inline, noinline, splat, with_lane
 from rayjit.vectors import ALMOST_ONE
 from raytracer.sampling.distribution import interval_of
 from raytracer.shading.paths import Bands
+from raytracer.shading.records import Settings
 
 COUNT = len(WAVELENGTHS)
 
@@ -42,3 +43,12 @@ def choose_wavelengths(spectrometer: Spectrometer, bands: Bands, u: float) -> No
         bands.to_green = with_lane(bands.to_green, lane, weight.y)
         bands.to_blue = with_lane(bands.to_blue, lane, weight.z)
     use_wavelengths(bands.lanes, nanometres, spectrometer.basis)
+
+
+@inline
+def use_shared_bands(spectrometer: Spectrometer, settings: Settings, bands: Bands) -> None:
+    """Those of virtual lights, and of every path that connects to them."""
+    if settings.is_spectral:
+        choose_wavelengths(spectrometer, bands, settings.wavelength_number)
+    else:
+        use_rgb(bands.lanes)

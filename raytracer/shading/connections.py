@@ -40,7 +40,7 @@ from rayjit.vectors import (
 from raytracer.geometry.records import vectors_at
 from raytracer.sampling.regions import region_of
 from raytracer.sampling.sequences import GOLDEN, mixed, uniform
-from raytracer.shading.glints import odds_against, odds_of_direction, odds_of_place
+from raytracer.shading.glints import odds_against, odds_of_place
 from raytracer.shading.point import ShadingPoint, local_frame
 from raytracer.shading.shadows import ShadowQueue, queue_connection
 from raytracer.shading.virtual_lights import (
@@ -48,9 +48,12 @@ from raytracer.shading.virtual_lights import (
     TICKETS,
     Candidate4,
     Links,
+    Odds,
     VirtualLights,
+    describe_connection,
     lobe_of,
     odds_at,
+    per_draw_of,
     sketch_of_lobe,
     sketched_intensities,
     total_of,
@@ -88,7 +91,7 @@ def _draw(lights: VirtualLights, links: Links, drawn: Drawn, count: int, u: floa
         drawn.fours[index] = four
         drawn.worths[index] = splat(region.strength * links.to[source].urge)
         extent = lights.extents[source]
-        drawn.per_draws[index] = 1.0 / max(links.to[source].chance * float(4 * count), 1e-20)
+        drawn.per_draws[index] = per_draw_of(links.to[source], 4 * count)
         drawn.spacings[index] = total_of(odds_at(extent.direct, drawn.per_draws[index], 1.0), 1.0)
 
 
@@ -183,18 +186,10 @@ def _connect(
         to_light = to_local(local_frame(point), direction)
         response = brdfs.evaluate(reflectance, to_light)
         density = brdfs.pdf(reflectance, to_light)
-    extent = lights.extents[source]
-    direct = odds_at(extent.direct, per_draw, density * per_area)
     connection = shadows.connections[shadows.count]
-    connection.drawn = direct.drawn
-    connection.scarce = direct.scarce
-    connection.bounced = total_of(odds_at(extent.bounced, per_draw, density * per_area), 1.0)
+    describe_connection(connection, lights.extents[source], per_draw, density * per_area)
     connection.bounces_left = point.path.most_bounces - point.path.bounces - 1
-    connection.glint_odds = 0.0
-    if point.path.glint_odds > 0.0:
-        facing = dot(direction, point.surface.normal)
-        connection.glint_odds = point.path.glint_odds * odds_of_direction(density, facing) / extent.direct.scarcity
-    likely_odds = min(total_of(direct, _HOPE), connection.bounced)
+    likely_odds = min(total_of(Odds(connection.drawn, connection.scarce), _HOPE), connection.bounced)
     rarity = max(odds_against(likely_odds) * (_WEAK / PI) / lane_max(abs(response)), 1.0)
     weight = cosine * per_area * lights.regions[source].strength * per_draw * (rarity / chance)
     queue_connection(shadows, point, four.lights[lane], ray, response * weight, luck * rarity < 1.0)

@@ -1,8 +1,8 @@
 """Glints: the direct light of a small lamp or the sun, as a narrow lobe at y throws it on a surface x in the picture.
 
-Neither a bounce from x nor a connection often finds the one spot that is turned just so. Rays that follow the lobe
-from y do, and `rendering.glinting` splats them. They take a share of that light, by the power heuristic, and bounces
-and connections divide the rest. The odds for a splat are a product of what x and y each say.
+A bounce from x seldom finds the one spot that is turned just so. Rays that follow the lobe from y do, and
+`rendering.glinting` splats them. They divide with the bounces what connections have left, by the power heuristic.
+The odds for a splat are a product of what x and y each say.
 """
 
 from brdf import dispatch as brdfs

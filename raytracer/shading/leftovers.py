@@ -31,6 +31,7 @@ from raytracer.shading.virtual_lights import (
     Spacing,
     bounce_share,
     odds_at,
+    per_draw_of,
     sharpness_of,
 )
 
@@ -70,14 +71,14 @@ def landing_at(point: ShadingPoint, to_viewer: Vec) -> Landing:
         return no_landing()
     offset = surface.position - path.bounce_origin
     density = path.lobe_density if path.lobe_density > 0.0 else -dot(to_viewer, path.bounce_normal) * (1.0 / PI)
-    draws = lights.links[path.receiver].to[source].chance * float(path.candidates)
+    link = lights.links[path.receiver].to[source]
     per_area = dot(to_viewer, surface.normal) / max(dot(offset, offset), 1e-20)
     density *= per_area
-    per_draw = 1.0 / max(draws, 1e-20)
+    per_draw = per_draw_of(link, path.candidates)
     extent = lights.extents[source]
     share = bounce_share(odds_at(extent.bounced, per_draw, density), 1.0)
     return Landing(
-        source if draws > 0.0 else NOTHING, per_draw, density, share, path.glint_odds / extent.direct.scarcity
+        source if link.chance > 0.0 else NOTHING, per_draw, density, share, path.glint_odds / extent.direct.scarcity
     )
 
 

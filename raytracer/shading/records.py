@@ -103,6 +103,7 @@ class Settings(Struct):
     is_spectral: bool
     highlight_samples: Int32  # times the usual light samples
     glossy_work: Int32  # what the pilot counts for a glossy surface
+    wavelength_number: float  # which chooses those of all paths, if there are virtual lights
     caustics: Ref[Caustics]  # null if no light can come by mirrors or glass
     openings: Ref[Openings]  # null unless the sky comes through some
     virtual_lights: Ref[VirtualLights]  # null if bounces alone find the bounced light

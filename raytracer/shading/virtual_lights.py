@@ -29,7 +29,7 @@ from rayjit.vectors import PI, TWO_PI, Frame, Vecs, clamp, dots, lane_max, norma
 from raytracer.geometry.records import vectors_at
 from raytracer.sampling.regions import RegionNode
 from raytracer.shading.frozen import FrozenBrdf, thaw
-from raytracer.shading.glints import Glints, brightness_of, odds_against, unsplatted_share
+from raytracer.shading.glints import Glints, odds_against
 
 MOST_SOURCES = 256  # regions of virtual lights
 TICKETS = 2048  # that each region of receivers divides among them
@@ -167,7 +167,6 @@ class Connection(Struct):
     drawn: float  # the `Odds` for direct light
     scarce: float
     bounced: float  # the total odds for other light
-    glint_odds: float  # but for the light's own lobe
     bounces_left: Int32  # that the light may have taken
 
 
@@ -180,6 +179,18 @@ def odds_at(spacing: Spacing, per_draw: float, bounce_density: float) -> Odds:
 @inline
 def total_of(odds: Odds, glint: float) -> float:
     return odds.drawn / glint + odds.scarce
+
+
+@inline
+def describe_connection(connection: Connection, extent: Extent, per_draw: float, bounce_density: float) -> None:
+    """But for the bounces that it has left."""
+    connection.drawn, connection.scarce = odds_at(extent.direct, per_draw, bounce_density)
+    connection.bounced = total_of(odds_at(extent.bounced, per_draw, bounce_density), 1.0)
+
+
+@inline
+def per_draw_of(link: Link, candidates: int) -> float:
+    return 1.0 / max(link.chance * float(candidates), 1e-20)
 
 
 @inline
@@ -206,26 +217,20 @@ def sharpness_of(lights: VirtualLights, reflectance: Reflectance) -> int:
 class _Gloss(NamedTuple):
     f: Vec  # the part that connections share with bounces
     is_direct: bool  # they share it as direct light
-    unsplatted: float
 
 
 @noinline
-def _shared_gloss(
-    lights: VirtualLights, source: VirtualLight, lanes: Wavelengths, to_viewer: Vec, glint_odds: float
-) -> _Gloss:
+def _shared_gloss(lights: VirtualLights, source: VirtualLight, lanes: Wavelengths, to_viewer: Vec) -> _Gloss:
     gloss = source.gloss
     reflectance = local(Reflectance)
     thaw(gloss, reflectance, lanes, to_viewer)
     value = brdfs.evaluate(reflectance, gloss.to_light)
-    unsplatted = 1.0
-    if source.may_glint:
-        unsplatted = unsplatted_share(glint_odds * brightness_of(reflectance, reflectance.lobe_share, gloss.to_light))
     if sharpness_of(lights, reflectance) <= (NARROW if source.is_direct else BROAD):
-        return _Gloss(value, source.is_direct, unsplatted)
+        return _Gloss(value, source.is_direct)
     if not reflectance.packed.has_matte_term:
-        return _Gloss(splat(0.0), False, unsplatted)
+        return _Gloss(splat(0.0), False)
     brdfs.set_diffuse(reflectance, splat(0.0))
-    return _Gloss(value - brdfs.evaluate(reflectance, gloss.to_light), False, unsplatted)
+    return _Gloss(value - brdfs.evaluate(reflectance, gloss.to_light), False)
 
 
 @inline
@@ -236,8 +241,8 @@ def shared_intensity(
     colour = source.colour if source.bounces <= connection.bounces_left else splat(0.0)
     odds = connection.drawn + connection.scarce if source.is_direct else connection.bounced
     if source.gloss:
-        gloss = _shared_gloss(lights, source, lanes, normalize(to_viewer), connection.glint_odds)
+        gloss = _shared_gloss(lights, source, lanes, normalize(to_viewer))
         odds = total_of(Odds(connection.drawn, connection.scarce), glint_of(gloss.f))
         odds = odds if gloss.is_direct else connection.bounced
-        colour *= gloss.f * gloss.unsplatted
+        colour *= gloss.f
     return colour * (1.0 / (odds_against(odds) * source.strength))

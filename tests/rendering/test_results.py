@@ -3,6 +3,7 @@ import io
 import numpy as np
 import pytest
 from PIL import Image
+from support import scene_of
 
 import raytracer
 
@@ -43,3 +44,11 @@ def test_a_render_stops_at_whichever_aim_comes_first(small_scene):
 def test_a_misspelt_keyword_is_refused(small_scene):
     with pytest.raises(raytracer.SceneError, match="did you mean `samples`"):
         raytracer.render(small_scene, sample=4)
+
+
+@pytest.mark.parametrize(("fov", "width"), [(60, 8), (176, 8), (90, 240)])
+def test_a_view_of_any_width_keeps_the_walls_around_it(fov, width):
+    shell = {"type": "box", "size": [2, 2, 2]}
+    camera = {"position": [0, 0, 0.5], "look_at": [0, 0, -1], "fov": fov}
+    scene = scene_of([{"type": "point"}], [shell], camera=camera, image={"width": width, "height": 8})
+    assert raytracer.render(scene, samples=1).radiance.all()

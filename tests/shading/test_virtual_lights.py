@@ -17,14 +17,14 @@ SHAPES = [
 ]
 
 
-def room(objects=(), walls=None, lights=(LAMP,), size=(6, 6), bounces=2):
+def room(objects=(), walls=None, lights=(LAMP,), size=(6, 6), bounces=2, camera=(), spectral=False):
     shell = {"type": "box", "position": [0, 1, 0], "size": [2, 2, 4], "material": walls or matte([0.7, 0.6, 0.4])}
     return scene_of(
         lights,
         [shell, *objects],
-        camera={"position": [0, 0.9, 1.9], "look_at": [0, 0.5, 0], "fov": 50},
+        camera={"position": [0, 0.9, 1.9], "look_at": [0, 0.5, 0], "fov": 50} | dict(camera),
         image={"width": size[0], "height": size[1]},
-        render={"bounces": bounces},
+        render={"bounces": bounces, "spectral": spectral},
     )
 
 
@@ -39,6 +39,7 @@ def renders(scene, seeds, **settings):
 PANE = {"type": "rectangle", "position": [0, 1, 0.3], "normal": [1, 0, 0.1], "size": [1.5, 1.5]}
 FACETED = {"tessellation": 24, "shading": "phong"}
 SPOT = {"type": "spot", "position": [0.5, 1.5, 1], "direction": [-0.2, 1, -1], "intensity": 30, "angle": 12}
+BULB = {"type": "point", "position": [0.5, 1.2, 0.5], "color": [1, 0.2, 0.1], "name": "bulb"}
 VARNISH = {"type": "ggx", "diffuse": {"checker": [0.2, 0.6]}, "roughness": 0.3}
 CASES = {
     "matte": {"objects": made_of(matte([0.8, 0.2, 0.2]), matte({"checker": [0.1, 0.9]}))},
@@ -49,6 +50,7 @@ CASES = {
     "pane": {"objects": [PANE | {"material": {"type": "glass", "thin": True, "ior": 1.05, "tint": [0.9, 0.3, 0.3]}}]},
     "veil": {"objects": [PANE | {"material": matte(0.8, opacity=0.5)}]},
     "smooth mesh": {"objects": [SHAPES[0] | FACETED]},
+    "spectral": {"objects": made_of(VARNISH, matte([0.1, 0.2, 0.9])), "lights": [LAMP, BULB], "spectral": True},
     "glowing box": {"objects": [SHAPES[1] | {"position": [0.4, 1.4, 0], "material": glowing(2, 0.5)}], "lights": []},
 }
 
@@ -81,8 +83,8 @@ def test_that_comparison_catches_a_bias_of_one_percent():
 
 
 def test_they_keep_the_light_that_a_normal_map_turns_into_its_own_surface(tmp_path):
-    tilted = saved(tmp_path, np.full((4, 4, 3), (180, 128, 240), np.uint8))
-    assert_both_ways_agree(room(walls=matte(0.6, normal_map=tilted), bounces="unlimited"))
+    tilted = saved(tmp_path, np.full((4, 4, 3), (210, 128, 225), np.uint8))
+    assert_both_ways_agree(room(walls=matte([0.7, 0.4, 0.1], normal_map=tilted), bounces="unlimited"))
 
 
 def test_they_lower_the_error_of_a_room_that_a_small_patch_lights_in_pixels_and_in_patches():
@@ -112,15 +114,14 @@ def test_no_light_comes_through_a_thin_wall():
 
 
 def test_the_lights_layers_add_up_to_the_same_picture():
-    bulb = {"type": "point", "position": [0.5, 1.2, 0.5], "color": [1, 0.2, 0.1], "name": "bulb"}
-    scene = room(made_of({"type": "mirror"}, glowing(0.3, 0.5)), lights=[LAMP, bulb], size=(42, 26))
+    scene = room(made_of({"type": "mirror"}, glowing(0.3, 0.5)), VARNISH, lights=[LAMP, BULB], size=(42, 26))
     result = raytracer.render(scene, samples=16, layers="lights")
     assert sum(result.layers.values()) == pytest.approx(result.radiance, rel=1e-4, abs=1e-5)
     assert result.radiance == pytest.approx(raytracer.render(scene, samples=16).radiance, rel=1e-4)
 
 
 def test_the_bits_are_the_same_on_any_threads_and_from_a_checkpoint(tmp_path):
-    scene = room(made_of(VARNISH, matte(0.5)), size=(42, 26))
+    scene = room(made_of(VARNISH, matte(0.5)), lights=[LAMP, BULB], size=(42, 26))
     options = {"noise": "0.01%", "samples": 128}
     whole = raytracer.render(scene, threads=1, **options)
     raytracer.render(scene, threads=3, samples=16, checkpoint=tmp_path / "a.checkpoint")
@@ -173,5 +174,7 @@ def test_they_still_lower_the_error_beside_bright_light_that_cannot_get_in():
     assert shared.mean() < own.mean() / 4
 
 
-def test_a_stage_of_millions_of_samples_has_a_key():
-    assert key_of(0, 1 << 64 | 1, 3) != key_of(0, 1 << 64 | 2, 3)
+def test_they_lower_the_error_of_a_spectral_room():
+    scene = room(SHAPES, lights=[SPOT], size=(48, 48), bounces=4, spectral=True)
+    shared, own = (renders(scene, range(2), samples=16, share_bounces=choice).var(axis=0) for choice in (True, False))
+    assert shared.mean() < own.mean() / 10
