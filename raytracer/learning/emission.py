@@ -29,7 +29,7 @@ FACE_PATHS, AROUND_PATHS = 4, 30  # that the means of a cell's face and of its n
 LEAST_OF_FACE = 0.03  # of its mean square
 FAR_SIDE = 0.05  # of a face's share, if it is turned away from a sun
 # First guesses at the worth of a distant light's faces.
-OPENINGS_SHARE, SURROUNDS_SHARE, VIEW_SHARE, OUTER_SHARE, PLANE_SHARE = 3, 2, 1.5, 0.4, 0.1
+OPENINGS_SHARE, SURROUNDS_SHARE, VIEW_SHARE, OUTER_SHARE, PLANE_SHARE = 2, 3, 1.5, 0.4, 0.1
 VIEW_MARGIN, BOX_GROWTH, MOST_BOXES = 0.25, 2.2, 5
 LARGEST_INNER = 0.4  # of the outermost box's area: the few rays that only just miss a box would be very strong
 
@@ -180,9 +180,11 @@ def _towards_the_scene(outline: Outline, windows: Windows | None, view: np.ndarr
     if windows:
         xs, ys = windows.xs * windows.halves[:, :1], windows.ys * windows.halves[:, 1:]
         lists.append((_faces(windows.centres, xs, ys, windows.outwards), OPENINGS_SHARE))
-        halves = windows.halves + windows.halves.min(axis=1, keepdims=True)
-        xs, ys = windows.xs * halves[:, :1], windows.ys * halves[:, 1:]
-        lists.append((_faces(windows.centres, xs, ys, windows.outwards), SURROUNDS_SHARE))
+        # A box, since light that only grazes a window's plane may still land on its sill.
+        margins = windows.halves.min(axis=1, keepdims=True)
+        sides = [xs + windows.xs * margins / 2, ys + windows.ys * margins / 2, windows.outwards * margins / 2]
+        surrounds = _box_faces(windows.centres + sides[2], np.stack(sides, axis=1), False)
+        lists.append((np.delete(surrounds, 3, axis=1).ravel(), SURROUNDS_SHARE))  # all but the faces indoors
     for number, box in enumerate(_nested_boxes(view, whole)):
         halves = np.diag(np.ptp(box, axis=0) / 2)
         lists.append((_box_faces(box.mean(axis=0), halves, False), OUTER_SHARE if number else VIEW_SHARE))

@@ -35,6 +35,7 @@ class Tables:
     strengths: np.ndarray  # by source
     bounced: Spread
     direct: Spread
+    contrast: float  # about the mean square of the direct light that bounces find, relative to all that they bring
     has_lobes: bool
     glint_count: int  # of the trial's lights
     sees_any: bool  # of the trial's rays
@@ -116,13 +117,18 @@ def learn_tables(
     importances = (shares * receivers.sizes()[:, None]).sum(axis=0)
     worths = within * importances[regions]
     bounced = Spread(areas, areas * rarities)
+    direct = _direct_spread(lights, regions, within, paths, bounced)
+    region_strengths = candidates.regions["strength"][: len(sources)]
+    direct_shares = np.bincount(regions, within * (lights["bounces"] == 0), len(sources))
+    contrasts = shares @ (direct_shares * region_strengths / direct.areas) / links["level"]
     return Tables(
         receivers,
         sources,
         links,
-        candidates.regions["strength"][: len(sources)],
+        region_strengths,
         bounced,
-        _direct_spread(lights, regions, within, paths, bounced),
+        direct,
+        float(np.average(contrasts, weights=receivers.sizes())),
         bool(worths[lights["gloss"] > 0].sum() > _LEAST_GLOSS * worths.sum()),
         int(np.count_nonzero(lights["may_glint"])),
         bool(exposures.any()),

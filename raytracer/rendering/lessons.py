@@ -21,6 +21,7 @@ GLANCE = 256  # paths that tell outdoors from indoors
 OPEN_AIR = 0.55  # where more of the first bounces than this meet nothing, connections gain less than they cost
 BLACK = 0.08  # and where the first bounces keep less of their throughput than this
 FEWEST_SCOUTS, MOST_SCOUTS = 1 << 11, 1 << 15
+EVEN = 1.0  # of a lamp's direct light: at a lower `contrast`, bounces alone serve a probe better
 AIMING_TRIALS = 2
 OUTLYING = 0.1
 FEWEST_REGIONS, MOST_RECEIVERS = 48, 2048
@@ -89,6 +90,7 @@ class Learner:
         settings["openings"] = replace(windows, outwards=-windows.outwards).pack(memory) if windows else None
         jobs = {name: self.fields[name] for name in ("scene", "camera", "spectrometer")} | {"settings": settings}
         jobs |= {"sharpest": TUNING.sharpest_shared_lobe, "sharpest_glint": TUNING.sharpest_shared_glint}
+        jobs["sure_loss"] = TUNING.sure_loss
         chances = visits["weight"] * np.where(visits["bounces"], TUNING.later_receiver_share, 1)
         receivers = visits[np.arange(len(visits)) * GOLDEN % 1 < np.maximum(chances, 1e-3)]
         emission = first_emission(outline, windows, _box_around(visits["position"][:, :3]), scouts)
@@ -99,6 +101,8 @@ class Learner:
         count = int(np.clip(paths * TUNING.receivers_per_path, FEWEST_REGIONS, MOST_RECEIVERS))
         tables = self._try(jobs, emission, scouts, Regions.of(receivers, count), min(2 * count, MOST_SOURCES), 0)
         if not (tables and tables.sees_any):
+            return None
+        if "probes" in self.fields and tables.contrast < EVEN and not outline.lights["is_distant"].any():
             return None
         emission = emission.learned(tables.cells, tables.worths, scouts)
         jobs |= {"targets": emission.pack(memory), "sources": tables.sources.nodes, "bounds": tables.sources.bounds}

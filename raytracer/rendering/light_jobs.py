@@ -47,6 +47,7 @@ class LightJob(Struct):
     glosses: int  # the address of the room for those
     gloss_capacity: int  # in bytes
     gloss_bytes: int
+    sure_loss: float  # a path goes on for sure until it has lost this share of the power that it first landed with
     sharpest: float  # see `VirtualLights`
     sharpest_glint: float
     sources: Pointer[RegionNode]  # if the regions of virtual lights are known yet

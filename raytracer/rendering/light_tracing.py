@@ -111,7 +111,9 @@ def _bounce(job: LightJob, space: LightWorkspace, light_path: LightPath, ray: Ra
         return False
     if space.point.reflectance.is_matte:  # one that was aimed is weak, but matters
         light_path.landed *= min(dot(onward, space.surface.normal) / (PI * density), 1.0)
-    chance = min(lane_max(abs(power)) / light_path.landed, 1.0 if light_path.bounces < 32 else 0.95)
+    chance = min(
+        lane_max(abs(power)) / (light_path.landed * (1.0 - job.sure_loss)), 1.0 if light_path.bounces < 32 else 0.95
+    )
     photon.power = power / chance
     photon.in_a_row = 0
     light_path.bounces += 1

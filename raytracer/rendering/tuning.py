@@ -60,6 +60,7 @@ class Tuning:
     lights_per_path: float
     lights_per_meter_path: float
     lights_per_patch_path: float  # and more for each path of one patch of pixels, or of one meter
+    sure_loss: float  # of its power, that a path from a light bears before roulette begins
     lights_per_round: int  # at most: more fall out of the processor's cache
     first_candidates: int  # before a path's first bounce
     first_connections: float
@@ -111,6 +112,7 @@ TUNING = Tuning(
     lights_per_path=0.6,
     lights_per_meter_path=1.5,
     lights_per_patch_path=4.0,
+    sure_loss=0.5,
     lights_per_round=131072,
     first_candidates=64,
     first_connections=4.0,

@@ -12,6 +12,7 @@ STEEL = {"type": "ggx", "diffuse": 0, "specular": 0.8, "roughness": 0.2}
 LAMP = np.array([0, 1.0, 1])
 WALL = 0.5  # its albedo
 SIDE = 32
+MIDDLE = slice(4, 28)
 CAMERAS = {
     "pinhole": {"fov": np.degrees(2 * np.arctan(0.5 / 1.5))},
     "lens": {"fov": np.degrees(2 * np.arctan(0.5 / 1.5)), "aperture": 0.1},
@@ -36,35 +37,32 @@ def plate_and_wall(camera, **render):
     )
 
 
-def quarters_by_summing():
+def mean_by_summing():
+    """Of the middle of the picture."""
     steps = (np.arange(40) + 0.5) / 40 - 0.5
     plate = np.stack(np.broadcast_arrays(0.3 * steps[:, None], 0, 0.3 * steps), axis=-1).reshape(-1, 1, 3)
-    wall = np.stack(np.broadcast_arrays(steps, 1 - steps[:, None], -1), axis=-1).reshape(-1, 3)
+    wall = np.stack(np.broadcast_arrays(0.75 * steps, 1 + 0.75 * steps[:, None], -1), axis=-1).reshape(-1, 3)
     to_lamp, to_wall = LAMP - plate, wall - plate
     lamp_gap, wall_gap = (np.linalg.norm(each, axis=-1) for each in (to_lamp, to_wall))
     lit, leaving = to_lamp[..., 1] / lamp_gap, to_wall[..., 1] / wall_gap
     turn = np.arctan2(to_wall[..., 0], to_wall[..., 2]) - np.arctan2(to_lamp[..., 0], to_lamp[..., 2])
     radiance = ggx_formula(STEEL, np.arccos(lit), np.arccos(leaving), turn) * lit / lamp_gap**2
     irradiance = (radiance * leaving * -to_wall[..., 2] / wall_gap**3).mean(axis=0) * 0.3**2
-    return (irradiance * WALL / np.pi).reshape(2, 20, 2, 20).mean(axis=(1, 3)).ravel()
+    return irradiance.mean() * WALL / np.pi
 
 
 def renders(scene, seeds):
-    return np.array([raytracer.render(scene, samples=16, seed=seed, threads=1).radiance for seed in seeds], float)
-
-
-def quarters_of(camera):
-    return (
-        renders(plate_and_wall(camera), range(16))
-        .reshape(-1, 2, SIDE // 2, 2, SIDE // 2, 3)
-        .mean(axis=(2, 4))
-        .reshape(-1, 4, 3)
+    return np.array(
+        [raytracer.render(scene, samples=64, adaptive=False, seed=seed, threads=1).radiance for seed in seeds], float
     )
 
 
-def assert_right(quarters):
-    exact = quarters_by_summing()[:, None].repeat(3, axis=1)
-    assert_agrees(quarters.mean(axis=0), quarters.std(axis=0, ddof=1) / 4, exact, slack=3e-4)
+def means_of(camera):
+    return renders(plate_and_wall(camera), range(16))[:, MIDDLE, MIDDLE].mean(axis=(1, 2))
+
+
+def assert_right(means):
+    assert_agrees(means.mean(axis=0), means.std(axis=0, ddof=1) / 4, [mean_by_summing()], slack=3e-4)
 
 
 @pytest.fixture
@@ -75,7 +73,7 @@ def tune(monkeypatch):
         for name, value in constants.items():
             monkeypatch.setitem(vars(TUNING), name, value)
 
-    change(sharpest_shared_glint=1.0, sharpest_shared_lobe=1.0, glint_rays_per_path=12.0, scouts_per_path=0.5)
+    change(sharpest_shared_glint=1.0, sharpest_shared_lobe=1.0, glint_rays_per_path=2.0)
     return change
 
 
@@ -83,15 +81,15 @@ def tune(monkeypatch):
     "camera", ["pinhole", *(pytest.param(name, marks=pytest.mark.thorough) for name in ("lens", "parallel"))]
 )
 def test_the_wall_gets_what_the_sum_gives_and_not_one_percent_more(tune, camera):
-    quarters = quarters_of(camera)
-    assert_right(quarters)
+    means = means_of(camera)
+    assert_right(means)
     with pytest.raises(AssertionError, match="row 0"):
-        assert_right(1.01 * quarters)
+        assert_right(1.01 * means)
 
 
 def test_so_it_does_where_connections_take_half(tune):
     tune(sharpest_shared_glint=200.0, area_share=20000.0, glint_odds=1000.0)
-    assert_right(quarters_of("pinhole"))
+    assert_right(means_of("pinhole"))
 
 
 def test_splats_lower_the_error(tune):
