@@ -38,6 +38,11 @@ class Optics:
         return self.lights["items"]["is_small"].copy()
 
     @cached_property
+    def shows_lamps(self) -> bool:
+        """Whether a ray from the camera may find a light in them that is far brighter than the rest."""
+        return bool((self.lights["items"]["measure"] * ~self.is_all_around).any())
+
+    @cached_property
     def is_solvable(self) -> np.ndarray:
         """Whether its chains may be tame. Bounces find a huge light better than the solver does."""
         items = self.lights["items"]

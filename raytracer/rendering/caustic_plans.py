@@ -36,7 +36,8 @@ TRIAL_PATHS, TRIALS, PATHS_PER_TASK = 1 << 15, 3, 1 << 11
 FAINT = 0.02  # the flux of caustics that a brief survey will do for, per unit of the picture's radiance
 COARSE_CELLS = 16  # along a picture's side: the trials judge brightness in these
 # Paths from the lights for each sample of a pixel. The best share is the root of their variance over the camera's.
-FEWEST_LIGHT_PATHS, MOST_LIGHT_PATHS = 1 / 64, 4
+FEWEST_LIGHT_PATHS, MOST_LIGHT_PATHS = 1 / 16, 4
+LIGHT_PATHS_IN_CASE = 1 / 64  # where the trial found no use for them
 CAMERA_VARIANCE, CAMERA_VARIANCE_WITH_BOUNCES = 0.01, 0.2  # relative, of one sample, times the ratio of their costs
 
 
@@ -221,7 +222,7 @@ def caustics_in_picture(
         packed,
         found.classes if found else no_classes,
         optics.aims.pack(memory, worths),
-        float(np.clip(per_sample, FEWEST_LIGHT_PATHS, MOST_LIGHT_PATHS)),
+        float(np.clip(per_sample, FEWEST_LIGHT_PATHS, MOST_LIGHT_PATHS)) if len(splats) else LIGHT_PATHS_IN_CASE,
     )
 
 

@@ -12,7 +12,6 @@ import numpy as np
 from raytracer.rendering.bands import by_bands
 from raytracer.rendering.film import Film
 from raytracer.rendering.noise import dark_level
-from raytracer.rendering.sums import PILOT_LIGHT_SAMPLES
 from raytracer.rendering.tuning import Tuning
 from raytracer.threads import on_threads
 
@@ -24,6 +23,14 @@ STEEP_CONTRAST = 16  # below this, the corners' mean is near enough to a pixel's
 VARIANCE_PER_CONTRAST = 0.5  # beyond that, of a pixel that a lamp may barely enter
 _COARSE = 4
 _REACH = 3 * _COARSE  # rows that a pixel's forecast may depend on
+
+
+class Piloting(NamedTuple):
+    """What the scene tells of its pilot."""
+
+    light_samples: int
+    thin_lamps: np.ndarray  # their pixels
+    has_lamps_in_optics: bool
 
 
 class Forecast(NamedTuple):
@@ -114,10 +121,8 @@ def _fringe_variance(thin: np.ndarray, weight: np.ndarray, has_thin_lamp: np.nda
     return _variance_at_contrast(np.sqrt(_widely_blurred(hits) * weight))
 
 
-def _rims(in_optics: np.ndarray) -> np.ndarray | float:
+def _rims(in_optics: np.ndarray) -> np.ndarray:
     """1 where pixels are partly filled by a mirror or a glass. It curves fast there, and shows each lamp as a speck."""
-    if not in_optics.any():
-        return 0.0
     around = _four_corners(in_optics)
     return (around > 0) * (1 - _blurred(around)) ** 2
 
@@ -136,7 +141,7 @@ def _finite(variance: np.ndarray, most: float = 1e12) -> np.ndarray:
 
 @np.errstate(all="ignore")
 def _local_forecast(
-    bounce_weight: float, dark: float, tuning: Tuning, pilots: dict[str, np.ndarray]
+    bounce_weight: float, dark: float, piloting: Piloting, tuning: Tuning, pilots: dict[str, np.ndarray]
 ) -> tuple[np.ndarray, ...]:
     """A `Forecast` as images, but for what the whole picture grants each pixel; and the variance of thin things."""
     pairs = pilots["count"].astype(np.float32)
@@ -153,19 +158,20 @@ def _local_forecast(
     edge = _with_surroundings(by_corners + (own - by_corners) * _trust(pairs, tuning), thin, weight, tuning) + 1e-9
     edge += _sliver_variance(pilots, corners, dark)
     edge += _fringe_variance(thin, weight, pilots["has_thin_lamp"])
-    edge += tuning.small_optic_variance * _rims(pilots["in_optics"] / pairs)
+    if piloting.has_lamps_in_optics:
+        edge += tuning.small_optic_variance * _rims(pilots["in_optics"] / pairs)
     np.maximum(edge, tuning.thin_lamp_variance, out=edge, where=pilots["has_thin_lamp"])
     if bounce_weight:
         # Bounced light varies slowly and its few samples wildly, so they are pooled widely.
         bounced = np.sqrt(_finite(pilots["bounce_spread"] / pairs * weight))
         edge += bounce_weight * (tuning.near_bounce_share * _blurred(bounced) ** 2 + _widely_blurred(bounced) ** 2)
 
-    shadow = _finite(noise * weight * (PILOT_LIGHT_SAMPLES**RATE / (1 - 2**-RATE)))
+    shadow = _finite(noise * weight * (piloting.light_samples**RATE / (1 - 2**-RATE)))
     is_shadowed = _blurred(_four_corners(pilots["blocked"])) > 0
     shadow *= np.where(is_shadowed, np.float32(tuning.shadowed_weight), np.float32(tuning.unshadowed_weight))
     shadow += tuning.far_shadow_share * _widely_blurred(shadow)
     path_cost = tuning.path_cost + _four_corners(pilots["path_work"] / (2 * pairs))
-    light_work = _blurred(_four_corners(pilots["light_work"] / (2 * PILOT_LIGHT_SAMPLES * pairs)))
+    light_work = _blurred(_four_corners(pilots["light_work"] / (2 * piloting.light_samples * pairs)))
     unpacketed_work = np.maximum(light_work - tuning.packet_steps, 0)
     light_cost = (
         tuning.light_cost + tuning.shadow_step_cost * light_work + tuning.unpacketed_step_cost * unpacketed_work
@@ -173,16 +179,16 @@ def _local_forecast(
     return edge, shadow, path_cost, light_cost, _finite(thin * weight, MOST_GRANTED)
 
 
-def forecast(film: Film, has_bounces: bool, thin_lamps: np.ndarray, tuning: Tuning, threads: int) -> Forecast:
+def forecast(film: Film, has_bounces: bool, piloting: Piloting, tuning: Tuning, threads: int) -> Forecast:
     pilots = film.fields(film.pilots, threads)
     (pilots["squares"],) = by_bands(partial(_squared_values, has_bounces, tuning), pilots, 2, threads)
     pilots["has_thin_lamp"] = np.zeros((film.height, film.width), bool)
-    pilots["has_thin_lamp"].flat[thin_lamps] = True
+    pilots["has_thin_lamp"].flat[piloting.thin_lamps] = True
     dark = dark_level(pilots["squares"].ravel())
     # Sobol tames bounces more slowly than edges, so they count for more as the samples grow.
     bounce_weight = has_bounces * tuning.bounce_weight * film.samples ** (RATE - tuning.bounce_rate)
     edge, shadow, *costs, thin = by_bands(
-        partial(_local_forecast, bounce_weight, dark, tuning), pilots, _REACH, threads
+        partial(_local_forecast, bounce_weight, dark, piloting, tuning), pilots, _REACH, threads
     )
     edge += tuning.mean_thin_share * thin.mean()
     shadow += tuning.mean_shadow_share * shadow.mean()

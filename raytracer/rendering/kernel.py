@@ -16,7 +16,7 @@ from raytracer.rendering.camera import Camera, Sights, camera_ray, sight_at
 from raytracer.rendering.glint_images import GlintImage, add_glints
 from raytracer.rendering.lamp_images import listed_at
 from raytracer.rendering.seeking import aim_seeker, lamp_weight
-from raytracer.rendering.sums import PILOT_LIGHT_SAMPLES, Pilot, Pixel, add_pair, add_sample
+from raytracer.rendering.sums import Pilot, Pixel, add_pair, add_sample
 from raytracer.rendering.wavelengths import Spectrometer, choose_wavelengths, use_shared_bands
 from raytracer.sampling.dimensions import LAMP_IMAGE, LENS, PIXEL, WAVELENGTH
 from raytracer.sampling.joint import GROUP_SIZE, index_in_group
@@ -50,6 +50,7 @@ class Job(Struct):
     goals: Pointer[Int32]  # for this pass
     pixels: Pointer[Pixel]
     pilots: Pointer[Pilot]  # in place of `pixels`
+    pilot_light_samples: Int32
     layers: Pointer[Double]
     layer_count: Int32
     probes: Pointer[Probe]  # in place of the camera; from the very first
@@ -204,7 +205,7 @@ def _call_members(job: Job, members: Pointer[_Member], first: int, size: int) ->
         index = first + place
         if job.pilots:
             member.done = job.pilots[index].count
-            member.light_samples = PILOT_LIGHT_SAMPLES
+            member.light_samples = job.pilot_light_samples
         else:
             member.done = job.pixels[index].count
             member.light_samples = job.pixels[index].light_samples

@@ -8,7 +8,7 @@ import numpy as np
 
 from raytracer.rendering.bands import in_runs
 from raytracer.rendering.film import Film
-from raytracer.rendering.forecast import RATE, forecast
+from raytracer.rendering.forecast import RATE, Piloting, forecast
 from raytracer.rendering.tuning import Tuning
 from raytracer.sampling.joint import GROUP_SIZE
 
@@ -45,11 +45,11 @@ def start_pilot(film: Film, has_bounces: bool, is_open_ended: bool, tuning: Tuni
 
 
 def allocate(
-    film: Film, light_samples: int | None, has_bounces: bool, thin_lamps: np.ndarray, tuning: Tuning, threads: int
+    film: Film, light_samples: int | None, has_bounces: bool, piloting: Piloting, tuning: Tuning, threads: int
 ) -> None:
     """Raise the goals to a mean of `film.samples`. Without `light_samples`, choose those too, once."""
     pixels = film.pixels
-    foreseen = forecast(film, has_bounces, thin_lamps, tuning, threads)
+    foreseen = forecast(film, has_bounces, piloting, tuning, threads)
     is_blank = not pixels["light_samples"][0]
     chooses = is_blank and not light_samples
     most = _power_of_two(min(MOST_LIGHT_SAMPLES, LIGHT_SAMPLES_PER_SAMPLE * film.samples))

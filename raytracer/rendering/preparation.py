@@ -19,6 +19,7 @@ from raytracer.lights.sections import Lamp
 from raytracer.memos import kept_with_first_argument
 from raytracer.rendering.camera import may_see, pack_camera
 from raytracer.rendering.centring import space_and_depth
+from raytracer.rendering.forecast import Piloting
 from raytracer.rendering.lamp_images import pack_lamp_images
 from raytracer.rendering.lamps import thin_lamp_pixels
 from raytracer.rendering.order import block_for, group_order, has_groups
@@ -40,6 +41,7 @@ from raytracer.shading.records import MaterialBinding, PackedScene
 UNLIMITED = (1 << 31) - 1
 METER_TOLERANCE = 1e-4  # in metres, or as a share of the scene's size if that is less
 SOURCES_PER_WAVEFRONT = 1 << 19
+MOST_PILOT_LIGHT_SAMPLES = 4
 _UNIT_BOX = frames.box_corners(np.array([[-1] * 3, [1] * 3]))
 _lock = threading.Lock()
 
@@ -55,6 +57,7 @@ class Prepared:
     is_classic: bool
     has_extended_lights: bool
     thin_lamps: np.ndarray  # their pixels
+    direct_count: int  # of the lights that are each sampled at every surface
     sources_per_sample: int  # roughly, for one of `light_samples`
     optics: Optics | None  # None if no light can come by mirrors or glass
     meters: np.ndarray | None  # the position and normal of each that it is prepared for
@@ -63,6 +66,11 @@ class Prepared:
 
     def is_spectral(self, settings: Render) -> bool:
         return not self.is_classic and (self.has_spectra if settings.spectral == "auto" else bool(settings.spectral))
+
+    @property
+    def piloting(self) -> Piloting:
+        share = np.clip(TUNING.pilot_shadow_rays / max(self.direct_count, 1), 1, MOST_PILOT_LIGHT_SAMPLES)
+        return Piloting(1 << int(np.log2(share)), self.thin_lamps, bool(self.optics and self.optics.shows_lamps))
 
     def job_fields(self, settings: Render, strata: int) -> dict[str, Any]:
         """The fields of a `Job` that all of one render's jobs share."""
@@ -75,6 +83,7 @@ class Prepared:
             "scene": self.scene,
             "camera": self.camera,
             "sources_per_wavefront": max(SOURCES_PER_WAVEFRONT // self.sources_per_sample, 1),
+            "pilot_light_samples": self.piloting.light_samples,
             "block": block_for(width * height, in_groups),
             "order": group_order(width, height).numbers if in_groups else None,
             "spectrometer": (self.spectrometer or pack_spectrometer([])) if is_spectral else {},
@@ -207,6 +216,7 @@ def _prepare(scene: Scene, threads: int, meters: np.ndarray | None) -> Prepared:
         description.is_classic,
         has_extended_lights=bool(light_fields["has_tree"] or (items["dimensions"] * (items["grid"][:, 0] == 0)).any()),
         thin_lamps=thin_lamp_pixels(description.camera, description.image, lamps, reflected),
+        direct_count=light_fields["direct_count"],
         sources_per_sample=int(items["grid"].prod(axis=1).sum()) + light_fields["direct_count"] + 1,
         optics=optics,
         meters=meters,

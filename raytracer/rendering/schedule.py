@@ -159,7 +159,7 @@ class Schedule:
         elif not film.step:
             planning.start_pilot(film, has_bounces, not self.settings.samples, TUNING, self.threads)
         else:
-            planning.allocate(film, light_samples, has_bounces, prepared.thin_lamps, TUNING, self.threads)
+            planning.allocate(film, light_samples, has_bounces, prepared.piloting, TUNING, self.threads)
 
     def _is_late(self, aim: Aim) -> bool:
         # Never before every pixel has a sample, which the picture needs.

@@ -8,8 +8,6 @@ from raytracer.shading.deposits import accumulate, as_rgb, is_finite
 from raytracer.shading.paths import Path
 from raytracer.shading.setup import Tally
 
-PILOT_LIGHT_SAMPLES = 4
-
 
 class Pixel(Struct):
     total: Annotated[Pointer[Double], 3]

@@ -13,6 +13,7 @@ class Tuning:
     # The pilot has a pair of rays, besides the corner, for this many samples of the picture.
     samples_per_pilot_pair: float
     samples_per_pilot_pair_with_bounces: float
+    pilot_shadow_rays: float  # for each of its rays, if there are so many lights that it must share them out
 
     # Reading the pilot.
     even_trust_freedom: float  # the degrees of freedom at which a pixel's own samples count as much as its corners
@@ -80,6 +81,7 @@ class Tuning:
 TUNING = Tuning(
     samples_per_pilot_pair=16.0,
     samples_per_pilot_pair_with_bounces=48.0,
+    pilot_shadow_rays=6.0,
     even_trust_freedom=8.0,
     explained_variance_ratio=4.0,
     thin_lamp_variance=10.0,
