@@ -21,6 +21,7 @@ NOISE_IN_CORNERS = 0.5
 MOST_GRANTED = 1.0  # of the variance around a pixel
 STEEP_CONTRAST = 16  # below this, the corners' mean is near enough to a pixel's value
 VARIANCE_PER_CONTRAST = 0.5  # beyond that, of a pixel that a lamp may barely enter
+LARGEST_SMALL_OPTIC = 0.12  # as a share of the pixels around it
 _COARSE = 4
 _REACH = 3 * _COARSE  # rows that a pixel's forecast may depend on
 
@@ -121,10 +122,10 @@ def _fringe_variance(thin: np.ndarray, weight: np.ndarray, has_thin_lamp: np.nda
     return _variance_at_contrast(np.sqrt(_widely_blurred(hits) * weight))
 
 
-def _rims(in_optics: np.ndarray) -> np.ndarray:
-    """1 where pixels are partly filled by a mirror or a glass. It curves fast there, and shows each lamp as a speck."""
+def _in_small_optics(in_optics: np.ndarray) -> np.ndarray:
+    """About 1 at a mirror or a glass of few pixels. It curves fast, and shows each lamp as a speck."""
     around = _four_corners(in_optics)
-    return (around > 0) * (1 - _blurred(around)) ** 2
+    return (around > 0) * np.maximum(1 - _widely_blurred(around) / LARGEST_SMALL_OPTIC, 0)
 
 
 def _with_surroundings(edge: np.ndarray, thin: np.ndarray, weight: np.ndarray, tuning: Tuning) -> np.ndarray:
@@ -159,7 +160,7 @@ def _local_forecast(
     edge += _sliver_variance(pilots, corners, dark)
     edge += _fringe_variance(thin, weight, pilots["has_thin_lamp"])
     if piloting.has_lamps_in_optics:
-        edge += tuning.small_optic_variance * _rims(pilots["in_optics"] / pairs)
+        edge += tuning.small_optic_variance * _in_small_optics(pilots["in_optics"] / pairs)
     np.maximum(edge, tuning.thin_lamp_variance, out=edge, where=pilots["has_thin_lamp"])
     if bounce_weight:
         # Bounced light varies slowly and its few samples wildly, so they are pooled widely.

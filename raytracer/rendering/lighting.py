@@ -25,6 +25,7 @@ FEWEST_PATHS = 1 << 14  # a smaller job is over before it could learn anything
 MOST_PATHS = 1 << 23  # a larger one has no more to learn
 MOST_LIGHT_PATHS = 8  # for each virtual light that is wanted
 MOST_GLINT_RAYS = 64  # from one virtual light: with more, its lone beam would show
+MOST_GLINTS = 1 << 20  # rays in a round, for the sake of memory
 _METERS_SAVING = 4  # in candidates: a meter has a region to itself, so they are well chosen already
 
 
@@ -95,7 +96,7 @@ class Lighting:
         packed = _virtual_lights(memory, connecting.tables, round, lights, paths, key)
         glints = None
         if connecting.glints_per_path:
-            budget = TUNING.glint_rays_per_path * round.load.paths / round.out_of
+            budget = min(TUNING.glint_rays_per_path * round.load.paths / round.out_of, MOST_GLINTS)
             rays = min(budget / (paths * connecting.glints_per_path), MOST_GLINT_RAYS)
             glints = glint_image(memory, jobs, packed, lights, paths, rays, threads)
         return Guidance(lesson.openings, packed, glints, shared["wavelength_number"], (lesson, memory))
