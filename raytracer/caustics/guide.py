@@ -33,7 +33,8 @@ class Guide(Struct):
     candidates: Pointer[Candidate]
     seeds: Pointer[Seed]
     faces: Pointer[Face]
-    face_count: Int32
+    first_faces: Pointer[Int32]  # of each mirror or glass, and then their end
+    optic_count: Int32
     light_count: Int32
     code_count: Int32
     codes: Pointer[ListedCode]  # all that any seed had, in order, and then one to end them

@@ -106,7 +106,10 @@ def predicted_root(search: Search, candidate: int) -> Root:
 def _any_optic(search: Search) -> Vec:
     """The direction to a point of the box around one."""
     guide = search.guide
-    face = guide.faces[min(int(next_uniform(search) * float(guide.face_count)), guide.face_count - 1)]
+    optic = min(int(next_uniform(search) * float(guide.optic_count)), guide.optic_count - 1)
+    first = guide.first_faces[optic]
+    count = guide.first_faces[optic + 1] - first
+    face = guide.faces[first + min(int(next_uniform(search) * float(count)), count - 1)]
     return normalize(point_on(face, next_uniform(search), next_uniform(search))[0] - search.ends.origin)
 
 

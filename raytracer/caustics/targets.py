@@ -57,6 +57,11 @@ class Aims:
         side = int(np.clip(np.sqrt(MOST_CELLS / (len(self.lights) * len(self.faces))), 1, FINEST))
         return len(self.lights), len(self.faces), side, side
 
+    @property
+    def first_faces(self) -> np.ndarray:
+        """Of each instance, and then their end."""
+        return np.flatnonzero(np.diff(self.faces["instance"], prepend=-1, append=-1)).astype(np.int32)
+
     def pack(self, memory: Memory, worths: np.ndarray | None = None) -> dict[str, Any]:
         """The fields of `Targets`. `worths` says for each cell how much it deserves."""
         sides = np.linalg.norm(self.faces["x"], axis=1) * np.linalg.norm(self.faces["y"], axis=1)

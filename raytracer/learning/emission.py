@@ -182,12 +182,12 @@ def _towards_the_scene(outline: Outline, windows: Windows | None, view: np.ndarr
         lists.append((_faces(windows.centres, xs, ys, windows.outwards), OPENINGS_SHARE))
         # A box, since light that only grazes a window's plane may still land on its sill.
         margins = windows.halves.min(axis=1, keepdims=True)
-        sides = [xs + windows.xs * margins / 2, ys + windows.ys * margins / 2, windows.outwards * margins / 2]
-        surrounds = _box_faces(windows.centres + sides[2], np.stack(sides, axis=1), False)
+        halves = [xs + windows.xs * margins / 2, ys + windows.ys * margins / 2, windows.outwards * margins / 2]
+        surrounds = _box_faces(windows.centres + halves[2], np.stack(halves, axis=1), False)
         lists.append((np.delete(surrounds, 3, axis=1).ravel(), SURROUNDS_SHARE))  # all but the faces indoors
     for number, box in enumerate(_nested_boxes(view, whole)):
-        halves = np.diag(np.ptp(box, axis=0) / 2)
-        lists.append((_box_faces(box.mean(axis=0), halves, False), OUTER_SHARE if number else VIEW_SHARE))
+        around = _box_faces(box.mean(axis=0), np.diag(np.ptp(box, axis=0) / 2), False)
+        lists.append((around, OUTER_SHARE if number else VIEW_SHARE))
     size = np.linalg.norm(np.ptp(whole, axis=0)) + 1e-3
     if outline.plane is not None:
         centre, x, y, normal = outline.plane

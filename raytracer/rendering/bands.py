@@ -5,22 +5,22 @@ from typing import Any
 
 import numpy as np
 
+from raytracer.sampling.joint import GROUP_SIZE
 from raytracer.threads import on_threads
 
 BAND = 1 << 17  # pixels, at most; the bands depend on no count of threads, so nor do the bits
-_ALIGNMENT = 32  # a multiple of a group of pixels, and of the rows of a coarse blur
+_ROWS_TOGETHER = 4  # those of a coarse blur
 
 
-def bands_of(rows: int, width: int = 1, least: int = 1) -> list[slice]:
-    step = _ALIGNMENT if width == 1 else _ALIGNMENT // 8
-    count = max(min(-(-rows * width // BAND), rows // least), 1)
-    size = -(-rows // (count * step)) * step
-    return [slice(first, min(first + size, rows)) for first in range(0, rows, size)]
+def _bands_of(length: int, count: int, step: int) -> list[slice]:
+    """About so many, each a multiple of `step` long."""
+    size = -(-length // (max(count, 1) * step)) * step
+    return [slice(first, min(first + size, length)) for first in range(0, length, size)]
 
 
 def in_runs(work: Callable[[slice], Any], count: int, threads: int) -> list[Any]:
     """Of a film's pixels."""
-    return on_threads(work, bands_of(count), threads)
+    return on_threads(work, _bands_of(count, -(-count // BAND), GROUP_SIZE), threads)
 
 
 def by_bands(
@@ -37,7 +37,5 @@ def by_bands(
         made = work({name: image[start : band.stop + reach] for name, image in images.items()})
         return [image[band.start - start : band.stop - start] for image in made]
 
-    return [
-        np.concatenate(parts)
-        for parts in zip(*on_threads(run, bands_of(height, width, 8 * reach), threads), strict=True)
-    ]
+    bands = _bands_of(height, min(-(-height * width // BAND), height // (8 * reach)), _ROWS_TOGETHER)
+    return [np.concatenate(parts) for parts in zip(*on_threads(run, bands, threads), strict=True)]

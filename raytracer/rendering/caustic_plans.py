@@ -48,7 +48,7 @@ class PicturePlan:
     camera_jobs: dict[str, Any]
     light_jobs: dict[str, Any] | None = None
     light_paths_per_sample: float = 0
-    has_last_bounce: bool = False
+    has_light_all_around: bool = False  # only a bounce finds that in mirrors and glass, even at `bounces: 0`
     kept: object = None  # all that the jobs point at
     tame: np.ndarray | None = None  # the classes; rounding on another kind of processor could make them differ
 

@@ -48,7 +48,7 @@ def fill(film: Film, stored: Any) -> None:
     stored = _from_version_1(stored) if stored["version"] < 2 else stored
     for name, column in _columns(film).items():
         if name == "pilot_in_optics" and name not in stored:
-            continue  # before version 3; it is no part of the picture
+            continue  # it only guides the planning, and older files lack it
         np.copyto(column, film.listed(stored[name].reshape(film.height, film.width, *column.shape[1:])), "no")
     film.samples = float(stored["samples"])
     film.seconds = float(stored["seconds"])

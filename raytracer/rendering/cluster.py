@@ -10,7 +10,7 @@ import uuid
 import warnings
 from collections import OrderedDict
 from collections.abc import Callable, Generator, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -37,7 +37,16 @@ _WORK_PER_TASK = 2**22  # about a second, which is all that a pause or a lost wo
 _SCENES_KEPT = 2
 
 _BATCHES_PER_TASK = 8
-_scenes: OrderedDict[str, tuple[Threads, object]] = OrderedDict()
+
+
+class _Loaded(NamedTuple):
+    """A task must hold all of it while it runs, since another scene may push this one out."""
+
+    threads: Threads
+    kept: object  # all that their jobs point at
+
+
+_scenes: OrderedDict[str, _Loaded] = OrderedDict()
 _lock = threading.Lock()
 
 
@@ -96,7 +105,7 @@ def _build() -> str:
 Contents = tuple[str, str, list[str], Scene, Render, int, np.ndarray | None]
 
 
-def _workers_for(parcel: Contents) -> Threads:
+def _load(parcel: Contents) -> _Loaded:
     """Runs on a worker."""
     key, build, kernels, scene, settings, strata, tame = parcel
     if build != _build():
@@ -108,21 +117,23 @@ def _workers_for(parcel: Contents) -> Threads:
             prepared = prepare(scene, thread_count())
             plan = plan_picture(prepared, settings, strata, thread_count(), tame)
             lighting = Lighting(prepared, settings, plan.camera_jobs, thread_count())
-            _scenes[key] = Threads(plan.camera_jobs, 1, plan.light_jobs, lighting.guidance), (prepared, plan)
+            _scenes[key] = _Loaded(Threads(plan.camera_jobs, 1, plan.light_jobs, lighting.guidance), (prepared, plan))
             while len(_scenes) > _SCENES_KEPT:
                 _scenes.popitem(last=False)
-        return _scenes[key][0]
+        return _scenes[key]
 
 
 def _advance(parcel: Contents, task: Task) -> tuple[np.ndarray, np.ndarray, Counts]:
     """On copies, so that Dask may repeat it."""
     own = Task(task.first, task.records.copy(), task.layers.copy(), task.goals.copy(), task.is_twin, task.round)
-    counts = _workers_for(parcel).execute(own)
+    loaded = _load(parcel)
+    counts = loaded.threads.execute(own)
     return own.records, own.layers, counts
 
 
 def _trace_light(parcel: Contents, batches: range) -> list[Splats]:
-    return list(_workers_for(parcel).trace_light(batches))
+    loaded = _load(parcel)
+    return list(loaded.threads.trace_light(batches))
 
 
 class _Parcel:

@@ -14,6 +14,7 @@ from raytracer.sampling.sequences import SOBOL, mixed, pair, uniform
 from raytracer.shading.frozen import copy_frozen
 from raytracer.shading.glints import brightness_of, odds_of_direction, odds_of_place, unsplatted_share
 from raytracer.shading.point import local_frame
+from raytracer.shading.shadows import CONNECTION_REACH
 from raytracer.shading.transmittance import transmittance
 from raytracer.shading.virtual_lights import (
     Connection,
@@ -26,7 +27,6 @@ from raytracer.shading.virtual_lights import (
 
 _ALONG_LOBE = 0.95  # the share of a light's rays; the rest make sure of every direction
 _LOBE = 0  # the sampler's dimension
-_REACH = 1 - 2e-6
 
 
 @inline
@@ -106,7 +106,7 @@ def _land(job: LightJob, space: LightWorkspace, light_path: LightPath, ray: Ray)
     radiance *= _left_to_bounces(lights, space, light_path, density) * (
         1.0 - unsplatted_share(light_path.glint_odds * odds)
     )
-    set_ray(ray, point.origin, ray.origin - point.origin, _REACH, NOTHING)
+    set_ray(ray, point.origin, ray.origin - point.origin, CONNECTION_REACH, NOTHING)
     queue_splat(job, space, light_path, pixel, radiance * transmittance(space.setup, photon.lanes, ray, False))
 
 

@@ -61,11 +61,11 @@ class LightPath(Struct):
     bounces: int
     has_just_missed: bool  # a surface, by its opacity
     layer: Int32
+    landed: float  # its power at its first landing, by which roulette judges it
     # Of a path that starts at a glint:
     source: Ref[VirtualLight]
     intensity: Vec  # along its ray
     glint_odds: float
-    landed: float  # its power at its first landing, by which roulette judges it
 
 
 class LightWorkspace(Struct):

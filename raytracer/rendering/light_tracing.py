@@ -17,8 +17,9 @@ from raytracer.geometry.traversal import MOST_RAYS, closest_hits, set_ray
 from raytracer.learning.emitting import emit
 from raytracer.rendering.glinting import splat_glints
 from raytracer.rendering.light_jobs import LightJob, LightPath, LightWorkspace
-from raytracer.rendering.light_walk import gain_from_below, land, response, scatter, turn_to
+from raytracer.rendering.light_walk import land, response, scatter, turn_to
 from raytracer.rendering.splatting import deliver_splats, queue_splat, sight_of
+from raytracer.rendering.tilted_normals import add_light_from_below
 from raytracer.rendering.wavelengths import choose_wavelengths, use_shared_bands
 from raytracer.sampling.regions import bounded_region_of
 from raytracer.sampling.sequences import SOBOL, mixed, pair
@@ -159,7 +160,9 @@ def _step(job: LightJob, space: LightWorkspace, light_path: LightPath, ray: Ray)
     space.path.bands = light_path.bands
     if not land(space, binding, photon, -ray.direction):
         return False
-    photon.power *= gain_from_below(space)
+    add_light_from_below(space, light_path)
+    if light_path.bounces > job.settings.bounces:
+        return False
     if job.splats:
         _join_to_camera(job, space, light_path)
     if not space.point.reflectance.is_matte:

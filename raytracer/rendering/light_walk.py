@@ -1,8 +1,8 @@
 """A path from a light at a surface that has a BRDF: how it lands, what it sends on, and where it goes next."""
 
 from brdf import dispatch as brdfs
-from rayjit.language import Vec, inline, local, minimum, noinline, splat, sqrt
-from rayjit.vectors import PI, dot, frame_around, lane_max, normalize, pick, polar, spread, to_local, to_world
+from rayjit.language import Vec, inline, local, noinline, splat, sqrt
+from rayjit.vectors import PI, dot, frame_around, normalize, pick, polar, spread, to_local, to_world
 from raytracer.caustics.photons import Photon
 from raytracer.geometry.surface import just_off
 from raytracer.lights.openings import Openings, OpeningsView, densities_through, look_at_openings, sample_openings
@@ -32,12 +32,6 @@ def _freeze(point: ShadingPoint, binding: MaterialBinding, frozen: FrozenBrdf, t
         frozen.own[slot] = reflectance.own[slot]
 
 
-@inline
-def _unseen_share(normal: Vec, tilted: Vec) -> float:
-    """Of the view about a tilted normal, what lies under the other's horizon."""
-    return 0.5 - 0.5 * max(dot(normal, tilted), 0.0)
-
-
 @noinline
 def land(space: LightWorkspace, binding: MaterialBinding, photon: Photon, to_light: Vec) -> bool:
     """On `space.surface`. The photon's power is left as its shading normal takes it. False if none is reflected."""
@@ -60,16 +54,6 @@ def land(space: LightWorkspace, binding: MaterialBinding, photon: Photon, to_lig
         _freeze(point, binding, space.frozen, to_light)
     photon.power *= cosine / max(dot(to_light, surface.normal), 1e-6)
     return True
-
-
-@inline
-def gain_from_below(space: LightWorkspace) -> Vec:
-    """No photon comes from under the face, where the camera's bounces go: past a smooth mesh, or onto a mapped one."""
-    surface = space.surface
-    matte = minimum(abs(brdfs.diffuse_of(space.point.reflectance)), 1.0)
-    smooth_gap = _unseen_share(surface.normal, space.unmapped_normal) if lane_max(matte) > 0.0 else 0.0
-    mapped_gap = matte * _unseen_share(space.unmapped_normal, surface.shading_normal)
-    return 1.0 / ((1.0 - mapped_gap) * (1.0 - smooth_gap))
 
 
 @noinline

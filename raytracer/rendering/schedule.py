@@ -132,9 +132,8 @@ class Schedule:
         light_share = (
             twin.light_image.batches / film.light_image.batches if film.light_image and twin.light_image else 1
         )
-        radiance = (twin if share_of(film) == 1 else film).radiance(
-            self.threads
-        )  # which the errors are measured against
+        # The errors are measured against this.
+        radiance = (twin if share_of(film) == 1 else film).radiance(self.threads)
         return estimated_noise(twin, radiance, self.settings, aim.first_samples, light_share, self.threads)
 
     def _fixed_light_samples(self) -> int | None:
@@ -151,7 +150,7 @@ class Schedule:
         film = self.film
         prepared = self.prepared
         light_samples = self._fixed_light_samples()
-        has_bounces = (bool(self.settings.bounces) or self.plan.has_last_bounce) and not prepared.is_classic
+        has_bounces = (bool(self.settings.bounces) or self.plan.has_light_all_around) and not prepared.is_classic
         if not self.is_adaptive:
             if film.step == STEPS - 1:
                 film.pixels["goal"] = film.samples

@@ -99,9 +99,10 @@ def aim(point: ShadingPoint, to_viewer: Vec, has_north: bool, north: Vec) -> Non
 def direct_response(point: ShadingPoint, light: Light, to_light: Vec) -> Vec:
     """Its BRDF, less the glints that others find better. The path's throughput allows for all the rest."""
     f = brdfs.evaluate(point.reflectance, to_light)
+    glint = glint_of(f)
     if point.glint_odds > 0.0 and light.is_small:
         f *= unsplatted_share(point.glint_odds * brightness_of(point.reflectance, point.whole_lobe_share, to_light))
     if point.drawn_odds <= 0.0:
         return f
     odds = Odds(point.drawn_odds, point.scarce_odds)
-    return f * (bounce_share(odds, glint_of(f)) / bounce_share(odds, 1.0))
+    return f * (bounce_share(odds, glint) / bounce_share(odds, 1.0))

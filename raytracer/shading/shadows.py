@@ -38,7 +38,7 @@ from raytracer.shading.virtual_lights import (
     shared_intensity,
 )
 
-_CONNECTION_REACH = 1 - 2e-6  # any shorter, and light would leak under a thin wall
+CONNECTION_REACH = 1 - 2e-6  # any shorter, and light would leak under a thin wall
 
 
 class Delivery(Struct):
@@ -138,7 +138,7 @@ def queue_connection(
     queue: ShadowQueue, point: ShadingPoint, source: VirtualLight, ray: Vec, radiance: Vec, is_wanted: bool
 ) -> None:
     """Whose `Connection` has been filled. Its colour waits too: that is far off in memory, and often not needed."""
-    delivery = _next_delivery(queue, point, ray, _CONNECTION_REACH, NOTHING, radiance)
+    delivery = _next_delivery(queue, point, ray, CONNECTION_REACH, NOTHING, radiance)
     delivery.irradiance = 0.0
     delivery.part = 1
     delivery.source = source

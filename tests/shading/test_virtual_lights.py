@@ -82,9 +82,14 @@ def test_that_comparison_catches_a_bias_of_one_percent():
         assert_both_ways_agree(room(**CASES["matte"]), bias=1.01)
 
 
-def test_they_keep_the_light_that_a_normal_map_turns_into_its_own_surface(tmp_path):
+@pytest.mark.parametrize(
+    ("material", "bounces"),
+    [(VARNISH, 3), pytest.param({"type": "lambertian"}, "unlimited", marks=pytest.mark.thorough)],
+)
+def test_they_keep_the_light_that_a_normal_map_turns_into_its_own_surface(tmp_path, material, bounces):
     tilted = saved(tmp_path, np.full((4, 4, 3), (210, 128, 225), np.uint8))
-    assert_both_ways_agree(room(walls=matte([0.7, 0.4, 0.1], normal_map=tilted), bounces="unlimited"))
+    walls = material | {"diffuse": [0.7, 0.4, 0.1], "normal_map": tilted}
+    assert_both_ways_agree(room(walls=walls, bounces=bounces))
 
 
 def test_they_lower_the_error_of_a_room_that_a_small_patch_lights_in_pixels_and_in_patches():
