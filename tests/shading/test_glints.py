@@ -107,5 +107,5 @@ def test_they_add_none_where_connections_do_well(monkeypatch):
 
 
 def test_so_it_does_where_connections_splats_and_bounces_each_take_a_part(tune):
-    tune(sharpest_shared_glint=200.0, area_share=20000.0, glint_odds=30.0)
+    tune(sharpest_shared_glint=200.0, area_share=20000.0, glint_odds=0.3)
     assert_right(means_of("pinhole"))
