@@ -32,7 +32,7 @@ from rayjit.fingerprints import fingerprint
 from rayjit.intrinsics import FAST, INTRINSICS
 from rayjit.language import Kernel, Kind, Switch, method_of
 from rayjit.memory import fields_of
-from rayjit.numba_types import BYTES, Builtin, numba_type, signature_of
+from rayjit.numba_types import BYTES, DOUBLES, Builtin, numba_type, signature_of
 from rayjit.objects import emit_object
 from rayjit.runtime import DEBUG
 from rayjit.targets import Target
@@ -180,7 +180,7 @@ class _RefuseStrayDoubles(FunctionPass):
     def run_pass(self, state: Any) -> bool:
         for block in () if state.locals.kernel.is_precise else state.func_ir.blocks.values():
             for assignment in block.find_insts(ir.Assign):
-                if state.typemap[assignment.target.name] == types.float64:
+                if state.typemap[assignment.target.name] in (types.float64, DOUBLES):
                     place = f"{assignment.loc.filename}:{assignment.loc.line}"
                     raise KernelError(f"{place}: {STRAY_DOUBLE}")
         return False

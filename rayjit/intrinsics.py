@@ -10,14 +10,15 @@ from numba.core import cgutils
 from rayjit.checks import I32, I64, address_in, check_lane, checked
 from rayjit.language import Int32
 from rayjit.memory import layout
-from rayjit.numba_types import BYTES, MASK, VEC, WORDS, Address, Emit, numba_type
+from rayjit.numba_types import BYTES, DOUBLES, FLOAT_VECTORS, LANE_TYPES, MASK, VEC, WORDS, Address, Emit, numba_type
 from rayjit.printing import resolve_print
 
 I1 = ir.IntType(1)
 FLOAT = types.float32
 INT = types.int64
 FAST = ("contract", "nsz", "arcp")  # never nnan or ninf, which would delete the tests for them
-_SUFFIXES = {"float": "f32", "double": "f64", "i32": "i32", "i64": "i64", "<4 x float>": "v4f32", "<4 x i32>": "v4i32"}
+_SUFFIXES = {"float": "f32", "double": "f64", "i32": "i32", "i64": "i64"}
+_SUFFIXES |= {f"<4 x {lane}>": f"v4{suffix}" for lane, suffix in _SUFFIXES.items()}
 
 Resolved = tuple[Any, Emit] | None
 INTRINSICS: dict[str, Callable[..., Resolved]] = {}
@@ -51,16 +52,22 @@ def _generic(resolve: Callable[..., Resolved]) -> None:
 
 
 def _widest(*kinds: Any) -> Any:
-    return next(each for each in (VEC, types.float64, FLOAT, INT) if each in kinds or each == INT)
+    return next(each for each in (DOUBLES, VEC, types.float64, FLOAT, INT) if each in kinds or each == INT)
+
+
+def _beside(widest: Any, kind: Any) -> Any:
+    """What an argument is cast to: a number beside a vector stays a number until it is spread."""
+    return LANE_TYPES[widest] if widest in FLOAT_VECTORS and kind != widest else widest
 
 
 def _real_function(llvm_name: str) -> Callable[..., Resolved]:
     def resolve(*kinds: Any) -> Resolved:
         widest = FLOAT if _widest(*kinds) == INT else _widest(*kinds)
-        arguments = [FLOAT if widest == VEC != kind else widest for kind in kinds]
+        arguments = [_beside(widest, kind) for kind in kinds]
 
         def emit(_: Any, builder: Any, *values: Any) -> Any:
-            return call_llvm(builder, llvm_name, *(spread(builder, each) if widest == VEC else each for each in values))
+            widened = (spread(builder, each) if widest in FLOAT_VECTORS else each for each in values)
+            return call_llvm(builder, llvm_name, *widened)
 
         return widest(*arguments), emit
 
@@ -74,13 +81,13 @@ def _extreme(llvm_name: str, comparison: str) -> Callable[..., Resolved]:
         def emit(_: Any, builder: Any, a: Any, b: Any) -> Any:
             if widest == INT:
                 return builder.select(builder.icmp_signed(comparison, a, b), a, b)
-            b = spread(builder, b) if widest == VEC else b
+            b = spread(builder, b) if widest in FLOAT_VECTORS else b
             # Each is one instruction on its own kind of CPU, and both give `b` where `a` is NaN.
             if builder.is_arm:
                 return call_llvm(builder, llvm_name, a, b)
             return builder.select(builder.fcmp_ordered(comparison, a, b), a, b)
 
-        return widest(widest, FLOAT if widest == VEC != bound else widest), emit
+        return widest(widest, _beside(widest, bound)), emit
 
     return resolve
 
@@ -96,6 +103,9 @@ _FLOATS = Address(float, is_array=True)
 _fixed("float", FLOAT, FLOAT)(lambda _, builder, value: value)
 _fixed("double", types.float64, types.float64)(lambda _, builder, value: value)
 _fixed("vec4", VEC, *[FLOAT] * 4)(lambda _, builder, *values: gather(builder, *values))
+_fixed("doubles", DOUBLES, *[types.float64] * 4)(lambda _, builder, *values: gather(builder, *values))
+_fixed("widen", DOUBLES, VEC)(lambda _, builder, value: builder.fpext(value, DOUBLES.llvm))
+_fixed("narrow", VEC, DOUBLES)(lambda _, builder, value: builder.fptrunc(value, VEC.llvm))
 _fixed("words", WORDS, *[INT] * 4)(lambda _, builder, *values: gather(builder, *values))
 _fixed("splat", VEC, FLOAT)(lambda _, builder, value: spread(builder, value))
 _fixed("to_floats", VEC, WORDS)(lambda _, builder, value: builder.sitofp(value, VEC.llvm))

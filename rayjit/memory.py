@@ -6,10 +6,10 @@ from typing import Annotated, Any, get_args, get_origin
 
 import numpy as np
 
-from rayjit.language import Kind, Pointer, Vec
+from rayjit.language import Doubles, Kind, Pointer, Vec
 from rayjit.runtime import address_of
 
-_SCALARS_AND_VECTORS: dict[Any, Any] = {float: "f4", int: "i8", bool: "?", Vec: ("f4", 4)}
+_SCALARS_AND_VECTORS: dict[Any, Any] = {float: "f4", int: "i8", bool: "?", Vec: ("f4", 4), Doubles: ("f8", 4)}
 _CACHE_LINE = 64
 
 
@@ -97,7 +97,7 @@ class Memory:
             field = fields[name]
             if isinstance(value, dict):
                 self.fill(field, record[name], **value)
-            elif field is Vec and np.ndim(value):
+            elif field in (Vec, Doubles) and np.ndim(value):
                 record[name][: len(value)] = value
             elif layout(field) == "u8" and not isinstance(value, int):
                 target = layout(get_args(field)[0]).base

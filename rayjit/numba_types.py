@@ -77,8 +77,11 @@ class _RegisterModel(models.PrimitiveModel):
 register_model(Builtin)(models.OpaqueModel)
 
 VEC = Register("Vec", ir.VectorType(ir.FloatType(), 4))
+DOUBLES = Register("Doubles", ir.VectorType(ir.DoubleType(), 4))
 MASK = Register("Mask", ir.VectorType(ir.IntType(1), 4))
 WORDS = Register("Words", ir.VectorType(ir.IntType(32), 4))
+LANE_TYPES = {VEC: types.float32, DOUBLES: types.float64, WORDS: types.int64, MASK: types.boolean}
+FLOAT_VECTORS = VEC, DOUBLES
 _SCALARS_AND_VECTORS: dict[Any, Any] = {
     float: types.float32,
     int: types.int64,
@@ -86,6 +89,7 @@ _SCALARS_AND_VECTORS: dict[Any, Any] = {
     None: types.none,
     language.Double: types.float64,
     language.Vec: VEC,
+    language.Doubles: DOUBLES,
     language.Mask: MASK,
     language.Words: WORDS,
 }

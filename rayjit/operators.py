@@ -13,10 +13,10 @@ from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, inf
 
 from rayjit.checks import I32, I64, address_in, check_lane, check_not_null, checked, moved, pointer_to, pointer_to_held
 from rayjit.errors import KernelError
-from rayjit.intrinsics import FAST, FLOAT, INT, Resolved, spread
+from rayjit.intrinsics import FAST, INT, Resolved, spread
 from rayjit.language import Struct
 from rayjit.memory import fields_of, layout, offset_of
-from rayjit.numba_types import BYTES, MASK, VEC, WORDS, Address, Register, numba_type
+from rayjit.numba_types import BYTES, FLOAT_VECTORS, LANE_TYPES, MASK, WORDS, Address, Register, numba_type
 
 _STORED = {"f4": ir.FloatType(), "f8": ir.DoubleType(), "i8": I64, "i4": I32, "u1": ir.IntType(8), "b1": ir.IntType(8)}
 _LANES = "xyzw"
@@ -96,18 +96,19 @@ def _binary(name: str, on_floats: str = "", on_words: str = "", comparison: str 
         if isinstance(left, Address) and left.is_array and name == "add":
             return left(left, INT), lambda _, builder, at, index: _advanced(builder, left, at, index)
         kind = left if isinstance(left, Register) else right
-        if kind not in (VEC, WORDS, MASK) or not (on_floats or comparison if kind == VEC else on_words):
+        is_real = kind in FLOAT_VECTORS
+        if kind not in LANE_TYPES or not (on_floats or comparison if is_real else on_words):
             return None
 
         def emit(_: Any, builder: Any, a: Any, b: Any) -> Any:
             a, b = spread(builder, a), spread(builder, b)
-            if kind != VEC:
+            if not is_real:
                 return getattr(builder, on_words)(a, b)
             if comparison:
                 return builder.fcmp_ordered(comparison, a, b)
             return getattr(builder, on_floats)(a, b, flags=FAST)
 
-        scalar = FLOAT if kind == VEC else INT
+        scalar = LANE_TYPES[kind] if is_real else INT
         return (MASK if comparison else kind)(*(each if each == kind else scalar for each in (left, right))), emit
 
     spellings = [name] if comparison else [name, "i" + name.strip("_")]
@@ -116,8 +117,8 @@ def _binary(name: str, on_floats: str = "", on_words: str = "", comparison: str 
 
 
 def _get_item(container: Any, index: Any) -> Resolved:
-    if container == VEC:
-        return FLOAT(VEC, INT), lambda _, builder, vector, lane: _lane(builder, vector, lane)
+    if container in FLOAT_VECTORS:
+        return LANE_TYPES[container](container, INT), lambda _, builder, vector, lane: _lane(builder, vector, lane)
     if container == WORDS:
         return INT(WORDS, INT), lambda _, builder, vector, lane: builder.zext(_lane(builder, vector, lane), I64)
     if not (isinstance(container, Address) and container.is_array and isinstance(index, types.Integer)):
@@ -134,7 +135,7 @@ def _set_item(container: Any, index: Any, value: Any) -> Resolved:
 
 
 def _negate(kind: Any) -> Resolved:
-    return (VEC(VEC), lambda _, builder, value: builder.fneg(value)) if kind == VEC else None
+    return (kind(kind), lambda _, builder, value: builder.fneg(value)) if kind in FLOAT_VECTORS else None
 
 
 def _invert(kind: Any) -> Resolved:
@@ -179,7 +180,7 @@ class _Fields(AttributeTemplate):
             return numba_type(fields_of(kind.target)[name])
         if isinstance(kind, Address) and not kind.is_array:
             raise TypingError(f"{kind.target.__name__} has no `{name}`, only {', '.join(fields_of(kind.target))}")
-        return FLOAT if kind == VEC and name in _LANES else None
+        return LANE_TYPES[kind] if kind in FLOAT_VECTORS and name in _LANES else None
 
 
 def _field(builder: Any, struct: Address, at: Any, name: str) -> tuple[Any, Any]:
@@ -189,7 +190,7 @@ def _field(builder: Any, struct: Address, at: Any, name: str) -> tuple[Any, Any]
 
 @lower_getattr_generic(Register)
 def _get_field(context: Any, builder: Any, kind: Any, value: Any, name: str) -> Any:
-    if kind == VEC:
+    if kind in FLOAT_VECTORS:
         return builder.extract_element(value, I32(_LANES.index(name)))
     return _read(builder, *_field(builder, kind, value, name))
 

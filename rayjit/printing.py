@@ -8,9 +8,7 @@ from numba import types
 from numba.core import cgutils
 
 from rayjit.checks import I32, I64, address_in, literally, text
-from rayjit.numba_types import BYTES, MASK, VEC, WORDS, Address, Builtin, Emit
-
-_LANE_TYPES = {VEC: types.float32, WORDS: types.int64, MASK: types.boolean}
+from rayjit.numba_types import BYTES, LANE_TYPES, Address, Builtin, Emit
 
 
 def resolve_print(*kinds: Any) -> tuple[Any, Emit]:
@@ -33,7 +31,7 @@ def _template(builder: Any, kind: Any, value: Any, slots: list[tuple[str, Any]])
     """Adds the value's numbers to `slots`, each with its code for `struct.unpack`."""
     if isinstance(kind, Builtin):
         return literally(str(kind.meaning))
-    if kind in _LANE_TYPES or isinstance(kind, types.BaseTuple):
+    if kind in LANE_TYPES or isinstance(kind, types.BaseTuple):
         return "(" + ", ".join(_template(builder, *part, slots) for part in _parts(builder, kind, value)) + ")"
     if isinstance(kind, Address):
         slots.append(("Q", builder.ptrtoint(address_in(builder, value), I64)))
@@ -46,6 +44,6 @@ def _template(builder: Any, kind: Any, value: Any, slots: list[tuple[str, Any]])
 
 
 def _parts(builder: Any, kind: Any, value: Any) -> Iterator[tuple[Any, Any]]:
-    if kind in _LANE_TYPES:
-        return ((_LANE_TYPES[kind], builder.extract_element(value, I32(lane))) for lane in range(4))
+    if kind in LANE_TYPES:
+        return ((LANE_TYPES[kind], builder.extract_element(value, I32(lane))) for lane in range(4))
     return zip(kind, cgutils.unpack_tuple(builder, value, len(kind)), strict=True)

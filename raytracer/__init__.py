@@ -20,6 +20,7 @@ _HOMES = {
     "render": "rendering.images",
     "Result": "rendering.result",
     "Interrupted": "rendering.result",
+    "exact": "analysis.exact",
     "measure": "analysis.measuring",
     "converge": "analysis.convergence",
     "study": "analysis.studies",
@@ -31,6 +32,7 @@ __all__ += list(_HOMES)
 
 if TYPE_CHECKING:
     from raytracer.analysis.convergence import converge as converge
+    from raytracer.analysis.exact import exact as exact
     from raytracer.analysis.measuring import measure as measure
     from raytracer.analysis.studies import study as study
     from raytracer.analysis.validation import validate as validate

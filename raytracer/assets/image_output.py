@@ -57,11 +57,12 @@ def save_image(
     tonemap: Tonemap = "none",
     encode_srgb: bool = True,
     bits: Literal[8, 16] | None = None,
+    keeps_doubles: bool = False,
 ) -> None:
     """Write (rows, columns, 3) radiance in the format that the ending names. A failure keeps the older file."""
     ending = _ending(Path(path))
     if ending in FLOAT_ENDINGS:
-        pixels = np.ascontiguousarray(radiance, dtype=np.float32)
+        pixels = np.ascontiguousarray(radiance, dtype=float if keeps_doubles and ending == ".npy" else np.float32)
     elif bits is not None and bits not in _DEPTHS[ending]:
         raise InputError(f"{path}: a {ending} file cannot hold {bits} bits a channel")
     elif ending in (".jpg", ".jpeg") and max(radiance.shape) > _LARGEST_JPEG_SIDE:

@@ -75,13 +75,13 @@ def typical_brdfs(material: materials.BaseMaterial, model: Any, palette: Palette
 
     def at(rank: int) -> brdf.Brdf:
         return model.changed(
-            **{name: _times(model.colour_parameters()[name], each[rank], most) for name, each in texels.items()}
+            **{name: times_texel(model.colour_parameters()[name], each[rank], most) for name, each in texels.items()}
         )
 
     return [at(rank) for rank in range(3)] if texels else []
 
 
-def _times(colour: Any, texel: np.ndarray, most: float | None) -> Any:
+def times_texel(colour: Any, texel: np.ndarray, most: float | None) -> Any:
     if isinstance(colour, Spectrum):
         return Spectrum.of(colour.wavelengths, np.clip(np.multiply(colour.values, texel.mean()), 0, most))
     return tuple(np.clip(colour * texel, 0, most).tolist())

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from raytracer.analysis.report import Table, percent
+from raytracer.analysis.report import Table
 from raytracer.analysis.statistics import compare, fit_slope, largest_outlier
+from raytracer.analysis.wording import percent
 
 
 def test_slope_intervals_cover_the_true_slope():

@@ -12,8 +12,9 @@ from raytracer.analysis.convergence.limit import Limit
 from raytracer.analysis.convergence.probing import UNSHADOWED, Site
 from raytracer.analysis.convergence.rates import Method, Rate
 from raytracer.analysis.convergence.verdict import Verdict
-from raytracer.analysis.report import Report, Section, Table, percent
+from raytracer.analysis.report import Report, Section, Table
 from raytracer.analysis.statistics import Comparison
+from raytracer.analysis.wording import percent
 from raytracer.scene.loading import Scene
 
 _UNITS = {"meter": "lux", "ray": "cd/m²"}

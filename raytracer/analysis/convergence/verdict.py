@@ -7,8 +7,8 @@ import numpy as np
 
 from raytracer.analysis.convergence.probing import LONG_RUN, Site
 from raytracer.analysis.convergence.rates import DEFAULT, Method
-from raytracer.analysis.report import percent
 from raytracer.analysis.statistics import Comparison
+from raytracer.analysis.wording import percent
 from raytracer.scene.settings import MAX_LIGHT_SAMPLES
 
 WIDEST_ALLOWANCE = 0.02  # a test that would let a larger bias pass has not shown that there is none

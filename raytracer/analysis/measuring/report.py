@@ -13,8 +13,9 @@ from brdf.colour import LUMINANCE
 from raytracer.analysis import sampling
 from raytracer.analysis.measuring.aims import DIMMEST, Aim, levels_of
 from raytracer.analysis.measuring.readings import REPLICATES, with_lux
-from raytracer.analysis.report import MAX_ROWS_SHOWN, Report, Section, Table, percent
+from raytracer.analysis.report import MAX_ROWS_SHOWN, Report, Section, Table
 from raytracer.analysis.statistics import student_quantile
+from raytracer.analysis.wording import percent
 from raytracer.scene.loading import Scene
 
 MAX_PLOTS = 12

@@ -23,6 +23,16 @@ def emitted_rgb(scene: Scene, colour: Any) -> np.ndarray:
     return np.array(colour, float)
 
 
+class PatternTable(NamedTuple):
+    """Linear between its angles, which are in radians, and 0 beyond the last from the axis."""
+
+    axes: np.ndarray
+    planes: np.ndarray  # about the third axis, from the first towards minus the second
+    gammas: np.ndarray  # from the third axis
+    values: np.ndarray
+    creases: tuple[float, ...] = ()  # angles from the axis at which it bends sharply or jumps
+
+
 class Pattern(NamedTuple):
     """How a light's intensity varies with direction."""
 
@@ -30,6 +40,7 @@ class Pattern(NamedTuple):
     flux: float  # the integral of `towards` over the sphere
     cut_off: float = np.pi  # the angle from the axis beyond which it is dark
     is_cosine: bool = False
+    table: PatternTable | None = None  # the same, for the exact picture
 
 
 ISOTROPIC = Pattern(lambda travel: np.ones(len(travel)), 4 * np.pi)
@@ -46,7 +57,9 @@ def polar_pattern(axes: np.ndarray, curve: PolarCurve, knots: list[float]) -> Pa
         x, y, z = axes @ travel.T
         return curve(np.arctan2(np.hypot(x, y), z))
 
-    return Pattern(towards, _flux(curve, knots), max(knots))
+    gammas = np.unique([*knots, *max(knots) * np.linspace(0, 1, 4097) ** 2])
+    table = PatternTable(axes, np.array([0, 2 * np.pi]), gammas, np.tile(curve(gammas), (2, 1)), tuple(knots))
+    return Pattern(towards, _flux(curve, knots), max(knots), table=table)
 
 
 def tabulated_pattern(scene: Scene, light: Any) -> Pattern | None:
@@ -63,13 +76,15 @@ def tabulated_pattern(scene: Scene, light: Any) -> Pattern | None:
 def _photometric_pattern(luminaire: Any, axes: np.ndarray) -> Pattern:
     from scipy.interpolate import RegularGridInterpolator
 
-    table = RegularGridInterpolator((luminaire.c_planes, luminaire.gammas), luminaire.candela)
+    candela = RegularGridInterpolator((luminaire.c_planes, luminaire.gammas), luminaire.candela)
 
     def towards(travel: np.ndarray) -> np.ndarray:
         x, y, z = axes @ travel.T
-        return table((np.degrees(np.arctan2(-y, x)) % 360, np.degrees(np.arctan2(np.hypot(x, y), z))))
+        return candela((np.degrees(np.arctan2(-y, x)) % 360, np.degrees(np.arctan2(np.hypot(x, y), z))))
 
-    return Pattern(towards, luminaire.flux)
+    planes = np.radians(luminaire.c_planes)
+    table = PatternTable(axes, planes, np.radians(luminaire.gammas), luminaire.candela)
+    return Pattern(towards, luminaire.flux, table=table)
 
 
 def _flux(curve: PolarCurve, knots: list[float]) -> float:
@@ -85,7 +100,7 @@ class Falloff:
     """A light's law of distance. Distances are in the scene's unit."""
 
     def __init__(self, law: Any, metres: float) -> None:
-        self.law = law or "inverse_square"
+        self.law = law
         self.metres = metres
 
     @property

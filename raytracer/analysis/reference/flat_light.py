@@ -13,6 +13,7 @@ from raytracer.analysis.reference.errors import NoReference
 from raytracer.analysis.reference.light import LocalLightReference
 from raytracer.analysis.reference.outlines import polygon_points
 from raytracer.analysis.reference.receivers import Receiver
+from raytracer.analysis.reference.sources import Panel, Source
 from raytracer.analysis.reference.windows import RIM, TOUCHING, Window, circle
 
 
@@ -39,6 +40,9 @@ class FlatLightReference(LocalLightReference):
     def half_sides(self) -> np.ndarray:
         """Its first two `half_lengths`, kept above 0 so that it has an area."""
         return np.maximum(self.half_lengths[:2], 1e-7 * self.size)
+
+    def extended_source(self) -> Source:
+        return super().extended_source() if self.texture else Panel(self.outline())
 
     def outline_points(self, offset: np.ndarray) -> np.ndarray:
         return offset + polygon_points(self.outline() @ self.light.axes[:2])

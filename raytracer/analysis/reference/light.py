@@ -15,6 +15,7 @@ from raytracer.analysis.reference.bounds import EVERYWHERE, Bounds
 from raytracer.analysis.reference.emission import ISOTROPIC, Falloff, Pattern, emitted_rgb, tabulated_pattern
 from raytracer.analysis.reference.errors import NoReference
 from raytracer.analysis.reference.receivers import Receiver
+from raytracer.analysis.reference.sources import Points, Source
 from raytracer.scene.lights import LocalLight
 from raytracer.scene.loading import Scene
 
@@ -34,6 +35,10 @@ class LightReference(ABC):
 
     def require(self) -> None:  # noqa: B027
         """Raise `NoReference` if it has an exact value nowhere."""
+
+    def source(self) -> Source:
+        """For the exact picture."""
+        raise NoReference(f"a light of type `{self.light.type}` has no exact picture")
 
     @property
     def bounds(self) -> Bounds:
@@ -139,17 +144,33 @@ class LocalLightReference(CompactLightReference):
 
     @cached_property
     def falloff(self) -> Falloff:
-        return Falloff(self.light.falloff, self.metres)
+        default = "none" if self.scene.description.is_classic else "inverse_square"
+        return Falloff(self.light.falloff or default, self.metres)
+
+    @cached_property
+    def strength(self) -> float:
+        """Its intensity from afar, where its pattern and its colour are 1."""
+        light = self.light
+        is_physical = not self.scene.description.is_classic
+        if is_physical and light.power is not None:
+            return light.power / self.pattern.flux
+        if is_physical and getattr(light, "radiance", None) is not None:
+            return light.radiance * self.projected_area() * self.metres**2
+        return 1 if light.intensity is None else light.intensity
 
     @cached_property
     def intensity(self) -> np.ndarray:
-        """In linear sRGB, from afar, where its pattern is 1."""
-        light = self.light
-        if light.power is not None:
-            return light.power / self.pattern.flux * self.colour
-        if getattr(light, "radiance", None) is not None:
-            return light.radiance * self.projected_area() * self.metres**2 * self.colour
-        return (1 if light.intensity is None else light.intensity) * self.colour
+        """In linear sRGB."""
+        return self.strength * self.colour
+
+    def extended_source(self) -> Source:
+        """For the exact picture, where it is neither a point nor a grid."""
+        return super().source()
+
+    def source(self) -> Source:
+        if not self.size:
+            return Points(self.centre[None], self.mean_tint)
+        return Points(self.grid_points()) if self.light.points else self.extended_source()
 
     def illuminate(self, receiver: Receiver) -> None:
         offset = self.centre - receiver.position

@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from raytracer.analysis.report import Report, Section, Table, percent
+from raytracer.analysis.report import Report, Section, Table
 from raytracer.analysis.studies.profiles import Profile
+from raytracer.analysis.wording import percent
 from raytracer.assets.image_output import auto_exposure, to_display
 from raytracer.scene.loading import Scene
 

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from raytracer.analysis.report import Report, Section, Table, percent
+from raytracer.analysis.report import Report, Section, Table
 from raytracer.analysis.validation.checks import Check
+from raytracer.analysis.wording import percent
 
 _ABOUT = {
     "rooms": "A windowed room against radiosity, and a glossy sphere against its integral equation, with every bounce.",

@@ -7,6 +7,7 @@ from raytracer.analysis.reference.errors import NoReference
 from raytracer.analysis.reference.light import LIGHT_REFERENCES, POINTLIKE, CompactLightReference
 from raytracer.analysis.reference.outlines import DISK_POINTS
 from raytracer.analysis.reference.receivers import Receiver
+from raytracer.analysis.reference.sources import Distant
 from raytracer.analysis.reference.windows import Window, circle
 from raytracer.scene import frames
 
@@ -42,3 +43,12 @@ class DirectionalReference(CompactLightReference):
             raise NoReference("the sun fills the sky")
         window = Window(to_light, frames.axes(to_light), circle() * np.tan(half_angle), distant=True)
         receiver.add_windows(receiver.trim([window]), irradiance / (np.pi * np.sin(half_angle) ** 2))
+
+    @property
+    def strength(self) -> float:
+        return self.light.irradiance
+
+    def source(self) -> Distant:
+        if self.size / 2 > np.radians(89):
+            raise NoReference("the sun fills the sky")
+        return Distant(-frames.unit(self.light.direction), self.size / 2 if self.size / 2 >= POINTLIKE else 0)

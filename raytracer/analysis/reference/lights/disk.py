@@ -5,6 +5,7 @@ import numpy as np
 from raytracer.analysis.reference.flat_light import FlatLightReference
 from raytracer.analysis.reference.light import LIGHT_REFERENCES
 from raytracer.analysis.reference.outlines import DISK_POINTS
+from raytracer.analysis.reference.sources import Panel
 from raytracer.analysis.reference.windows import circle
 
 
@@ -24,3 +25,6 @@ class DiskReference(FlatLightReference):
 
     def outline_points(self, offset: np.ndarray) -> np.ndarray:
         return offset + DISK_POINTS @ self.half_axes[:2]
+
+    def extended_source(self) -> Panel:
+        return Panel(None)

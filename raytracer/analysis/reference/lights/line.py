@@ -5,6 +5,7 @@ import numpy as np
 from raytracer.analysis.reference.light import LIGHT_REFERENCES
 from raytracer.analysis.reference.receivers import Receiver
 from raytracer.analysis.reference.segment_light import SegmentLightReference
+from raytracer.analysis.reference.sources import Filament
 
 
 @LIGHT_REFERENCES.register("line")
@@ -18,3 +19,6 @@ class LineReference(SegmentLightReference):
 
     def illuminate_extended(self, receiver: Receiver, offset: np.ndarray) -> None:
         self.illuminate_from_axis(receiver, offset)
+
+    def extended_source(self) -> Filament:
+        return Filament()

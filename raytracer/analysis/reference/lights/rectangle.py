@@ -8,6 +8,7 @@ import numpy as np
 from raytracer.analysis.reference.flat_light import FlatLightReference
 from raytracer.analysis.reference.light import LIGHT_REFERENCES
 from raytracer.analysis.reference.outlines import box_points
+from raytracer.analysis.reference.sources import Panel
 from raytracer.analysis.reference.windows import SQUARE
 from raytracer.assets.images import as_floats
 
@@ -22,6 +23,9 @@ class RectangleReference(FlatLightReference):
 
     def outline(self) -> np.ndarray:
         return self.half_sides * SQUARE
+
+    def extended_source(self) -> Panel:
+        return Panel(self.outline(), self._image if self.light.texture else None)
 
     def outline_points(self, offset: np.ndarray) -> np.ndarray:
         return offset + box_points(self.half_axes)
@@ -43,7 +47,9 @@ class RectangleReference(FlatLightReference):
 
     @cached_property
     def _image(self) -> np.ndarray:
-        return as_floats(self.scene.files.picture(self.light.texture), srgb=True).astype(float)
+        return as_floats(
+            self.scene.files.picture(self.light.texture), srgb=not self.scene.description.is_classic
+        ).astype(float)
 
 
 def _texels(image: np.ndarray, places: np.ndarray) -> np.ndarray:

@@ -4,11 +4,12 @@ from functools import cached_property
 
 import numpy as np
 
-from raytracer.analysis.reference.emission import ISOTROPIC, Pattern
+from raytracer.analysis.reference.emission import ISOTROPIC, Pattern, polar_pattern
 from raytracer.analysis.reference.light import LIGHT_REFERENCES
 from raytracer.analysis.reference.receivers import Receiver
 from raytracer.analysis.reference.round_light import chords
 from raytracer.analysis.reference.segment_light import SegmentLightReference
+from raytracer.analysis.reference.sources import Filament, Solid
 from raytracer.analysis.reference.windows import RIM, Window
 from raytracer.scene import frames
 
@@ -23,7 +24,7 @@ class TubeReference(SegmentLightReference):
         if self.light.start == self.light.end:
             return ISOTROPIC
         axis = frames.unit(np.subtract(self.light.end, self.light.start))
-        return Pattern(lambda travel: np.linalg.norm(np.cross(travel, axis), axis=1), np.pi**2)
+        return polar_pattern(frames.axes(axis), np.sin, [np.pi / 2, np.pi])._replace(flux=np.pi**2)
 
     @property
     def point_source_order(self) -> int:
@@ -65,3 +66,6 @@ class TubeReference(SegmentLightReference):
 
         radiance = self.intensity / (4 * radius * half_length * self.metres**2)
         receiver.add_windows(receiver.trim([window]), radiance, self.falloff.on_surface(distance_along))
+
+    def extended_source(self) -> Filament | Solid:
+        return Filament() if self.is_thin else Solid("cylinder", glows_throughout=False)

@@ -13,6 +13,7 @@ from raytracer.analysis.reference.quadrature import over_squares
 from raytracer.analysis.reference.receivers import CLIPPING, Receiver
 from raytracer.analysis.reference.round_light import RoundLightReference, chords
 from raytracer.analysis.reference.segment_light import SegmentLightReference
+from raytracer.analysis.reference.sources import Filament, Solid, Source
 from raytracer.analysis.reference.windows import SQUARE, TOUCHING, Window, circle, clip, cube_windows
 from raytracer.scene import frames
 from raytracer.scene.loading import Scene
@@ -27,6 +28,9 @@ class VolumeReference(LocalLightReference):
     def __new__(cls, scene: Scene, light: Any) -> "VolumeReference":
         by_shape: dict[str, type[VolumeReference]] = {"box": _Box, "sphere": _Ball, "cylinder": _Cylinder}
         return super().__new__(by_shape[light.shape])
+
+    def extended_source(self) -> Source:
+        return Solid(self.light.shape, glows_throughout=True)
 
 
 class _Ball(VolumeReference, RoundLightReference):
@@ -133,6 +137,9 @@ class _Box(_Prism):
 
 
 class _Cylinder(_Prism, SegmentLightReference):
+    def extended_source(self) -> Source:
+        return Filament() if self.is_thin else super().extended_source()
+
     def illuminate_extended(self, receiver: Receiver, offset: np.ndarray) -> None:
         if self.is_thin:
             self.illuminate_from_axis(receiver, offset)

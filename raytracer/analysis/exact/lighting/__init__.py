@@ -1,0 +1,1 @@
+"""The direct light at one point, in float64."""

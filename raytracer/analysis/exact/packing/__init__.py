@@ -1,0 +1,1 @@
+"""A scene → the records of the exact picture's kernels."""

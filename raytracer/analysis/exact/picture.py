@@ -1,0 +1,111 @@
+"""What `exact` returns."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from raytracer.analysis.exact.records import LIT, PENUMBRA, SHADOWED, SURFACE
+from raytracer.analysis.wording import percent
+from raytracer.assets.image_output import FLOAT_ENDINGS, auto_exposure, png_bytes, save_image, to_display
+from raytracer.assets.outputs import check_replaces_none
+from raytracer.assets.reading import printable
+from raytracer.scene.loading import Scene
+
+_MOST_REASONS = 8
+
+
+def hatched(display: np.ndarray, is_marked: np.ndarray) -> np.ndarray:
+    """Display values, with magenta and black stripes where there is no answer."""
+    rows, columns = np.indices(is_marked.shape)
+    stripes = np.multiply.outer((rows + columns) // 3 % 2, np.array([0.8, 0, 0.8], display.dtype))
+    return np.where(is_marked[..., None], stripes, display)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ExactPicture:
+    scene: Scene
+    radiance: np.ndarray  # float64, rows × columns × 3, linear sRGB; NaN where there is no exact answer
+    bound: np.ndarray  # rows × columns: how far any channel of a pixel may be off, in its own unit
+    uncovered: dict[str, np.ndarray]  # for each reason, the flat indices of the pixels that it leaves out
+    is_centred: bool
+    seconds: float
+    shows: np.ndarray  # the flags of `records`
+
+    @property
+    def covered(self) -> np.ndarray:
+        return ~np.isnan(self.bound)
+
+    @property
+    def penumbra(self) -> np.ndarray:
+        """Where some light is partly hidden."""
+        return self.shows & PENUMBRA != 0
+
+    @property
+    def umbra(self) -> np.ndarray:
+        """Where a surface faces some light, and all of that is hidden."""
+        return self.shows & (LIT | SHADOWED) == SHADOWED
+
+    @property
+    def sees_surface(self) -> np.ndarray:
+        return self.shows & SURFACE != 0
+
+    @property
+    def error(self) -> float:
+        """The root mean square of `bound`, as a share of the picture's mean."""
+        mean = np.nanmean(np.abs(self.radiance))
+        return float(np.sqrt(np.nanmean(self.bound**2)) / mean) if mean else 0.0
+
+    def notes(self) -> list[str]:
+        """A line for each reason why pixels are left out."""
+        counted = sorted(((len(pixels), reason) for reason, pixels in self.uncovered.items()), reverse=True)
+        if len(counted) > _MOST_REASONS:
+            rest = counted[_MOST_REASONS - 1 :]
+            counted[_MOST_REASONS - 1 :] = [(sum(count for count, _ in rest), f"{len(rest)} other reasons")]
+        return [
+            f"No exact answer for {count:,} pixel{'s' * (count != 1)}: {printable(reason)}."
+            for count, reason in counted
+        ]
+
+    def _look(self) -> dict[str, Any]:
+        description = self.scene.description
+        stops = description.image.exposure
+        return {
+            "exposure": auto_exposure(self.radiance) if stops == "auto" else stops,
+            "tonemap": description.image.tonemap,
+            "encode_srgb": not description.is_classic,
+        }
+
+    def display(self) -> np.ndarray:
+        """The picture as a PNG would show it, from 0 to 1."""
+        return hatched(to_display(self.radiance, **self._look()), ~self.covered)
+
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        """Only `.npy` keeps all 64 bits. A pixel with no answer is NaN, or in a file that has no NaN, hatched."""
+        check_replaces_none([Path(path)], self.scene.files.sources)
+        ending = Path(path).suffix.lower()
+        if ending == ".hdr":
+            save_image(path, hatched(self.radiance, ~self.covered))
+        elif ending in FLOAT_ENDINGS:
+            save_image(path, self.radiance, keeps_doubles=True)
+        else:
+            save_image(path, self.display(), encode_srgb=False)
+        return Path(path)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.array(self.radiance, dtype, copy=copy)
+
+    def _repr_png_(self) -> bytes:
+        return png_bytes(self.display(), encode_srgb=False)
+
+    def __repr__(self) -> str:
+        height, width, _ = self.radiance.shape
+        where = "at pixel centres" if self.is_centred else "averaged over pixels"
+        share = self.covered.mean()
+        covered = "" if share == 1 else f", {np.floor(1000 * share) / 10:g}% of pixels covered"
+        return f"{width} × {height}, {where}, {self.seconds:.1f} s, error under {percent(self.error)}{covered}"
+
+    def __str__(self) -> str:
+        return "\n".join([repr(self), *self.notes()])

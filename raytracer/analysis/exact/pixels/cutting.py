@@ -1,0 +1,135 @@
+"""Cut a pixel along the edges of objects, of lights and of hard shadows."""
+
+from rayjit.language import (
+    Doubles,
+    double,
+    doubles,
+    inline,
+    local,
+    maximum,
+    minimum,
+    noinline,
+    precise,
+)
+from rayjit.wide_vectors import (
+    Frame,
+    clamp,
+    combined,
+    components,
+    dot,
+    frame_towards,
+    length,
+    magnitude,
+    splat,
+    vec,
+)
+from raytracer.analysis.exact.lighting.gathering import add_light_outline
+from raytracer.analysis.exact.lighting.source import CLEARANCE, Light
+from raytracer.analysis.exact.pixels.cells import INSET, Cells, push
+from raytracer.analysis.exact.radiance import find_surface, shadow_origin
+from raytracer.analysis.exact.records import TOO_INTRICATE, Probe, doubt
+from raytracer.analysis.exact.visibility.contours import Wanted, add_contours
+from raytracer.analysis.exact.visibility.edges import Edges, add_segment, clear
+from raytracer.analysis.exact.visibility.rays import Ray
+from raytracer.analysis.exact.visibility.records import NOTHING
+from raytracer.analysis.exact.visibility.trapezoids import Trapezoid, place_in, sweep
+from raytracer.analysis.exact.visibility.views import View, aim, ray_through
+
+_SMALL_LIGHT = (
+    0.03  # its radius over its distance. Its penumbra may be so narrow that a thin shadow slips between samples
+)
+
+
+@inline
+@precise
+def _footprint(probe: Probe, view: View, trapezoid: Trapezoid) -> Frame:
+    """A rectangle in the surface's tangent plane that holds what a trapezoid shows: its two sides, and a corner."""
+    surface = probe.surface
+    plane = frame_towards(surface.normal, view.across)
+    low = high = splat(0.0)
+    for corner in range(4):
+        x, y, _ = place_in(trapezoid, double(corner & 1), double(corner >> 1))
+        origin, direction = ray_through(view, x, y)
+        # Near a silhouette the tangent plane runs away; the surface does not.
+        middle = dot(surface.position - origin, direction) / dot(direction, direction)
+        distance = dot(surface.position - origin, surface.normal) / min(dot(direction, surface.normal), -1e-30)
+        place = components(plane, origin + direction * clamp(distance, 0.0, 4.0 * middle) - surface.position)
+        low = minimum(low, place)
+        high = maximum(high, place)
+    size = maximum(high - low, surface.lift)
+    return Frame(plane.x * size.x, plane.y * size.y, surface.position + plane.x * low.x + plane.y * low.y)
+
+
+@inline
+@precise
+def _add_shadow(probe: Probe, edges: Edges, view: View, footprint: Frame, lifted: Doubles, source: Doubles) -> None:
+    """The contours that a point source sees before the footprint, cast onto that."""
+    height = dot(source - footprint.z - lifted, probe.surface.normal)
+    if height <= 0.0:
+        return
+    window = Frame(footprint.x, footprint.y, footprint.z + lifted - source)
+    aim(probe.shadow_view, source, window, CLEARANCE, 1.0 - 10.0 * probe.surface.lift / height, False)
+    clear(probe.edges, INSET)
+    add_contours(probe.job.world, probe.edges, probe.shadow_view, Wanted(False, False, True, NOTHING, NOTHING))
+    edges.is_full |= probe.edges.is_full
+    for index in range(probe.edges.count):
+        ends = probe.edges.items[index]
+        start = combined(footprint, vec(ends.x, ends.y, 1.0))
+        add_segment(edges, view, start, combined(footprint, vec(ends.z, ends.w, 1.0)))
+
+
+@inline
+@precise
+def _hard_source_count(light: Light, position: Doubles) -> int:
+    if light.point_count:
+        return light.point_count
+    distance = 1.0 if light.is_distant else length(light.placed.centre - position)
+    return 1 if light.radius < _SMALL_LIGHT * distance else 0
+
+
+@inline
+@precise
+def _hard_source(probe: Probe, light: Light, index: int, origin: Doubles) -> Doubles:
+    if light.is_distant:
+        return origin + light.placed.to_world[2] * (1e3 * (probe.job.extent + magnitude(origin)))
+    return light.points[index] if light.point_count else light.placed.centre
+
+
+@inline
+@precise
+def _add_hard_shadows(probe: Probe, edges: Edges, view: View, trapezoid: Trapezoid) -> None:
+    job = probe.job
+    x, y, _ = place_in(trapezoid, 0.5, 0.5)
+    if not find_surface(probe, view, x, y, local(Ray)):
+        return
+    footprint = _footprint(probe, view, trapezoid)
+    origin = shadow_origin(probe)
+    for index in range(job.light_count):
+        light = job.lights[index]
+        for point in range(_hard_source_count(light, origin)):
+            source = _hard_source(probe, light, point, origin)
+            _add_shadow(probe, edges, view, footprint, origin - probe.surface.position, source)
+
+
+@noinline
+@precise
+def cut_pixel(probe: Probe, edges: Edges, view: View, cells: Cells) -> None:
+    job = probe.job
+    cut = probe.trapezoids
+    clear(edges, INSET)
+    add_contours(job.world, edges, view, Wanted(True, False, True, NOTHING, NOTHING))
+    for index in range(job.light_count):
+        if job.lights[index].is_visible:
+            add_light_outline(probe, job.lights[index], edges, view)
+    is_whole = sweep(edges, cut)
+    before = edges.count
+    for index in range(cut.count if job.has_shadows and is_whole else 0):
+        _add_hard_shadows(probe, edges, view, cut.items[index])
+    if edges.count > before:
+        is_whole = sweep(edges, cut)
+    cells.count = 0
+    if not is_whole:
+        doubt(probe, TOO_INTRICATE)
+    for index in range(cut.count):
+        trapezoid = cut.items[index]
+        push(cells, doubles(trapezoid.left, trapezoid.right, trapezoid.right, trapezoid.left), trapezoid.heights)

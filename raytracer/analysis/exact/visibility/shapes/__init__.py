@@ -1,0 +1,1 @@
+"""The shapes that are not made of triangles."""
