@@ -21,6 +21,7 @@ _HOMES = {
     "Result": "rendering.result",
     "Interrupted": "rendering.result",
     "exact": "analysis.exact",
+    "compare": "analysis.comparing",
     "measure": "analysis.measuring",
     "converge": "analysis.convergence",
     "study": "analysis.studies",
@@ -31,6 +32,7 @@ __all__ = ["InputError", "SceneError"]
 __all__ += list(_HOMES)
 
 if TYPE_CHECKING:
+    from raytracer.analysis.comparing import compare as compare
     from raytracer.analysis.convergence import converge as converge
     from raytracer.analysis.exact import exact as exact
     from raytracer.analysis.measuring import measure as measure

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 import matplotlib
+import numpy as np
 from matplotlib.figure import Figure
 
 from raytracer.assets.reading import printable
@@ -38,6 +39,25 @@ def literal(text: str, longest: int = 60) -> str:
     return printable(text if len(text) <= longest else text[: longest - 1] + "…").replace("$", r"\$")
 
 
+def show_picture(axes: Any, values: np.ndarray, title: str, **options: Any) -> Any:
+    axes.set(title=title, xticks=[], yticks=[], facecolor="0.75")
+    axes.spines[:].set(visible=True, color="0.6")
+    axes.grid(False)
+    return axes.imshow(values, interpolation="nearest" if values.shape[1] < 500 else "antialiased", **options)
+
+
+def error_scale(errors: np.ndarray) -> float:
+    """Where a map's colours end, so that a few pixels on edges do not wash out the rest."""
+    sizes = np.abs(errors[np.isfinite(errors)])
+    return float(np.quantile(sizes, 0.99) or sizes.max() or 1e-6)
+
+
+def show_errors(axes: Any, errors: np.ndarray, scale: float, title: str) -> Any:
+    """Each pixel by its channel that is furthest off, in per cent. One that is not judged is grey."""
+    worst = np.take_along_axis(errors, np.abs(np.nan_to_num(errors)).argmax(axis=2)[..., None], axis=2)[..., 0]
+    return show_picture(axes, 100 * worst, title, cmap="RdBu_r", vmin=-100 * scale, vmax=100 * scale)
+
+
 def drawn(plot: Callable[[], Figure]) -> dict[str, bytes]:
     """The figure's files, by ending."""
     files = {}
@@ -45,7 +65,7 @@ def drawn(plot: Callable[[], Figure]) -> dict[str, bytes]:
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = plot()
         for ending, metadata in (("png", None), ("pdf", {"CreationDate": None})):
-            figure.savefig(content := io.BytesIO(), format=ending, dpi=200, metadata=metadata)
+            figure.savefig(content := io.BytesIO(), format=ending, dpi=200, metadata=metadata, bbox_inches="tight")
             figure.set_layout_engine("none")
             files[ending] = content.getvalue()
     return files

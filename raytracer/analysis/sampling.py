@@ -62,11 +62,20 @@ def camera_ray(scene: Scene, x: float, y: float) -> tuple[np.ndarray, np.ndarray
     return camera.position + camera.near * direction, direction / np.linalg.norm(direction)
 
 
+def written_lights(scene: Scene) -> list[dict[str, Any]]:
+    written: Any = next((value for key, value in scene.data.items() if fold(key) == "lights"), [])
+    return [{fold(key): value for key, value in light.items()} for light in written]
+
+
 def with_lights(scene: Scene, only: int | None = None, **keys: Any) -> Scene:
     """The scene with keys set on every light, or on the `only` one that it keeps. None removes a key."""
-    written: Any = next((value for key, value in scene.data.items() if fold(key) == "lights"), [])
-    lights = [{fold(key): value for key, value in light.items()} | keys for light in written]
+    lights = [light | keys for light in written_lights(scene)]
     return scene.changed({"lights": lights if only is None else [lights[only]]})
+
+
+def with_some_lights(scene: Scene, chosen: Sequence[bool], **keys: Any) -> Scene:
+    pairs = zip(written_lights(scene), chosen, strict=True)
+    return scene.changed({"lights": [light | keys if is_chosen else light for light, is_chosen in pairs]})
 
 
 def find_light(scene: Scene, name: str) -> int:

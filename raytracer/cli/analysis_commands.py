@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from raytracer.cli import options
+from raytracer.cli.options import pair_of, percentage, seconds
+from raytracer.cli.reports import UNDECIDED, UNWRITTEN, finish, report_folder, save_report
 from raytracer.errors import InputError
-
-UNWRITTEN = 2  # the exit status when an output is not where it was asked for
-UNDECIDED = 3  # the exit status of a test that lacks the power for a verdict
 
 
 def add_parsers(commands: Any) -> None:
@@ -36,13 +35,13 @@ def add_parsers(commands: Any) -> None:
     form.add_argument("--csv", action="store_true", help="print CSV in place of the table")
     parser.add_argument(
         "--error",
-        type=_percentage,
+        type=percentage,
         metavar="P%",
         help="the standard error to reach, against the brightest meter (default: 0.05%%, or 0.5%% with bounces, "
         "mirrors or glass); each meter is also held to 0.1%% or 0.5%% of its own value, unless P is looser",
     )
     parser.add_argument(
-        "--time", type=_seconds, metavar="TIME", help="stop sampling after this long, such as 30s or 5m (default: 60s)"
+        "--time", type=seconds, metavar="TIME", help="stop sampling after this long, such as 30s or 5m (default: 60s)"
     )
     parser.add_argument("--no-exact", action="store_true", help="do not work out exact values")
 
@@ -54,7 +53,7 @@ def add_parsers(commands: Any) -> None:
     )
     parser.add_argument(
         "--pixel",
-        type=_numbers(int, ",", "X,Y"),
+        type=pair_of(int, ",", "X,Y"),
         action="append",
         metavar="X,Y",
         help="probe along this pixel's centre ray, counted from 0,0 at the top left; may be repeated "
@@ -78,7 +77,7 @@ def add_parsers(commands: Any) -> None:
         help="such as lights.key.scale=0,0.5,1 or 'lights.key.size=[1,1],[2,1]'; give it once or twice",
     )
     parser.add_argument(
-        "--size", type=_numbers(int, "x", "WxH"), metavar="WxH", help="of each picture (default: at most 400 wide)"
+        "--size", type=pair_of(int, "x", "WxH"), metavar="WxH", help="of each picture (default: at most 400 wide)"
     )
     parser.add_argument("--samples", type=int, metavar="N", help="camera rays per pixel")
     parser.add_argument("--light", metavar="NAME", help="whose shadow to measure (default: the largest)")
@@ -107,40 +106,6 @@ def add_parsers(commands: Any) -> None:
     parser.add_argument("--threads", type=int, metavar="N", help="default: every core")
 
 
-def _numbers(kind: type, separator: str, form: str) -> Callable[[str], tuple[Any, ...]]:
-    def parse(text: str) -> tuple[Any, ...]:
-        try:
-            first, second = map(kind, text.lower().split(separator))
-        except ValueError:
-            raise argparse.ArgumentTypeError(f"must be two whole numbers, as {form}, not {text!r}") from None
-        return first, second
-
-    return parse
-
-
-def _setting(key: str, text: str) -> float:
-    """Read a value as the `render` block does."""
-    from pydantic import ValidationError
-
-    from raytracer.scene.messages import mistakes_in
-    from raytracer.scene.settings import Render
-
-    try:
-        return float(getattr(Render.model_validate({key: text}), key))
-    except ValidationError as error:
-        raise argparse.ArgumentTypeError(str(next(iter(mistakes_in(error))))) from None
-
-
-def _percentage(text: str) -> float:
-    if not text.strip().endswith("%"):
-        raise argparse.ArgumentTypeError(f"write a percentage with its sign, as 0.05%, not {text!r}")
-    return _setting("noise", text)
-
-
-def _seconds(text: str) -> float:
-    return _setting("time", text)
-
-
 def _listed(text: str, option: str) -> Any:
     """Values between commas, as a scene file would have them; a colour's # needs no quotes here."""
     quoted = re.sub(r"(^|,)\s*(#\w+|null)\s*(?=,|$)", r'\1"\2"', text)
@@ -161,40 +126,6 @@ def _line(text: str) -> Any:
     return tuple(vectors)
 
 
-def _folder(arguments: argparse.Namespace, default_name: str) -> Path:
-    """Checked before the work starts."""
-    from raytracer.assets.image_output import check_writable
-
-    folder = arguments.output or Path("renders", default_name)
-    try:
-        check_writable(folder / "plot.png")
-    except InputError as error:
-        raise InputError(str(error).replace(str(folder / "plot.png"), str(folder), 1)) from None
-    return folder
-
-
-def _save(report: Any, folder: Path) -> tuple[Path, bool]:
-    """The page, and whether it is where it was asked for."""
-    from raytracer.assets.outputs import TakenError, save_in_spare_folder
-
-    try:
-        return report.save(folder), True
-    except TakenError as error:
-        options.report(str(error))
-        page = save_in_spare_folder(report.save, folder)
-        options.report(f"The report is kept in {page.parent} instead.")
-        return page, False
-
-
-def _finish(report: Any, folder: Path, status: int | None = None) -> int:
-    print(report, flush=True)
-    page, is_in_place = _save(report, folder)
-    print(f"Report: {page}")
-    if not is_in_place:
-        return UNWRITTEN
-    return int(report.passed is False) if status is None else status
-
-
 def _measure(arguments: argparse.Namespace) -> int:
     from raytracer.analysis.measuring import TIME_LIMIT, measure
 
@@ -206,10 +137,10 @@ def _measure(arguments: argparse.Namespace) -> int:
     if arguments.json or arguments.csv:
         print(result.to_json() if arguments.json else result.tables()["sensors"].csv(), end="")
         options.report("\n".join([*result.notes, result.headline()]))
-        if arguments.output and not _save(result, arguments.output)[1]:
+        if arguments.output and not save_report(result, arguments.output)[1]:
             return UNWRITTEN
     elif arguments.output or result.plots():
-        return _finish(result, arguments.output or Path("renders", f"{scene.name}-measure"), status=0)
+        return finish(result, arguments.output or Path("renders", f"{scene.name}-measure"), status=0)
     else:
         print(result)
     return 0
@@ -220,9 +151,9 @@ def _converge(arguments: argparse.Namespace) -> int:
 
     scene = options.scene_from(arguments)
     chosen = {key: getattr(arguments, key) for key in ("light", "max_samples", "replicates", "threads")}
-    folder = _folder(arguments, f"{scene.name}-converge")
+    folder = report_folder(arguments, f"{scene.name}-converge")
     result = converge(scene, pixels=arguments.pixel, **chosen)
-    return _finish(result, folder, UNDECIDED if result.passed is None else None)
+    return finish(result, folder, UNDECIDED if result.passed is None else None)
 
 
 def _study(arguments: argparse.Namespace) -> int:
@@ -238,13 +169,13 @@ def _study(arguments: argparse.Namespace) -> int:
         varied[key] = _listed(values, f"--vary {key}")
     scene = options.scene_from(arguments)
     chosen = {key: getattr(arguments, key) for key in ("size", "samples", "light", "line", "threads", "cluster")}
-    folder = _folder(arguments, f"{scene.name}-study")
-    return _finish(study(scene, varied, progress=True, **chosen), folder)
+    folder = report_folder(arguments, f"{scene.name}-study")
+    return finish(study(scene, varied, progress=True, **chosen), folder)
 
 
 def _validate(arguments: argparse.Namespace) -> int:
     from raytracer.analysis.validation import validate
 
-    folder = _folder(arguments, "validate")
+    folder = report_folder(arguments, "validate")
     result = validate(arguments.suites, seed=arguments.seed, threads=arguments.threads, progress=True)
-    return _finish(result, folder)
+    return finish(result, folder)

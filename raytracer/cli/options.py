@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from raytracer.errors import InputError
@@ -22,14 +23,20 @@ def add_loading_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--confine-to", metavar="FOLDER", help="read no scene, model or other file outside this folder")
 
 
-def add_scene_arguments(parser: argparse.ArgumentParser, several: bool = False) -> None:
+def add_scene_arguments(
+    parser: argparse.ArgumentParser,
+    several: bool = False,
+    is_sampled: bool = True,
+    described: tuple[str, str] = ("SCENE", "a scene file"),
+) -> None:
     if several:
         parser.add_argument("scenes", nargs="+", metavar="SCENE", help="a scene file, or a model to show in a studio")
     else:
-        parser.add_argument("scene", metavar="SCENE", help="a scene file")
+        parser.add_argument("scene", metavar=described[0], help=described[1])
     add_loading_arguments(parser)
     parser.add_argument("--bounces", metavar="N", help="of indirect light, or `unlimited`")
-    parser.add_argument("--seed", type=int, help="the same seed gives the same result")
+    if is_sampled:
+        parser.add_argument("--seed", type=int, help="the same seed gives the same result")
     parser.add_argument("--threads", type=int, help="default: all cores")
 
 
@@ -69,3 +76,37 @@ def open_scene(file: str, changes: dict[str, Any], arguments: argparse.Namespace
 
 def scene_from(arguments: argparse.Namespace) -> "Scene":
     return open_scene(arguments.scene, changes_from(arguments), arguments)
+
+
+def pair_of(kind: type, separator: str, form: str) -> Callable[[str], tuple[Any, ...]]:
+    def parse(text: str) -> tuple[Any, ...]:
+        try:
+            first, second = map(kind, text.lower().split(separator))
+        except ValueError:
+            raise argparse.ArgumentTypeError(f"must be two whole numbers, as {form}, not {text!r}") from None
+        return first, second
+
+    return parse
+
+
+def _setting(key: str, text: str) -> float:
+    """Read a value as the `render` block does."""
+    from pydantic import ValidationError
+
+    from raytracer.scene.messages import mistakes_in
+    from raytracer.scene.settings import Render
+
+    try:
+        return float(getattr(Render.model_validate({key: text}), key))
+    except ValidationError as error:
+        raise argparse.ArgumentTypeError(str(next(iter(mistakes_in(error))))) from None
+
+
+def percentage(text: str) -> float:
+    if not text.strip().endswith("%"):
+        raise argparse.ArgumentTypeError(f"write a percentage with its sign, as 0.05%, not {text!r}")
+    return _setting("noise", text)
+
+
+def seconds(text: str) -> float:
+    return _setting("time", text)

@@ -55,6 +55,7 @@ def exact_pixels(job: Job, space: Workspace, pixels: Pointer[Pixel], count: int)
         pixel = probe.pixel = pixels[index]
         _aim_at(space.view, job.camera, pixel)
         if job.is_centred:
+            probe.tolerance = job.tolerance
             take_sample(probe, space.view, 0.5, 0.5, sample)
             pixel.value = sample.value
             pixel.error = sample.error

@@ -7,14 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from raytracer.analysis.exact.records import LIT, PENUMBRA, SHADOWED, SURFACE
+from raytracer.analysis.exact.packing.scenes import PackedScene
+from raytracer.analysis.exact.records import LIT, PENUMBRA, SURFACE
+from raytracer.analysis.exact.solving import solve
 from raytracer.analysis.wording import percent
 from raytracer.assets.image_output import FLOAT_ENDINGS, auto_exposure, png_bytes, save_image, to_display
 from raytracer.assets.outputs import check_replaces_none
 from raytracer.assets.reading import printable
+from raytracer.memos import kept_with_first_argument
 from raytracer.scene.loading import Scene
+from raytracer.threads import thread_count
 
 _MOST_REASONS = 8
+_CENTRE_TOLERANCE = 1e-3
 
 
 def hatched(display: np.ndarray, is_marked: np.ndarray) -> np.ndarray:
@@ -44,9 +49,9 @@ class ExactPicture:
         return self.shows & PENUMBRA != 0
 
     @property
-    def umbra(self) -> np.ndarray:
-        """Where a surface faces some light, and all of that is hidden."""
-        return self.shows & (LIT | SHADOWED) == SHADOWED
+    def lit(self) -> np.ndarray:
+        """Where some light arrives."""
+        return self.shows & LIT != 0
 
     @property
     def sees_surface(self) -> np.ndarray:
@@ -57,6 +62,10 @@ class ExactPicture:
         """The root mean square of `bound`, as a share of the picture's mean."""
         mean = np.nanmean(np.abs(self.radiance))
         return float(np.sqrt(np.nanmean(self.bound**2)) / mean) if mean else 0.0
+
+    def at_centres(self, threads: int | None = None) -> np.ndarray:
+        """The radiance along the ray through each pixel's centre."""
+        return self.radiance if self.is_centred else _centres(self, threads=thread_count(threads))
 
     def notes(self) -> list[str]:
         """A line for each reason why pixels are left out."""
@@ -94,6 +103,12 @@ class ExactPicture:
             save_image(path, self.display(), encode_srgb=False)
         return Path(path)
 
+    def save_bounds(self, path: str | os.PathLike[str]) -> Path:
+        """To a float file, as grey."""
+        check_replaces_none([Path(path)], self.scene.files.sources)
+        save_image(path, np.repeat(self.bound[..., None], 3, axis=2))
+        return Path(path)
+
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return np.array(self.radiance, dtype, copy=copy)
 
@@ -109,3 +124,10 @@ class ExactPicture:
 
     def __str__(self) -> str:
         return "\n".join([repr(self), *self.notes()])
+
+
+@kept_with_first_argument
+def _centres(picture: ExactPicture, *, threads: int) -> np.ndarray:
+    places = np.argwhere(np.ones_like(picture.bound))
+    solved = solve(PackedScene(picture.scene), places, tolerance=_CENTRE_TOLERANCE, is_centred=True, threads=threads)
+    return solved.radiance.reshape(picture.radiance.shape)

@@ -128,6 +128,7 @@ def _aim_brdf(probe: Probe, tone: int, viewer: Doubles, fold_normal: Doubles) ->
     raised = viewer
     if fold_normal.z < _UNTILTED and not probe.job.is_classic:
         fold_at(reflectance, narrow(fold_normal))
+        probe.receiver.is_smooth = False
         raised = vec(viewer.x, viewer.y, abs(viewer.z))
     brdfs.aim(reflectance, narrow(raised if raised.z > 1e-4 else normalize(vec(raised.x, raised.y, 1e-4))))
     if probe.job.is_classic and reflectance.packed.has_classic_terms:
@@ -162,6 +163,7 @@ def _shade(probe: Probe, origin: Doubles, to_viewer: Doubles, fold_normal: Doubl
     frame = Frame(receiver.x, receiver.y, receiver.normal)
     receiver.mirror_direction = receiver.normal * (2.0 * dot(to_viewer, receiver.normal)) - to_viewer
     receiver.is_matte = material.brdf.is_matte or job.cosine_law == FROM_BEHIND
+    receiver.is_smooth = material.is_smooth or receiver.is_matte
     glows = surface.is_front or material.glows_on_both_sides or job.is_classic
     for index in range(0 if probe.wants_only_signature else 2 if receiver.is_separated else 1):
         tone = index if receiver.is_separated else AS_IT_IS

@@ -73,6 +73,7 @@ class Probe(Struct):
     job: Ref[Job]
     pixel: Ref[Pixel]
     lanes: Wavelengths
+    tolerance: Double  # of the light at one point
     signature: int  # it changes wherever the radiance may jump
     wants_only_signature: bool
     surface: Surface

@@ -15,6 +15,7 @@ __all__ = [
     "bands_of",
     "levels_of",
     "linear_to_srgb",
+    "load_judged_picture",
     "load_model_picture",
     "load_picture",
     "picture_from_bytes",
@@ -26,6 +27,12 @@ def load_picture(path: Path) -> Picture:
     """Read an image file, keeping its depth, and turn it upright as a viewer would."""
     with naming(path):
         return _read_file(Path(path)).upright().as_picture(Path(path).name)
+
+
+def load_judged_picture(path: Path) -> Picture:
+    """As `load_picture`, but a pixel may be NaN or infinite."""
+    with naming(path):
+        return _read_file(Path(path)).upright().as_picture(Path(path).name, must_be_finite=False)
 
 
 def load_model_picture(path: Path) -> Picture:

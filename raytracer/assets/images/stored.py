@@ -72,7 +72,7 @@ class StoredImage:
             straight = np.minimum(self.colours[rows][is_partial] / alpha[is_partial][:, None] * white, white)
             self.colours[rows][is_partial] = straight if is_float else np.rint(straight)
 
-    def as_picture(self, name: str) -> Picture:
+    def as_picture(self, name: str, must_be_finite: bool = True) -> Picture:
         space = self.space or ColourSpace()
         to_srgb = space.to_srgb if self.colours.shape[2] == 3 else None
         warnings = tuple(printable(f"{name}: {text}") for text in (*self.warnings, *space.warnings))
@@ -80,17 +80,18 @@ class StoredImage:
         if pixels.shape[2] == 1:
             pixels = np.broadcast_to(pixels, (*pixels.shape[:2], 3))
         if pixels.dtype.kind == "f":
-            self._settle_floats(to_srgb)
+            self._settle_floats(to_srgb, must_be_finite)
             return Picture(pixels, self.alpha, warnings=warnings)
         curve = None if space.curve is None else space.curve[:: 65535 // white_of(pixels.dtype)].astype(np.float32)
         return Picture(pixels, self.alpha, curve, to_srgb, warnings)
 
-    def _settle_floats(self, to_srgb: np.ndarray | None) -> None:
+    def _settle_floats(self, to_srgb: np.ndarray | None, must_be_finite: bool) -> None:
         for rows in self.bands:
             if to_srgb is not None:
                 self.colours[rows] = self.colours[rows] @ to_srgb.T
-            _check_finite(self.colours[rows], rows.start)
-            if self.alpha is not None:
+            if must_be_finite:
+                _check_finite(self.colours[rows], rows.start)
+            if must_be_finite and self.alpha is not None:
                 _check_finite(self.alpha[rows], rows.start)
         if self.alpha is not None and self.alpha.flags.writeable:
             self.alpha.clip(0, 1, out=self.alpha)

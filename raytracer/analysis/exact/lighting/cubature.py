@@ -43,7 +43,8 @@ from raytracer.analysis.exact.visibility.views import ENDLESS, View
 
 _MOST_PATCHES = 1024  # for one trapezoid that fills its window
 _SHORT, _LONG = 3, 7  # nodes of the two rules
-_SMALL_ANGLE = 0.02  # a side of a patch that spans less starts with the short rule
+_SMALL_ANGLE = 0.1  # a side of a patch that spans less starts with the short rule
+_CAUTION = 30.0  # see `_error_of`
 
 
 def rule_table() -> np.ndarray:
@@ -152,6 +153,14 @@ def _integrand(probe: Probe, light: Light, aim: Doubles, even_radiance: Double) 
 
 @inline
 @precise
+def _error_of(excess: Double, value: Double, nodes: int, is_smooth: bool) -> Double:
+    """`excess` is the coarser rule's error. On a smooth function the finer rule's is about its square, or its cube."""
+    share = excess / value
+    return excess * min(_CAUTION * share * (share if nodes == _SHORT else 1.0), 1.0) if is_smooth else excess
+
+
+@inline
+@precise
 def _estimate(probe: Probe, light: Light, trapezoid: Trapezoid, patch: _Patch, even_radiance: Double) -> _Estimate:
     span = patch.span
     rule_s = probe.job.rules + (_SHORT if patch.nodes_s == _LONG else 0)
@@ -168,7 +177,11 @@ def _estimate(probe: Probe, light: Light, trapezoid: Trapezoid, patch: _Patch, e
             excess_s += larger * ((s.y - s.z) * t.y)
             excess_t += larger * (s.y * (t.y - t.z))
     area = span.z * span.w
-    return _Estimate(dark * area, bright * area, magnitude(excess_s) * area, magnitude(excess_t) * area)
+    value = size_of(Tones(dark, bright))
+    is_smooth = light.is_smooth and probe.receiver.is_smooth
+    error_s = _error_of(magnitude(excess_s), value, patch.nodes_s, is_smooth)
+    error_t = _error_of(magnitude(excess_t), value, patch.nodes_t, is_smooth)
+    return _Estimate(dark * area, bright * area, error_s * area, error_t * area)
 
 
 @inline
@@ -232,9 +245,8 @@ def add_by_cubature(probe: Probe, light: Light, trapezoid: Trapezoid, even_radia
         found = _estimate(probe, light, trapezoid, patch, even_radiance)
         tones = Tones(found.dark, found.bright)
         share = trapezoid.area * patch.span.z * patch.span.w
-        allowed = (
-            0.5 * job.tolerance * (size_of(tones) + job.level * max(share, 0.2 * sqrt(share)) / double(job.light_count))
-        )
+        least = job.level * max(share, 0.2 * sqrt(share)) / double(job.light_count)
+        allowed = 0.5 * probe.tolerance * (size_of(tones) + least)
         along_s = found.error_s > found.error_t
         if not found.error_s + found.error_t > allowed or patches.count >= budget:
             receive(receiver, tones, 1.0)

@@ -47,6 +47,7 @@ class Receiver(Struct):
     is_classic: bool
     is_separated: bool
     is_matte: bool
+    is_smooth: bool  # its BRDF has no kink
     reflectances: Annotated[Pointer[Reflectance], 2]  # by tone
     ambient_shares: Annotated[Pointer[Doubles], 2]
     diffuse_light: Doubles  # the colour of the light at hand

@@ -59,6 +59,7 @@ class Light(Struct):
     is_distant: bool
     is_visible: bool
     is_even: bool  # its radiance is the same wherever it is met
+    is_smooth: bool  # its radiance has no kink that its outline leaves unmarked
     is_crowded: bool  # an object may reach into it, where no edge marks the place
     fades_at_outline: bool  # as a square root
 

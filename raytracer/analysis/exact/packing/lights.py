@@ -52,7 +52,10 @@ class PackedLights:
 
     def _add(self, fields: dict[str, Any], axes: np.ndarray, centre: np.ndarray) -> None:
         """`axes` has a row for each half axis."""
-        self._made.append(self._memory.new(Light, **fields))
+        has_table = fields.get("pattern", {}).get("kind") == emission.TABLE
+        has_range = fields.get("falloff", {}).get("kind") in (emission.RANGE, emission.CUTOFF)
+        is_smooth = not (has_table or has_range or fields.get("is_crowded") or "picture" in fields)
+        self._made.append(self._memory.new(Light, is_smooth=is_smooth, **fields))
         place(self._made[-1]["placed"], axes.T, centre)
         self.colours.append((fields["colour"], "picture" in fields))
 

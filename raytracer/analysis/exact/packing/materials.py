@@ -1,5 +1,6 @@
 """Materials and their textures."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -55,6 +56,7 @@ class MaterialPacker:
             "parameters": items,
             "parameter_count": len(items),
             "needs_north": not model.is_isotropic,
+            "is_smooth": _is_smooth(model),
         }
 
     def pack(self, appearance: Appearance) -> np.ndarray:
@@ -75,6 +77,13 @@ class MaterialPacker:
             bump_map=self._texture(appearance.bump_map, None, is_colour=False),
             separated=self._texture(separated, separated),
         )
+
+
+def _is_smooth(model: brdf.Brdf) -> bool:
+    if type(model) in (brdf.Phong, brdf.Blinn):  # a wide lobe ends in a kink
+        glossy: Any = model
+        return glossy.exponent >= 4 and not isinstance(glossy.specular_weight, Mapping)
+    return type(model) is brdf.Ggx
 
 
 def _vary_together(a: Pattern | None, b: Pattern | None) -> bool:

@@ -188,11 +188,12 @@ def _integrate_jump(
 def _integrate_cell(probe: Probe, view: View, cells: Cells, cell: Cell, nodes: _Nodes, may_divide: bool) -> None:
     job = probe.job
     area = density_at(cell, 0.5, 0.5)
+    # A small cell may be rougher: there are few such along a line, and dividing them gains little.
+    probe.tolerance = job.tolerance * max(0.15 / sqrt(area), 1.0)
     count = _FEW
     is_smooth = _take(probe, view, cell, nodes, 0, _FEW)
     centre = nodes.samples[_CENTRE]
-    # A small cell may be rougher: there are few such along a line, and dividing them gains little.
-    wanted = job.tolerance * max(magnitude(centre.value), job.level) * max(0.15 / sqrt(area), 1.0)
+    wanted = probe.tolerance * max(magnitude(centre.value), job.level)
     allowed = wanted + centre.error if may_divide else 1e300
     cubic = _rule(nodes, _FEW, _cubic_weights(), False)
     error = _apart(cubic, Tones(centre.dark, centre.bright))

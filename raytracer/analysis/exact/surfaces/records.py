@@ -26,6 +26,7 @@ class Material(Struct):
     has_ambient: bool
     has_textures: bool
     needs_north: bool
+    is_smooth: bool  # its BRDF has no kink
     glows_on_both_sides: bool
     is_unlit: bool
     parameter_count: int

@@ -1,0 +1,93 @@
+"""Whether an image differs from its standard by more than its own noise explains.
+
+The differences are summed over tiles of several sizes, over each region, and over the whole picture. Noise cancels in
+such a sum, and a fault does not.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy import ndimage
+
+from raytracer.analysis.comparing.images import Reading
+from raytracer.analysis.comparing.references import Standard
+
+_SIGMAS = 6  # so that none of a picture's thousands of sums passes it by chance
+# A dim spot may be lit by a few bright samples. If by chance none fell there, its pixels show no noise at all.
+_MISSED_SAMPLES = 14
+_TILE_SIDES = 8, 24, 72
+_NEIGHBOURS = np.array([[0, 1, 0], [1, 0, 1], [0, 1, 0]])[..., None]
+
+
+class Agreement(NamedTuple):
+    differs: np.ndarray  # the pixels of the smallest sums that are past their allowance
+    sharpness: float  # the least bias of the whole picture that would show, as a share of its mean
+
+    @property
+    def holds(self) -> bool:
+        return not self.differs.any()
+
+
+def judged_pixels(reading: Reading, standard: Standard) -> np.ndarray:
+    return standard.covered & np.isfinite(reading.radiance).all(axis=2)
+
+
+def differences(reading: Reading, standard: Standard, predicted: np.ndarray | None = None) -> np.ndarray:
+    """Both are clipped where either is. Pixels that are not judged have 0."""
+    ceiling = min(reading.ceiling, standard.ceiling)
+    expected = standard.radiance if predicted is None else predicted
+    with np.errstate(invalid="ignore"):
+        apart = np.minimum(reading.radiance, ceiling) - np.minimum(expected, ceiling)
+    return np.where(judged_pixels(reading, standard)[..., None], apart, 0)
+
+
+def grain(apart: np.ndarray, judged: np.ndarray) -> np.ndarray:
+    """What is left of each difference once its neighbours' mean is taken out, scaled to have the noise's variance."""
+    counts = ndimage.convolve(judged[..., None].astype(float), _NEIGHBOURS, mode="constant")
+    means = ndimage.convolve(apart, _NEIGHBOURS, mode="constant") / np.maximum(counts, 1)
+    return (apart - means) / np.sqrt(1 + 1 / np.maximum(counts, 1)) * judged[..., None]
+
+
+def _groupings(standard: Standard) -> Iterator[np.ndarray]:
+    """Each numbers the pixels by the sum that they belong to. The last is the whole picture."""
+    rows, columns = np.indices(standard.covered.shape)
+    for side in _TILE_SIDES:
+        yield rows // side * (columns.max() // side + 1) + columns // side
+    yield sum(number * mask for number, mask in enumerate(standard.regions.values())) + 0 * rows
+    yield 0 * rows
+
+
+def agreement(reading: Reading, standard: Standard, tolerance: float) -> Agreement:
+    """`tolerance` is the bias that is let pass, as a share of the value."""
+    judged = judged_pixels(reading, standard)
+    apart = differences(reading, standard)
+    noise = grain(apart, judged)
+    smooth = np.abs(noise[judged & ~ndimage.binary_dilation(standard.edges)])
+    one_sample = np.quantile(smooth, 0.9995, axis=0) if len(smooth) else 0
+    level = np.abs(np.minimum(np.nan_to_num(standard.radiance), reading.ceiling)) * judged[..., None]
+    slack = np.nan_to_num(tolerance * level + reading.step + standard.uncertainty, posinf=0) * judged[..., None]
+    # Where a filter or a centre ray would have given other values, those are right too.
+    spills = [differences(reading, standard) - differences(reading, standard, each) for each in standard.filterings]
+    # Clipping takes the peaks off noise, which darkens the mean by an unknown amount.
+    is_off = np.abs(apart) > slack
+    is_near_clipping = ndimage.maximum_filter(reading.is_clipped, (3, 3, 1))
+    lost = np.abs(apart) * is_off * is_near_clipping
+    lost_by_standard = (
+        np.abs(apart) * is_off * ndimage.maximum_filter(standard.radiance >= standard.ceiling * (1 - 1e-6), (3, 3, 1))
+    )
+    differs = np.zeros_like(judged)
+    for numbers in _groupings(standard):
+        total, variance, allowed = (_sums(each, numbers) for each in (apart, noise**2, slack))
+        chance = _SIGMAS * np.sqrt(variance) + _MISSED_SAMPLES * one_sample
+        moved = np.array([0 * total, *(_sums(each, numbers) for each in spills)])
+        lowest = moved.min(axis=0) - allowed - chance - _sums(lost, numbers)
+        highest = moved.max(axis=0) + allowed + chance + _sums(lost_by_standard, numbers)
+        fails = ((total < lowest) | (total > highest)).any(axis=1)
+        differs = differs if differs.any() else fails[numbers] & judged
+    mean = level.sum()
+    return Agreement(differs, float(np.maximum(-lowest, highest).sum() / mean) if mean else 0.0)
+
+
+def _sums(values: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+    return np.column_stack([np.bincount(numbers.ravel(), values[..., channel].ravel()) for channel in range(3)])

@@ -1,0 +1,191 @@
+"""Find the fewest of the usual mistakes that explain how an image differs from its standard."""
+
+import itertools
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy import ndimage
+
+from raytracer.analysis.comparing.agreement import differences, grain, judged_pixels
+from raytracer.analysis.comparing.images import Curve, Image, Reading, unchanged
+from raytracer.analysis.comparing.lighting import mistaken_pictures
+from raytracer.analysis.comparing.mistakes import Mistake
+from raytracer.analysis.comparing.placement import moved, shift_mistake, shift_of, unflipped, unswapped
+from raytracer.analysis.comparing.references import Standard
+from raytracer.assets.images import linear_to_srgb, srgb_to_linear
+
+_SIDE = 4  # of the tiles whose means are fitted
+_TILES = 300  # of those chosen at random, and as many again of those that are furthest off
+_PRICE = 1.35  # a further mistake must lower the misfit by this factor
+_EXPLAINED = 0.2  # the share of the misfit, above the noise, that an explanation may leave
+_NEAR = 0.025  # a factor this near to a known one is taken for it
+_FACTORS = {
+    np.pi: Mistake("missing_pi", "It is π times too bright. A π is missing: a matte BRDF is diffuse/π."),
+    1 / np.pi: Mistake("doubled_pi", "It is π times too dark. A π is doubled: divide by it once, in the BRDF."),
+    np.pi**2: Mistake("missing_pi", "It is π² times too bright: it multiplies by π where it should divide."),
+    np.pi**-2: Mistake("doubled_pi", "It is π² times too dark: it divides by π twice too often."),
+    4 * np.pi: Mistake("missing_pi", "It is 4π times too bright: a light's power is taken for its intensity."),
+    1 / (4 * np.pi): Mistake("doubled_pi", "It is 4π times too dark: a light's intensity is taken for its power."),
+    2 * np.pi: Mistake("missing_pi", "It is 2π times too bright: a hemisphere's 2π is counted once too often."),
+    1 / (2 * np.pi): Mistake("doubled_pi", "It is 2π times too dark: a hemisphere's 2π is left out."),
+}
+ACNE = Mistake("acne", "Lit surfaces shadow themselves (acne): start each shadow ray a little off the surface.")
+
+
+class Explanation(NamedTuple):
+    mistakes: list[Mistake]
+    is_whole: bool  # they account for nearly all of the difference
+
+
+def gamma(exponent: float) -> Curve:
+    return lambda values: np.sign(values) * np.abs(values) ** exponent
+
+
+def _curves(image: Image) -> Iterator[tuple[list[Mistake], Curve | None]]:
+    """How it may have been encoded."""
+    yield [], None
+    if image.holds_srgb:
+        yield (
+            [Mistake("gamma", "Gamma is missing: it holds linear values, where such a file must hold sRGB.")],
+            unchanged,
+        )
+        yield [Mistake("gamma", "Gamma is applied twice.")], lambda values: srgb_to_linear(srgb_to_linear(values))
+        yield [Mistake("gamma", "Its gamma is 2, a square root, where the sRGB curve belongs.")], gamma(2)
+        yield [Mistake("gamma", "Gamma is applied backwards: the power should be 1/2.2, not 2.2.")], linear_to_srgb
+        return
+    why = "classic lighting's values are written as they are" if image.codes else "floats must be linear"
+    for curve in srgb_to_linear, gamma(2.2), gamma(2):
+        yield [Mistake("gamma", f"Gamma is applied, but {why}.")], curve
+    for curve in linear_to_srgb, gamma(1 / 2.2):
+        yield [Mistake("gamma", f"An inverse gamma is applied, but {why}.")], curve
+
+
+def _places(reading: Reading, standard: Standard) -> np.ndarray:
+    """Rows and columns of whole tiles, tile by tile."""
+    height, width = standard.covered.shape
+    side = min(_SIDE, height, width)
+    grid = np.moveaxis(np.indices((height // side * side, width // side * side)), 0, -1)
+    tiles = grid.reshape(height // side, side, width // side, side, 2).swapaxes(1, 2).reshape(-1, side * side, 2)
+    tiles = tiles[judged_pixels(reading, standard)[tiles[..., 0], tiles[..., 1]].all(axis=1)]
+    tiles = np.random.default_rng(0).permutation(tiles)
+    off = np.abs(differences(reading, standard)[tiles[_TILES:, :, 0], tiles[_TILES:, :, 1]].sum(axis=(1, 2)))
+    return np.concatenate([tiles[:_TILES], tiles[_TILES:][np.argsort(-off)[:_TILES]]])
+
+
+class _Fit(NamedTuple):
+    mistakes: list[Mistake]
+    curve: Curve | None
+    factor: float
+    misfit: float
+    noise: float  # the part of the misfit that the image's grain accounts for
+
+    @property
+    def price(self) -> float:
+        return (self.misfit + 1e-4) * _PRICE ** len(self.mistakes)
+
+
+def _misfit(seen: np.ndarray, expected: np.ndarray, limits: tuple[float, float]) -> tuple[float, float]:
+    """Of the tiles' means, as a share of how much those vary; and what noise alone would leave."""
+    apart = seen - expected.clip(*limits)
+    means = seen.mean(axis=1)
+    # A lamp in view, which no mistake in lighting changes, must not outweigh all the rest.
+    weights = 1 / (
+        np.abs(means).mean(axis=1, keepdims=True) + 2 * np.median(np.abs(means)) + 1e-3 * np.abs(means).mean() + 1e-300
+    )
+    variation = np.linalg.norm((means - np.median(means)) * weights) + 0.1 * np.linalg.norm(means * weights) + 1e-300
+    roughness = np.sqrt((np.diff(apart, axis=1) ** 2).mean(axis=1) / (2 * seen.shape[1])) if seen.shape[1] > 1 else 0
+    return float(np.linalg.norm(apart.mean(axis=1) * weights) / variation), float(
+        np.linalg.norm(roughness * weights) / variation
+    )
+
+
+def _factor(seen: np.ndarray, expected: np.ndarray, ceiling: float) -> float:
+    """The median ratio, of the brighter tiles that are not clipped."""
+    got, wanted = seen.mean(axis=(1, 2)), expected.mean(axis=(1, 2))
+    is_usable = (seen.max(axis=(1, 2)) < ceiling * (1 - 1e-6)) & (wanted > 0)
+    if not is_usable.any():
+        return 1.0
+    ratios = (got / np.where(is_usable, wanted, 1))[is_usable]
+    weights = np.minimum(wanted, np.quantile(wanted[is_usable], 0.7))[is_usable]
+    return float(np.quantile(ratios, 0.5, weights=weights, method="inverted_cdf"))
+
+
+def _factors(factor: float) -> Iterator[tuple[list[Mistake], float]]:
+    yield [], 1.0
+    known = [each for each in _FACTORS if abs(factor / each - 1) < _NEAR]
+    if known:
+        yield [_FACTORS[known[0]]], known[0]
+    elif factor > 0:
+        size = f"{max(factor, 1 / factor):.3g} times" if max(factor, 1 / factor) > 1.5 else f"{abs(factor - 1):.1%}"
+        yield [Mistake("brightness", f"It is {size} too {'bright' if factor > 1 else 'dark'} all over.")], factor
+
+
+def _fits(image: Image, standard: Standard, expected: np.ndarray, is_centred: bool, threads: int) -> list[_Fit]:
+    """The first is that of no mistake."""
+    tiles = _places(image.read(), standard)
+    if not len(tiles):
+        return []
+    rows, columns = np.moveaxis(tiles, -1, 0)
+    right = expected[rows, columns]
+    lightings: list[tuple[list[Mistake], np.ndarray]] = [([], right)]
+    if standard.exact:
+        pictures = mistaken_pictures(
+            standard.exact.scene, tiles.reshape(-1, 2), right.reshape(-1, 3), is_centred, threads
+        )
+        lightings += [(mistakes, picture.reshape(right.shape)) for mistakes, picture in pictures]
+    sampled = image.with_pixels(lambda pixels: pixels[rows, columns])
+    fits = []
+    for (encoding, curve), (lighting, picture) in itertools.product(_curves(image), lightings):
+        reading = sampled.read(curve)
+        ceiling = min(reading.ceiling, standard.ceiling)
+        seen = np.minimum(reading.radiance, ceiling)
+        limits = -np.inf if seen.min() < 0 else 0, ceiling
+        for scaling, factor in _factors(_factor(seen, picture, ceiling)):
+            misfit, noise = _misfit(seen, picture * factor, limits)
+            fits.append(_Fit([*encoding, *lighting, *scaling], curve, factor, misfit, noise))
+    return fits
+
+
+def _has_acne(reading: Reading, standard: Standard, expected: np.ndarray) -> bool:
+    """Lit pixels are never much too bright, and often much too dark, at random."""
+    grey = np.minimum(expected, reading.ceiling).mean(axis=2)
+    lit = standard.regions.get("lit parts", ~standard.edges) & judged_pixels(reading, standard)
+    lit &= grey > 0.1 * np.nanmean(grey)
+    if lit.sum() < 30:
+        return False
+    ratios = np.where(lit, reading.radiance.mean(axis=2) / np.where(lit, grey, 1), 1)
+    is_dark = ratios < 0.8
+    is_rough = np.abs(grain((ratios - 1)[..., None], lit)[..., 0]) > 0.05
+    speckles = (is_dark & ndimage.binary_dilation(is_rough)).sum()
+    reaches_right = np.quantile(ratios[lit], 0.995) > 0.6
+    # The rim of a wrong shadow is rough too, but its inside is not, and all of it lies in one place.
+    is_scattered = speckles > 0.5 * is_dark.sum() and (is_dark & is_rough).sum() > 0.25 * is_dark.sum()
+    return bool(reaches_right and is_scattered and speckles > max(0.003 * lit.sum(), 10, 10 * (ratios > 1.2).sum()))
+
+
+def explain(image: Image, standard: Standard, is_centred: bool, threads: int) -> Explanation:
+    """`is_centred` says that the image was sampled at its pixels' centres."""
+    image, flips = unflipped(image, standard)
+    image, swaps = unswapped(image, standard)
+    expected = standard.at_centres if is_centred and standard.at_centres is not None else standard.radiance
+    fits = _fits(image, standard, expected, is_centred, threads)
+    if not fits:
+        return Explanation([*flips, *swaps], False)
+    best = min(fits, key=lambda fit: fit.price)
+    shift = shift_of(image.read(best.curve).radiance / best.factor, expected)
+    shifts = []
+    if any(shift):
+        shifts = [shift_mistake(*shift)]
+        image = image.with_pixels(lambda pixels: moved(pixels, -shift[0], -shift[1]))
+        fits = _fits(image, standard, expected, is_centred, threads)
+        best = min(fits, key=lambda fit: fit.price)
+    placement = [*flips, *swaps, *shifts]
+    plain = fits[0]
+    is_whole = best.misfit - 1.5 * best.noise < max(
+        _EXPLAINED * (plain.misfit - 1.5 * best.noise), 0.01 + 0.04 * bool(shifts)
+    )
+    is_known = is_whole and best.mistakes and all(each.name != "brightness" for each in best.mistakes)
+    if not is_known and _has_acne(image.read(), standard, expected):
+        return Explanation([*placement, ACNE], True)
+    return Explanation(placement + best.mistakes * is_whole, is_whole and bool(placement or best.mistakes))

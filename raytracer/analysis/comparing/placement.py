@@ -1,0 +1,96 @@
+"""Mistakes that move pixels: a flipped image, swapped channels and a shift."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import ndimage
+
+from raytracer.analysis.comparing.images import Image
+from raytracer.analysis.comparing.mistakes import Mistake
+from raytracer.analysis.comparing.references import Standard
+
+Rearrangement = Callable[[np.ndarray], np.ndarray]
+_FLIPS: dict[Mistake, Rearrangement] = {
+    Mistake("flipped", "The image is flipped upside down: row 0 must be the top."): lambda a: a[::-1],
+    Mistake("flipped", "The image is flipped left to right: check the sign of the camera's x axis."): lambda a: a[
+        :, ::-1
+    ],
+    Mistake("flipped", "The image is flipped both ways: row 0 must be the top, and column 0 the left."): lambda a: a[
+        ::-1, ::-1
+    ],
+}
+_SWAPPED = Mistake("channels", "Red and blue are swapped.")
+_SIGMAS = 7
+
+
+def _tones(values: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """Smoothed and ranked from 0 to 1, so that they depend on neither noise, exposure nor gamma."""
+    smooth = ndimage.uniform_filter(np.where(known, values, 0), 3, mode="nearest")
+    ordered = np.sort(smooth[known])
+    return (np.searchsorted(ordered, smooth, "left") + np.searchsorted(ordered, smooth, "right")) / (2 * len(ordered))
+
+
+def _known(image: Image, standard: Standard) -> np.ndarray:
+    return standard.covered & np.isfinite(image.stored).all(axis=2)
+
+
+def unflipped(image: Image, standard: Standard) -> tuple[Image, list[Mistake]]:
+    wanted = _tones(standard.radiance.mean(axis=2), standard.covered)
+
+    def misfit(each: Image) -> float:
+        known = _known(each, standard)
+        return float(np.abs(_tones(each.stored.mean(axis=2), known) - wanted)[known].mean()) if known.any() else np.inf
+
+    misfits = {mistake: misfit(image.with_pixels(flip)) for mistake, flip in _FLIPS.items()}
+    # In a symmetric scene, flipping both ways fits as well as flipping one.
+    best = next(mistake for mistake, each in misfits.items() if each <= 1.2 * min(misfits.values()))
+    return (image.with_pixels(_FLIPS[best]), [best]) if misfits[best] < 0.7 * misfit(image) else (image, [])
+
+
+def unswapped(image: Image, standard: Standard) -> tuple[Image, list[Mistake]]:
+    known = _known(image, standard)
+    warmths = [np.where(known, each[..., 0] - each[..., 2], 0) for each in (image.stored, standard.radiance)]
+    first, second = (ndimage.uniform_filter(each, 3) for each in warmths)
+    is_tinted = np.abs(second).sum() > 1e-3 * np.nansum(np.abs(standard.radiance))
+    if is_tinted and (first * second).sum() < -0.5 * np.linalg.norm(first) * np.linalg.norm(second):
+        return image.with_pixels(lambda pixels: pixels[..., ::-1]), [_SWAPPED]
+    return image, []
+
+
+def moved(values: np.ndarray, right: float, down: float) -> np.ndarray:
+    return ndimage.shift(values, (down, right, 0)[: values.ndim], order=1, mode="nearest")
+
+
+def shift_of(radiance: np.ndarray, expected: np.ndarray) -> tuple[float, float]:
+    """How far right and down an image lies from what is expected, to half a pixel. It must be beyond doubt."""
+    seen, wanted = radiance.mean(axis=2), expected.mean(axis=2)
+    known = np.isfinite(seen) & np.isfinite(wanted)
+    inner = ndimage.binary_erosion(known)
+    if not inner.any():
+        return 0, 0
+    seen, wanted = np.where(known, seen, 0), np.where(known, wanted, 0)
+    limit = 3 * np.quantile(wanted[inner], 0.9) or np.inf  # the edge of one lamp must not outvote all the others
+    seen, wanted = seen.clip(0, limit), wanted.clip(0, limit)
+
+    def errors(right: float, down: float) -> np.ndarray:
+        return (seen - moved(wanted, right, down))[inner] ** 2
+
+    best = 0.0, 0.0
+    for step in (4, 2, 1, 1, 0.5):
+        nearby = [(best[0] + step * x, best[1] + step * y) for x in (0, -1, 1) for y in (0, -1, 1)]
+        best = min(nearby, key=lambda shift: errors(*shift).sum())
+    # Half a pixel's shift also blurs, which alone would suit a filtered image. The opposite shift blurs as much.
+    unshifted = errors(0, 0)
+    gains = [unshifted - errors(*best), errors(-best[0], -best[1]) - errors(*best)]
+    is_sure = all(gain.sum() > _SIGMAS * np.linalg.norm(gain - gain.mean()) for gain in gains)
+    return best if is_sure else (0, 0)
+
+
+def shift_mistake(right: float, down: float) -> Mistake:
+    steps = [
+        f"{abs(size):g} pixel{'s' * (abs(size) > 1)} {ways[size > 0]}"
+        for size, ways in ((right, ("to the left", "to the right")), (down, ("up", "down")))
+        if size
+    ]
+    advice = "; a pixel's centre is at column + ½ and row + ½" if max(abs(right), abs(down)) <= 1 else ""
+    return Mistake("shifted", f"The image is shifted {' and '.join(steps)}{advice}.")
