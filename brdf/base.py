@@ -4,6 +4,7 @@ import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
+from os import PathLike
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,6 +15,7 @@ from brdf.albedos import albedos
 from brdf.colour import Spectrum
 from brdf.directions import direction
 from brdf.dispatch import BRDFS
+from brdf.errors import BrdfError
 from brdf.lanes import ColourValue, pack_reflectivity
 from brdf.quadrature import light_cells
 from brdf.reflectance import ColourField, Reflectance
@@ -239,6 +241,20 @@ class Brdf(Kind, ABC):
     def pdf(self, to_viewer: ArrayLike, to_light: ArrayLike) -> np.ndarray:
         """The density of `sample`, per steradian."""
         return self._ask(queries.PDF, to_viewer, to_light)[..., 0]
+
+
+def require_brdf(model: Any) -> Brdf:
+    """For what Python's callers pass."""
+    if isinstance(model, Brdf):
+        return model
+    advice = (
+        "open a file with `brdf.load`"
+        if isinstance(model, str | PathLike)
+        else "make one, as in `brdf.Phong(exponent=40)`"
+    )
+    raise BrdfError(
+        f"a BRDF is needed, not {'the class itself' if isinstance(model, type) else type(model).__name__}; {advice}"
+    )
 
 
 @muted()

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from brdf.base import Brdf
+from brdf.base import Brdf, require_brdf
 from brdf.colour import Spectrum
 from brdf.models.measured import Measured
 from brdf.models.table import Table
@@ -43,5 +43,6 @@ def save(model: Brdf, path: str | Path) -> None:
     """Write `.npz` or `.csv`. A BRDF that is not a table is first tabulated, on the usual axes."""
     from brdf.formats import choosing
 
+    require_brdf(model)
     choosing.check_ending(path)
     choosing.write(model if isinstance(model, Table) else tabulate(model), path)

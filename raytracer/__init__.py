@@ -9,7 +9,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from raytracer.errors import InputError, SceneError
+from raytracer.errors import Hint, InputError, SceneError
 from raytracer.version import __version__ as __version__
 
 # Imported on first use, so that `raytracer --help` loads none of them.
@@ -28,7 +28,7 @@ _HOMES = {
     "validate": "analysis.validation",
     "bake": "baking.baker",
 }
-__all__ = ["InputError", "SceneError"]
+__all__ = ["Hint", "InputError", "SceneError"]
 __all__ += list(_HOMES)
 
 if TYPE_CHECKING:

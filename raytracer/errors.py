@@ -1,10 +1,15 @@
 """The errors that users can mend themselves; the command line prints them in one line and exits with 2."""
 
+import contextlib
+import inspect
+import traceback
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from itertools import takewhile
+from pathlib import Path
 
 
 class InputError(ValueError):
@@ -13,6 +18,10 @@ class InputError(ValueError):
 
 class SceneError(InputError):
     """A scene has mistakes: one a line, each as `FILE:LINE: key: cause`."""
+
+
+class Hint(UserWarning):
+    """What the command line would print as a notice or a hint: a key that is not used, or why a picture is black."""
 
 
 class DroppedSamplesWarning(RuntimeWarning):
@@ -32,6 +41,13 @@ class Dropped:
 
 
 _gathered: ContextVar[Dropped | None] = ContextVar("dropped", default=None)
+
+
+def warn_of(hint: str) -> None:
+    """It is shown as coming from the nearest caller outside this package."""
+    callers = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(inspect.currentframe()))
+    ours = str(Path(__file__).parent), contextlib.__file__
+    warnings.warn(Hint(hint), stacklevel=1 + sum(1 for _ in takewhile(lambda file: file.startswith(ours), callers)))
 
 
 def warn_if_dropped(count: int) -> None:

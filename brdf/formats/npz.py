@@ -17,7 +17,7 @@ VERSION = 1
 
 def write(table: Table, path: Path) -> None:
     arrays: dict[str, Any] = dict(zip(AXIS_NAMES[table.layout], table.axes, strict=True))
-    optional = {"wavelengths": table.wavelengths, "measured": table.measured}
+    optional = {"wavelengths": table.wavelengths, "measured": table.measured, "measured_values": table.measured_values}
     arrays |= {name: array for name, array in optional.items() if array is not None}
     with path.open("wb") as file:
         np.savez_compressed(file, brdf_version=VERSION, layout=table.layout, values=table.values, **arrays)
@@ -40,6 +40,10 @@ def read(data: bytes) -> Table:
         table.measured = checked_values("measured", arrays["measured"])
         if table.measured.shape[1:] != (4,):
             raise BrdfError("measured must have four angles a row")
+        if "measured_values" in arrays:
+            table.measured_values = checked_values("measured_values", arrays["measured_values"])
+            if table.measured_values.shape not in ((len(table.measured), each) for each in (1, table.values.shape[-1])):
+                raise BrdfError("measured_values must have a row for each of measured, and the table's channels")
     table.facts["format"] = f"npz, version {VERSION}"
     return table
 

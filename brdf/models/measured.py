@@ -30,6 +30,7 @@ class Measured(Brdf, _Data):
     facts: dict[str, str]
     notices: tuple[str, ...] = ()
     measured: np.ndarray | None = None  # θv, φv, θl and φl of each sample, where those are not the nodes
+    measured_values: np.ndarray | None = None  # f at each of those, by channel, as its file gave it
 
     @abstractmethod
     def _pack_data(self, memory: Memory) -> np.ndarray:

@@ -115,7 +115,9 @@ def _from_directions(samples: Samples, symmetry: str | None) -> Table:
     kept = replace(samples, angles=samples.angles[~lost], values=samples.values[~lost])
     complete = _with_mirror_images(kept) if mirrored and not isotropic else kept
     table, notices = energy.conserving(reconstruct(complete, isotropic, mirrored, in_plane))
-    table.measured = (_with_mirror_images(samples) if mirrored else samples).angles.astype(np.float32)
+    shown = _with_mirror_images(samples) if mirrored else samples
+    table.measured = shown.angles.astype(np.float32)
+    table.measured_values = shown.values.astype(np.float32)
     samples.notices += notices
     samples.facts["between samples"] = "log f is interpolated over half-vector angles"
     samples.facts["measured θl"] = f"{theta_l.min():.3g}° to {theta_l.max():.3g}°"

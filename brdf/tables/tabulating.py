@@ -71,7 +71,10 @@ def tabulate(
         found = _albedos(partial(energy.interpolated, table))
     _report_error(table, Probes(sampled, layout, albedo, seed=1))  # other probes than those that chose the axes
     table.notices += _albedo_notices(found, wanted)
-    table.measured = source.measured if isinstance(source, Measured) else None
+    if isinstance(source, Measured):
+        table.measured = source.measured
+        has_same_bands = np.array_equal(np.array(source.wavelengths), np.array(table.wavelengths))
+        table.measured_values = source.measured_values if has_same_bands else None
     return table
 
 

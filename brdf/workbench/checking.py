@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from brdf.analytic import MODELS, Analytic
-from brdf.base import Brdf
+from brdf.base import Brdf, require_brdf
 from brdf.colour import LONGEST, SHORTEST
 from brdf.directions import direction, spherical
 from brdf.flaws import MOST_ALBEDO, Flaws, angles_of, find_flaws, sampling_flaw
@@ -27,6 +27,7 @@ class Finding(NamedTuple):
 
 def check(model: Brdf) -> list[Finding]:
     """Negative values, reciprocity, energy and coverage; and the sampling of a model that is not built in."""
+    require_brdf(model)
     random = np.random.default_rng(0)
     to_viewer, to_light = direction(
         np.degrees(np.arcsin(np.sqrt(random.random((2, _PAIRS))))), 360 * random.random((2, _PAIRS))

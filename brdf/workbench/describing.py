@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from brdf.base import Brdf
+from brdf.base import Brdf, require_brdf
 from brdf.colour import LUMINANCE
 from brdf.models.measured import Measured
 from brdf.models.rgl import Rgl
@@ -11,6 +11,7 @@ from brdf.models.table import AXIS_NAMES, Table
 
 def info(model: Brdf) -> dict[str, str]:
     """Labelled lines: where it came from, its axes, and how much it reflects."""
+    require_brdf(model)
     lines = dict(model.facts) if isinstance(model, Measured) else {"formula": repr(model)}
     lines["symmetry"] = "isotropic" if model.is_isotropic else "anisotropic"
     lines["colour"] = "spectral" if model.is_spectral else "RGB"

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from brdf.analytic import MODELS, Analytic
-from brdf.base import Brdf
+from brdf.base import Brdf, require_brdf
 from brdf.colour import Spectrum
 from brdf.directions import direction
 from brdf.errors import BrdfError
@@ -58,6 +58,7 @@ def fit(source: Brdf, model: str | type[Analytic] | Formula = "blinn", *, schlic
     A formula's numbers stay numbers and keep their signs, its RGB triples stay triples, and its spectra stay fixed.
     `schlick` gives Phong and Blinn Schlick's W(θ).
     """
+    require_brdf(source)
     kind = MODELS.get(model.lower()) if isinstance(model, str) else model
     if not (isinstance(kind, Formula) or (isinstance(kind, type) and issubclass(kind, Analytic))):
         raise BrdfError(f"the model must be a Formula, or one of {', '.join(MODELS)}, not {model!r}")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from brdf.base import Brdf
+from brdf.base import Brdf, require_brdf
 from brdf.colour import LUMINANCE
 from brdf.directions import direction
 from brdf.errors import BrdfError
@@ -14,6 +14,7 @@ from brdf.models.glossy import Glossy
 from brdf.models.measured import Measured
 from brdf.quadrature import albedo_cells
 from brdf.workbench.ball import render_ball
+from brdf.workbench.points import incidences_of, points_of
 from rayjit.files import replacing
 
 if TYPE_CHECKING:
@@ -23,22 +24,31 @@ PANELS = "lobes", "albedo", "weight", "spectrum", "map", "ball"
 _ENDINGS = ".png", ".svg", ".pdf", ".jpg", ".jpeg"
 _ZENITHS = np.linspace(0, 85, 35)
 _DECADES = 5
+_USUAL_THETA = 45.0
 
 
 def plot(
-    models: Brdf | Mapping[str, Brdf],
+    models: Brdf | Sequence[Brdf] | Mapping[str, Brdf],
     path: str | Path | None = None,
     *,
     panels: Sequence[str] = PANELS,
-    theta: float = 45,
+    theta: float | None = None,
     phi: float = 0,
     wavelength: float | None = None,
 ) -> "Figure":
-    """Draw one BRDF, or several by name, lit from `theta` and `phi`. Curves show luminance, or one `wavelength`."""
-    from matplotlib.figure import Figure
+    """Draw one BRDF, or several, lit from `theta` and `phi`. Curves show luminance, or one `wavelength`.
 
-    named = {type(models).__name__: models} if isinstance(models, Brdf) else models
-    named = {name.replace("$", r"\$").lstrip("_"): model for name, model in named.items()}
+    Measurements show as dots. By default `theta` is 45°, or the nearest angle at which the first data were measured.
+    """
+    from brdf.workbench.figures import DOTS_PER_INCH, ShownFigure
+
+    named = {name.replace("$", r"\$").lstrip("_"): model for name, model in _by_name(models).items()}
+    panels = [panels] if isinstance(panels, str) else list(panels)
+    if theta is None:
+        measured = next(
+            (angles for angles in map(incidences_of, named.values()) if len(angles)), np.array([_USUAL_THETA])
+        )
+        theta = float(measured[np.abs(measured - _USUAL_THETA).argmin()])
     if not (named and panels and set(panels) <= set(PANELS)):
         raise BrdfError(f"a plot needs a BRDF, and panels from among {', '.join(PANELS)}")
     if not (0 <= theta < 90 and np.isfinite(phi) and 0 < (550 if wavelength is None else wavelength) < np.inf):
@@ -49,7 +59,7 @@ def plot(
     cells = overlays + [(panel, [name]) for name in named for panel in panels if panel in ("map", "ball")]
     columns = 3 if len(cells) in (3, 5, 6) and len(named) == 1 else min(len(cells), 4)
     rows = -(-len(cells) // columns)
-    figure = Figure(figsize=(4.4 * columns, 3.9 * rows), layout="constrained")
+    figure = ShownFigure(figsize=(4.4 * columns, 3.9 * rows), layout="constrained")
     painter = _Painter(theta, phi, wavelength)
     for place, (panel, names) in enumerate(cells, start=1):
         axes: Any = figure.add_subplot(rows, columns, place, polar=panel in ("lobes", "map"))
@@ -64,10 +74,17 @@ def plot(
     if path is not None:
         try:
             with replacing(path) as scratch:
-                figure.savefig(scratch, dpi=110)
+                figure.savefig(scratch, dpi=DOTS_PER_INCH)
         except OSError as error:
             raise BrdfError(f"{path}: cannot write it: {error.strerror}") from None
     return figure
+
+
+def _by_name(models: Any) -> dict[str, Brdf]:
+    if isinstance(models, list | tuple):
+        return {f"{type(model).__name__} {place}": require_brdf(model) for place, model in enumerate(models, start=1)}
+    named = models if isinstance(models, Mapping) and "type" not in models else {type(models).__name__: models}
+    return {str(name): require_brdf(model) for name, model in named.items()}
 
 
 class _Painter:
@@ -92,13 +109,21 @@ class _Painter:
     def lobes(self, axes: Any, model: Brdf, name: str, colour: str) -> None:
         signed = np.union1d(np.linspace(-89, 89, 713), [self.theta])
         values = self._f(model, direction(signed, self.phi + 180), self.to_light)
+        places, measured = points_of(model, self.theta, self.phi, self.wavelength).in_plane(self.phi)
         self._lowest = min(self._lowest, values.min())
-        self._highest = max(self._highest, values.max())
+        self._highest = max(self._highest, values.max(), measured.max(initial=0))
         top = int(np.ceil(np.log10(self._highest) + 0.05))
         bottom = max(int(np.floor(np.log10(max(self._lowest, 1e-30)) - 0.3)), top - _DECADES)
         for line in axes.lines:
             line.set_ydata(np.maximum(line.get_ydata(), bottom))
         axes.plot(np.radians(signed), np.log10(np.maximum(values, 10.0**bottom)), color=colour, label=name)
+        if len(places):
+            heights = np.log10(np.maximum(measured, 10.0**bottom))
+            axes.plot(np.radians(places), heights, "o", color=colour, markersize=3, fillstyle="none", label="measured")
+        elif len(angles := incidences_of(model)):
+            nearest = angles[np.abs(angles - self.theta).argmin()]
+            why = "none in this plane" if abs(nearest - self.theta) < 1 else f"nearest light at {nearest:g}°"
+            axes.plot([], [], " ", label=f"measured: {why}")
         axes.set(theta_zero_location="N", theta_direction=-1, thetamin=-90, thetamax=90, ylim=(bottom, top))
         axes.set_yticks(range(bottom + 1, top + 1), [f"$10^{{{power}}}$" for power in range(bottom + 1, top + 1)])
         axes.tick_params(labelsize=8)
@@ -137,8 +162,17 @@ class _Painter:
         scale = LogNorm(np.clip(values.min(), top / 10**_DECADES, top / 10), top)
         shown = np.maximum(values, top / 10**_DECADES)
         mesh = axes.pcolormesh(np.radians(azimuths), zeniths, shown, norm=scale, cmap="magma", rasterized=True)
+        points = points_of(model, self.theta, self.phi, self.wavelength)
+        sizes = np.clip(3000 / max(len(points.values), 1), 1, 14)
+        dots = {"c": np.maximum(points.values, top / 10**_DECADES), "norm": scale, "cmap": "magma", "s": sizes}
+        axes.scatter(np.radians(points.phi_v), points.theta_v, edgecolors="0.7", linewidths=0.03 * sizes, **dots)
         axes.plot(np.radians(self.phi), self.theta, "*", color="cyan", markersize=9)
-        axes.set(theta_zero_location="N", yticks=[30, 60], ylim=(0, 90), title=f"{name}\nf over θv and φv (★ light)")
+        axes.set(
+            theta_zero_location="N",
+            yticks=[30, 60],
+            ylim=(0, 90),
+            title=f"{name}\nf over θv and φv (★ light{', ○ measured' * bool(len(points.values))})",
+        )
         axes.tick_params(labelsize=8)
         axes.tick_params(axis="y", labelcolor="grey")
         axes.grid(alpha=0.2)

@@ -19,11 +19,14 @@ MAX_ROWS_SHOWN = 200
 # quotes, so for it a cell can also start inside a name.
 _OTHER_SEPARATOR = r"[;\t\r\n]"
 _FORMULA_START = re.compile(rf'(?:^|(?<={_OTHER_SEPARATOR}))(?=[\s"]*[-=+@\uff0d\uff1d\uff0b\uff20])|^(?= *[\t\r])')
+_SLIDE = "this.parentNode.querySelectorAll('figure').forEach((each, index) => each.hidden = index != this.value)"
 _STYLE = """
 .raytracer{font:15px/1.5 system-ui,sans-serif;color:#1a1a1a;background:#fff;max-width:62rem;margin:auto;padding:1rem}
 .raytracer h1{font-size:1.6rem;margin:.4rem 0}.raytracer h2{font-size:1.15rem;margin:1.8rem 0 .4rem}
 .raytracer p{margin:.4rem 0;overflow-wrap:anywhere}
 .raytracer img{max-width:100%;display:block;margin:.8rem 0}
+.raytracer .slides input{width:min(100%,25rem)}.raytracer figure{margin:0;overflow-wrap:anywhere}
+.raytracer figure[hidden]{display:none}
 .raytracer .lead{padding:.6rem .9rem;border-left:4px solid #0072b2;background:#f1f6fa}
 .raytracer .passed{border-color:#009e73;background:#eef8f3}.raytracer .failed{border-color:#d55e00;background:#fdf1e8}
 .raytracer .table{overflow-x:auto}.raytracer table{border-collapse:collapse;font-variant-numeric:tabular-nums}
@@ -85,6 +88,7 @@ class Section(NamedTuple):
     pictures: Sequence[str] = ()  # names of PNG or GIF files among the report's own
     explanation: str = ""  # for the page only
     printed: bool = True
+    slides: Sequence[tuple[str, str]] = ()  # pictures with their captions, of which a slider shows one
 
 
 class Report:
@@ -136,6 +140,21 @@ class Report:
             files |= {f"{name}.{ending}": content for ending, content in drawn(plot).items()}
         return files
 
+    def _source(self, name: str) -> str:
+        return f"data:image/{name[-3:]};base64,{base64.b64encode(self._files[name]).decode()}"
+
+    def _slider(self, slides: Sequence[tuple[str, str]]) -> str:
+        figures = (
+            f'<figure{" hidden" * bool(index)}><img alt="{escape(caption)}" src="{self._source(name)}">'
+            f"<figcaption>{escape(caption)}</figcaption></figure>"
+            for index, (name, caption) in enumerate(slides)
+        )
+        slider = (
+            f'<input type="range" aria-label="Frame" min="0" max="{len(slides) - 1}" value="0" autocomplete="off" '
+            f'oninput="{_SLIDE}">'
+        )
+        return f'<div class="slides">{slider}{"".join(figures)}</div>'
+
     def _repr_html_(self) -> str:
         verdict = {None: "", True: " passed", False: " failed"}[self.passed]
         parts = [f"<h1>{escape(self.title)}</h1>", f'<p class="lead{verdict}">{escape(self.headline())}</p>']
@@ -143,10 +162,10 @@ class Report:
             parts.append(f"<h2>{escape(section.heading)}</h2>")
             parts += _paragraphs([section.explanation])
             for name in section.pictures:
-                source = f"data:image/{name[-3:]};base64,{base64.b64encode(self._files[name]).decode()}"
                 is_plot = f"{name[:-4]}.pdf" in self._files  # drawn at print resolution, so shown smaller
                 size = f' width="{int.from_bytes(self._files[name][16:20]) * 6 // 10}"' if is_plot else ""
-                parts.append(f'<img alt="{escape(section.heading)}"{size} src="{source}">')
+                parts.append(f'<img alt="{escape(section.heading)}"{size} src="{self._source(name)}">')
+            parts += [self._slider(section.slides)] if section.slides else []
             parts += [section.table.html()] if section.table else []
             parts += _paragraphs(section.remarks)
         return f'<style>{_STYLE}</style>\n<div class="raytracer">\n' + "\n".join(parts) + "\n</div>"

@@ -13,7 +13,7 @@ from raytracer.cli import analysis_commands, bake_command, brdf_commands, exact_
 from raytracer.cli.options import report
 from raytracer.cli.plugins import add_plugin_argument, load_plugins
 from raytracer.cli.streams import allow_any_character
-from raytracer.errors import InputError
+from raytracer.errors import Hint, InputError
 from raytracer.version import __version__
 
 DONE, FAILED, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
@@ -54,6 +54,7 @@ def main(words: Sequence[str] | None = None) -> int:
 
         try:
             load_plugins(arguments)
+            warnings.filterwarnings("ignore", category=Hint)  # each command prints those in its own way
             return int(arguments.run(arguments))
         except (InputError, BrdfError, KernelError) as error:
             report(str(error))

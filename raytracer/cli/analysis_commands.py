@@ -1,6 +1,7 @@
 """`raytracer measure`, `converge`, `study` and `validate`."""
 
 import argparse
+import csv
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -62,19 +63,27 @@ def add_parsers(commands: Any) -> None:
     parser.add_argument("--light", metavar="NAME", help="keep only this light")
     parser.add_argument("--max-samples", type=int, default=4096, metavar="N", help="on each light (default: 4096)")
     parser.add_argument("--replicates", type=int, default=32, metavar="N", help="runs at each count (default: 32)")
+    parser.add_argument("--no-pictures", action="store_true", help="test the probes only, not the whole picture")
 
     parser = command(
         "study",
         _study,
         "render a scene over a range of values, and measure its shadow",
-        "Writes a contact sheet, an animation and the profile across the shadow.",
+        "Writes each frame, a contact sheet, an animation and the profile across the shadow.",
     )
     parser.add_argument(
         "--vary",
         action="append",
         required=True,
         metavar="KEY=A,B,C",
-        help="such as lights.key.scale=0,0.5,1 or 'lights.key.size=[1,1],[2,1]'; give it once or twice",
+        help="such as lights.key.scale=0,0.5,1, a range lights.key.scale=0:3:0.1, 'lights.key.size=[1,1],[2,1]', "
+        "or kinds of light at equal intensity, lights.key.type=point,disk,tube; give it once or twice",
+    )
+    parser.add_argument(
+        "--labels",
+        action="append",
+        metavar="A,B,C",
+        help="captions in place of the values of the first --vary; give it again for the second",
     )
     parser.add_argument(
         "--size", type=pair_of(int, "x", "WxH"), metavar="WxH", help="of each picture (default: at most 400 wide)"
@@ -152,7 +161,7 @@ def _converge(arguments: argparse.Namespace) -> int:
     scene = options.scene_from(arguments)
     chosen = {key: getattr(arguments, key) for key in ("light", "max_samples", "replicates", "threads")}
     folder = report_folder(arguments, f"{scene.name}-converge")
-    result = converge(scene, pixels=arguments.pixel, **chosen)
+    result = converge(scene, pixels=arguments.pixel, pictures=not arguments.no_pictures, **chosen)
     return finish(result, folder, UNDECIDED if result.passed is None else None)
 
 
@@ -167,10 +176,16 @@ def _study(arguments: argparse.Namespace) -> int:
         if key in varied:
             raise InputError(f"--vary gives `{key}` twice")
         varied[key] = _listed(values, f"--vary {key}")
+    if len(arguments.labels or ()) > len(varied):
+        raise InputError("--labels: give it once for each --vary, with commas between the labels")
+    labels = {
+        key: next(csv.reader([text], skipinitialspace=True), [])
+        for key, text in zip(varied, arguments.labels or (), strict=False)
+    }
     scene = options.scene_from(arguments)
     chosen = {key: getattr(arguments, key) for key in ("size", "samples", "light", "line", "threads", "cluster")}
     folder = report_folder(arguments, f"{scene.name}-study")
-    return finish(study(scene, varied, progress=True, **chosen), folder)
+    return finish(study(scene, varied, labels=labels, progress=True, **chosen), folder)
 
 
 def _validate(arguments: argparse.Namespace) -> int:

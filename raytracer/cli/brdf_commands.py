@@ -36,7 +36,9 @@ def add_parser(commands: Any) -> None:
     plot = add("plot", _plot, "draw lobes, albedo, W(θ), spectrum, a hemisphere map and a ball", True)
     plot.add_argument("-o", "--output", type=Path, help="PNG, SVG or PDF (default: renders/NAME-brdf.png)")
     plot.add_argument("--panels", type=_names, default=_PANELS, help=f"some of {','.join(_PANELS)}")
-    plot.add_argument("--theta", type=float, default=45, help="the light's zenith angle (default: 45)")
+    plot.add_argument(
+        "--theta", type=float, help="the light's zenith angle (default: 45, or the nearest that was measured)"
+    )
     plot.add_argument("--phi", type=float, default=0, help="the light's azimuth (default: 0)")
     plot.add_argument("--wavelength", type=float, metavar="NM", help="show this wavelength instead of luminance")
     add("check", _check, "test for negative values, reciprocity, energy and coverage (exit status 1 on failure)", True)

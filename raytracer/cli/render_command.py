@@ -196,7 +196,7 @@ def _save(result: "Result", paths: list[Path], arguments: argparse.Namespace) ->
     is_in_place = True
     for path in paths:
         try:
-            written += result.save(path, bits=arguments.bits)
+            written += result.save(path, bits=arguments.bits, hints=False)
         except TakenError as error:
             report(str(error))
             spares = _save_beside(result, path, arguments)
@@ -210,7 +210,7 @@ def _save(result: "Result", paths: list[Path], arguments: argparse.Namespace) ->
 def _save_beside(result: "Result", path: Path, arguments: argparse.Namespace) -> list[Path]:
     from raytracer.assets.outputs import save_as_spare
 
-    save = partial(result.save, bits=arguments.bits)
+    save = partial(result.save, bits=arguments.bits, hints=False)
     return save_as_spare(save, lambda number: path.with_stem(f"{path.stem}-while-locked-{number}"))
 
 

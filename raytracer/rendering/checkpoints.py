@@ -37,7 +37,7 @@ _FREE: dict[type, set[str]] = {
     Description: {"sensors", "render", "schema_address"},
 }
 # Remarks quote paths, which change when a project is moved. Lenses count only once a studio has copied them.
-_LEFT_OUT = {"warnings", "notices", "facts", "lenses"}
+_LEFT_OUT = {"warnings", "notices", "facts", "lenses", "measured_values"}
 _MISREAD = "read this scene's files otherwise, unless the scene has changed since"
 _log = logging.getLogger("raytracer")
 

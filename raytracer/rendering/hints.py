@@ -1,5 +1,6 @@
 """Say why a picture came out black or burnt out."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,12 @@ def hint_for(result: Result, is_exposed: bool) -> str | None:
     if result.scene.description.is_classic:
         return f"{fault}; classic lighting clamps to 1, so check each light's `intensity` and `falloff`."
     return f"{fault}; try `--exposure {auto_exposure(result.radiance):.1f}`, or `--exposure auto`."
+
+
+def as_keywords(hint: str) -> str:
+    """With the command line's options as Python spells them."""
+    hint = hint.replace("`--exposure auto`", '`exposure="auto"`')
+    return re.sub(r"`--(\w+) ", r"`\1=", hint).replace("`--", "`")
 
 
 def _why_black(scene: Scene) -> str:

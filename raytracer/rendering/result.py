@@ -10,6 +10,7 @@ import numpy as np
 
 from raytracer.assets.image_output import FLOAT_ENDINGS, auto_exposure, png_bytes, save_image, to_display
 from raytracer.assets.outputs import check_replaces_none
+from raytracer.errors import warn_of
 from raytracer.rendering import layers
 from raytracer.scene.loading import Scene
 
@@ -48,10 +49,11 @@ class Result:
         exposure: float | Literal["auto"] | None = None,
         tonemap: Literal["none", "filmic"] | None = None,
         bits: Literal[8, 16] | None = None,
+        hints: bool = True,
     ) -> list[Path]:
         """Write the picture in the format of the ending, and each layer beside it as NAME.LAYER.ENDING.
 
-        A file that the scene reads is never replaced.
+        A file that the scene reads is never replaced. With `hints`, a black or burnt-out picture gets a warning.
         """
         paths = picture_paths(Path(path), self.layers)
         check_replaces_none(paths, self.scene.files.sources)
@@ -64,9 +66,21 @@ class Result:
                 save_image(
                     target, image, bits=bits, **({"encode_srgb": look["encode_srgb"]} if name == "albedo" else look)
                 )
+        if hints:
+            self._pass_on_hint(is_exposed=exposure is None and paths[0].suffix.lower() not in FLOAT_ENDINGS)
         return paths
 
+    def _pass_on_hint(self, is_exposed: bool) -> None:
+        from raytracer.rendering.hints import as_keywords, hint_for  # which renders
+
+        if hint := hint_for(self, is_exposed):
+            warn_of(as_keywords(hint))
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.array(self.radiance, dtype, copy=copy)
+
     def _repr_png_(self) -> bytes:
+        self._pass_on_hint(is_exposed=True)
         return png_bytes(self.radiance, **self._look(None, None))
 
     def __repr__(self) -> str:

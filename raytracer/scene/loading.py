@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from raytracer.assets.meshes import ENDINGS as MODEL_ENDINGS
 from raytracer.assets.reading import real_path
-from raytracer.errors import InputError, SceneError
+from raytracer.errors import InputError, SceneError, warn_of
 from raytracer.scene import yaml_text
 from raytracer.scene.changes import with_change, with_checked_sections
 from raytracer.scene.description import Description
@@ -95,7 +95,7 @@ class Scene:
 
 @_without_collecting()
 def load_scene(
-    source: str | os.PathLike[str] | Mapping[str, Any],
+    source: Scene | str | os.PathLike[str] | Mapping[str, Any],
     changes: Mapping[str, Any] | None = None,
     *,
     up: Literal["y", "z"] | None = None,
@@ -106,6 +106,9 @@ def load_scene(
     `changes` are applied first, as by `Scene.changed`. `up` is the axis that is up in a model's file.
     With `confine_to`, no file outside that folder is read, now or by `Scene.changed`.
     """
+    if isinstance(source, Scene):
+        return source.changed(changes or {})
+    _check_source(source)
     name = "scene" if isinstance(source, Mapping) else os.fspath(source)
     if up not in (None, "y", "z"):
         raise SceneError(f"{name}: `up` must be y or z, not {up!r}")
@@ -113,8 +116,23 @@ def load_scene(
         raise SceneError(f"{name}: `--up` is for a model's file; in a scene, write `up: {up}` at the top or on a mesh")
     files = Files(Path(name).absolute().parent, confine_to)
     if isinstance(source, Mapping):
-        return _checked(_with_changes(as_data(source), changes or {}, name), name, files)
-    return _from_file(name, files, up, changes or {})
+        return _announced(_checked(_with_changes(as_data(source), changes or {}, name), name, files))
+    return _announced(_from_file(name, files, up, changes or {}))
+
+
+def _check_source(source: object) -> None:
+    if hasattr(source, "scene"):
+        raise SceneError("a scene is needed, not what was made from one; that has it as `.scene`")
+    if not isinstance(source, Mapping | str | os.PathLike):
+        raise SceneError(f"a scene is a file's path, a dict, or what `load_scene` returns, not {type(source).__name__}")
+    if isinstance(source, str) and "\n" in source.strip():
+        raise SceneError("a scene's text is no path: save it to a file, or pass `yaml.safe_load(text)`")
+
+
+def _announced(scene: Scene) -> Scene:
+    for notice in scene.notices:
+        warn_of(notice)
+    return scene
 
 
 def load_written(path: Path, beside: Iterable[Path], original: Scene) -> Scene:
@@ -171,10 +189,14 @@ def scene_from_dict(
     confine_to: str | os.PathLike[str] | None = None,
 ) -> Scene:
     """Check a dict in the form of a scene file. The files that it names are relative to `folder`."""
-    return _checked(as_data(data), name, Files(Path(folder).absolute(), confine_to))
+    if not isinstance(data, Mapping):
+        raise SceneError(f"`scene_from_dict` takes a dict, not {type(data).__name__}; `load_scene` opens a file")
+    return _announced(_checked(as_data(data), name, Files(Path(folder).absolute(), confine_to)))
 
 
 def _with_changes(data: Any, values: Mapping[str, Any], source: str) -> Any:
+    if not (isinstance(values, Mapping) and all(isinstance(key, str | tuple) for key in values)):
+        raise SceneError(f'{source}: changes are a dict of dotted keys and values, as in {{"camera.fov": 30}}')
     for key, value in values.items():
         data = with_change(data, key, as_data(value), source)
     return data

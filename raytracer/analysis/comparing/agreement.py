@@ -54,8 +54,8 @@ def _groupings(standard: Standard) -> Iterator[np.ndarray]:
     rows, columns = np.indices(standard.covered.shape)
     for side in _TILE_SIDES:
         yield rows // side * (columns.max() // side + 1) + columns // side
-    yield sum(number * mask for number, mask in enumerate(standard.regions.values())) + 0 * rows
-    yield 0 * rows
+    yield np.argmax(list(standard.regions.values()), axis=0)
+    yield np.zeros_like(rows)
 
 
 def agreement(reading: Reading, standard: Standard, tolerance: float) -> Agreement:

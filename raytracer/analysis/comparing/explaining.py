@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
 
-from raytracer.analysis.comparing.agreement import differences, grain, judged_pixels
+from raytracer.analysis.comparing.acne import ACNE, has_acne
+from raytracer.analysis.comparing.agreement import agreement, differences, judged_pixels
 from raytracer.analysis.comparing.images import Curve, Image, Reading, unchanged
 from raytracer.analysis.comparing.lighting import mistaken_pictures
 from raytracer.analysis.comparing.mistakes import Mistake
@@ -19,7 +19,9 @@ _SIDE = 4  # of the tiles whose means are fitted
 _TILES = 300  # of those chosen at random, and as many again of those that are furthest off
 _PRICE = 1.35  # a further mistake must lower the misfit by this factor
 _EXPLAINED = 0.2  # the share of the misfit, above the noise, that an explanation may leave
-_NEAR = 0.025  # a factor this near to a known one is taken for it
+_ROUNDED = 0.01  # a misfit that storing an image may leave
+_BLURRED = 0.05  # and one that shifting it back may
+_NEAR = 0.04  # a factor this near to a known one is taken for it
 _FACTORS = {
     np.pi: Mistake("missing_pi", "It is π times too bright. A π is missing: a matte BRDF is diffuse/π."),
     1 / np.pi: Mistake("doubled_pi", "It is π times too dark. A π is doubled: divide by it once, in the BRDF."),
@@ -30,7 +32,6 @@ _FACTORS = {
     2 * np.pi: Mistake("missing_pi", "It is 2π times too bright: a hemisphere's 2π is counted once too often."),
     1 / (2 * np.pi): Mistake("doubled_pi", "It is 2π times too dark: a hemisphere's 2π is left out."),
 }
-ACNE = Mistake("acne", "Lit surfaces shadow themselves (acne): start each shadow ray a little off the surface.")
 
 
 class Explanation(NamedTuple):
@@ -111,14 +112,29 @@ def _factor(seen: np.ndarray, expected: np.ndarray, ceiling: float) -> float:
     return float(np.quantile(ratios, 0.5, weights=weights, method="inverted_cdf"))
 
 
+def _brightness(factor: float) -> Mistake:
+    size = f"{max(factor, 1 / factor):.3g} times" if max(factor, 1 / factor) > 1.5 else f"{abs(factor - 1):.1%}"
+    return Mistake("brightness", f"It is {size} too {'bright' if factor > 1 else 'dark'} all over.")
+
+
 def _factors(factor: float) -> Iterator[tuple[list[Mistake], float]]:
     yield [], 1.0
-    known = [each for each in _FACTORS if abs(factor / each - 1) < _NEAR]
-    if known:
+    if known := [each for each in _FACTORS if abs(factor / each - 1) < _NEAR]:
         yield [_FACTORS[known[0]]], known[0]
-    elif factor > 0:
-        size = f"{max(factor, 1 / factor):.3g} times" if max(factor, 1 / factor) > 1.5 else f"{abs(factor - 1):.1%}"
-        yield [Mistake("brightness", f"It is {size} too {'bright' if factor > 1 else 'dark'} all over.")], factor
+    elif factor > 0 and abs(factor - 1) > _NEAR:
+        yield [_brightness(factor)], factor
+
+
+def _slight_factor(reading: Reading, standard: Standard, tolerance: float) -> list[Mistake]:
+    """One that the noise of single tiles would hide."""
+    judged = judged_pixels(reading, standard)
+    factor = 1 + differences(reading, standard).sum() / (
+        np.minimum(standard.radiance[judged], reading.ceiling).sum() or np.inf
+    )
+    if not 0 < abs(factor - 1) < 0.5:
+        return []
+    rescaled = Reading(reading.radiance / factor, reading.step, reading.ceiling / factor)
+    return [_brightness(factor)] if agreement(rescaled, standard, tolerance).holds else []
 
 
 def _fits(image: Image, standard: Standard, expected: np.ndarray, is_centred: bool, threads: int) -> list[_Fit]:
@@ -147,45 +163,29 @@ def _fits(image: Image, standard: Standard, expected: np.ndarray, is_centred: bo
     return fits
 
 
-def _has_acne(reading: Reading, standard: Standard, expected: np.ndarray) -> bool:
-    """Lit pixels are never much too bright, and often much too dark, at random."""
-    grey = np.minimum(expected, reading.ceiling).mean(axis=2)
-    lit = standard.regions.get("lit parts", ~standard.edges) & judged_pixels(reading, standard)
-    lit &= grey > 0.1 * np.nanmean(grey)
-    if lit.sum() < 30:
-        return False
-    ratios = np.where(lit, reading.radiance.mean(axis=2) / np.where(lit, grey, 1), 1)
-    is_dark = ratios < 0.8
-    is_rough = np.abs(grain((ratios - 1)[..., None], lit)[..., 0]) > 0.05
-    speckles = (is_dark & ndimage.binary_dilation(is_rough)).sum()
-    reaches_right = np.quantile(ratios[lit], 0.995) > 0.6
-    # The rim of a wrong shadow is rough too, but its inside is not, and all of it lies in one place.
-    is_scattered = speckles > 0.5 * is_dark.sum() and (is_dark & is_rough).sum() > 0.25 * is_dark.sum()
-    return bool(reaches_right and is_scattered and speckles > max(0.003 * lit.sum(), 10, 10 * (ratios > 1.2).sum()))
-
-
-def explain(image: Image, standard: Standard, is_centred: bool, threads: int) -> Explanation:
+def explain(image: Image, standard: Standard, is_centred: bool, tolerance: float, threads: int) -> Explanation:
     """`is_centred` says that the image was sampled at its pixels' centres."""
     image, flips = unflipped(image, standard)
     image, swaps = unswapped(image, standard)
+    placement = [*flips, *swaps]
+    if placement and agreement(image.read(), standard, tolerance).holds:
+        return Explanation(placement, True)
     expected = standard.at_centres if is_centred and standard.at_centres is not None else standard.radiance
-    fits = _fits(image, standard, expected, is_centred, threads)
-    if not fits:
-        return Explanation([*flips, *swaps], False)
+    if not (fits := _fits(image, standard, expected, is_centred, threads)):
+        return Explanation(placement, False)
     best = min(fits, key=lambda fit: fit.price)
-    shift = shift_of(image.read(best.curve).radiance / best.factor, expected)
-    shifts = []
-    if any(shift):
-        shifts = [shift_mistake(*shift)]
-        image = image.with_pixels(lambda pixels: moved(pixels, -shift[0], -shift[1]))
+    right, down = shift_of(image.read(best.curve).radiance / best.factor, standard)
+    if right or down:
+        placement.append(shift_mistake(right, down))
+        image = image.with_pixels(lambda pixels: moved(pixels, -right, -down))
         fits = _fits(image, standard, expected, is_centred, threads)
         best = min(fits, key=lambda fit: fit.price)
-    placement = [*flips, *swaps, *shifts]
-    plain = fits[0]
-    is_whole = best.misfit - 1.5 * best.noise < max(
-        _EXPLAINED * (plain.misfit - 1.5 * best.noise), 0.01 + 0.04 * bool(shifts)
-    )
-    is_known = is_whole and best.mistakes and all(each.name != "brightness" for each in best.mistakes)
-    if not is_known and _has_acne(image.read(), standard, expected):
+    left, before = (fit.misfit - 1.5 * best.noise for fit in (best, fits[0]))
+    is_whole = left < max(_EXPLAINED * before, _BLURRED if right or down else _ROUNDED)
+    found = best.mistakes if is_whole else []
+    if all(each.name == "brightness" for each in found) and has_acne(image.read(), standard, expected):
         return Explanation([*placement, ACNE], True)
-    return Explanation(placement + best.mistakes * is_whole, is_whole and bool(placement or best.mistakes))
+    if not (found or placement):
+        found = _slight_factor(image.read(), standard, tolerance)
+        return Explanation(found, bool(found))
+    return Explanation(placement + found, is_whole)

@@ -35,7 +35,7 @@ def mistaken_pictures(
         return np.where(np.isnan(radiance), right if law != FROM_BEHIND else 0, radiance)
 
     yield [NO_COSINE], picture(scene, WITHOUT_COSINE)
-    lights = scene.description.lights
+    lights: Any = scene.description.lights
     panels = [hasattr(light, "emission") and not (light.pattern or getattr(light, "ies", None)) for light in lights]
     local = [hasattr(light, "falloff") for light in lights]
     for mistake, chosen, keys in (

@@ -20,7 +20,8 @@ _FLIPS: dict[Mistake, Rearrangement] = {
     ],
 }
 _SWAPPED = Mistake("channels", "Red and blue are swapped.")
-_SIGMAS = 7
+_SEARCH_STEPS = 4, 2, 1, 1, 0.5  # in pixels
+_SIGMAS = 4.5
 
 
 def _tones(values: np.ndarray, known: np.ndarray) -> np.ndarray:
@@ -61,28 +62,31 @@ def moved(values: np.ndarray, right: float, down: float) -> np.ndarray:
     return ndimage.shift(values, (down, right, 0)[: values.ndim], order=1, mode="nearest")
 
 
-def shift_of(radiance: np.ndarray, expected: np.ndarray) -> tuple[float, float]:
-    """How far right and down an image lies from what is expected, to half a pixel. It must be beyond doubt."""
-    seen, wanted = radiance.mean(axis=2), expected.mean(axis=2)
-    known = np.isfinite(seen) & np.isfinite(wanted)
+def shift_of(radiance: np.ndarray, standard: Standard) -> tuple[float, float]:
+    """How far right and down an image lies from its standard, to half a pixel. It must be beyond doubt."""
+    seen = radiance.mean(axis=2)
+    known = np.isfinite(seen) & standard.covered
     inner = ndimage.binary_erosion(known)
     if not inner.any():
         return 0, 0
-    seen, wanted = np.where(known, seen, 0), np.where(known, wanted, 0)
-    limit = 3 * np.quantile(wanted[inner], 0.9) or np.inf  # the edge of one lamp must not outvote all the others
-    seen, wanted = seen.clip(0, limit), wanted.clip(0, limit)
+    # The edge of one lamp must not outvote all the others.
+    limit = 3 * np.quantile(standard.radiance.mean(axis=2)[inner], 0.9) or np.inf
+    seen, wanted, *filtered = (
+        np.where(known, each.mean(axis=2), 0).clip(0, limit)
+        for each in (radiance, standard.radiance, *standard.filterings)
+    )
 
-    def errors(right: float, down: float) -> np.ndarray:
-        return (seen - moved(wanted, right, down))[inner] ** 2
+    def residuals(shift: tuple[float, float]) -> np.ndarray:
+        return (seen - moved(wanted, *shift))[inner]
 
     best = 0.0, 0.0
-    for step in (4, 2, 1, 1, 0.5):
+    for step in _SEARCH_STEPS:
         nearby = [(best[0] + step * x, best[1] + step * y) for x in (0, -1, 1) for y in (0, -1, 1)]
-        best = min(nearby, key=lambda shift: errors(*shift).sum())
+        best = min(nearby, key=lambda shift: np.square(residuals(shift)).sum())
+    left = residuals(best)
     # Half a pixel's shift also blurs, which alone would suit a filtered image. The opposite shift blurs as much.
-    unshifted = errors(0, 0)
-    gains = [unshifted - errors(*best), errors(-best[0], -best[1]) - errors(*best)]
-    is_sure = all(gain.sum() > _SIGMAS * np.linalg.norm(gain - gain.mean()) for gain in gains)
+    rivals = [residuals((0, 0)), residuals((-best[0], -best[1])), *((seen - each)[inner] for each in filtered)]
+    is_sure = all((rival**2 - left**2).sum() > 2 * _SIGMAS * np.linalg.norm((rival - left) * left) for rival in rivals)
     return best if is_sure else (0, 0)
 
 

@@ -80,7 +80,10 @@ class Judgement(Report):
         part = "" if self.covered == 1 else f", over {np.floor(1000 * self.covered) / 10:g}% of its pixels"
         sharpness = percent(self.agreement.sharpness)
         if self.passed:
-            return f"Agrees with {self.reference_name} within its noise ({figures}){part}. A bias of {sharpness} would show."
+            return (
+                f"Agrees with {self.reference_name} within its noise ({figures}){part}. A bias of {sharpness} "
+                "would show."
+            )
         if self.passed is None:
             return (
                 f"Undecided ({figures}){part}: it is so noisy or so clipped that a bias of {sharpness} would not show."

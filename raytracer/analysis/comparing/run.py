@@ -43,7 +43,7 @@ def compare(
     """Judge an image against a scene's exact picture, or against another image.
 
     An image is a file's path, an array of rows × columns × 3, or what `render` returns; the last needs no `reference`.
-    Floats are linear, and whole numbers are read as those of a PNG file. The reference may also be what `exact` returns,
+    Floats are linear, and whole numbers are read as those of a PNG file. The reference may be what `exact` returns,
     which spares working it out again. `tolerance` is the bias that is let pass, beyond what noise explains.
     """
     if names_a_scene(image):
@@ -134,10 +134,13 @@ def _judged(
     mistakes: list[Mistake] = []
     is_explained = True
     if not found.holds:
-        mistakes, is_explained = explain(image, standard, is_centred, threads)
-    elif not is_centred and any(shift := shift_of(reading.radiance, standard.radiance)):
+        mistakes, is_explained = explain(image, standard, is_centred, tolerance, threads)
+    elif not is_centred and any(shift := shift_of(reading.radiance, standard)):
         mistakes = [shift_mistake(*shift)]  # only edges show a small one, and sums over tiles may hide it
     if standard.exact and (broken := int((standard.covered & ~judged_pixels(reading, standard)).sum())):
-        text = f"{broken:,} of its pixels are NaN or infinite: look for a division by zero, or the root of a negative number."
+        text = (
+            f"{broken:,} of its pixels are NaN or infinite: look for a division by zero, or the root of a "
+            "negative number."
+        )
         mistakes.append(Mistake("not_finite", text))
     return Judgement(image, reading, standard, other, found, mistakes, is_explained, notes)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from raytracer.analysis.convergence.distances import Distances
 from raytracer.analysis.convergence.limit import POINT_TOLERANCE, RESOLUTION, Limit
 from raytracer.analysis.convergence.probing import PENUMBRA, UNSHADOWED
 from raytracer.analysis.convergence.rates import Rate
@@ -79,3 +80,20 @@ def _annotate(axes: Any, limit: Limit) -> None:
     slope = f"slope {limit.slope} (theory +{limit.theory})" if limit.slope else "too small to fit"
     axes.set(title=f"{literal(limit.light, 20)}: {slope}", ylabel="relative difference from the point source")
     axes.set_ylim(RESOLUTION / 10, 3)
+
+
+def distances_figure(curves: list[Distances], unit: str) -> Any:
+    columns = min(len(curves), 2)
+    rows = -(-len(curves) // columns)
+    figure = new_figure(4.4 * columns + 1.6 * (columns == 1), 3.9 * rows)
+    for number, curve in enumerate(curves):
+        axes = figure.add_subplot(rows, columns, number + 1)
+        axes.loglog(curve.distances, curve.inverse_square, "--", color="0.4", label="its intensity over $r^2$")
+        axes.loglog(curve.distances, curve.exact, color=BLUE, linewidth=0.9, label="exact")
+        axes.loglog(curve.distances, curve.sampled, "o", color=BLUE, label="rendered")
+        axes.axvline(curve.size, color=VERMILION, linewidth=0.7, linestyle=":", label="the light's size")
+        axes.set(
+            title=literal(curve.light, 40), xlabel=f"distance from its centre, $r$ ({unit})", ylabel="illuminance (lux)"
+        )
+        axes.legend(loc="upper right")
+    return figure

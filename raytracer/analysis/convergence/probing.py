@@ -41,6 +41,17 @@ class Site(NamedTuple):
         return max(self.open_level, float(np.abs(self.value).max()))
 
 
+def checked_pixels(pixels: Any) -> list[list[int]]:
+    """One pair, or any number of them."""
+    try:
+        pairs = np.array([] if pixels is None else pixels, float)
+    except (TypeError, ValueError):
+        pairs = np.full(1, np.nan)
+    if pairs.size and (pairs.ndim not in (1, 2) or pairs.shape[-1] != 2 or not np.array_equal(pairs, pairs.round())):
+        raise InputError("pixels: give pairs of a column and a row, as in [(400, 240), (560, 300)]")
+    return pairs.reshape(-1, 2).clip(-1e9, 1e9).astype(int).tolist()
+
+
 def pixel_probes(scene: Scene, pixels: Sequence[Sequence[int]]) -> list[Probe]:
     image = scene.description.image
     if len(pixels) > MAX_PIXELS:

@@ -1,20 +1,25 @@
 """What `converge` returns, and how it prints."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from brdf.colour import LUMINANCE
+from raytracer.analysis.convergence import remarks
+from raytracer.analysis.convergence.distances import Distances
 from raytracer.analysis.convergence.limit import Limit
+from raytracer.analysis.convergence.pictures import PictureRate, Shrinking
 from raytracer.analysis.convergence.probing import UNSHADOWED, Site
 from raytracer.analysis.convergence.rates import Method, Rate
 from raytracer.analysis.convergence.verdict import Verdict
 from raytracer.analysis.report import Report, Section, Table
 from raytracer.analysis.statistics import Comparison
 from raytracer.analysis.wording import percent
+from raytracer.errors import InputError
 from raytracer.scene.loading import Scene
 
 _UNITS = {"meter": "lux", "ray": "cd/m²"}
@@ -30,6 +35,9 @@ class Convergence(Report):
     verdict: Verdict
     notes: list[str]
     given: Scene | None = None  # before its other lights and its background were taken out
+    distances: list[Distances] = field(default_factory=list)
+    picture: PictureRate | None = None
+    shrinking: Shrinking | None = None
 
     def __post_init__(self) -> None:
         self.title = f"Convergence of {self.scene.name}"
@@ -41,7 +49,12 @@ class Convergence(Report):
 
     def rate(self, sampler: str, light_sampling: str = "area", group: str = UNSHADOWED) -> Rate:
         """One curve; `group` is "unshadowed" or "penumbra"."""
-        return {(*rate.method, rate.group): rate for rate in self.rates}[sampler, light_sampling, group]
+        curves = {(*rate.method, rate.group): rate for rate in self.rates}
+        if (sampler, light_sampling, group) not in curves:
+            raise InputError(
+                f"there is no curve {sampler, light_sampling, group}; there are {', '.join(map(str, curves))}"
+            )
+        return curves[sampler, light_sampling, group]
 
     def sources(self) -> set[Path]:
         return (self.given or self.scene).files.sources
@@ -80,6 +93,7 @@ class Convergence(Report):
                 f"Error against sample count ({self.dimensions}-D light)"
                 if self.dimensions
                 else "Error against path count",
+                remarks.on_rates(self.scene, self.rates),
                 table=Table(["probes", "sampler", "slope ± 95%", "theory", "error", "at N"], rates, 2)
                 if rates
                 else None,
@@ -89,13 +103,34 @@ class Convergence(Report):
                 "logarithmic factors keep smooth Sobol a little short of −1.5.",
             ),
             Section(
+                "The whole picture",
+                remarks.on_picture(self.picture) if self.picture else (),
+                pictures=["error-maps.png"],
+                explanation="The render less the exact picture, as a share of that one's mean. Each sample is one "
+                "camera ray with one point on each light. All maps have one scale: red is too bright, and blue "
+                "too dark.",
+            ),
+            Section(
                 "The point-source limit",
-                [self._describe(limit) for limit in self.limits],
+                [" ".join([self._describe(limit), *remarks.on_limit(limit)]) for limit in self.limits],
                 pictures=["point-source.png"],
                 explanation="Each light shrinks at a fixed intensity, alone and without shadows, and is compared with "
                 "the analytic point source that it tends to. Its size is the greatest distance across it. "
                 "The first-order term cancels about a light's centre, except for a tube, which shines from its near "
                 "wall, and a screen, whose picture may be brighter on one side.",
+            ),
+            Section(
+                "The picture as the light shrinks",
+                remarks.on_shrinking(self.shrinking) if self.shrinking else (),
+                pictures=["shrinking.png"],
+                explanation="Exact pictures of one light alone, at a fixed intensity. Below each is its difference "
+                "from the picture of the point source.",
+            ),
+            Section(
+                "Irradiance against distance",
+                [line for curve in self.distances for line in remarks.on_distances(curve)],
+                pictures=["distance.png"],
+                explanation="Meters face each light in empty space, along a direction in which it is brightest.",
             ),
             Section(
                 "Bias",
@@ -166,7 +201,7 @@ class Convergence(Report):
             for c, channel in enumerate("rgb")
         ]
         method = ["sampler", "light_sampling"]
-        return {
+        return self._picture_tables() | {
             "samples": Table(["probes", *method, "samples", "relative_rms_error"], errors),
             "slopes": Table(["probes", *method, "slope", "margin_95", "theory"], slopes),
             "point-source": Table(
@@ -175,15 +210,34 @@ class Convergence(Report):
             "bias": Table([*method, "probe", "reference", "channel", "value", "relative_error", "allowed"], bias),
         }
 
-    def plots(self) -> dict[str, Callable[[], Any]]:
-        from raytracer.analysis.convergence.plots import limits_figure, rates_figure
+    def _picture_tables(self) -> dict[str, Table]:
+        tables = {}
+        if self.picture:
+            rows = list(zip(self.picture.counts.tolist(), self.picture.rms.tolist(), strict=True))
+            tables["error-maps"] = Table(["samples", "relative_rms_error"], rows)
+        if self.shrinking:
+            rows = list(zip(self.shrinking.scales.tolist(), self.shrinking.rms.tolist(), strict=True))
+            tables["shrinking"] = Table(["scale", "relative_rms_difference"], rows)
+        if self.distances:
+            meters = [
+                [curve.light, *(None if np.isnan(x) else x for x in row)]
+                for curve in self.distances
+                for row in np.column_stack([curve.distances, curve.sampled, curve.exact, curve.inverse_square]).tolist()
+            ]
+            tables["distance"] = Table(["light", "distance", "lux", "exact_lux", "inverse_square_lux"], meters)
+        return tables
 
-        plots: dict[str, Callable[[], Any]] = {}
-        if self.rates:
-            plots["samples"] = lambda: rates_figure(self.rates)
-        if self.limits:
-            plots["point-source"] = lambda: limits_figure(self.limits)
-        return plots
+    def plots(self) -> dict[str, Callable[[], Any]]:
+        from raytracer.analysis.convergence import picture_plots, plots
+
+        drawn: dict[str, tuple[Callable[[Any], Any], Any]] = {
+            "samples": (plots.rates_figure, self.rates),
+            "error-maps": (picture_plots.error_maps_figure, self.picture),
+            "point-source": (plots.limits_figure, self.limits),
+            "shrinking": (picture_plots.shrinking_figure, self.shrinking),
+            "distance": (partial(plots.distances_figure, unit=self.scene.description.unit), self.distances),
+        }
+        return {name: partial(draw, data) for name, (draw, data) in drawn.items() if data}
 
 
 def _slope(rate: Rate) -> str:

@@ -1,11 +1,15 @@
 """Running a convergence test."""
 
-from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
+from numpy.typing import ArrayLike
+
 from raytracer.analysis import sampling
+from raytracer.analysis.convergence.distances import irradiance_by_distance
 from raytracer.analysis.convergence.limit import point_source_limit
-from raytracer.analysis.convergence.probing import DARK, Site, choose_sites, long_run_samples
+from raytracer.analysis.convergence.pictures import picture_rate, shrinking
+from raytracer.analysis.convergence.probing import DARK, Site, checked_pixels, choose_sites, long_run_samples
 from raytracer.analysis.convergence.rates import measure_rates
 from raytracer.analysis.convergence.report import Convergence
 from raytracer.analysis.convergence.verdict import MAX_REPLICATES, Verdict
@@ -23,18 +27,21 @@ MAX_LIMITS = 4
 def converge(
     scene: sampling.SceneLike,
     *,
-    pixels: Sequence[Sequence[int]] | None = None,
+    pixels: ArrayLike | None = None,
     light: str | None = None,
     max_samples: int = 4096,
     replicates: int = 32,
+    pictures: bool = True,
     seed: int | None = None,
     threads: int | None = None,
 ) -> Convergence:
     """Test the lighting along the centre rays of `pixels` (column, row), or at the sensors, or where it sees fit.
 
     `light` names the only light to keep. Each sample count up to `max_samples` is run `replicates` times.
+    `pictures=False` leaves out the tests of the whole picture.
     """
     scene = given = as_scene(scene)
+    chosen = checked_pixels(pixels)
     sampling.require_physical(scene, "a convergence test")
     if not (64 <= max_samples <= MAX_LIGHT_SAMPLES and 8 <= replicates <= MAX_REPLICATES):
         raise InputError(
@@ -56,7 +63,7 @@ def converge(
         raise InputError(f"{scene.source}: nothing to converge: {cause}. Give a light a size, such as a `rectangle`")
     reference = Reference(scene)
     long_samples = long_run_samples(scene, max_samples * replicates)
-    sites = choose_sites(scene, reference, pixels, long_samples, seed, threads)
+    sites = choose_sites(scene, reference, chosen, long_samples, seed, threads)
     rates, comparisons = measure_rates(scene, sites, dimensions, max_samples, replicates, seed, threads)
     verdict = Verdict(sites, comparisons, max_samples, replicates)
     if not rates and verdict.passed is not False:
@@ -72,7 +79,26 @@ def converge(
         notes.append(f"Only the first {MAX_LIMITS} lights were shrunk; `--light NAME` chooses another.")
     if limits and sampling.has_optics(scene):
         notes.append("The point-source limit is of the bare light. A mirror or a lens can magnify its size many times.")
-    return Convergence(scene, dimensions, sites, rates, limits, verdict, notes + _caveats(scene, sites), given)
+    result = Convergence(scene, dimensions, sites, rates, limits, verdict, notes + _caveats(scene, sites), given)
+    for index in shrinkable[:MAX_LIMITS]:
+        with suppress(NoReference):
+            result.distances.append(irradiance_by_distance(scene, index, seed, threads))
+    if pictures:
+        _add_pictures(result, shrinkable, seed, threads)
+    return result
+
+
+def _add_pictures(result: Convergence, shrinkable: list[int], seed: int, threads: int | None) -> None:
+    scene = result.scene
+    if sampling.has_indirect_light(scene):
+        result.notes.append("The whole picture is not tested: it has no exact answer with bounces, mirrors or glass.")
+        return
+    try:
+        result.picture = picture_rate(scene, seed, threads)
+        if shrinkable and not sampling.has_glowing_objects(scene):
+            result.shrinking = shrinking(scene, shrinkable[0], threads)
+    except InputError as reason:
+        result.notes.append(f"The whole picture is not tested in full: {reason}")
 
 
 def _may_shrink(scene: Scene, light: Any) -> bool:

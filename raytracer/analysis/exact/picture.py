@@ -96,17 +96,17 @@ class ExactPicture:
         check_replaces_none([Path(path)], self.scene.files.sources)
         ending = Path(path).suffix.lower()
         if ending == ".hdr":
-            save_image(path, hatched(self.radiance, ~self.covered))
+            save_image(Path(path), hatched(self.radiance, ~self.covered))
         elif ending in FLOAT_ENDINGS:
-            save_image(path, self.radiance, keeps_doubles=True)
+            save_image(Path(path), self.radiance, keeps_doubles=True)
         else:
-            save_image(path, self.display(), encode_srgb=False)
+            save_image(Path(path), self.display(), encode_srgb=False)
         return Path(path)
 
     def save_bounds(self, path: str | os.PathLike[str]) -> Path:
         """To a float file, as grey."""
         check_replaces_none([Path(path)], self.scene.files.sources)
-        save_image(path, np.repeat(self.bound[..., None], 3, axis=2))
+        save_image(Path(path), np.repeat(self.bound[..., None], 3, axis=2))
         return Path(path)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:

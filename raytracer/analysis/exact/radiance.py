@@ -15,6 +15,7 @@ from rayjit.language import (
     narrow,
     noinline,
     precise,
+    sqrt,
     widen,
 )
 from rayjit.wide_vectors import (
@@ -29,8 +30,8 @@ from rayjit.wide_vectors import (
     splat,
     vec,
 )
-from raytracer.analysis.exact.lighting.cubature import meeting_with, tint_at
-from raytracer.analysis.exact.lighting.gathering import gather
+from raytracer.analysis.exact.gathering.cubature import meeting_with, tint_at
+from raytracer.analysis.exact.gathering.lights import gather
 from raytracer.analysis.exact.lighting.receiver import FROM_BEHIND, Tones
 from raytracer.analysis.exact.lighting.source import CLEARANCE
 from raytracer.analysis.exact.records import COINCIDENT, NO_HEADING, SURFACE, Probe, doubt, sign
@@ -252,7 +253,7 @@ def take_sample(probe: Probe, view: View, x: Double, y: Double, sample: Sample) 
     ray = local(Ray)
     is_met = find_surface(probe, view, x, y, ray)
     probe.signature = 8 * ray.primitive + ray.face
-    probe.receiver.error = 0.0
+    probe.receiver.error = probe.receiver.variance = 0.0
     probe.receiver.is_separated = False
     seen = _lights_in_sight(probe, ray, ray.distance * (1.0 + 2.0 * CLEARANCE))
     background = widen(emitted(probe.job.background, probe.lanes))
@@ -263,7 +264,7 @@ def take_sample(probe: Probe, view: View, x: Double, y: Double, sample: Sample) 
         tones = _shade_hit(probe, ray, view.is_parallel, magnitude(seen) > 0.0)
     sample.value = sample.dark = tones.dark + seen
     sample.bright = tones.bright + seen
-    sample.error = probe.receiver.error
+    sample.error = probe.receiver.error + sqrt(probe.receiver.variance)
     sample.signature = probe.signature
     sample.is_separated = probe.receiver.is_separated
     if sample.is_separated:

@@ -46,7 +46,7 @@ class Job(Struct):
     optic_count: int
     ambient: Colour
     background: Colour
-    rules: Pointer[Doubles]  # see `lighting.cubature`
+    rules: Pointer[Doubles]  # see `gathering.cubature`
     basis: Pointer[Vec]  # for `use_wavelengths`; null in RGB
     wavelengths: Vec
     extent: Double  # how far the objects that end reach from the origin

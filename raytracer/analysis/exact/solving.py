@@ -53,7 +53,6 @@ def _run(job: np.ndarray, pixels: np.ndarray, threads: int, advance: Callable[[i
             with lock:
                 done += len(batch)
 
-    exact_pixels.load()
     with ThreadPoolExecutor(threads) as pool:
         try:
             running = {pool.submit(work) for _ in range(threads)}

@@ -8,6 +8,8 @@ from matplotlib.ticker import MaxNLocator
 
 from raytracer.analysis.plotting import BLUE, literal, new_figure
 
+_LABEL_ROOM = 0.04  # of the map
+
 
 def _titled_figure(name: str, lux: np.ndarray, aspect: float) -> tuple[Figure, Any]:
     figure = new_figure(7, 5.4 * aspect + 0.8)
@@ -17,29 +19,58 @@ def _titled_figure(name: str, lux: np.ndarray, aspect: float) -> tuple[Figure, A
 
 
 def line_figure(
-    name: str, along: np.ndarray, lux: np.ndarray, standard_error: np.ndarray, exact: np.ndarray, unit: str
+    name: str, positions: np.ndarray, lux: np.ndarray, standard_error: np.ndarray, exact: np.ndarray, unit: str
 ) -> Figure:
+    """Against the room's own coordinate, if it runs along one axis."""
     figure, axes = _titled_figure(name, lux, 0.5)
+    along = np.linalg.norm(positions - positions[0], axis=1)
+    label = "distance along the line"
+    if len(moving := np.flatnonzero(np.ptp(positions, axis=0) > 1e-9 * along[-1])) == 1:
+        along, label = positions[:, moving[0]], "xyz"[moving[0]]
     if not np.isnan(exact).all():
         axes.plot(along, exact, color="black", linewidth=0.9, label="exact")
     axes.errorbar(along, lux, 2 * standard_error, fmt=".", color=BLUE, label="measured ± 2 s.e.")
-    axes.set(xlabel=f"distance along the line ({unit})", ylabel="illuminance (lux)", ylim=(0, None))
+    axes.set(xlabel=f"{label} ({unit})", ylabel="illuminance (lux)", ylim=(0, None))
     axes.legend()
     return figure
 
 
 def grid_figure(name: str, sensor: Any, lux: np.ndarray, unit: str) -> Figure:
-    figure, axes = _titled_figure(name, lux, np.clip(sensor.size[1] / (sensor.size[0] or 1), 0.35, 1.1))
-    width, height = (side or 1 for side in sensor.size)
-    extent = -width / 2, width / 2, -height / 2, height / 2
-    image = axes.imshow(lux.T, cmap="inferno", origin="lower", extent=extent, vmin=0, interpolation="nearest")
+    """Seen from its front, along the axis of the room that is nearest to its normal."""
+    x, y, normal = sensor.axes
+    hidden = int(np.abs(normal).argmax())
+    across, up = sorted({0, 1, 2} - {hidden}, key=lambda axis: abs(y[axis]) - abs(x[axis]))
+    steps = [
+        np.linspace(-0.5, 0.5, count + 1) * (side or 1) for count, side in zip(lux.shape, sensor.size, strict=True)
+    ]
+    corners = sensor.position + steps[0][:, None, None] * x + steps[1][:, None] * y
+    extent = np.ptp(corners, axis=(0, 1))
+    figure, axes = _titled_figure(name, lux, np.clip(extent[up] / extent[across], 0.35, 1.1))
+    image = axes.pcolormesh(corners[..., across], corners[..., up], lux, cmap="inferno", vmin=0, rasterized=True)
     if min(lux.shape) > 3 and np.ptp(lux) > 0.02 * lux.max():
         levels = [level for level in MaxNLocator(7).tick_values(lux.min(), lux.max()) if lux.min() < level < lux.max()]
         inks = ["white" if level < 0.6 * lux.max() else "black" for level in levels]
-        lines = axes.contour(lux.T, levels, origin="lower", extent=extent, colors=inks, linewidths=0.6)
-        axes.clabel(lines, fontsize=7)
-    x, y = (", ".join(f"{c:.2g}" for c in axis.round(9) + 0) for axis in sensor.axes[:2])
-    axes.set(xlabel=f"from the centre along ({x}), {unit}", ylabel=f"along ({y}), {unit}")
+        meters = sensor.positions
+        lines = axes.contour(meters[..., across], meters[..., up], lux, levels, colors=inks, linewidths=0.6)
+        _label_inside(axes, lines, corners[..., [across, up]])
+    axes.set(xlabel=f"{'xyz'[across]} ({unit})", ylabel=f"{'xyz'[up]} ({unit})", aspect="equal")
+    axes.xaxis.set_inverted(x[across] < 0)
+    axes.yaxis.set_inverted(y[up] < 0)
     axes.grid(False)
     figure.colorbar(image, cax=axes.inset_axes((1.03, 0, 0.035, 1)), label="illuminance (lux)")
     return figure
+
+
+def _label_inside(axes: Any, lines: Any, corners: np.ndarray) -> None:
+    """Each level gets one label, where it is furthest from the map's border and from the labels so far."""
+    low, size = corners.min(axis=(0, 1)), np.ptp(corners, axis=(0, 1))
+    chosen: list[np.ndarray] = []
+    for path in lines.get_paths():
+        shares = (path.vertices - low) / size
+        room = np.minimum(shares, 1 - shares).min(axis=1, initial=0.2)
+        for other in chosen:
+            room = np.minimum(room, 0.7 * np.linalg.norm(shares - other, axis=1))
+        if room.max(initial=0) > _LABEL_ROOM:
+            chosen.append(shares[room.argmax()])
+    if chosen:
+        axes.clabel(lines, fontsize=7, manual=[low + size * share for share in chosen])

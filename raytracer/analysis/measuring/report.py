@@ -231,5 +231,6 @@ class Measurement(Report):
         unit = self.scene.description.unit
         if sensor.type == "grid":
             return grid_figure(name, sensor, self.lux[rows], unit)
-        along = np.linalg.norm(self.positions[rows] - sensor.start, axis=1)
-        return line_figure(name, along, self.lux[rows], self.lux_error[rows], self.exact[rows] @ LUMINANCE, unit)
+        return line_figure(
+            name, self.positions[rows], self.lux[rows], self.lux_error[rows], self.exact[rows] @ LUMINANCE, unit
+        )

@@ -1,6 +1,7 @@
 """The contact sheet, the animation and the plots of a study."""
 
 import io
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,8 +17,20 @@ from raytracer.assets.reading import printable
 
 _GAP = 8
 _LINE = 20
+_NARROWEST_TILE = 160
+_TITLE_LETTERS = 36  # a panel of profiles has room for so many
 _FRAME_MILLISECONDS = 800
+_LOOP_MILLISECONDS = 6400
 _SHADES = {UMBRA: ("umbra", "#9a9a9a"), PENUMBRA: ("penumbra", "#e2e2e2")}
+
+
+def _wrapped(text: str, font: ImageFont.FreeTypeFont, width: int) -> list[str]:
+    """Into lines of at most this many pixels."""
+    for letters in range(min(len(text), width // 3), 1, -1):
+        lines = textwrap.wrap(text, letters)
+        if all(font.getlength(line) <= width for line in lines):
+            return lines
+    return list(text)
 
 
 def _captioned(pictures: Sequence[np.ndarray], captions: Sequence[Sequence[str]]) -> list[Image.Image]:
@@ -25,14 +38,16 @@ def _captioned(pictures: Sequence[np.ndarray], captions: Sequence[Sequence[str]]
     path = font_manager.findfont("DejaVu Sans")
     zoom = max(1, 240 // max(max(picture.shape[:2]) for picture in pictures))
     height, width = (zoom * max(picture.shape[axis] for picture in pictures) for axis in (0, 1))
-    longest = max(ImageFont.truetype(path, 14).getlength(printable(line)) for lines in captions for line in lines)
-    font = ImageFont.truetype(path, float(np.clip(14 * (width - 4) / longest, 8, 14)))
+    font = ImageFont.truetype(path, 14)
+    width = max(width, _NARROWEST_TILE)
+    wrapped = [[part for line in lines for part in _wrapped(printable(line), font, width - 4)] for lines in captions]
     tiles = []
-    for picture, lines in zip(pictures, captions, strict=True):
-        tile = Image.new("RGB", (width, height + _LINE * len(lines) + 4), "white")
-        tile.paste(Image.fromarray(np.rint(picture * 255).astype(np.uint8).repeat(zoom, 0).repeat(zoom, 1)))
+    for picture, lines in zip(pictures, wrapped, strict=True):
+        tile = Image.new("RGB", (width, height + _LINE * max(map(len, wrapped)) + 4), "white")
+        shown = Image.fromarray(np.rint(picture * 255).astype(np.uint8).repeat(zoom, 0).repeat(zoom, 1))
+        tile.paste(shown, ((width - shown.width) // 2, 0))
         for row, line in enumerate(lines):
-            ImageDraw.Draw(tile).text((width / 2, height + 4 + _LINE * row), printable(line), "black", font, "ma")
+            ImageDraw.Draw(tile).text((width / 2, height + 4 + _LINE * row), line, "black", font, "ma")
         tiles.append(tile)
     return tiles
 
@@ -51,7 +66,14 @@ def sheet_and_animation(
     # One dithered palette: otherwise the GIF would add bands and flicker of its own to a study of banding.
     palette = sheet.quantize(256)
     first, *rest = (tile.quantize(palette=palette) for tile in tiles)
-    first.save(gif := io.BytesIO(), "GIF", save_all=True, append_images=rest, duration=_FRAME_MILLISECONDS, loop=0)
+    first.save(
+        gif := io.BytesIO(),
+        "GIF",
+        save_all=True,
+        append_images=rest,
+        duration=min(_FRAME_MILLISECONDS, _LOOP_MILLISECONDS // len(tiles)),
+        loop=0,
+    )
     return png.getvalue(), gif.getvalue()
 
 
@@ -59,13 +81,14 @@ def profiles_figure(
     profiles: Sequence[Profile | None], captions: Sequence[Sequence[str]], columns: int, unit: str
 ) -> Any:
     rows = -(-len(profiles) // columns)
-    figure = new_figure(max(6.5, 3.1 * columns), 2.3 * rows + 0.8)
+    titles = [[part for line in lines for part in textwrap.wrap(line, _TITLE_LETTERS)] for lines in captions]
+    figure = new_figure(max(6.5, 3.1 * columns), (2.15 + 0.15 * max(map(len, titles))) * rows + 0.8)
     panels = figure.subplots(rows, columns, sharex=True, sharey=True, squeeze=False).ravel()
     shaded = np.concatenate([each.measured.spans(state) for each in profiles if each for state in _SHADES])
     for axes in panels[len(profiles) :]:
         axes.set_visible(False)
-    for index, (axes, profile, lines) in enumerate(zip(panels, profiles, captions, strict=False)):
-        axes.set_title("\n".join(literal(line, 44) for line in lines), size=8.5)
+    for index, (axes, profile, lines) in enumerate(zip(panels, profiles, titles, strict=False)):
+        axes.set_title("\n".join(map(literal, lines)), size=8.5)
         axes.tick_params(labelbottom=index + columns >= len(profiles))
         axes.grid(False)
         if profile is None:

@@ -10,15 +10,23 @@ import numpy as np
 from brdf.colour import LUMINANCE
 from raytracer.analysis import sampling
 from raytracer.analysis.reference import NoReference, Reference
-from raytracer.analysis.reference.light import CompactLightReference, compact_reference, is_compact, light_reference
+from raytracer.analysis.reference.light import (
+    CompactLightReference,
+    compact_reference,
+    dimensions_of,
+    is_compact,
+    light_reference,
+)
 from raytracer.analysis.reference.world import World
 from raytracer.analysis.sampling import Probe
+from raytracer.analysis.studies import tails
 from raytracer.scene import frames
 from raytracer.scene.loading import Scene
 
 UNLIT, UMBRA, PENUMBRA, LIT = range(4)
 STEPS = 193
 SAMPLES = 8192
+_MOST_TAILS = 8
 _EXACT_POINTS = 25
 _EXACT_SECONDS = 1.5
 
@@ -135,6 +143,19 @@ def _zones(
     return Zones(np.append(edges[starts], edges[-1]), states[starts])
 
 
+def _with_tails(zones: Zones, share_at: Callable[[np.ndarray], np.ndarray]) -> Zones:
+    """Move each end of a penumbra out to where its tail ends."""
+    edges = zones.edges.copy()
+    for index in np.flatnonzero(zones.states == PENUMBRA)[:_MOST_TAILS]:
+        for end, other, beside in (index, index + 1, index - 1), (index + 1, index, index + 1):
+            if 0 <= beside < len(zones.states) and zones.states[beside] != UNLIT:
+                tail = share_at if zones.states[beside] == UMBRA else lambda places: 1 - share_at(places)
+                found = tails.tail_end(tail, zones.edges[end], zones.edges[other] - zones.edges[end])
+                middle = zones.edges[beside : beside + 2].mean()  # of the stretch beside it, which must keep its order
+                edges[end] = np.clip(found, *sorted([middle, zones.edges[end]]))
+    return Zones(edges, zones.states)
+
+
 def _states(shares: np.ndarray) -> np.ndarray:
     return np.select([np.isnan(shares), shares <= 0, shares >= 1 - 2e-6], [UNLIT, UMBRA, LIT], PENUMBRA)
 
@@ -189,9 +210,9 @@ def profile_of(scene: Scene, light: str | None, line: Line | None, seed: int, th
             line = Line(np.array(sensor.start, float), np.array(sensor.end, float), frames.unit(sensor.normal))
     across = line or line_across_shadow(scene, world, source)
 
-    def read(places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def read(places: np.ndarray, samples: int = SAMPLES) -> tuple[np.ndarray, np.ndarray]:
         meters = [Probe("", "meter", across.at(place), across.normal) for place in places]
-        part, whole = (each @ LUMINANCE for each in sampling.shadowed_and_open(scene, meters, SAMPLES, [seed], threads))
+        part, whole = (each @ LUMINANCE for each in sampling.shadowed_and_open(scene, meters, samples, [seed], threads))
         return part, part / np.where(whole > 0, whole, np.nan)
 
     for _ in range(0 if line else 4):
@@ -203,6 +224,8 @@ def profile_of(scene: Scene, light: str | None, line: Line | None, seed: int, th
     measured = _zones(lambda more: _states(read(more)[1]), places, _states(shares), 6, 2)
     if not np.isin(measured.states, (UMBRA, PENUMBRA)).any():
         raise NoReference("no shadow falls on the line")
+    if dimensions_of(scene, source.light) == 3 and not source.light.points:
+        measured = _with_tails(measured, lambda more: read(more, tails.SAMPLES)[1])
     shaded = np.concatenate([measured.spans(UMBRA), measured.spans(PENUMBRA)])
     closer = np.linspace(shaded.min(), shaded.max(), STEPS)
     places, order = np.unique(np.append(places, closer), return_index=True)

@@ -3,7 +3,7 @@
 import contextlib
 import itertools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,14 +11,16 @@ from numpy.typing import ArrayLike
 
 from raytracer.analysis import sampling
 from raytracer.analysis.reference import NoReference
+from raytracer.analysis.studies.kinds import light_whose_kind, with_kind
 from raytracer.analysis.studies.profiles import Line, profile_of
 from raytracer.analysis.studies.report import Study, Variant
+from raytracer.analysis.studies.values import MAX_VARIANTS, checked_labels, checked_values
 from raytracer.errors import InputError, gathering_dropped
+from raytracer.rendering.hints import hint_for
 from raytracer.rendering.images import render
 from raytracer.scene import frames
 from raytracer.scene.loading import Scene, as_scene
 
-MAX_VARIANTS = 64
 MAX_SHEET_PIXELS = 1 << 27
 TILE_WIDTH = 400
 
@@ -26,18 +28,22 @@ TILE_WIDTH = 400
 @gathering_dropped()
 def study(
     scene: sampling.SceneLike,
-    vary: Mapping[str, Sequence[Any]],
+    vary: Mapping[str, Iterable[Any] | str],
     *,
+    labels: Sequence[str] | Mapping[str, Sequence[str]] | None = None,
     size: tuple[int, int] | None = None,
     samples: int | None = None,
     light: str | None = None,
-    line: tuple[ArrayLike, ...] | None = None,
+    line: ArrayLike | None = None,
     seed: int | None = None,
     threads: int | None = None,
     cluster: Any = None,
     progress: bool = False,
 ) -> Study:
     """`vary` maps one or two dotted keys to their values, as in `{"lights.key.scale": [0, 0.5, 1]}`.
+
+    A text such as "0:3:0.1" is a range with both its ends. Varying a light's `type` keeps its centre, aim, width and
+    intensity. `labels` are captions in place of the first key's values, or of each key's if they come as a dict.
 
     Pictures are `size` pixels, by default at most 400 wide. The profile is of `light`, by default the largest, along
     `line` (from, to, and a normal unless it is up), by default the first line of sensors or else one across the
@@ -46,11 +52,12 @@ def study(
     from tqdm import tqdm
 
     scene = as_scene(scene)
-    varied = {key: values.tolist() if isinstance(values, np.ndarray) else list(values) for key, values in vary.items()}
+    varied = checked_values(vary)
+    captions = checked_labels(labels, varied)
     scenes = _variants(scene, varied, size, samples, seed)
     if light is not None:
         sampling.find_light(scene, light)
-    across = None if line is None else _checked_line(*(*line, scene.description.camera.zenith)[:3])
+    across = None if line is None else _checked_line(line, scene.description.camera.zenith)
     variants = []
     notes = []
     with _connected(cluster) as client:
@@ -62,10 +69,10 @@ def study(
                     notes.append("Where a width is missing, the line ends inside the penumbra.")
             except NoReference as reason:
                 notes.append(f"No shadow profile: {reason}.")
-            variants.append(
-                Variant(values, changed, render(changed, threads=threads, cluster=client).radiance, profile)
-            )
-    return Study(scene, varied, variants, list(dict.fromkeys(notes)))
+            result = render(changed, threads=threads, cluster=client)
+            notes += filter(None, [hint_for(result, is_exposed=True)])
+            variants.append(Variant(values, changed, result.radiance, profile))
+    return Study(scene, varied, variants, list(dict.fromkeys(notes)), captions)
 
 
 def _connected(cluster: Any) -> contextlib.AbstractContextManager[Any]:
@@ -76,8 +83,11 @@ def _connected(cluster: Any) -> contextlib.AbstractContextManager[Any]:
     return connected(cluster)
 
 
-def _checked_line(start: ArrayLike, end: ArrayLike, normal: ArrayLike) -> Line:
-    vectors = np.array([start, end, normal], float)
+def _checked_line(line: Any, up: ArrayLike) -> Line:
+    try:
+        vectors = np.array([*line, up][:3], float)
+    except (TypeError, ValueError):
+        vectors = np.zeros(0)
     if vectors.shape != (3, 3) or not (
         np.isfinite(vectors).all() and vectors[2].any() and np.ptp(vectors[:2], axis=0).any()
     ):
@@ -89,13 +99,13 @@ def _variants(
     scene: Scene, varied: dict[str, list[Any]], size: tuple[int, int] | None, samples: int | None, seed: int | None
 ) -> list[tuple[dict[str, Any], Scene]]:
     """Every scene is checked before any is rendered."""
-    if not 1 <= len(varied) <= 2 or not all(varied.values()):
-        raise InputError("a study varies one or two keys, each over at least one value, as in lights.key.scale=0,0.5,1")
     if (count := math.prod(map(len, varied.values()))) > MAX_VARIANTS:
         raise InputError(f"{count} pictures are past the limit of {MAX_VARIANTS} in one study")
     image = scene.description.image
     shrink = min(1, TILE_WIDTH / image.width)
-    width, height = size or (round(image.width * shrink), max(1, round(image.height * shrink)))
+    if size is not None and np.shape(size) != (2,):
+        raise InputError(f"size: give a width and a height, as in (320, 200), not {size!r}")
+    width, height = (round(image.width * shrink), max(1, round(image.height * shrink))) if size is None else size
     fixed: dict[str, Any] = {"image.width": width, "image.height": height}
     if samples is not None:
         fixed |= {"render.samples": samples, "render.noise": None, "render.time": None}
@@ -103,10 +113,19 @@ def _variants(
         fixed["render.seed"] = seed
     base = scene.changed(fixed)
     choices = [dict(zip(varied, values, strict=True)) for values in itertools.product(*varied.values())]
-    scenes = [(values, base.changed(values)) for values in choices]
+    scenes = [(values, _changed(base, values)) for values in choices]
     images = [changed.description.image for _, changed in scenes]
     if count * max(each.width for each in images) * max(each.height for each in images) > MAX_SHEET_PIXELS:
         raise InputError(
             f"the contact sheet would be past the limit of {MAX_SHEET_PIXELS:,} pixels; ask for a smaller size"
         )
     return scenes
+
+
+def _changed(scene: Scene, values: dict[str, Any]) -> Scene:
+    """A light's kind goes first, so that the other key can change what it has become."""
+    others = dict(values)
+    for key, value in values.items():
+        if (index := light_whose_kind(scene, key)) is not None:
+            scene = with_kind(scene, index, others.pop(key, value))
+    return scene.changed(others)

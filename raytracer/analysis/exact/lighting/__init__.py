@@ -1,1 +1,1 @@
-"""The direct light at one point, in float64."""
+"""Lights, and the points that they fall on."""

@@ -55,6 +55,7 @@ class Receiver(Struct):
     dark: Doubles  # the sums so far
     bright: Doubles
     error: Double
+    variance: Double  # of the errors of patches, whose signs are as good as random
 
 
 @inline

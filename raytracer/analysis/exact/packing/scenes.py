@@ -6,7 +6,7 @@ import numpy as np
 
 from brdf.lanes import basis_table
 from rayjit.memory import Memory
-from raytracer.analysis.exact.lighting.cubature import rule_table
+from raytracer.analysis.exact.gathering.cubature import rule_table
 from raytracer.analysis.exact.packing.doubts import Doubts
 from raytracer.analysis.exact.packing.lights import PackedLights
 from raytracer.analysis.exact.packing.objects import PackedObjects

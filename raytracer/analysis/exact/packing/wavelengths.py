@@ -69,7 +69,7 @@ def chosen_wavelengths(
     reflectances = np.concatenate([np.ones((1, len(WAVELENGTHS))), *map(_reflectances, looks)])
     products = _products(_spanning(emissions * sensitivity), _spanning(reflectances))
     _, strengths, rows = np.linalg.svd(products, full_matrices=False)
-    count = min(4 * -(-np.count_nonzero(strengths > _NEGLIGIBLE * strengths[0]) // 4), len(rows))
+    count = min(4 * -(-int((strengths > _NEGLIGIBLE * strengths[0]).sum()) // 4), len(rows))
     basis = rows[:count]
     chosen = qr(basis, pivoting=True)[2][:count]
     weights = sensitivity[chosen, None] * np.linalg.solve(

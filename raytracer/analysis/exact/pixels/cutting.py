@@ -23,7 +23,7 @@ from rayjit.wide_vectors import (
     splat,
     vec,
 )
-from raytracer.analysis.exact.lighting.gathering import add_light_outline
+from raytracer.analysis.exact.gathering.lights import add_light_outline
 from raytracer.analysis.exact.lighting.source import CLEARANCE, Light
 from raytracer.analysis.exact.pixels.cells import INSET, Cells, push
 from raytracer.analysis.exact.radiance import find_surface, shadow_origin

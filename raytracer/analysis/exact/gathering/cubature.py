@@ -32,8 +32,8 @@ from rayjit.wide_vectors import (
     splat,
     vec,
 )
+from raytracer.analysis.exact.gathering.shadows import free_distance
 from raytracer.analysis.exact.lighting.receiver import REFLECTED, Tones, receive, response, size_of
-from raytracer.analysis.exact.lighting.shadows import free_distance
 from raytracer.analysis.exact.lighting.source import Light, Meeting, meet
 from raytracer.analysis.exact.records import Probe
 from raytracer.analysis.exact.surfaces.textures import filtered
@@ -41,7 +41,7 @@ from raytracer.analysis.exact.visibility.shape import local_point
 from raytracer.analysis.exact.visibility.trapezoids import Trapezoid, place_in
 from raytracer.analysis.exact.visibility.views import ENDLESS, View
 
-_MOST_PATCHES = 1024  # for one trapezoid that fills its window
+_MOST_PATCHES = 400  # for one trapezoid that fills its window
 _SHORT, _LONG = 3, 7  # nodes of the two rules
 _SMALL_ANGLE = 0.1  # a side of a patch that spans less starts with the short rule
 _CAUTION = 30.0  # see `_error_of`
@@ -230,6 +230,7 @@ def add_by_cubature(probe: Probe, light: Light, trapezoid: Trapezoid, even_radia
     patches.count = 1
     patches.items[0].span = doubles(0.0, 0.0, 1.0, 1.0)
     patches.items[0].nodes_s = 0
+    whole = 0.0  # about what the trapezoid gives
     index = 0
     while index < patches.count:
         patch = patches.items[index]
@@ -245,12 +246,14 @@ def add_by_cubature(probe: Probe, light: Light, trapezoid: Trapezoid, even_radia
         found = _estimate(probe, light, trapezoid, patch, even_radiance)
         tones = Tones(found.dark, found.bright)
         share = trapezoid.area * patch.span.z * patch.span.w
-        least = job.level * max(share, 0.2 * sqrt(share)) / double(job.light_count)
+        whole = max(whole, size_of(tones))
+        least = max(whole / sqrt(trapezoid.area), job.level / sqrt(double(job.light_count))) * sqrt(share)
         allowed = 0.5 * probe.tolerance * (size_of(tones) + least)
         along_s = found.error_s > found.error_t
-        if not found.error_s + found.error_t > allowed or patches.count >= budget:
+        error = found.error_s + found.error_t
+        if not error > allowed or patches.count >= budget:
             receive(receiver, tones, 1.0)
-            receiver.error += found.error_s + found.error_t
+            receiver.variance += error * error
         elif (patch.nodes_s if along_s else patch.nodes_t) == _LONG:
             _halve(patches, patch, along_s)
         else:

@@ -17,10 +17,10 @@ from rayjit.wide_vectors import (
     normalize,
     splat,
 )
-from raytracer.analysis.exact.lighting.cubature import add_by_cubature, meeting_with, projected_solid_angle, tint_at
+from raytracer.analysis.exact.gathering.cubature import add_by_cubature, meeting_with, projected_solid_angle, tint_at
+from raytracer.analysis.exact.gathering.shadows import casts_shadows, is_blocked
 from raytracer.analysis.exact.lighting.emission import falloff_at, relative_intensity
 from raytracer.analysis.exact.lighting.receiver import AS_AMBIENT, WITHOUT_COSINE, Tones, receive, response, size_of
-from raytracer.analysis.exact.lighting.shadows import casts_shadows, is_blocked
 from raytracer.analysis.exact.lighting.source import ALL_AROUND, CLEARANCE, Light, Window, add_outline, window_from
 from raytracer.analysis.exact.records import LIT, NEAR_OPTICS, PENUMBRA, SHADOWED, TOO_INTRICATE, Probe, doubt, sign
 from raytracer.analysis.exact.visibility.contours import Wanted, add_contours
