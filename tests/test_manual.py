@@ -14,7 +14,8 @@ from raytracer.scene.description import Description
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-LIGHTER = {"render": ["--size", "32x24"], "study": ["--size", "32x24"], "validate": ["laws"]}
+SMALL = ["--size", "32x24"]
+LIGHTER = {"render": SMALL, "study": SMALL, "exact": SMALL, "converge": ["--max-samples", "256"], "validate": ["laws"]}
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -26,7 +27,8 @@ def run_commands(text):
     for line in text.replace("\\\n", " ").splitlines():
         words = shlex.split(line.split(" > ")[0], comments=True)
         if words[:1] == ["raytracer"]:
-            assert main(words[1:] + LIGHTER.get(words[1], [])) == 0, line
+            lighter = [] if "--size" in words else LIGHTER.get(words[1], [])
+            assert main(words[1:] + lighter) == 0, line
 
 
 @each_page

@@ -154,7 +154,6 @@ def _render(scene: "Scene", paths: list[Path], arguments: argparse.Namespace, **
     """False if a picture had to be saved under a spare name."""
     from raytracer.assets.image_output import FLOAT_ENDINGS
     from raytracer.rendering.checkpoints import ENDING
-    from raytracer.rendering.hints import hint_for
     from raytracer.rendering.images import render
     from raytracer.rendering.interrupts import held_interrupts
     from raytracer.rendering.result import Interrupted
@@ -183,7 +182,7 @@ def _render(scene: "Scene", paths: list[Path], arguments: argparse.Namespace, **
             raise
         is_in_place = _save(_side_by_side(halves), paths, arguments)
     for half in halves:
-        if hint := hint_for(half, any(path.suffix.lower() not in FLOAT_ENDINGS for path in paths)):
+        if hint := half.hint(any(path.suffix.lower() not in FLOAT_ENDINGS for path in paths)):
             report(f"{half.scene.description.lighting}: {hint}" if len(halves) > 1 else hint)
     return is_in_place
 

@@ -1,25 +1,25 @@
 """Say why a picture came out black or burnt out."""
 
-import re
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from raytracer.assets.image_output import auto_exposure
 from raytracer.ranks import quantile
-from raytracer.rendering.images import render
 from raytracer.rendering.result import Result
 from raytracer.scene.loading import Scene
 
+Renderer = Callable[..., Result]
 _TRIAL_SIDE = 64  # pixels
 _TRIAL_SAMPLES = 16
 _MORE_BOUNCES = 8
 
 
-def hint_for(result: Result, is_exposed: bool) -> str | None:
-    """`is_exposed` says whether the picture goes to an 8- or 16-bit file."""
+def hint_for(render: Renderer, result: Result, is_exposed: bool) -> str | None:
+    """See `Result.hint`."""
     if not result.radiance.any():
-        return f"The picture is all black: {_why_black(result.scene)}."
+        return f"The picture is all black: {_why_black(render, result.scene)}."
     if not is_exposed or result.scene.description.image.exposure == "auto":
         return None
     stride = max(int(np.sqrt(result.radiance.size / 3e5)), 1)
@@ -35,13 +35,7 @@ def hint_for(result: Result, is_exposed: bool) -> str | None:
     return f"{fault}; try `--exposure {auto_exposure(result.radiance):.1f}`, or `--exposure auto`."
 
 
-def as_keywords(hint: str) -> str:
-    """With the command line's options as Python spells them."""
-    hint = hint.replace("`--exposure auto`", '`exposure="auto"`')
-    return re.sub(r"`--(\w+) ", r"`\1=", hint).replace("`--", "`")
-
-
-def _why_black(scene: Scene) -> str:
+def _why_black(render: Renderer, scene: Scene) -> str:
     """Found by small trial renders, each of which takes away one possible cause."""
     description = scene.description
     if not description.objects:
@@ -52,12 +46,12 @@ def _why_black(scene: Scene) -> str:
     unshadowed = render(small, samples=4, shadows=False, bounces=0, layers="depth,albedo")
     if not unshadowed.layers["depth"].any():
         return "the camera sees no object; check its `position` and `look_at`, and the objects' sizes"
-    if _finds_light(small):
+    if _finds_light(render, small):
         return "the light is so hard to find that every sample missed it; raise `--samples`"
-    if _sees_only_empty_optics(small):
+    if _sees_only_empty_optics(render, small):
         return "the camera sees only mirrors or glass, and they show empty space; give them something lit to show"
     bounces = description.render.bounces
-    if bounces != "unlimited" and _finds_light(small, bounces=min(bounces + _MORE_BOUNCES, 1_000_000)):
+    if bounces != "unlimited" and _finds_light(render, small, bounces=min(bounces + _MORE_BOUNCES, 1_000_000)):
         if unshadowed.radiance.any():
             return "all that the camera sees is in shadow, which only bounced light reaches; raise `render.bounces`"
         return (
@@ -73,11 +67,11 @@ def _why_black(scene: Scene) -> str:
     return "no light shines on the sides that the camera sees; check each light's place, aim and strength"
 
 
-def _finds_light(small: Scene, **settings: Any) -> bool:
+def _finds_light(render: Renderer, small: Scene, **settings: Any) -> bool:
     return bool(render(small, samples=_TRIAL_SAMPLES, **settings).radiance.any())
 
 
-def _sees_only_empty_optics(small: Scene) -> bool:
+def _sees_only_empty_optics(render: Renderer, small: Scene) -> bool:
     """A ray that hits something shows the background only if mirrors or glass have sent it on."""
     trial = render(small.changed({"image.background": 1}), samples=1, bounces=0, layers="depth")
     hits = trial.layers["depth"].any(axis=2)

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterable
 from concurrent import futures
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from raytracer.rendering.caustic_plans import PicturePlan, plan_picture
 from raytracer.rendering.checkpoints import Checkpoint
 from raytracer.rendering.cluster import ClusterWorkers, connected
 from raytracer.rendering.film import Film, check_memory
+from raytracer.rendering.hints import hint_for
 from raytracer.rendering.interrupts import deliver_interrupts, held_interrupts, interruptibly, is_interrupt_pending
 from raytracer.rendering.kernel import load_renderer
 from raytracer.rendering.light_image import LightImage
@@ -159,4 +161,14 @@ def _developed(
         images["depth"] /= prepared.space.scale
     samples = float(film.pixels["count"].mean())
     noise = estimated_noise(film, radiance, settings, Aim.of(settings).first_samples, threads=threads)
-    return Result(scene, radiance, images, samples, noise, film.seconds, film.shadow_rays, film.dropped_samples)
+    return Result(
+        scene,
+        radiance,
+        images,
+        samples,
+        noise,
+        film.seconds,
+        film.shadow_rays,
+        film.dropped_samples,
+        partial(hint_for, render),
+    )

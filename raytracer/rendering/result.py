@@ -1,7 +1,8 @@
 """What a render returns."""
 
 import os
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -25,6 +26,7 @@ class Result:
     seconds: float
     shadow_rays: int
     dropped_samples: int = 0  # they were not finite and count as black, which `noise` does not cover
+    advisor: Callable[["Result", bool], str | None] | None = None  # it makes trial renders
 
     def _look(
         self, exposure: float | Literal["auto"] | None, tonemap: Literal["none", "filmic"] | None
@@ -70,11 +72,15 @@ class Result:
             self._pass_on_hint(is_exposed=exposure is None and paths[0].suffix.lower() not in FLOAT_ENDINGS)
         return paths
 
-    def _pass_on_hint(self, is_exposed: bool) -> None:
-        from raytracer.rendering.hints import as_keywords, hint_for  # which renders
+    def hint(self, is_exposed: bool = True) -> str | None:
+        """Why it is black or burnt out, if it is. `is_exposed` says that it goes to an 8- or 16-bit file."""
+        return self.advisor(self, is_exposed) if self.advisor else None
 
-        if hint := hint_for(self, is_exposed):
-            warn_of(as_keywords(hint))
+    def _pass_on_hint(self, is_exposed: bool) -> None:
+        """With the command line's options as Python spells them."""
+        if hint := self.hint(is_exposed):
+            hint = hint.replace("`--exposure auto`", '`exposure="auto"`')
+            warn_of(re.sub(r"`--(\w+) ", r"`\1=", hint).replace("`--", "`"))
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return np.array(self.radiance, dtype, copy=copy)

@@ -1,7 +1,6 @@
 import pytest
 
 import raytracer
-from raytracer.rendering.hints import hint_for
 
 LAMP = {"type": "point", "position": [0, 3, 0], "intensity": 50}
 FROM_ABOVE = {"position": [0, 0.5, 0.01], "look_at": [0, 0, 0], "fov": 20}
@@ -36,4 +35,4 @@ def test_light_that_the_samples_missed_is_not_blamed_on_the_scene():
 
 def hint(scene, samples=4):
     scene = raytracer.load_scene(scene | {"camera": FROM_ABOVE, "image": {"width": 16, "height": 12}})
-    return hint_for(raytracer.render(scene, samples=samples), is_exposed=True)
+    return raytracer.render(scene, samples=samples).hint()

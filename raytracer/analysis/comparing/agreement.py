@@ -16,6 +16,7 @@ from raytracer.analysis.comparing.references import Standard
 _SIGMAS = 6  # so that none of a picture's thousands of sums passes it by chance
 # A dim spot may be lit by a few bright samples. If by chance none fell there, its pixels show no noise at all.
 _MISSED_SAMPLES = 14
+_LARGE = 0.2  # of the pixels: a sum that holds so many speaks for the picture
 _TILE_SIDES = 8, 24, 72
 _NEIGHBOURS = np.array([[0, 1, 0], [1, 0, 1], [0, 1, 0]])[..., None]
 
@@ -77,6 +78,7 @@ def agreement(reading: Reading, standard: Standard, tolerance: float) -> Agreeme
         np.abs(apart) * is_off * ndimage.maximum_filter(standard.radiance >= standard.ceiling * (1 - 1e-6), (3, 3, 1))
     )
     differs = np.zeros_like(judged)
+    sharpness = 1.0
     for numbers in _groupings(standard):
         total, variance, allowed = (_sums(each, numbers) for each in (apart, noise**2, slack))
         chance = _SIGMAS * np.sqrt(variance) + _MISSED_SAMPLES * one_sample
@@ -85,8 +87,11 @@ def agreement(reading: Reading, standard: Standard, tolerance: float) -> Agreeme
         highest = moved.max(axis=0) + allowed + chance + _sums(lost_by_standard, numbers)
         fails = ((total < lowest) | (total > highest)).any(axis=1)
         differs = differs if differs.any() else fails[numbers] & judged
-    mean = level.sum()
-    return Agreement(differs, float(np.maximum(-lowest, highest).sum() / mean) if mean else 0.0)
+        is_large = np.bincount(numbers.ravel(), judged.ravel()) >= _LARGE * judged.sum()
+        free = _sums(level * ~reading.is_clipped, numbers).sum(axis=1)
+        least_seen = np.maximum(-lowest, highest).sum(axis=1) / np.maximum(free, 1e-300)
+        sharpness = least_seen[is_large].min(initial=sharpness)
+    return Agreement(differs, float(sharpness) if level.any() else 0.0)
 
 
 def _sums(values: np.ndarray, numbers: np.ndarray) -> np.ndarray:

@@ -80,6 +80,7 @@ class _Fit(NamedTuple):
     factor: float
     misfit: float
     noise: float  # the part of the misfit that the image's grain accounts for
+    changes_lighting: bool
 
     @property
     def price(self) -> float:
@@ -159,8 +160,13 @@ def _fits(image: Image, standard: Standard, expected: np.ndarray, is_centred: bo
         limits = -np.inf if seen.min() < 0 else 0, ceiling
         for scaling, factor in _factors(_factor(seen, picture, ceiling)):
             misfit, noise = _misfit(seen, picture * factor, limits)
-            fits.append(_Fit([*encoding, *lighting, *scaling], curve, factor, misfit, noise))
+            fits.append(_Fit([*encoding, *lighting, *scaling], curve, factor, misfit, noise, bool(lighting)))
     return fits
+
+
+def _is_whole(best: _Fit, plain: _Fit, harmless: float) -> bool:
+    left, before = (fit.misfit - 1.5 * best.noise for fit in (best, plain))
+    return left < max(_EXPLAINED * before, harmless)
 
 
 def explain(image: Image, standard: Standard, is_centred: bool, tolerance: float, threads: int) -> Explanation:
@@ -174,14 +180,15 @@ def explain(image: Image, standard: Standard, is_centred: bool, tolerance: float
     if not (fits := _fits(image, standard, expected, is_centred, threads)):
         return Explanation(placement, False)
     best = min(fits, key=lambda fit: fit.price)
-    right, down = shift_of(image.read(best.curve).radiance / best.factor, standard)
+    # A shift is found against the right lighting, so it would be mistaken for part of a wrong one.
+    is_settled = best.changes_lighting and _is_whole(best, fits[0], _ROUNDED)
+    right, down = (0, 0) if is_settled else shift_of(image.read(best.curve).radiance / best.factor, standard)
     if right or down:
         placement.append(shift_mistake(right, down))
         image = image.with_pixels(lambda pixels: moved(pixels, -right, -down))
         fits = _fits(image, standard, expected, is_centred, threads)
         best = min(fits, key=lambda fit: fit.price)
-    left, before = (fit.misfit - 1.5 * best.noise for fit in (best, fits[0]))
-    is_whole = left < max(_EXPLAINED * before, _BLURRED if right or down else _ROUNDED)
+    is_whole = _is_whole(best, fits[0], _BLURRED if right or down else _ROUNDED)
     found = best.mistakes if is_whole else []
     if all(each.name == "brightness" for each in found) and has_acne(image.read(), standard, expected):
         return Explanation([*placement, ACNE], True)

@@ -120,7 +120,10 @@ class Judgement(Report):
     def plots(self) -> dict[str, Callable[[], Any]]:
         from raytracer.analysis.comparing.plots import error_figure, pair_figure
 
-        return {"comparison": lambda: pair_figure(self), "error": lambda: error_figure(self)}
+        return {
+            "comparison": lambda: pair_figure(self.image, self.reading, self.standard, self.reference_name),
+            "error": lambda: error_figure(self.error, self.standard),
+        }
 
     def to_json(self) -> str:
         figures = {name: getattr(self, name) for name in ("rms", "bias", "covered", "passed")}

@@ -83,7 +83,7 @@ def converge(
     for index in shrinkable[:MAX_LIMITS]:
         with suppress(NoReference):
             result.distances.append(irradiance_by_distance(scene, index, seed, threads))
-    if pictures:
+    if pictures and scene.description.objects:
         _add_pictures(result, shrinkable, seed, threads)
     return result
 

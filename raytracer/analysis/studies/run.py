@@ -16,7 +16,6 @@ from raytracer.analysis.studies.profiles import Line, profile_of
 from raytracer.analysis.studies.report import Study, Variant
 from raytracer.analysis.studies.values import MAX_VARIANTS, checked_labels, checked_values
 from raytracer.errors import InputError, gathering_dropped
-from raytracer.rendering.hints import hint_for
 from raytracer.rendering.images import render
 from raytracer.scene import frames
 from raytracer.scene.loading import Scene, as_scene
@@ -70,7 +69,7 @@ def study(
             except NoReference as reason:
                 notes.append(f"No shadow profile: {reason}.")
             result = render(changed, threads=threads, cluster=client)
-            notes += filter(None, [hint_for(result, is_exposed=True)])
+            notes += filter(None, [result.hint()])
             variants.append(Variant(values, changed, result.radiance, profile))
     return Study(scene, varied, variants, list(dict.fromkeys(notes)), captions)
 
