@@ -16,6 +16,8 @@ from raytracer.scene.reflectance import brdf_of, factor_of, paints_of
 
 _GREY = materials.section_of(brdf.Lambertian).model_construct(None, type="lambertian", diffuse=(0.7, 0.7, 0.7))
 _VERTEX_PAINTED = _GREY.model_copy(update={"diffuse": colours.VERTEX_COLOURS})
+BUMP_HEIGHT = 0.01  # of white, as a share of the map's width
+FLAT = 1.01 / 255  # eight bits cannot say 0.5, so the two nearest codes both mean no tilt
 GLTF_CHANNELS = {"roughness": 1, "metallic": 2}  # the parameters that one channel of a picture multiplies
 
 
@@ -161,7 +163,7 @@ def _from_file(material: FileMaterial, palette: Palette) -> Appearance:
             return replace(common, model=ggx, patterns=_given(**maps))
         case "blinn":
             # MTL colours were tuned by eye under classic lighting, and often add up to more than a surface receives.
-            if palette.decodes_srgb and not diffuse_map:
+            if not (palette.is_classic or diffuse_map):
                 specular = specular * min(1, (1 - diffuse.max()) / max(specular.max(), 1e-9))
             blinn = brdf.Blinn(tuple(diffuse), tuple(specular), float(np.clip(material.exponent, 0, 1e5)))
             return replace(common, model=blinn, patterns=_given(diffuse=diffuse_map, specular=material.specular.map))

@@ -17,6 +17,7 @@ class Palette:
 
     def __init__(self, files: Files, is_classic: bool) -> None:
         self.files = files
+        self.is_classic = is_classic
         self.decodes_srgb = not is_classic
         self.emitted: dict[Spectral, np.ndarray] = {}
         self.has_spectra = False

@@ -7,10 +7,8 @@ from rayjit.language import Struct, Vec, address, copysign, inline, noinline, sp
 from rayjit.vectors import Frame, dot, length, normalize, to_world, vec
 from raytracer.geometry.surface import Surface, at_corners, corner_pairs, tangent_frame
 from raytracer.sampling.textures import VERTEX_COLOURS, Texture, filtered, image_coordinates, look_up
+from raytracer.scene.appearance import BUMP_HEIGHT, FLAT
 from raytracer.shading.records import WHOLE_COLOUR, Material, MaterialBinding
-
-BUMP_HEIGHT = 0.01  # of white, as a share of the map's width
-FLAT = 1.01 / 255  # eight bits cannot say 0.5, so the two nearest codes both mean no tilt
 
 
 @inline

@@ -11,12 +11,12 @@ from raytracer.scene.loading import load_scene
 
 PANEL = {"type": "rectangle", "position": [0, 1, 0]}
 BELOW = [{"name": "below", "position": [0, 0, 0]}]
-QUICK = {"max_samples": 256, "replicates": 16}
+QUICK = {"max_samples": 256, "replicates": 16, "pictures": False}
 
 
 @pytest.fixture(scope="module")
 def penumbra(examples):
-    return converge(examples / "penumbra.yaml")
+    return converge(load_scene(examples / "penumbra.yaml", {"image.width": 120, "image.height": 75}))
 
 
 @pytest.mark.parametrize("light_sampling", ["area", "solid_angle"])
@@ -121,7 +121,7 @@ def test_one_probe_in_full_shadow_is_named():
 
 
 def test_the_exit_status_gives_the_verdict(command, examples, plant_bias, tmp_path):
-    words = "converge", examples / "penumbra.yaml", "--pixel", "500,300", "--max-samples", 256
+    words = "converge", examples / "penumbra.yaml", "--pixel", "500,300", "--max-samples", 256, "--no-pictures"
     assert command(*words)[0] == 0
     written = {path.name for path in (tmp_path / "renders/penumbra-converge").iterdir()}
     assert written >= {"report.html", "samples.png", "samples.pdf", "samples.csv", "point-source.png", "bias.csv"}
@@ -199,3 +199,37 @@ def test_a_point_light_is_tested_where_its_light_is_reflected():
     with_size = converge(scene | {"lights": [PANEL]}, max_samples=64, replicates=8)
     assert with_size.limits[0].slope.value == pytest.approx(2, abs=0.05)
     assert "of the bare light" in str(with_size)
+
+
+def test_the_whole_picture_converges_and_nears_that_of_the_point_source(penumbra):
+    assert -0.85 < penumbra.picture.slope.value < -0.55
+    assert (np.diff(penumbra.shrinking.rms) < 0).all()
+    assert "a penumbra narrows without growing fainter" in str(penumbra)
+
+
+@pytest.mark.parametrize(
+    ("light", "near"),
+    [
+        (PANEL, 0),
+        ({"type": "line", "from": [-1, 1, 0], "to": [1, 1, 0]}, -1),
+        ({"type": "sphere", "position": [0, 2, 0]}, -2),
+    ],
+)
+def test_irradiance_leaves_the_inverse_square_line_by_the_lights_shape(light, near):
+    (curve,) = converge({"lights": [light], "sensors": BELOW}, **QUICK).distances
+    assert curve.slopes[[0, -1]] == pytest.approx([near, -2], abs=0.05)
+    assert curve.sampled == pytest.approx(curve.exact, rel=1e-3)
+    assert curve.sampled[-1] == pytest.approx(curve.inverse_square[-1], rel=1e-3)
+
+
+def test_a_slope_that_differs_from_theory_gets_a_reason():
+    across_horizon = [{"position": [0, 0, 0], "normal": [1, 0.1, 0.4]}]
+    result = converge({"lights": [PANEL | {"color": {"blackbody": 3000}}], "sensors": across_horizon}, **QUICK)
+    assert re.search(r"Shallower than theory \(.*Sobol.*\): each sample also picks wavelengths", str(result))
+
+
+def test_pixels_may_be_one_pair_or_an_array(examples):
+    for pixels in (400, 240), np.array([[400, 240]]):
+        assert [site.probe.name for site in converge(examples / "penumbra.yaml", pixels=pixels, **QUICK).sites] == [
+            "pixel 400,240"
+        ]

@@ -96,3 +96,11 @@ def test_the_command_prints_json_and_csv_and_maps_a_grid(command, tmp_path):
     assert "<i>" not in page
     assert command("measure", "room.yaml", "-o", "room.yaml")[0] == 2
     assert command("measure", "room.yaml", "--error", "0.1")[0] == 2
+
+
+def test_a_grid_is_plotted_in_the_rooms_coordinates():
+    grid = {"name": "desk", "position": [10, 0.8, -4], "size": [2, 1], "count": [4, 4]}
+    result = measure({"lights": [{"type": "point", "position": [10.5, 2, -4]}], "sensors": [grid]})
+    axes = result.plots()["grid-0"]().axes[0]
+    assert (axes.get_xlabel(), axes.get_ylabel()) == ("x (m)", "z (m)")
+    assert (*axes.get_xlim(), *axes.get_ylim()) == pytest.approx((9, 11, -3.5, -4.5))

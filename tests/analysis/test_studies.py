@@ -1,8 +1,14 @@
+import io
+
 import numpy as np
 import pytest
 from PIL import Image
 
 from raytracer.analysis.studies import study
+from raytracer.analysis.studies.pictures import sheet_and_animation
+from raytracer.analysis.studies.values import checked_values
+from raytracer.errors import InputError
+from raytracer.scene.loading import load_scene
 
 TINY = {"size": (16, 10), "samples": 4}
 FLOOR = {"type": "plane"}
@@ -65,7 +71,7 @@ def test_the_command_varies_two_keys(command, examples, tmp_path):
     with Image.open(tmp_path / "out/animation.gif") as animation, Image.open(tmp_path / "out/sheet.png") as sheet:
         assert (animation.n_frames, sheet.width // animation.width, sheet.height // animation.height) == (6, 3, 2)
     assert len((tmp_path / "out/widths.csv").read_text().splitlines()) == 7
-    assert (tmp_path / "out/report.html").read_text(encoding="utf-8").count('src="data:') == 3
+    assert (tmp_path / "out/report.html").read_text(encoding="utf-8").count('src="data:') == 3 + 6
 
 
 @pytest.mark.parametrize(
@@ -84,3 +90,49 @@ def test_a_bad_vary_is_refused_before_rendering(command, examples, tmp_path, var
     assert status == 2
     assert message in complaint
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("turn", [0, 25])
+def test_a_glowing_boxs_penumbra_is_measured_to_one_percent(examples, turn):
+    scene = load_scene(examples / "penumbra.yaml", {"objects.plate.rotate": [0, turn, 0]})
+    (variant,) = study(scene, {"lights.key.type": ["volume"]}, **TINY).variants
+    assert variant.profile.measured.penumbra == pytest.approx(variant.profile.geometric.penumbra, rel=0.01)
+
+
+def test_kinds_of_light_are_equally_bright_from_afar():
+    scene = {"lights": [{"type": "disk", "position": [0, 30, 0], "power": 700}], "objects": [FLOOR, PLATE]}
+    kinds = ["point", "spot", "rectangle", "disk", "polygon", "sphere", "tube", "line", "volume"]
+    for variant in study(scene, {"lights.0.type": kinds}, **TINY).variants:
+        assert variant.scene.description.lights[0].type == variant.values["lights.0.type"]
+        assert variant.profile.lux.max() == pytest.approx(700 / np.pi / 900, rel=0.005)
+
+
+@pytest.mark.parametrize(
+    ("text", "values"), [("0:0.3:0.1", [0, 0.1, 0.2, 0.3]), ("3:1:-1", [3, 2, 1]), ("1:2.5", [1, 2])]
+)
+def test_a_range_holds_both_its_ends(text, values):
+    assert checked_values({"key": text}) == {"key": values}
+
+
+@pytest.mark.parametrize("text", ["0:1:0", "1:0:0.5", "0:1e9:1"])
+def test_a_range_that_is_endless_or_too_long_is_refused(text):
+    with pytest.raises(InputError, match="the range"):
+        checked_values({"key": text})
+
+
+def test_labels_frames_and_the_slider(command, examples, tmp_path):
+    words = "--vary", "lights.key.scale=0:1:0.5", "--labels", 'hard,"<b>soft, a bit",softer', "--size", "16x10"
+    status, printed, _ = command("study", examples / "penumbra.yaml", *words, "--samples", 2, "-o", "out")
+    assert (status, "<b>soft, a bit" in printed) == (0, True)
+    assert Image.open(tmp_path / "out/frame-03.png").size == (16, 10)
+    page = (tmp_path / "out/report.html").read_text("utf-8")
+    assert ('type="range"' in page, page.count("<figure"), "<b>" in page) == (True, 3, False)
+
+
+def test_a_long_caption_is_wrapped_and_not_clipped():
+    sheet = sheet_and_animation([np.ones((10, 16, 3))], [["W" * 200]], 1)[0]
+    is_inked = np.asarray(Image.open(io.BytesIO(sheet)).convert("L")) < 128
+    single = sheet_and_animation([np.ones((10, 16, 3))], [["W"]], 1)[0]
+    assert is_inked.sum() == pytest.approx(
+        200 * (np.asarray(Image.open(io.BytesIO(single)).convert("L")) < 128).sum(), rel=0.2
+    )

@@ -6,7 +6,7 @@ from scipy import ndimage
 from raytracer.analysis.comparing.agreement import differences, grain, judged_pixels
 from raytracer.analysis.comparing.images import Reading
 from raytracer.analysis.comparing.mistakes import Mistake
-from raytracer.analysis.comparing.references import Standard
+from raytracer.analysis.comparing.standard import Standard
 
 ACNE = Mistake("acne", "Lit surfaces shadow themselves (acne): start each shadow ray a little off the surface.")
 _FEWEST_PIXELS = 30
@@ -36,6 +36,8 @@ def has_acne(reading: Reading, standard: Standard, expected: np.ndarray) -> bool
         """A wrong shadow is rough at its rim too, but not within."""
         is_dark = ratios < 1 - depth
         speckles = (is_dark & is_rough).sum()
+        if max(is_dark.sum(axis=0).max(), is_dark.sum(axis=1).max()) > 0.3 * speckles:
+            return False  # a whole row or column is another mistake
         return bool(speckles > max(0.25 * is_dark.sum(), 0.003 * lit.sum(), 10, 10 * (ratios > 1 + depth).sum()))
 
     # Where no pixel escapes it, it could as well be a noisy picture that is too dark.

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import ndimage
 
 from raytracer.analysis.comparing.images import Reading
-from raytracer.analysis.comparing.references import Standard
+from raytracer.analysis.comparing.standard import Standard
 
 _SIGMAS = 6  # so that none of a picture's thousands of sums passes it by chance
 # A dim spot may be lit by a few bright samples. If by chance none fell there, its pixels show no noise at all.
@@ -50,13 +50,21 @@ def grain(apart: np.ndarray, judged: np.ndarray) -> np.ndarray:
     return (apart - means) / np.sqrt(1 + 1 / np.maximum(counts, 1)) * judged[..., None]
 
 
-def _groupings(standard: Standard) -> Iterator[np.ndarray]:
-    """Each numbers the pixels by the sum that they belong to. The last is the whole picture."""
+def _groupings(standard: Standard) -> Iterator[tuple[np.ndarray, np.ndarray | None]]:
+    """Each numbers the pixels by the sum that they belong to, and may give each a sign."""
     rows, columns = np.indices(standard.covered.shape)
-    for side in _TILE_SIDES:
-        yield rows // side * (columns.max() // side + 1) + columns // side
-    yield np.argmax(list(standard.regions.values()), axis=0)
-    yield np.zeros_like(rows)
+    tiles = [rows // side * (columns.max() // side + 1) + columns // side for side in _TILE_SIDES]
+    regions = np.argmax(list(standard.regions.values()), axis=0)
+    for numbers in (*tiles, rows, columns, regions, np.zeros_like(rows)):
+        yield numbers, None
+    # A fine texture that is lost or inverted leaves every plain sum as it was.
+    yield tiles[-1], standard.fine_pattern
+    yield np.zeros_like(rows), standard.fine_pattern
+
+
+def _lost_to_clipping(apart: np.ndarray, slack: np.ndarray, is_clipped: np.ndarray) -> np.ndarray:
+    """Clipping takes the peaks off noise, which darkens the mean about as much as the noise that is left."""
+    return np.abs(apart) * (np.abs(apart) > slack) * ndimage.maximum_filter(is_clipped, (3, 3, 1))
 
 
 def agreement(reading: Reading, standard: Standard, tolerance: float) -> Agreement:
@@ -69,29 +77,30 @@ def agreement(reading: Reading, standard: Standard, tolerance: float) -> Agreeme
     level = np.abs(np.minimum(np.nan_to_num(standard.radiance), reading.ceiling)) * judged[..., None]
     slack = np.nan_to_num(tolerance * level + reading.step + standard.uncertainty, posinf=0) * judged[..., None]
     # Where a filter or a centre ray would have given other values, those are right too.
-    spills = [differences(reading, standard) - differences(reading, standard, each) for each in standard.filterings]
-    # Clipping takes the peaks off noise, which darkens the mean by an unknown amount.
-    is_off = np.abs(apart) > slack
-    is_near_clipping = ndimage.maximum_filter(reading.is_clipped, (3, 3, 1))
-    lost = np.abs(apart) * is_off * is_near_clipping
-    lost_by_standard = (
-        np.abs(apart) * is_off * ndimage.maximum_filter(standard.radiance >= standard.ceiling * (1 - 1e-6), (3, 3, 1))
-    )
+    spills = [apart - differences(reading, standard, each) for each in standard.filterings]
+    darkened = _lost_to_clipping(apart, slack, reading.is_clipped)
+    brightened = _lost_to_clipping(apart, slack, standard.radiance >= standard.ceiling * (1 - 1e-6))
     differs = np.zeros_like(judged)
     sharpness = 1.0
-    for numbers in _groupings(standard):
-        total, variance, allowed = (_sums(each, numbers) for each in (apart, noise**2, slack))
-        chance = _SIGMAS * np.sqrt(variance) + _MISSED_SAMPLES * one_sample
-        moved = np.array([0 * total, *(_sums(each, numbers) for each in spills)])
-        lowest = moved.min(axis=0) - allowed - chance - _sums(lost, numbers)
-        highest = moved.max(axis=0) + allowed + chance + _sums(lost_by_standard, numbers)
-        fails = ((total < lowest) | (total > highest)).any(axis=1)
-        differs = differs if differs.any() else fails[numbers] & judged
-        is_large = np.bincount(numbers.ravel(), judged.ravel()) >= _LARGE * judged.sum()
-        free = _sums(level * ~reading.is_clipped, numbers).sum(axis=1)
-        least_seen = np.maximum(-lowest, highest).sum(axis=1) / np.maximum(free, 1e-300)
-        sharpness = least_seen[is_large].min(initial=sharpness)
-    return Agreement(differs, float(sharpness) if level.any() else 0.0)
+    for numbers, signs in _groupings(standard):
+        total, *moves = (
+            _sums(each if signs is None else each * signs[..., None], numbers) for each in (apart, *spills)
+        )
+        allowed = _sums(slack, numbers) + _SIGMAS * np.sqrt(_sums(noise**2, numbers)) + _MISSED_SAMPLES * one_sample
+        below, above = (darkened, brightened) if signs is None else (darkened + brightened,) * 2
+        lowest = np.min(moves, axis=0, initial=0) - allowed - _sums(below, numbers)
+        highest = np.max(moves, axis=0, initial=0) + allowed + _sums(above, numbers)
+        if not differs.any():
+            differs = ((total < lowest) | (total > highest)).any(axis=1)[numbers] & judged
+        if signs is None:
+            is_large = np.bincount(numbers.ravel(), judged.ravel()) >= _LARGE * judged.sum()
+            unclipped = _sums(level * ~reading.is_clipped, numbers).sum(axis=1)
+            least_seen = np.maximum(-lowest, highest).sum(axis=1) / np.maximum(unclipped, 1e-300)
+            sharpness = least_seen[is_large].min(initial=sharpness)
+    if not level.any():
+        return Agreement(differs, 0.0)
+    # A bias that it has let pass, as from a firefly, evidently does not show.
+    return Agreement(differs, float(max(sharpness, 1.5 * abs(apart.sum()) / level.sum())))
 
 
 def _sums(values: np.ndarray, numbers: np.ndarray) -> np.ndarray:

@@ -9,10 +9,10 @@ import numpy as np
 from raytracer.analysis.comparing.acne import ACNE, has_acne
 from raytracer.analysis.comparing.agreement import agreement, differences, judged_pixels
 from raytracer.analysis.comparing.images import Curve, Image, Reading, unchanged
-from raytracer.analysis.comparing.lighting import mistaken_pictures
+from raytracer.analysis.comparing.lighting import NO_COSINE, NO_LIGHT_COSINE, ONE_COSINE, mistaken_pictures
 from raytracer.analysis.comparing.mistakes import Mistake
-from raytracer.analysis.comparing.placement import moved, shift_mistake, shift_of, unflipped, unswapped
-from raytracer.analysis.comparing.references import Standard
+from raytracer.analysis.comparing.placement import shift_mistake, shift_of, unflipped, unswapped
+from raytracer.analysis.comparing.standard import Standard, moved
 from raytracer.assets.images import linear_to_srgb, srgb_to_linear
 
 _SIDE = 4  # of the tiles whose means are fitted
@@ -190,6 +190,9 @@ def explain(image: Image, standard: Standard, is_centred: bool, tolerance: float
         best = min(fits, key=lambda fit: fit.price)
     is_whole = _is_whole(best, fits[0], _BLURRED if right or down else _ROUNDED)
     found = best.mistakes if is_whole else []
+    rivals = {mistake for fit in fits if fit.price < 1.1 * best.price for mistake in fit.mistakes}
+    if rivals >= (cosines := {NO_COSINE, NO_LIGHT_COSINE}):  # under a level panel, a floor's two are equal
+        found = [ONE_COSINE if mistake in cosines else mistake for mistake in found]
     if all(each.name == "brightness" for each in found) and has_acne(image.read(), standard, expected):
         return Explanation([*placement, ACNE], True)
     if not (found or placement):

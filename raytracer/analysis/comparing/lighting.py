@@ -17,6 +17,7 @@ from raytracer.scene.loading import Scene
 _TOLERANCE = 0.01
 NO_COSINE = Mistake("cosine", "The cosine at the surface is dropped: multiply each light by N·L.")
 NO_LIGHT_COSINE = Mistake("cosine", "The cosine at the light is dropped: a panel dims as it is seen aslant.")
+ONE_COSINE = Mistake("cosine", "A cosine is dropped: there is one at the surface, N·L, and one at a panel.")
 NO_FALLOFF = Mistake("inverse_square", "The 1/r² is dropped: divide each light by the square of its distance.")
 LINEAR_FALLOFF = Mistake("inverse_square", "Light falls off as 1/r, where it should be 1/r².")
 NO_SHADOWS = Mistake("shadows", "The shadows are missing.")

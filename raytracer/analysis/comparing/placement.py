@@ -7,18 +7,13 @@ from scipy import ndimage
 
 from raytracer.analysis.comparing.images import Image
 from raytracer.analysis.comparing.mistakes import Mistake
-from raytracer.analysis.comparing.references import Standard
+from raytracer.analysis.comparing.standard import Standard, moved
 
 Rearrangement = Callable[[np.ndarray], np.ndarray]
-_FLIPS: dict[Mistake, Rearrangement] = {
-    Mistake("flipped", "The image is flipped upside down: row 0 must be the top."): lambda a: a[::-1],
-    Mistake("flipped", "The image is flipped left to right: check the sign of the camera's x axis."): lambda a: a[
-        :, ::-1
-    ],
-    Mistake("flipped", "The image is flipped both ways: row 0 must be the top, and column 0 the left."): lambda a: a[
-        ::-1, ::-1
-    ],
-}
+_UPSIDE_DOWN = Mistake("flipped", "The image is flipped upside down: row 0 must be the top.")
+_MIRRORED = Mistake("flipped", "The image is flipped left to right: check the sign of the camera's x axis.")
+_TURNED = Mistake("flipped", "The image is flipped both ways: row 0 must be the top, and column 0 the left.")
+_FLIPS: dict[Mistake, Rearrangement] = {_UPSIDE_DOWN: np.flipud, _MIRRORED: np.fliplr, _TURNED: lambda a: a[::-1, ::-1]}
 _SWAPPED = Mistake("channels", "Red and blue are swapped.")
 _SEARCH_STEPS = 4, 2, 1, 1, 0.5  # in pixels
 _SIGMAS = 4.5
@@ -58,10 +53,6 @@ def unswapped(image: Image, standard: Standard) -> tuple[Image, list[Mistake]]:
     return image, []
 
 
-def moved(values: np.ndarray, right: float, down: float) -> np.ndarray:
-    return ndimage.shift(values, (down, right, 0)[: values.ndim], order=1, mode="nearest")
-
-
 def shift_of(radiance: np.ndarray, standard: Standard) -> tuple[float, float]:
     """How far right and down an image lies from its standard, to half a pixel. It must be beyond doubt."""
     seen = radiance.mean(axis=2)
@@ -71,10 +62,11 @@ def shift_of(radiance: np.ndarray, standard: Standard) -> tuple[float, float]:
         return 0, 0
     # The edge of one lamp must not outvote all the others.
     limit = 3 * np.quantile(standard.radiance.mean(axis=2)[inner], 0.9) or np.inf
+    others = [standard.filterings[0], *([] if standard.at_centres is None else [standard.at_centres])]
     seen, wanted, *filtered = (
-        np.where(known, each.mean(axis=2), 0).clip(0, limit)
-        for each in (radiance, standard.radiance, *standard.filterings)
+        np.where(known, each.mean(axis=2), 0).clip(0, limit) for each in (radiance, standard.radiance, *others)
     )
+    seen *= wanted.sum() / (seen.sum() or 1)  # else an image that is too dark would seem to have moved into the dark
 
     def residuals(shift: tuple[float, float]) -> np.ndarray:
         return (seen - moved(wanted, *shift))[inner]

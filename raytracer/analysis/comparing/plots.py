@@ -8,7 +8,7 @@ from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 
 from raytracer.analysis.comparing.images import Image, Reading
-from raytracer.analysis.comparing.references import Standard
+from raytracer.analysis.comparing.standard import Standard
 from raytracer.analysis.exact.picture import hatched
 from raytracer.analysis.plotting import (
     BLUE,

@@ -12,7 +12,7 @@ import numpy as np
 from raytracer.analysis.comparing.agreement import Agreement, differences, judged_pixels
 from raytracer.analysis.comparing.images import Image, Reading
 from raytracer.analysis.comparing.mistakes import Mistake
-from raytracer.analysis.comparing.references import Standard
+from raytracer.analysis.comparing.standard import Standard
 from raytracer.analysis.report import Report, Section, Table
 from raytracer.analysis.wording import percent
 
@@ -86,7 +86,8 @@ class Judgement(Report):
             )
         if self.passed is None:
             return (
-                f"Undecided ({figures}){part}: it is so noisy or so clipped that a bias of {sharpness} would not show."
+                f"Undecided ({figures}){part}: it is so noisy, so clipped or so ruled by fireflies that a bias of "
+                f"{sharpness} would not show."
             )
         rest = (
             ""

@@ -13,8 +13,8 @@ from raytracer.analysis.comparing.explaining import explain, gamma
 from raytracer.analysis.comparing.images import Image, open_image
 from raytracer.analysis.comparing.mistakes import Mistake
 from raytracer.analysis.comparing.placement import shift_mistake, shift_of
-from raytracer.analysis.comparing.references import Standard
-from raytracer.analysis.comparing.report import Judgement
+from raytracer.analysis.comparing.report import BLUNTEST, Judgement
+from raytracer.analysis.comparing.standard import Standard
 from raytracer.analysis.exact import ExactPicture, exact
 from raytracer.analysis.exact.packing.scenes import check_is_direct
 from raytracer.assets.image_output import auto_exposure
@@ -55,12 +55,12 @@ def compare(
     workers = thread_count(threads)
     if names_a_scene(reference) or isinstance(reference, ExactPicture):
         return _against_scene(image, reference, tolerance, workers, progress)
-    scenes = [each.scene for each in (image, reference) if hasattr(each, "scene")]
-    is_classic = any(scene.description.is_classic for scene in scenes)
+    ours = [each for each in (image, reference) if hasattr(each, "scene")]
+    is_classic = any(each.scene.description.is_classic for each in ours)
     first, second = open_image(image, "image", is_classic), open_image(reference, "reference", is_classic)
     _check_size(first, second.stored.shape[:2], second.name, "")
-    if scenes:
-        first, second = (_as_shown(each, scenes[0], getattr(image, "radiance", None)) for each in (first, second))
+    if ours:
+        first, second = (_as_shown(each, ours[0].scene, ours[0].radiance) for each in (first, second))
     return _judged(first, Standard.of_image(second.read()), second, tolerance, workers, [])
 
 
@@ -88,10 +88,10 @@ def _check_size(image: Image, shape: tuple[int, ...], name: str, advice: str) ->
         raise InputError(f"{image.name} is {image.size} pixels, but {name} is {shape[1]} × {shape[0]}{advice}")
 
 
-def _as_shown(image: Image, scene: Scene, radiance: np.ndarray | None) -> Image:
+def _as_shown(image: Image, scene: Scene, radiance: np.ndarray) -> Image:
     """A file of whole numbers is taken to have the scene's exposure and tone map."""
     look = scene.description.image
-    stops = look.exposure if look.exposure != "auto" else 0 if radiance is None else auto_exposure(radiance)
+    stops = auto_exposure(radiance) if look.exposure == "auto" else look.exposure
     return replace(image, exposure=stops, tonemap=look.tonemap)
 
 
@@ -135,9 +135,9 @@ def _judged(
     is_explained = True
     if not found.holds:
         mistakes, is_explained = explain(image, standard, is_centred, tolerance, threads)
-    elif not is_centred and any(shift := shift_of(reading.radiance, standard)):
+    elif found.sharpness <= BLUNTEST and not is_centred and any(shift := shift_of(reading.radiance, standard)):
         mistakes = [shift_mistake(*shift)]  # only edges show a small one, and sums over tiles may hide it
-    if standard.exact and (broken := int((standard.covered & ~judged_pixels(reading, standard)).sum())):
+    if broken := int((standard.covered & ~judged_pixels(reading, standard)).sum()):
         text = (
             f"{broken:,} of its pixels are NaN or infinite: look for a division by zero, or the root of a "
             "negative number."

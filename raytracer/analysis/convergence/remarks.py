@@ -116,7 +116,7 @@ def on_shrinking(shrinking: Shrinking) -> list[str]:
     )
     if shrinking.slope is None:
         return [f"{fall}."]
-    why = "as for a single point"
+    why = "near the +2 of a single meter"
     if shrinking.slope.value < 1.7 and shrinking.has_penumbra:
         why = (
             "not +2, because a penumbra narrows without growing fainter. That alone gives +1/2, until it is thinner "
@@ -139,4 +139,5 @@ def on_distances(curve: Distances) -> list[str]:
         why = "a wide light fills the meter's view, and stepping back changes little"
     elif near < -1.5:
         why = "the light's near side counts for more than its centre"
-    return [f"{name}: the slope is {_signed(far)} far off, as 1/r² says. Close up it is {_signed(near)}: there {why}."]
+    verdict = "as 1/r² says" if abs(far + 2) < _NOTABLE else "where 1/r² says −2"
+    return [f"{name}: the slope is {_signed(far)} far off, {verdict}. Close up it is {_signed(near)}: there {why}."]

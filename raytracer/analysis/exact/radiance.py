@@ -6,8 +6,10 @@ from brdf.lanes import emitted, from_rgb
 from rayjit.language import (
     Double,
     Doubles,
+    Ref,
     Struct,
     double,
+    floor,
     inline,
     local,
     maximum,
@@ -36,7 +38,7 @@ from raytracer.analysis.exact.lighting.receiver import FROM_BEHIND, Tones
 from raytracer.analysis.exact.lighting.source import CLEARANCE
 from raytracer.analysis.exact.records import COINCIDENT, NO_HEADING, SURFACE, Probe, doubt, sign
 from raytracer.analysis.exact.surfaces.painting import AS_IT_IS, ambient_share, begin_brdf, emission
-from raytracer.analysis.exact.surfaces.records import AT_CENTROID, AT_EVERY_HIT
+from raytracer.analysis.exact.surfaces.records import AT_CENTROID, AT_EVERY_HIT, Material
 from raytracer.analysis.exact.surfaces.surface import Surface, add_coordinates, describe, smooth_normal, tilt_normal
 from raytracer.analysis.exact.surfaces.textures import CHECKER, Texture, filtered, own_coordinates, square_parity
 from raytracer.analysis.exact.visibility.rays import ANY, FROM_CAMERA, Ray, set_ray, trace
@@ -50,6 +52,9 @@ class Sample(Struct):
     dark: Doubles  # what it would be at either extreme of a separated texture; otherwise `value`
     bright: Doubles
     error: Double
+    uv: Doubles
+    material: Ref[Material]  # only if `chart` is not negative
+    chart: int  # samples that share it have coordinates that can be compared
     signature: int
     is_separated: bool
 
@@ -214,6 +219,25 @@ def _shade_by_vertices(probe: Probe, ray: Ray, is_parallel: bool) -> Tones:
 
 @inline
 @precise
+def _side_of_seam(surface: Surface) -> int:
+    return 1 if surface.wraps_around and surface.uv.x < 0.5 else 0
+
+
+@inline
+@precise
+def _sign_textures(probe: Probe) -> None:
+    material = probe.surface.finish.material
+    sign(probe, _side_of_seam(probe.surface))
+    for index in range(material.detail_count):
+        texture = material.details[index]
+        if texture.kind == CHECKER and not texture.is_separated:
+            s, t = own_coordinates(texture, probe.surface.uv)
+            sign(probe, int(floor(2.0 * s)))
+            sign(probe, int(floor(2.0 * t)))
+
+
+@inline
+@precise
 def _shade_hit(probe: Probe, ray: Ray, is_parallel: bool, is_behind_light: bool) -> Tones:
     """Under classic lighting, a separated image leaves the clamp to whoever mixes its tones."""
     surface = probe.surface
@@ -227,7 +251,7 @@ def _shade_hit(probe: Probe, ray: Ray, is_parallel: bool, is_behind_light: bool)
     fold_normal = _clear_of_facet(surface, origin, surface.shading_normal) if surface.finish.normals else surface.normal
     if material.has_textures or material.needs_north:
         add_coordinates(surface)
-        sign(probe, 1 if surface.wraps_around and surface.uv.x < 0.5 else 0)
+        _sign_textures(probe)
     if material.normal_map or material.bump_map:
         if not (surface.finish.tangents or length(surface.along_u) > 0.0):
             doubt(probe, NO_HEADING)
@@ -266,6 +290,11 @@ def take_sample(probe: Probe, view: View, x: Double, y: Double, sample: Sample) 
     sample.bright = tones.bright + seen
     sample.error = probe.receiver.error + sqrt(probe.receiver.variance)
     sample.signature = probe.signature
+    sample.chart = -1
+    if is_met:
+        sample.chart = 2 * (8 * ray.primitive + ray.face) + _side_of_seam(probe.surface)
+        sample.uv = probe.surface.uv
+        sample.material = probe.surface.finish.material
     sample.is_separated = probe.receiver.is_separated
     if sample.is_separated:
         share = bright_share(probe, probe.surface.finish.material.separated, probe.surface.uv)

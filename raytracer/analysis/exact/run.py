@@ -19,7 +19,7 @@ from raytracer.scene.loading import Scene, as_scene
 from raytracer.threads import thread_count
 
 TOLERANCE = 1e-4
-_TIGHTEST, _LOOSEST = 1e-6, 0.05
+_TIGHTEST, _LOOSEST = 1e-5, 0.05
 _FIRST_LOOK = 0.1  # of the time limit: before that, the pace says too little
 _FORMAT = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
 
@@ -40,7 +40,7 @@ def exact(
     """
     scene = as_scene(scene)
     if not (isinstance(error, float | int) and _TIGHTEST <= error <= _LOOSEST):
-        raise InputError(f"error: must lie between {_TIGHTEST:g} and {_LOOSEST:g} (0.0001% and 5%), not {error!r}")
+        raise InputError(f"error: must lie between {_TIGHTEST:g} and {_LOOSEST:g} (0.001% and 5%), not {error!r}")
     workers = thread_count(threads)
     check_is_direct(scene)
     exact_pixels.load()

@@ -44,6 +44,7 @@ from raytracer.analysis.exact.visibility.views import ENDLESS, View
 _MOST_PATCHES = 400  # for one trapezoid that fills its window
 _SHORT, _LONG = 3, 7  # nodes of the two rules
 _SMALL_ANGLE = 0.1  # a side of a patch that spans less starts with the short rule
+_MOST_TEXELS = 4.0  # along a side of a patch, so that none lies between its nodes
 _CAUTION = 30.0  # see `_error_of`
 
 
@@ -197,6 +198,19 @@ def _angles_of(probe: Probe, light: Light, trapezoid: Trapezoid, span: Doubles) 
 
 @inline
 @precise
+def _texels_across(light: Light, trapezoid: Trapezoid, span: Doubles) -> tuple[Double, Double]:
+    """Of the light's picture, which fills its window: along s, and along t."""
+    if not light.picture:
+        return 0.0, 0.0
+    heights = trapezoid.heights
+    rows = double(light.picture.height)
+    rise = max(abs(heights.y - heights.x), abs(heights.z - heights.w))
+    along_s = max((trapezoid.right - trapezoid.left) * double(light.picture.width), rise * rows)
+    return along_s * span.z, max(heights.w - heights.x, heights.z - heights.y) * rows * span.w
+
+
+@inline
+@precise
 def _may_hide_highlight(probe: Probe, light: Light, trapezoid: Trapezoid, span: Doubles, angle: Double) -> bool:
     """A lobe much narrower than a patch could lie between all its nodes."""
     receiver = probe.receiver
@@ -238,11 +252,15 @@ def add_by_cubature(probe: Probe, light: Light, trapezoid: Trapezoid, even_radia
         if not patch.nodes_s:
             angle_s, angle_t = _angles_of(probe, light, trapezoid, patch.span)
             angle = sqrt(angle_s * angle_s + angle_t * angle_t)
+            texels_s, texels_t = _texels_across(light, trapezoid, patch.span)
+            if max(texels_s, texels_t) > _MOST_TEXELS and patches.count < _MOST_PATCHES:
+                _halve(patches, patch, texels_s > texels_t)
+                continue
             if patches.count < budget and _may_hide_highlight(probe, light, trapezoid, patch.span, angle):
                 _halve(patches, patch, angle_s > angle_t)
                 continue
-            patch.nodes_s = _SHORT if angle_s < _SMALL_ANGLE else _LONG
-            patch.nodes_t = _SHORT if angle_t < _SMALL_ANGLE else _LONG
+            patch.nodes_s = _SHORT if angle_s < _SMALL_ANGLE and texels_s < 1.0 else _LONG
+            patch.nodes_t = _SHORT if angle_t < _SMALL_ANGLE and texels_t < 1.0 else _LONG
         found = _estimate(probe, light, trapezoid, patch, even_radiance)
         tones = Tones(found.dark, found.bright)
         share = trapezoid.area * patch.span.z * patch.span.w

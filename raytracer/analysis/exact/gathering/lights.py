@@ -4,6 +4,7 @@ from brdf.lanes import emitted
 from rayjit.language import (
     Double,
     Doubles,
+    double,
     inline,
     noinline,
     precise,
@@ -20,7 +21,15 @@ from rayjit.wide_vectors import (
 from raytracer.analysis.exact.gathering.cubature import add_by_cubature, meeting_with, projected_solid_angle, tint_at
 from raytracer.analysis.exact.gathering.shadows import casts_shadows, is_blocked
 from raytracer.analysis.exact.lighting.emission import falloff_at, relative_intensity
-from raytracer.analysis.exact.lighting.receiver import AS_AMBIENT, WITHOUT_COSINE, Tones, receive, response, size_of
+from raytracer.analysis.exact.lighting.receiver import (
+    AS_AMBIENT,
+    Tones,
+    follows_cosine,
+    has_horizon,
+    receive,
+    response,
+    size_of,
+)
 from raytracer.analysis.exact.lighting.source import ALL_AROUND, CLEARANCE, Light, Window, add_outline, window_from
 from raytracer.analysis.exact.records import LIT, NEAR_OPTICS, PENUMBRA, SHADOWED, TOO_INTRICATE, Probe, doubt, sign
 from raytracer.analysis.exact.visibility.contours import Wanted, add_contours
@@ -29,8 +38,8 @@ from raytracer.analysis.exact.visibility.records import NOTHING
 from raytracer.analysis.exact.visibility.trapezoids import place_in, sweep
 from raytracer.analysis.exact.visibility.views import ENDLESS, View, aim, keep_above, ray_through
 
-_ARC_BOW = 3e-3  # of a window
-_ARC_ERROR = 2e-5  # what edges in place of arcs may cost, as a share of a light
+_ARC_ERROR = 0.2  # what edges in place of arcs may cost a light, in tolerances
+_ARC_BOW = 1.4  # as a share of the window, over the tolerance to the power of 2/3
 
 
 @noinline
@@ -56,7 +65,7 @@ def _add_points(probe: Probe, light: Light) -> None:
         direction = normalize(offset)
         amount = light.strength * relative_intensity(light.pattern, -direction)
         amount *= 1.0 if light.is_distant else falloff_at(light.falloff, distance)
-        is_lit = amount > 0.0 and (dot(direction, receiver.normal) > 0.0 or receiver.law == AS_AMBIENT)
+        is_lit = amount > 0.0 and (dot(direction, receiver.normal) > 0.0 or not has_horizon(receiver))
         if is_lit:
             is_lit = not is_blocked(probe, direction, distance, 1.0 - CLEARANCE)
             shows |= LIT if is_lit else SHADOWED
@@ -72,7 +81,7 @@ def _add_points(probe: Probe, light: Light) -> None:
 @precise
 def _note(probe: Probe, shows: int) -> None:
     """What one light does at this point."""
-    if probe.receiver.law != AS_AMBIENT:
+    if has_horizon(probe.receiver):
         probe.pixel.shows |= shows | (PENUMBRA if shows == LIT | SHADOWED else 0)
 
 
@@ -93,7 +102,8 @@ def _cut_window(probe: Probe, light: Light, window: Window, frame: Frame) -> boo
     receiver = probe.receiver
     edges = probe.edges
     aim(probe.lit_view, receiver.position, frame, 0.0, ENDLESS, False)
-    clear(edges, _ARC_BOW)
+    bow = min(_ARC_BOW * probe.tolerance ** (2.0 / 3.0), 0.02)
+    clear(edges, bow, 0.01 * bow)
     if casts_shadows(probe):
         shift = splat(0.0) if light.is_distant else receiver.position - receiver.origin
         aim(probe.shadow_view, receiver.origin, Frame(frame.x, frame.y, frame.z + shift), 0.0, window.far, False)
@@ -102,7 +112,7 @@ def _cut_window(probe: Probe, light: Light, window: Window, frame: Frame) -> boo
             probe.job.world, edges, probe.shadow_view, Wanted(False, window.is_flat, False, NOTHING, light.body)
         )
     is_uniform = not edges.count
-    if receiver.law != AS_AMBIENT:
+    if has_horizon(receiver):
         add_horizon(edges, probe.lit_view, receiver.normal, 0.0)
     if not window.is_filled:
         add_light_outline(probe, light, edges, probe.lit_view)
@@ -133,7 +143,7 @@ def _judge_regions(probe: Probe, light: Light, window: Window, is_uniform: bool)
             continue
         x, y, area = place_in(cut.items[region.largest], 0.5, 0.5)
         direction = normalize(ray_through(probe.lit_view, x, y)[1])
-        if dot(direction, receiver.normal) <= 0.0 and receiver.law != AS_AMBIENT:
+        if dot(direction, receiver.normal) <= 0.0 and has_horizon(receiver):
             continue
         meeting = meeting_with(probe, light, receiver.position, direction, ENDLESS)
         if not meeting.is_met:
@@ -159,11 +169,10 @@ def _add_window(probe: Probe, light: Light, window: Window, frame: Frame) -> int
         + max(dot(frame.x, receiver.normal), 0.0)
         + max(dot(frame.y, receiver.normal), 0.0)
     )
-    if highest <= 1e-12 * length(frame.z) and receiver.law != AS_AMBIENT:
+    if highest <= 1e-12 * length(frame.z) and has_horizon(receiver):
         return 0
     shows = _judge_regions(probe, light, window, _cut_window(probe, light, window, frame))
-    has_formula = light.is_even and receiver.is_matte and not light.is_crowded
-    has_formula &= receiver.law != AS_AMBIENT and receiver.law != WITHOUT_COSINE
+    has_formula = light.is_even and follows_cosine(receiver) and not light.is_crowded
     before = Tones(receiver.dark, receiver.bright)
     irradiance = 0.0
     cut = probe.trapezoids
@@ -177,7 +186,11 @@ def _add_window(probe: Probe, light: Light, window: Window, frame: Frame) -> int
     if irradiance > 0.0:
         receive(receiver, response(receiver, receiver.normal), irradiance)
     if probe.edges.has_curves:
-        receiver.error += _ARC_ERROR * size_of(Tones(receiver.dark - before.dark, receiver.bright - before.bright))
+        gained = size_of(Tones(receiver.dark - before.dark, receiver.bright - before.bright))
+        # Where edges cross, the areas do not balance; and the whole light is more than what arrives.
+        if shows == LIT | SHADOWED:
+            gained = 5.0 * max(gained, probe.job.level / double(probe.job.light_count))
+        receiver.error += _ARC_ERROR * probe.tolerance * gained
     return shows
 
 

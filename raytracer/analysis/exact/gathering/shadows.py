@@ -11,7 +11,7 @@ from rayjit.language import (
 from rayjit.wide_vectors import (
     splat,
 )
-from raytracer.analysis.exact.lighting.receiver import AS_AMBIENT, FROM_BEHIND
+from raytracer.analysis.exact.lighting.receiver import takes_shadows
 from raytracer.analysis.exact.lighting.source import CLEARANCE
 from raytracer.analysis.exact.records import Probe, doubt
 from raytracer.analysis.exact.visibility.rays import ANY, NEAREST, Ray, set_ray, trace
@@ -21,7 +21,7 @@ from raytracer.analysis.exact.visibility.views import ENDLESS
 @inline
 @precise
 def casts_shadows(probe: Probe) -> bool:
-    return probe.job.has_shadows and probe.receiver.law != AS_AMBIENT and probe.receiver.law != FROM_BEHIND
+    return probe.job.has_shadows and takes_shadows(probe.receiver)
 
 
 @inline

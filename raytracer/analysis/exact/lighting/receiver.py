@@ -81,7 +81,7 @@ def _response_of(receiver: Receiver, tone: int, to_light: Vec, cosine: Double) -
 def response(receiver: Receiver, to_light: Doubles) -> Tones:
     """To a source that gives an irradiance of 1 head-on."""
     tilted = components(Frame(receiver.x, receiver.y, receiver.normal), to_light)
-    if tilted.z <= 0.0 and receiver.law != AS_AMBIENT:
+    if tilted.z <= 0.0 and has_horizon(receiver):
         return Tones(splat(0.0), splat(0.0))
     cosine = 1.0 if receiver.law == WITHOUT_COSINE else tilted.z
     dark = bright = splat(0.0)
@@ -102,3 +102,19 @@ def receive(receiver: Receiver, tones: Tones, amount: Double) -> None:
 @precise
 def size_of(tones: Tones) -> Double:
     return max(magnitude(tones.dark), magnitude(tones.bright))
+
+
+@inline
+def has_horizon(receiver: Receiver) -> bool:
+    return receiver.law != AS_AMBIENT
+
+
+@inline
+def takes_shadows(receiver: Receiver) -> bool:
+    return receiver.law == REFLECTED or receiver.law == WITHOUT_COSINE
+
+
+@inline
+def follows_cosine(receiver: Receiver) -> bool:
+    """Whether its response is a constant times the cosine."""
+    return receiver.is_matte and (receiver.law == REFLECTED or receiver.law == FROM_BEHIND)

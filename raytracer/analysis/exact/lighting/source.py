@@ -43,7 +43,7 @@ class Light(Struct):
     tag: int
     own: Annotated[Pointer[Doubles], 2]
     placed: Placed  # its unit shape lies within ±1
-    radius: Double  # of a ball that holds it; an angle if it is distant
+    half_width: Double  # across its length, which sets its narrowest penumbra; an angle if it is distant
     strength: Double  # the intensity of each of its `points`, or else as its kind says
     colour: Colour
     ambient: Doubles  # classic lighting's colours

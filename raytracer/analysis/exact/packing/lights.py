@@ -26,6 +26,7 @@ from raytracer.scene.palette import Palette
 
 _THINNEST = 1e-7  # a light's least half-size, as a share of its greatest
 _TOUCHING = 1e-5  # an object that reaches no further into a light than this share of its size only touches it
+_MOST_TEXELS = 32  # along a side of a light's picture: every shaded point must visit them all
 _UNIT_VOLUMES = {"box": 8, "sphere": 4 * np.pi / 3, "cylinder": 2 * np.pi}
 
 
@@ -72,7 +73,7 @@ class PackedLights:
         if isinstance(source, sources.Distant):
             self._add_distant(fields, source, reference)
             return
-        fields |= {"falloff": _falloff(reference.falloff), "radius": reference.size / 2}
+        fields |= {"falloff": _falloff(reference.falloff), "half_width": np.median(reference.half_lengths)}
         fields["pattern"] = _pattern(reference.pattern, getattr(light, "axes", np.eye(3)))
         centre = reference.centre - self._origin
         if isinstance(source, sources.Points):
@@ -92,7 +93,7 @@ class PackedLights:
 
     def _add_points(self, fields: dict[str, Any], source: sources.Points, strength: float) -> None:
         places = np.pad(source.places - self._origin, ((0, 0), (0, 1)))
-        fields |= {"points": places, "point_count": len(places), "strength": strength / len(places)}
+        fields |= {"half_width": 0, "points": places, "point_count": len(places), "strength": strength / len(places)}
         if np.ndim(source.tint):
             fields["picture"] = pack_texels(self._memory, np.reshape(source.tint, (1, 1, 3)))
         self._add(fields, np.eye(3), places[0, :3])
@@ -100,7 +101,7 @@ class PackedLights:
     def _add_distant(self, fields: dict[str, Any], source: sources.Distant, reference: Any) -> None:
         is_sky = source.half_angle == np.pi
         is_classic = self._scene.description.is_classic
-        fields |= {"is_distant": True, "radius": source.half_angle, "strength": reference.strength}
+        fields |= {"is_distant": True, "half_width": source.half_angle, "strength": reference.strength}
         if source.half_angle:
             sine = float(np.sin(source.half_angle))
             fields |= SOURCES.pack(Distant, self._memory, cosine=np.cos(source.half_angle), sine=sine)
@@ -114,6 +115,8 @@ class PackedLights:
         self._add(fields, frames.axes(source.to_light), np.zeros(3))
 
     def _panel(self, source: sources.Panel, reference: Any) -> tuple[dict[str, Any], np.ndarray]:
+        if source.picture is not None and max(source.picture.shape) > _MOST_TEXELS:
+            raise NoReference(f"its picture is over {_MOST_TEXELS} texels wide or high")
         halves = reference.half_sides
         corners = np.zeros((0, 2)) if source.outline is None else source.outline / halves
         x, y = corners.T
@@ -157,7 +160,11 @@ class PackedLights:
             matrix = self._objects.matrices[body]
             axes = (matrix[:3, :3] * halves).T
             centre = frames.moved(matrix, (low + high) / 2).ravel()
-            own = {"body": body, "radius": np.linalg.norm(axes), "is_crowded": self._is_crowded(axes, centre, body)}
+            own = {
+                "body": body,
+                "half_width": np.median(np.linalg.norm(axes, axis=1)),
+                "is_crowded": self._is_crowded(axes, centre, body),
+            }
             self._add(fields | own, axes, centre)
 
     def _is_crowded(self, axes: np.ndarray, centre: np.ndarray, own_body: int, is_ball: bool = False) -> bool:

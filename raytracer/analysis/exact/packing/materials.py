@@ -8,7 +8,7 @@ import numpy as np
 import brdf
 from brdf.directions import direction
 from brdf.lanes import pack_reflectivity
-from rayjit.memory import Memory, records
+from rayjit.memory import Memory, joined, records
 from raytracer.analysis.exact.surfaces.records import WHOLE_COLOUR, Material, ParameterTexture
 from raytracer.analysis.exact.surfaces.textures import CHECKER, IMAGE, VERTEX_COLOURS, WRAPS, Texture
 from raytracer.assets.images import as_floats
@@ -43,6 +43,21 @@ class MaterialPacker:
         common |= {name: getattr(pattern, name) for name in ("is_nearest", "uses_second_uvs", "strength")}
         return pack_texels(self.memory, self._texels[key], pattern.wrap, **common)
 
+    def _detail(self, pattern: Map | Squares, separated: Pattern | None, is_colour: bool) -> np.ndarray:
+        """Only where its texels or its squares lie."""
+        height, width = pattern.picture.pixels.shape[:2] if isinstance(pattern, Map) else (2, 2)
+        to_s, to_t = pattern.transform
+        return self.memory.new(
+            Texture,
+            kind=IMAGE if isinstance(pattern, Map) else CHECKER,
+            width=width,
+            height=height,
+            to_s=to_s,
+            to_t=to_t,
+            uses_second_uvs=getattr(pattern, "uses_second_uvs", False),
+            is_separated=is_colour and _vary_together(pattern, separated),
+        )
+
     def _brdf_fields(self, model: brdf.Brdf, patterns: dict[str, Pattern], separated: Pattern | None) -> dict[str, Any]:
         items = records(ParameterTexture, len(patterns))
         for item, (name, pattern) in zip(items, patterns.items(), strict=True):
@@ -62,8 +77,18 @@ class MaterialPacker:
     def pack(self, appearance: Appearance) -> np.ndarray:
         separated = _separable(appearance)
         others = appearance.ambient_pattern, appearance.emissive_pattern, appearance.normal_map, appearance.bump_map
+        colours = appearance.model.colour_parameters() if appearance.model else {}
+        roles: list[tuple[Pattern | None, bool]] = [
+            (each, name in colours) for name, each in appearance.patterns.items()
+        ]
+        roles += zip(others, (True, True, False, False), strict=True)
+        details = [
+            self._detail(each, separated, is_colour) for each, is_colour in roles if isinstance(each, Map | Squares)
+        ]
         return self.memory.new(
             Material,
+            details=joined(details) if details else None,
+            detail_count=len(details),
             **(self._brdf_fields(appearance.model, appearance.patterns, separated) if appearance.model else {}),
             has_ambient=appearance.ambient is not None,
             has_textures=bool(appearance.patterns) or any(others),

@@ -23,6 +23,7 @@ from rayjit.wide_vectors import (
 
 MOST_CELLS = 1 << 17
 INSET = 1e-3  # of a pixel: samples keep this far within their cell, whose sides may stand for curves
+WIDEST_INSET = 0.25  # of a sliver
 
 
 class Cell(Struct):
@@ -71,7 +72,7 @@ def insets_of(cell: Cell) -> tuple[Double, Double]:
     side_s = max(length(corner_of(cell, 1) - corner_of(cell, 0)), length(corner_of(cell, 2) - corner_of(cell, 3)))
     side_t = max(length(corner_of(cell, 3) - corner_of(cell, 0)), length(corner_of(cell, 2) - corner_of(cell, 1)))
     scale = INSET / density_at(cell, 0.5, 0.5)
-    return min(side_t * scale, 0.25), min(side_s * scale, 0.25)
+    return min(side_t * scale, WIDEST_INSET), min(side_s * scale, WIDEST_INSET)
 
 
 @noinline

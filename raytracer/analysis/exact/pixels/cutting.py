@@ -1,4 +1,4 @@
-"""Cut a pixel along the edges of objects, of lights and of hard shadows."""
+"""Cut a pixel along the edges of objects, of lights and of sharp shadows."""
 
 from rayjit.language import (
     Doubles,
@@ -35,9 +35,7 @@ from raytracer.analysis.exact.visibility.records import NOTHING
 from raytracer.analysis.exact.visibility.trapezoids import Trapezoid, place_in, sweep
 from raytracer.analysis.exact.visibility.views import View, aim, ray_through
 
-_SMALL_LIGHT = (
-    0.03  # its radius over its distance. Its penumbra may be so narrow that a thin shadow slips between samples
-)
+_FAR_SOURCE = 1e3  # where a distant light is put, in sizes of the scene
 
 
 @inline
@@ -62,15 +60,28 @@ def _footprint(probe: Probe, view: View, trapezoid: Trapezoid) -> Frame:
 
 @inline
 @precise
-def _add_shadow(probe: Probe, edges: Edges, view: View, footprint: Frame, lifted: Doubles, source: Doubles) -> None:
-    """The contours that a point source sees before the footprint, cast onto that."""
-    height = dot(source - footprint.z - lifted, probe.surface.normal)
-    if height <= 0.0:
+def _add_shadow(
+    probe: Probe, edges: Edges, view: View, footprint: Frame, lifted: Doubles, light: Light, point: int
+) -> None:
+    """Cast contours onto the footprint, from a point source or from the centre of a light."""
+    surface = probe.surface
+    source = light.points[point] if light.point_count else light.placed.centre
+    half_width = light.half_width
+    if light.is_distant:
+        distance = _FAR_SOURCE * (probe.job.extent + magnitude(surface.position))
+        source = surface.position + light.placed.to_world[2] * distance
+        half_width *= distance
+    height = dot(source - footprint.z - lifted, surface.normal)
+    if height <= 0.0 or (light.is_distant and light.half_width > 1.0):
         return
+    # Only a blocker this near casts a penumbra so narrow that a thin shadow could slip between samples.
+    pixel = length(view.across) * (1.0 if view.is_parallel else dot(surface.position - view.apex, view.depth_axis))
+    near = max(1.0 / (1.0 + pixel / (2.0 * half_width)), CLEARANCE)
     window = Frame(footprint.x, footprint.y, footprint.z + lifted - source)
-    aim(probe.shadow_view, source, window, CLEARANCE, 1.0 - 10.0 * probe.surface.lift / height, False)
-    clear(probe.edges, INSET)
-    add_contours(probe.job.world, probe.edges, probe.shadow_view, Wanted(False, False, True, NOTHING, NOTHING))
+    aim(probe.shadow_view, source, window, near, 1.0 - 10.0 * surface.lift / height, False)
+    clear(probe.edges, INSET, 0.5 * INSET)
+    wanted = Wanted(False, False, light.body == NOTHING, NOTHING, light.body)
+    add_contours(probe.job.world, probe.edges, probe.shadow_view, wanted)
     edges.is_full |= probe.edges.is_full
     for index in range(probe.edges.count):
         ends = probe.edges.items[index]
@@ -80,24 +91,7 @@ def _add_shadow(probe: Probe, edges: Edges, view: View, footprint: Frame, lifted
 
 @inline
 @precise
-def _hard_source_count(light: Light, position: Doubles) -> int:
-    if light.point_count:
-        return light.point_count
-    distance = 1.0 if light.is_distant else length(light.placed.centre - position)
-    return 1 if light.radius < _SMALL_LIGHT * distance else 0
-
-
-@inline
-@precise
-def _hard_source(probe: Probe, light: Light, index: int, origin: Doubles) -> Doubles:
-    if light.is_distant:
-        return origin + light.placed.to_world[2] * (1e3 * (probe.job.extent + magnitude(origin)))
-    return light.points[index] if light.point_count else light.placed.centre
-
-
-@inline
-@precise
-def _add_hard_shadows(probe: Probe, edges: Edges, view: View, trapezoid: Trapezoid) -> None:
+def _add_sharp_shadows(probe: Probe, edges: Edges, view: View, trapezoid: Trapezoid) -> None:
     job = probe.job
     x, y, _ = place_in(trapezoid, 0.5, 0.5)
     if not find_surface(probe, view, x, y, local(Ray)):
@@ -106,9 +100,8 @@ def _add_hard_shadows(probe: Probe, edges: Edges, view: View, trapezoid: Trapezo
     origin = shadow_origin(probe)
     for index in range(job.light_count):
         light = job.lights[index]
-        for point in range(_hard_source_count(light, origin)):
-            source = _hard_source(probe, light, point, origin)
-            _add_shadow(probe, edges, view, footprint, origin - probe.surface.position, source)
+        for point in range(max(light.point_count, 1)):
+            _add_shadow(probe, edges, view, footprint, origin - probe.surface.position, light, point)
 
 
 @noinline
@@ -116,7 +109,7 @@ def _add_hard_shadows(probe: Probe, edges: Edges, view: View, trapezoid: Trapezo
 def cut_pixel(probe: Probe, edges: Edges, view: View, cells: Cells) -> None:
     job = probe.job
     cut = probe.trapezoids
-    clear(edges, INSET)
+    clear(edges, INSET, 0.5 * INSET)
     add_contours(job.world, edges, view, Wanted(True, False, True, NOTHING, NOTHING))
     for index in range(job.light_count):
         if job.lights[index].is_visible:
@@ -124,7 +117,7 @@ def cut_pixel(probe: Probe, edges: Edges, view: View, cells: Cells) -> None:
     is_whole = sweep(edges, cut)
     before = edges.count
     for index in range(cut.count if job.has_shadows and is_whole else 0):
-        _add_hard_shadows(probe, edges, view, cut.items[index])
+        _add_sharp_shadows(probe, edges, view, cut.items[index])
     if edges.count > before:
         is_whole = sweep(edges, cut)
     cells.count = 0

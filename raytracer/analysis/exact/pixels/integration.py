@@ -27,6 +27,7 @@ from raytracer.analysis.exact.lighting.receiver import Tones
 from raytracer.analysis.exact.pixels.cells import (
     INSET,
     MOST_CELLS,
+    WIDEST_INSET,
     Cell,
     Cells,
     density_at,
@@ -39,6 +40,7 @@ from raytracer.analysis.exact.pixels.texturing import Ramps, textured_mean
 from raytracer.analysis.exact.radiance import Sample, find_surface, take_sample
 from raytracer.analysis.exact.records import Probe
 from raytracer.analysis.exact.surfaces.surface import add_coordinates
+from raytracer.analysis.exact.surfaces.textures import own_coordinates
 from raytracer.analysis.exact.visibility.rays import Ray
 from raytracer.analysis.exact.visibility.views import View
 
@@ -46,6 +48,7 @@ from raytracer.analysis.exact.visibility.views import View
 _CENTRE, _SIDES, _INNER = 4, 5, 9
 _FEW, _ALL = 5, 13
 _EXTRA_CELLS = 600  # for each pixel, beyond those that its edges make
+_MOST_TEXELS = 1.5  # along a side of a cell, so that none lies between its nodes
 _SMALLEST_CELL = 1e-7
 
 
@@ -158,6 +161,27 @@ def _off_ramp(nodes: _Nodes, mean: Tones) -> Double:
     return _apart(Tones(centre.dark, centre.bright), _rule(nodes, _FEW, _cubic_weights(), False)) + twist / 16.0
 
 
+@noinline
+@precise
+def _texels_between(a: Sample, b: Sample) -> Double:
+    """The most, of the textures that only these samples see."""
+    most = 0.0
+    for index in range(a.material.detail_count if a.chart == b.chart and a.chart >= 0 else 0):
+        texture = a.material.details[index]
+        if not (texture.is_separated and a.is_separated):
+            s0, t0 = own_coordinates(texture, a.uv)
+            s1, t1 = own_coordinates(texture, b.uv)
+            most = max(max(abs(s1 - s0) * double(texture.width), abs(t1 - t0) * double(texture.height)), most)
+    return most
+
+
+@inline
+@precise
+def _texels_across(nodes: _Nodes) -> tuple[Double, Double]:
+    a, b, c, d = nodes.samples[0], nodes.samples[1], nodes.samples[2], nodes.samples[3]
+    return max(_texels_between(a, b), _texels_between(d, c)), max(_texels_between(a, d), _texels_between(b, c))
+
+
 @inline
 @precise
 def _accept(probe: Probe, value: Doubles, error: Double, area: Double) -> None:
@@ -177,10 +201,16 @@ def _integrate_jump(
         mean += nodes.samples[index].value / double(count)
         spread = max(magnitude(nodes.samples[index].value - nodes.samples[_CENTRE].value), spread)
     inset_s, inset_t = insets_of(cell)
-    if not 0.5 * spread > allowed or max(inset_s, inset_t) >= 0.25:
+    is_thin_s = inset_s >= WIDEST_INSET
+    is_thin_t = inset_t >= WIDEST_INSET
+    a, b, c, d = nodes.samples[0], nodes.samples[1], nodes.samples[2], nodes.samples[3]
+    # A jump along a sliver is as well placed as it can be.
+    runs_along = is_thin_s and a.signature != b.signature and d.signature != c.signature
+    runs_along |= is_thin_t and a.signature != d.signature and b.signature != c.signature
+    if not 0.5 * spread > allowed or runs_along or (is_thin_s and is_thin_t):
         _accept(probe, mean, 0.5 * spread + nodes.samples[_CENTRE].error, density_at(cell, 0.5, 0.5))
     elif not cut_at_jump(probe, view, cells, cell, nodes.samples):
-        divide(cells, cell, 2, 2)
+        divide(cells, cell, 1 if is_thin_s else 2, 1 if is_thin_t else 2)
 
 
 @inline
@@ -195,6 +225,13 @@ def _integrate_cell(probe: Probe, view: View, cells: Cells, cell: Cell, nodes: _
     centre = nodes.samples[_CENTRE]
     wanted = probe.tolerance * max(magnitude(centre.value), job.level)
     allowed = wanted + centre.error if may_divide else 1e300
+    texels_s, texels_t = _texels_across(nodes)
+    if max(texels_s, texels_t) > _MOST_TEXELS:
+        if may_divide:
+            divide(cells, cell, 2 if texels_s > _MOST_TEXELS else 1, 2 if texels_t > _MOST_TEXELS else 1)
+        else:
+            _accept(probe, centre.value, 0.5 * max(magnitude(centre.value), job.level), area)
+        return
     cubic = _rule(nodes, _FEW, _cubic_weights(), False)
     error = _apart(cubic, Tones(centre.dark, centre.bright))
     if is_smooth and error > allowed:
@@ -202,7 +239,9 @@ def _integrate_cell(probe: Probe, view: View, cells: Cells, cell: Cell, nodes: _
         is_smooth = _take(probe, view, cell, nodes, _FEW, _ALL)
         quintic = _rule(nodes, _ALL, _quintic_weights(), False)
         simpson = _rule(nodes, _INNER, doubles(4.0 / 9.0, 1.0 / 9.0, 4.0 / 9.0, 0.0), False)
-        error = max(_apart(quintic, simpson), 0.5 * _apart(quintic, cubic))
+        inset_s, inset_t = insets_of(cell)
+        from_insets = 2.0 * max(inset_s, inset_t) * error
+        error = max(_apart(quintic, simpson), 0.5 * _apart(quintic, cubic)) + from_insets
     if not is_smooth:
         _integrate_jump(probe, view, cells, cell, nodes, count, allowed)
         return

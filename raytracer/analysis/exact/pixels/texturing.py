@@ -105,7 +105,7 @@ def _first_grid(probe: Probe, view: View, cell: Cell) -> tuple[int, int]:
     ts *= double(texture.height)
     along_s = magnitude(doubles(ss.y - ss.x, ss.z - ss.w, ts.y - ts.x, ts.z - ts.w))
     along_t = magnitude(doubles(ss.w - ss.x, ss.z - ss.y, ts.w - ts.x, ts.z - ts.y))
-    return 3 + int(min(along_s, 60.0)), 3 + int(min(along_t, 60.0))
+    return 4 + int(min(along_s, 60.0)), 4 + int(min(along_t, 60.0))
 
 
 @noinline
@@ -119,7 +119,7 @@ def textured_mean(probe: Probe, view: View, cell: Cell, ramps: Ramps, allowed: D
         parts_s *= 2
         parts_t *= 2
         fine = _mean_on_grid(probe, view, cell, ramps, parts_s, parts_t)
-        error = 0.5 * magnitude(fine.value - coarse.value)
+        error = magnitude(fine.value - coarse.value)
         if not error > allowed or parts_s * parts_t >= (_MOST_CHECKER_PARTS if is_checker else _MOST_TEXEL_SAMPLES):
             return Mean(fine.value, error, fine.spread)
         coarse = fine

@@ -40,6 +40,8 @@ class Material(Struct):
     # A checker, or an image in which the radiance is linear. The surface is lit once as if it were all `dark`, and once
     # as if all `bright`. The costly lighting then varies slowly, and only the cheap texture needs many samples.
     separated: Ref[Texture]
+    detail_count: int
+    details: Pointer[Texture]  # copies of its images and checkers, which must each be sampled finely enough
 
 
 class Finish(Struct):

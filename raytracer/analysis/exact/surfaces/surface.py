@@ -37,10 +37,9 @@ from raytracer.analysis.exact.visibility.rays import (
 )
 from raytracer.analysis.exact.visibility.records import NOTHING, Body, Primitive, World
 from raytracer.analysis.exact.visibility.shape import axes_of, span_of, world_normal
+from raytracer.scene.appearance import BUMP_HEIGHT, FLAT
 
 LIFT = 1e-9  # how far off a surface its rays start, as a share of the coordinates
-BUMP_HEIGHT = 0.01  # of white, as a share of the map's width
-FLAT = 1.01 / 255  # eight bits cannot say 0.5, so the two nearest codes both mean no tilt
 
 
 class Surface(Struct):

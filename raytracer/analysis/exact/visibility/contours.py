@@ -51,6 +51,7 @@ def _add_edge(world: World, edges: Edges, view: View, a: Doubles, b: Doubles, wa
     start, end = span_within(view, a, b)
     if start >= end:
         return
+    # An edge that shows only between these three points lies among others that do show, and `jumps` finds it.
     is_in_sight = not wanted.only_in_sight
     for step in range(0 if is_in_sight else 3):
         point = a + (b - a) * (start + (end - start) * (0.02 + 0.48 * double(step)))

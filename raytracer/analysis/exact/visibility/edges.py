@@ -37,16 +37,18 @@ class Edges(Struct):
     is_full: bool  # some were lost
     has_curves: bool
     tolerance: Double  # how far an arc may bow from its chord. Its two edges stray a third as far
+    lopsided_tolerance: Double  # for an arc whose edges do not keep its area
     items: Annotated[Pointer[Doubles], MOST_EDGES]  # x and y of the left end, then of the right
 
 
 @inline
 @precise
-def clear(edges: Edges, tolerance: Double) -> None:
+def clear(edges: Edges, tolerance: Double, lopsided_tolerance: Double) -> None:
     edges.count = 0
     edges.is_full = False
     edges.has_curves = False
     edges.tolerance = tolerance
+    edges.lopsided_tolerance = lopsided_tolerance
 
 
 @noinline
@@ -128,7 +130,7 @@ class _Arcs(Struct):
 
 @inline
 @precise
-def _is_flat(first: Doubles, second: Doubles, peak: Doubles, tolerance: Double) -> bool:
+def _is_flat(first: Doubles, second: Doubles, peak: Doubles, edges: Edges) -> bool:
     """From the distances to the view's sides: of an arc's ends, and of where their tangents meet."""
     depths = vec(first.x + first.y, second.x + second.y, peak.x + peak.y)
     if bits(depths > 0.0) != 7:
@@ -138,9 +140,9 @@ def _is_flat(first: Doubles, second: Doubles, peak: Doubles, tolerance: Double) 
     x2, y2 = place_of(peak)
     chord = vec(x1 - x0, y1 - y0, 0.0)
     bow = 0.5 * abs(chord.x * (y2 - y0) - chord.y * (x2 - x0))
-    # Strong perspective would upset the balance of areas that `add_ellipse` relies on.
-    is_even = max(depths.x, depths.y) < 1.2 * min(depths.x, depths.y)
-    return bow <= length(chord) * tolerance * (1.0 if is_even else 0.03)
+    # Strong perspective, or the window's border, would upset the balance of areas that `add_ellipse` relies on.
+    is_even = max(depths.x, depths.y) < 1.2 * min(depths.x, depths.y) and not bits(minimum(first, second) < 0.0)
+    return bow <= length(chord) * (edges.tolerance if is_even else edges.lopsided_tolerance)
 
 
 @noinline
@@ -174,7 +176,7 @@ def add_ellipse(edges: Edges, view: View, centre: Doubles, u: Doubles, v: Double
             continue
         middle = normalize(vec(peak.x, peak.y, 0.0))
         square = dot(end - start, end - start)
-        if square < 1e-24 or (square < 0.2 and _is_flat(first, second, third, edges.tolerance)):
+        if square < 1e-24 or (square < 0.2 and _is_flat(first, second, third, edges)):
             outwards = 1.0 + square * (1.0 / 24.0 + square * 3.0 / 640.0)  # the arc over its chord
             bend = combined(world, middle * outwards + vec(0.0, 0.0, 1.0))
             before = edges.count

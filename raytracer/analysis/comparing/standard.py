@@ -13,6 +13,10 @@ _EDGE_CONTRAST = 0.08  # a second difference of this share of the values around 
 _FILTER_WIDTH = 0.7  # in pixels: a Gaussian a little wider than renderers' usual filters
 
 
+def moved(values: np.ndarray, right: float, down: float) -> np.ndarray:
+    return ndimage.shift(values, (down, right, 0)[: values.ndim], order=1, mode="nearest")
+
+
 @dataclass(frozen=True, eq=False)
 class Standard:
     radiance: np.ndarray  # NaN where it has no answer
@@ -47,7 +51,16 @@ class Standard:
     def filterings(self) -> list[np.ndarray]:
         """The same picture as other honest renderers would sample it."""
         blurred = ndimage.gaussian_filter(self._filled, (_FILTER_WIDTH, _FILTER_WIDTH, 0), mode="nearest")
-        return [blurred] + ([] if self.at_centres is None else [self.at_centres])
+        # A regular grid of two by two samples puts a straight edge up to a quarter of a pixel off.
+        shifts = (0.25, 0), (-0.25, 0), (0, 0.25), (0, -0.25)
+        near_edges = ndimage.binary_dilation(self.edges)[..., None]
+        nudged = [np.where(near_edges, moved(self._filled, *shift), self._filled) for shift in shifts]
+        return [blurred, *nudged] + ([] if self.at_centres is None else [self.at_centres])
+
+    @cached_property
+    def fine_pattern(self) -> np.ndarray:
+        """1 where a pixel is brighter than those around it, and −1 where it is darker."""
+        return np.sign((self._filled - self.filterings[0]).mean(axis=2))
 
     @cached_property
     def edges(self) -> np.ndarray:
