@@ -118,7 +118,7 @@ def read(lines: list[str]) -> Table:
     table, lowered = energy.conserving(Table(new_axes, resampled.reshape(*map(len, new_axes), -1), None, HALF_VECTOR))
     table.notices = (*notices, *lowered)
     table.facts = {"format": "Zemax", "measured θl": f"{axes[1][0]:g}° to {axes[1][-1]:g}°"}
-    table.measured = _measured_angles(scatter)
+    table.measured, table.measured_values = _measurements(scatter)
     return table
 
 
@@ -212,10 +212,13 @@ def _likeliest_reading(readings: Iterator[_Scatter], claimed: np.ndarray) -> tup
     return rejected[0]
 
 
-def _measured_angles(scatter: _Scatter) -> np.ndarray:
+def _measurements(scatter: _Scatter) -> tuple[np.ndarray, np.ndarray]:
+    """The plain angles of each, and its values."""
     rotation, incidence, azimuth, radial = nodes_of(scatter.axes)[scatter.known].T
     parts = []
     for side in (1, -1) if scatter.mirrored else (1,):
         to_viewer = _scattered(rotation, incidence, side * azimuth, radial)
-        parts.append(np.column_stack([*spherical(to_viewer), incidence, rotation])[to_viewer[:, 2] >= 0])
-    return np.concatenate(parts).astype(np.float32)
+        rows = np.column_stack([*spherical(to_viewer), incidence, rotation, scatter.values[scatter.known]])
+        parts.append(rows[to_viewer[:, 2] >= 0])
+    angles, values = np.hsplit(np.concatenate(parts).astype(np.float32), [4])
+    return angles.copy(), values.copy()

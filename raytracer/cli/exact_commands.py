@@ -41,6 +41,9 @@ def add_parsers(commands: "argparse._SubParsersAction[argparse.ArgumentParser]")
     parser.add_argument(
         "--bounds", type=Path, metavar="FILE", help="also write each pixel's error bound, to a float file"
     )
+    parser.add_argument(
+        "--time", type=options.seconds, metavar="TIME", help="give up early if it would take longer, such as 5m"
+    )
     _add_shared_arguments(parser)
 
     parser = commands.add_parser(
@@ -92,7 +95,7 @@ def _exact(arguments: argparse.Namespace) -> int:
     for path in (*paths, *bounds):
         check_writable(path)
     check_replaces_none((*paths, *bounds), scene.files.sources)
-    aim = {} if arguments.error is None else {"error": arguments.error}
+    aim = {"time_limit": arguments.time} | ({} if arguments.error is None else {"error": arguments.error})
     picture = exact(scene, centre=arguments.centre, threads=arguments.threads, progress=not arguments.quiet, **aim)
     written = [*map(picture.save, paths), *map(picture.save_bounds, bounds)]
     print(f"Wrote {', '.join(map(str, written))}: {picture!r}")

@@ -151,7 +151,7 @@ SCENES = {
     "emissive": lambda _: scene_with([], [floor(), BLOCKERS[0], BLOCKERS[1] | {"material": glowing(2)}]),
     "lights in view": lambda _: scene_with(
         [
-            LIGHTS["ball"] | {"position": [0.3, 0.6, 0], "intensity": 0.3},
+            LIGHTS["ball"] | {"position": [0.3, 1.3, 0], "intensity": 0.3},
             PANEL | {"position": [-0.4, 0.7, -1], "intensity": 1},
         ],
         [floor(), BLOCKERS[2]],
@@ -159,6 +159,11 @@ SCENES = {
     "a panel through things": lambda _: scene_with(
         [PANEL | {"position": [0.2, 0.7, 0.2], "visible": False}],
         [floor(), *(each | {"material": matte(0)} for each in BLOCKERS)],
+    ),
+    "lights in the floor": lambda _: scene_with(
+        [LIGHTS[name] | {"position": [x, 0.1, 0], "intensity": 0.2} for name, x in (("sphere", -0.6), ("box", 0.6))],
+        [floor()],
+        (8, 6),
     ),
     "millimetres": lambda _: scene_with(
         [LIGHTS["tube"] | {"falloff": {"constant": 1, "linear": 500}}], [floor(), BLOCKERS[1]], unit="mm"
@@ -195,8 +200,10 @@ TWO_CHECKERS = matte({"checker": [0.2, 0.7]}, ambient={"checker": [0, 1], "scale
         lambda folder: {"lights": [POINT], "objects": [floor(matte(bump_map=grooved(folder)))]},
         lambda _: {"lights": [POINT], "objects": [floor(TWO_CHECKERS)], "ambient": 0.3},
         lambda _: {"lights": [ALONG_WIRE], "objects": [floor(), WIRE]},
+        lambda _: {"lights": [POINT], "objects": [floor(), BLOCKERS[0] | {"position": [0.06, -0.298, 0.05]}]},
+        lambda _: {"lights": [AIMED | {"type": "spot", "angle": 1, "look_at": [0.06, 0, 0.05]}], "objects": [floor()]},
     ],
-    ids=["a spot on a light", "a groove", "a second checker", "a wire along a line"],
+    ids=["a spot on a light", "a groove", "a second checker", "a wire along a line", "a cap", "a beam"],
 )
 def test_detail_between_the_nodes_is_not_missed(parts, tmp_path):
     assert_renderer_agrees(raytracer.load_scene(from_above(height=1, size=4, elevation=0.5) | parts(tmp_path)), 16384)

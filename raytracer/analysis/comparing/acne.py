@@ -36,8 +36,10 @@ def has_acne(reading: Reading, standard: Standard, expected: np.ndarray) -> bool
         """A wrong shadow is rough at its rim too, but not within."""
         is_dark = ratios < 1 - depth
         speckles = (is_dark & is_rough).sum()
-        if max(is_dark.sum(axis=0).max(), is_dark.sum(axis=1).max()) > 0.3 * speckles:
-            return False  # a whole row or column is another mistake
+        # Acne covers an area. A lost row, or an edge that is out of place, is only a line.
+        area = ndimage.binary_erosion(ndimage.binary_dilation(is_dark & is_rough, iterations=2), iterations=5)
+        if area.sum() < 0.1 * speckles:
+            return False
         return bool(speckles > max(0.25 * is_dark.sum(), 0.003 * lit.sum(), 10, 10 * (ratios > 1 + depth).sum()))
 
     # Where no pixel escapes it, it could as well be a noisy picture that is too dark.

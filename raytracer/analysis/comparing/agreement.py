@@ -37,9 +37,10 @@ def judged_pixels(reading: Reading, standard: Standard) -> np.ndarray:
 def differences(reading: Reading, standard: Standard, predicted: np.ndarray | None = None) -> np.ndarray:
     """Both are clipped where either is. Pixels that are not judged have 0."""
     ceiling = min(reading.ceiling, standard.ceiling)
+    floor = 0 if ceiling < np.inf else -np.inf
     expected = standard.radiance if predicted is None else predicted
     with np.errstate(invalid="ignore"):
-        apart = np.minimum(reading.radiance, ceiling) - np.minimum(expected, ceiling)
+        apart = reading.radiance.clip(floor, ceiling) - expected.clip(floor, ceiling)
     return np.where(judged_pixels(reading, standard)[..., None], apart, 0)
 
 
@@ -54,8 +55,9 @@ def _groupings(standard: Standard) -> Iterator[tuple[np.ndarray, np.ndarray | No
     """Each numbers the pixels by the sum that they belong to, and may give each a sign."""
     rows, columns = np.indices(standard.covered.shape)
     tiles = [rows // side * (columns.max() // side + 1) + columns // side for side in _TILE_SIDES]
-    regions = np.argmax(list(standard.regions.values()), axis=0)
-    for numbers in (*tiles, rows, columns, regions, np.zeros_like(rows)):
+    regions: np.ndarray = np.argmax(list(standard.regions.values()), axis=0)
+    plain: list[np.ndarray] = [*tiles, rows, columns, regions, np.zeros_like(rows)]
+    for numbers in plain:
         yield numbers, None
     # A fine texture that is lost or inverted leaves every plain sum as it was.
     yield tiles[-1], standard.fine_pattern
@@ -80,6 +82,10 @@ def agreement(reading: Reading, standard: Standard, tolerance: float) -> Agreeme
     spills = [apart - differences(reading, standard, each) for each in standard.filterings]
     darkened = _lost_to_clipping(apart, slack, reading.is_clipped)
     brightened = _lost_to_clipping(apart, slack, standard.radiance >= standard.ceiling * (1 - 1e-6))
+    if reading.ceiling < np.inf:  # spectral noise may be negative in one channel, and is then clipped at black
+        brightened += _lost_to_clipping(
+            apart, slack, (reading.radiance <= 0) & (reading.radiance > 0).any(axis=2, keepdims=True)
+        )
     differs = np.zeros_like(judged)
     sharpness = 1.0
     for numbers, signs in _groupings(standard):

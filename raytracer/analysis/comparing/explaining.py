@@ -11,7 +11,7 @@ from raytracer.analysis.comparing.agreement import agreement, differences, judge
 from raytracer.analysis.comparing.images import Curve, Image, Reading, unchanged
 from raytracer.analysis.comparing.lighting import NO_COSINE, NO_LIGHT_COSINE, ONE_COSINE, mistaken_pictures
 from raytracer.analysis.comparing.mistakes import Mistake
-from raytracer.analysis.comparing.placement import shift_mistake, shift_of, unflipped, unswapped
+from raytracer.analysis.comparing.placement import shift_mistake, shift_of, unflipped, unswapped, zoom_mistakes
 from raytracer.analysis.comparing.standard import Standard, moved
 from raytracer.assets.images import linear_to_srgb, srgb_to_linear
 
@@ -159,6 +159,8 @@ def _fits(image: Image, standard: Standard, expected: np.ndarray, is_centred: bo
         seen = np.minimum(reading.radiance, ceiling)
         limits = -np.inf if seen.min() < 0 else 0, ceiling
         for scaling, factor in _factors(_factor(seen, picture, ceiling)):
+            if encoding and any(each.name == "brightness" for each in scaling):
+                continue  # a free curve and a free factor together fit nearly anything
             misfit, noise = _misfit(seen, picture * factor, limits)
             fits.append(_Fit([*encoding, *lighting, *scaling], curve, factor, misfit, noise, bool(lighting)))
     return fits
@@ -171,6 +173,31 @@ def _is_whole(best: _Fit, plain: _Fit, harmless: float) -> bool:
 
 def explain(image: Image, standard: Standard, is_centred: bool, tolerance: float, threads: int) -> Explanation:
     """`is_centred` says that the image was sampled at its pixels' centres."""
+    if plain := _plain_mistakes(image, standard):
+        return Explanation(plain, True)
+    found = _explain(image, standard, is_centred, tolerance, threads)
+    if found.is_whole:
+        return found
+    # Many a wrong picture fits a little better once it is moved, so a part of an explanation is none.
+    zooms = zoom_mistakes(image, standard)
+    return Explanation(zooms, bool(zooms))
+
+
+def _plain_mistakes(image: Image, standard: Standard) -> list[Mistake]:
+    values = image.stored[np.isfinite(image.stored)]
+    if not values.any():
+        return [Mistake("blank", "It is all black.")]
+    if image.codes and values.min() == 1:
+        return [Mistake("blank", "It is all white.")]
+    if values.max() <= 0:
+        return [Mistake("negative", "It is negative all over: check the sign of N·L.")]
+    is_far_too_bright = np.quantile(values, 0.9) > 100 * np.nanquantile(standard.radiance, 0.9)
+    if not image.codes and is_far_too_bright and 30 < values.max() <= 255:
+        return [Mistake("range", "Its floats run from 0 to 255: give radiance, or save them as whole numbers.")]
+    return []
+
+
+def _explain(image: Image, standard: Standard, is_centred: bool, tolerance: float, threads: int) -> Explanation:
     image, flips = unflipped(image, standard)
     image, swaps = unswapped(image, standard)
     placement = [*flips, *swaps]
@@ -194,7 +221,7 @@ def explain(image: Image, standard: Standard, is_centred: bool, tolerance: float
     if rivals >= (cosines := {NO_COSINE, NO_LIGHT_COSINE}):  # under a level panel, a floor's two are equal
         found = [ONE_COSINE if mistake in cosines else mistake for mistake in found]
     if all(each.name == "brightness" for each in found) and has_acne(image.read(), standard, expected):
-        return Explanation([*placement, ACNE], True)
+        return Explanation([*flips, *swaps, ACNE], True)
     if not (found or placement):
         found = _slight_factor(image.read(), standard, tolerance)
         return Explanation(found, bool(found))

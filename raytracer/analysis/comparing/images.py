@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import ndimage
 
 from raytracer.assets.image_output import to_display
 from raytracer.assets.images import as_floats, linear_to_srgb, load_judged_picture, srgb_to_linear
@@ -16,6 +17,7 @@ from raytracer.errors import InputError
 Curve = Callable[[np.ndarray], np.ndarray]  # from stored numbers to linear ones
 _LOSSY_ENDINGS = ".jpg", ".jpeg", ".webp", ".gif"
 _LOSSY_CODES = 4  # by how many a lossy file's means may be off
+_LOSSY_SMEAR = 0.15  # and by what share of the contrast around a pixel, since it blurs colours
 _HDR_STEP = 1 / 128  # of a pixel's brightest channel
 
 
@@ -67,7 +69,10 @@ class Image:
         radiance, above, ceiling = (
             self._unexposed(decode(each)) for each in (self.stored, self.stored + nudge, np.ones(1))
         )
-        return Reading(radiance, above - radiance, float(ceiling[0]))
+        step = above - radiance
+        if ending in _LOSSY_ENDINGS:
+            step += _LOSSY_SMEAR * ndimage.morphological_gradient(radiance, (3, 3, 1)).max(axis=2, keepdims=True)
+        return Reading(radiance, step, float(ceiling[0]))
 
     def _unexposed(self, values: np.ndarray) -> np.ndarray:
         if self.tonemap != "none":
@@ -92,6 +97,8 @@ def _pixels_of(source: Any, role: str) -> np.ndarray:
         array = np.asarray(source)
     except ValueError:
         raise InputError(f"the {role}'s rows differ in length") from None
+    if array.dtype.kind in "bc":
+        raise InputError(f"the {role} must hold real numbers, not {array.dtype}")
     if array.dtype.kind not in "fiu":
         raise InputError(
             f"the {role} must be a file's path, an array of numbers or a render, not {type(source).__name__}"

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 from scipy import ndimage
+from scipy.stats import rankdata
 
 from raytracer.analysis.comparing.images import Image
 from raytracer.analysis.comparing.mistakes import Mistake
@@ -15,6 +16,8 @@ _MIRRORED = Mistake("flipped", "The image is flipped left to right: check the si
 _TURNED = Mistake("flipped", "The image is flipped both ways: row 0 must be the top, and column 0 the left.")
 _FLIPS: dict[Mistake, Rearrangement] = {_UPSIDE_DOWN: np.flipud, _MIRRORED: np.fliplr, _TURNED: lambda a: a[::-1, ::-1]}
 _SWAPPED = Mistake("channels", "Red and blue are swapped.")
+_ZOOMS = np.geomspace(0.4, 2.5, 123)
+_ZOOM_PIXELS = 8000
 _SEARCH_STEPS = 4, 2, 1, 1, 0.5  # in pixels
 _SIGMAS = 4.5
 
@@ -41,6 +44,34 @@ def unflipped(image: Image, standard: Standard) -> tuple[Image, list[Mistake]]:
     # In a symmetric scene, flipping both ways fits as well as flipping one.
     best = next(mistake for mistake, each in misfits.items() if each <= 1.2 * min(misfits.values()))
     return (image.with_pixels(_FLIPS[best]), [best]) if misfits[best] < 0.7 * misfit(image) else (image, [])
+
+
+def zoom_mistakes(image: Image, standard: Standard) -> list[Mistake]:
+    """A field of view that is too wide or too narrow."""
+    known = _known(image, standard)
+    rows, columns = np.nonzero(known)
+    some = slice(None, None, len(rows) // _ZOOM_PIXELS + 1)
+    middle = (np.array(known.shape)[:, None] - 1) / 2
+    offsets = np.array([rows[some], columns[some]]) - middle
+    seen, wanted = (
+        ndimage.uniform_filter(np.where(known, each.mean(axis=2), 0), 3) for each in (image.stored, standard.radiance)
+    )
+
+    def misfit(zoom: float) -> float:
+        """By ranks, over what both pictures show."""
+        places = middle + offsets * min(zoom, 1), middle + offsets / max(zoom, 1)
+        first, second = (
+            rankdata(ndimage.map_coordinates(each, at, order=1))
+            for each, at in zip((seen, wanted), places, strict=True)
+        )
+        return float(np.abs(first - second).mean())
+
+    best = min(_ZOOMS, key=misfit)
+    if abs(np.log(best)) < 0.03 or misfit(best) >= 0.4 * misfit(1):
+        return []
+    how = "narrow" if best > 1 else "wide"
+    text = f"Its field of view is too {how}: things are {best:.2f} times their size. `fov` is the whole vertical angle."
+    return [Mistake("field_of_view", text)]
 
 
 def unswapped(image: Image, standard: Standard) -> tuple[Image, list[Mistake]]:
@@ -79,7 +110,7 @@ def shift_of(radiance: np.ndarray, standard: Standard) -> tuple[float, float]:
     # Half a pixel's shift also blurs, which alone would suit a filtered image. The opposite shift blurs as much.
     rivals = [residuals((0, 0)), residuals((-best[0], -best[1])), *((seen - each)[inner] for each in filtered)]
     is_sure = all((rival**2 - left**2).sum() > 2 * _SIGMAS * np.linalg.norm((rival - left) * left) for rival in rivals)
-    return best if is_sure else (0, 0)
+    return best if is_sure and max(map(abs, best)) < sum(_SEARCH_STEPS) else (0, 0)
 
 
 def shift_mistake(right: float, down: float) -> Mistake:

@@ -65,6 +65,14 @@ class Judgement(Report):
         masks = {name: mask & self.judged for name, mask in self.standard.regions.items()}
         return {name: self._errors_in(mask) for name, mask in masks.items() if mask.any()}
 
+    @property
+    def verdict(self) -> str:
+        return self.headline()
+
+    def __bool__(self) -> bool:
+        """So that `assert compare(...)` fails on a wrong image."""
+        return bool(self.passed)
+
     def sources(self) -> set[Path]:
         return super().sources() | {each.path for each in (self.image, self.other) if each and each.path}
 
@@ -89,11 +97,7 @@ class Judgement(Report):
                 f"Undecided ({figures}){part}: it is so noisy, so clipped or so ruled by fireflies that a bias of "
                 f"{sharpness} would not show."
             )
-        rest = (
-            ""
-            if self.is_explained
-            else f"No usual mistake explains {'the rest' if self.mistakes else 'it'}: it lies {self._where()}."
-        )
+        rest = "" if self.is_explained else f"No usual mistake explains it: it lies {self._where()}."
         return " ".join(
             [f"DIFFERS from {self.reference_name} ({figures}){part}.", *map(str, self.mistakes), rest]
         ).strip()

@@ -61,7 +61,11 @@ def compare(
     _check_size(first, second.stored.shape[:2], second.name, "")
     if ours:
         first, second = (_as_shown(each, ours[0].scene, ours[0].radiance) for each in (first, second))
-    return _judged(first, Standard.of_image(second.read()), second, tolerance, workers, [])
+    standard = Standard.of_image(second.read())
+    if second.holds_srgb and not agreement(first.read(), standard, tolerance).holds:
+        simpler = Standard.of_image(second.read(gamma(2.2)))
+        standard = simpler if agreement(first.read(), simpler, tolerance).holds else standard
+    return _judged(first, standard, second, tolerance, workers, [])
 
 
 def _against_scene(source: Any, reference: Any, tolerance: float, threads: int, progress: bool) -> Judgement:
@@ -85,6 +89,8 @@ def _check_size(image: Image, shape: tuple[int, ...], name: str, advice: str) ->
     if image.stored.shape[:2] != shape:
         if image.stored.shape[:2] == shape[::-1]:
             advice = "; are its rows and columns swapped?"
+        if image.stored.shape[0] == shape[0] * shape[1]:
+            advice = f"; reshape a list of pixels to {(*shape, 3)}"
         raise InputError(f"{image.name} is {image.size} pixels, but {name} is {shape[1]} × {shape[0]}{advice}")
 
 

@@ -110,7 +110,10 @@ def _caveats(scene: Scene, sites: list[Site]) -> list[str]:
     notes = []
     for reason in dict.fromkeys(site.reason for site in sites if site.reason):
         names = ", ".join(site.probe.name for site in sites if site.reason == reason)
-        notes.append(f"No exact answer at {names}: {reason}. The reference there is a long run of the renderer itself.")
+        notes.append(
+            f"No exact answer for a single ray or meter at {names}: {reason}. The reference there is a long run "
+            "of the renderer itself."
+        )
     for site in sites:
         if site.group == DARK:
             where = "lies in full shadow" if site.open_level > 0 else "faces no light"

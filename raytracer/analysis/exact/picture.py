@@ -9,7 +9,7 @@ import numpy as np
 
 from raytracer.analysis.exact.packing.scenes import PackedScene
 from raytracer.analysis.exact.records import LIT, PENUMBRA, SURFACE
-from raytracer.analysis.exact.solving import solve
+from raytracer.analysis.exact.solving import ROUNDING, solve
 from raytracer.analysis.wording import percent
 from raytracer.assets.image_output import FLOAT_ENDINGS, auto_exposure, png_bytes, save_image, to_display
 from raytracer.assets.outputs import check_replaces_none
@@ -120,7 +120,10 @@ class ExactPicture:
         where = "at pixel centres" if self.is_centred else "averaged over pixels"
         share = self.covered.mean()
         covered = "" if share == 1 else f", {np.floor(1000 * share) / 10:g}% of pixels covered"
-        return f"{width} × {height}, {where}, {self.seconds:.1f} s, error under {percent(self.error)}{covered}"
+        return (
+            f"{width} × {height}, {where}, {self.seconds:.1f} s, error under "
+            f"{percent(max(self.error, ROUNDING))}{covered}"
+        )
 
     def __str__(self) -> str:
         return "\n".join([repr(self), *self.notes()])

@@ -60,7 +60,8 @@ class Job(Struct):
 
 class Pixel(Struct):
     value: Doubles
-    error: Double
+    error: Double  # of its integrals
+    edge_error: Double  # of where its edges lie
     column: Int32
     row: Int32
     doubt: Int32  # why it has no exact answer, or 0
@@ -76,6 +77,7 @@ class Probe(Struct):
     tolerance: Double  # of the light at one point
     signature: int  # it changes wherever the radiance may jump
     wants_only_signature: bool
+    follows_curves: bool  # some straight side of the pixel's cells stands for a curve
     surface: Surface
     receiver: Receiver
     lit_view: View  # from the point

@@ -19,7 +19,7 @@ _RUN = 16  # pixels that stay together, for the processor's caches
 _BATCH_SECONDS = 0.03
 _LARGEST_BATCH = 256
 ROUNDING = 1e-6  # of a pixel's value: colours and BRDFs are in single precision
-LOOSEST = 0.01  # a pixel whose bound is more than this share has no exact answer
+LOOSEST = 0.01  # a pixel whose integrals may be off by more than this share has no exact answer
 
 
 class Solved(NamedTuple):
@@ -99,20 +99,23 @@ def solve(
     order = (runs[:, None] * _RUN + np.arange(_RUN)).ravel()
     order = order[order < len(places)]
     solved = Solved(np.zeros((len(places), 3)), np.zeros(len(places)), *np.zeros((2, len(places)), np.int32))
+    unsettled = np.zeros(len(places))
     for wavelengths, to_rgb in zip(packed.wavelengths, packed.to_rgb, strict=True):
         settings: dict[str, Any] = {"wavelengths": wavelengths, "cosine_law": cosine_law}
         level = _level(packed, places, threads, settings)
         pixels = _pixels(places[order])
         pixels["doubt"] = solved.doubts[order]
         _run(packed.job(**settings, level=level, tolerance=tolerance, is_centred=is_centred), pixels, threads, advance)
-        errors = pixels["error"] + ROUNDING * np.abs(pixels["value"]).max(axis=1)
+        gain = np.abs(to_rgb).sum(axis=0).max()
+        rounding = ROUNDING * np.abs(pixels["value"]).max(axis=1)
+        unsettled[order] += gain * pixels["error"]
         solved.radiance[order] += pixels["value"] @ to_rgb
-        solved.bound[order] += errors * np.abs(to_rgb).sum(axis=0).max()
+        solved.bound[order] += gain * (pixels["error"] + pixels["edge_error"] + rounding)
         solved.doubts[order] = pixels["doubt"]
         solved.shows[order] |= pixels["shows"]
     sizes = np.abs(solved.radiance).max(axis=1)
     known = sizes[(solved.doubts == 0) & np.isfinite(sizes)]
-    is_settled = solved.bound <= max(LOOSEST, 10 * tolerance) * np.maximum(sizes, known.mean() if len(known) else 0)
+    is_settled = unsettled <= max(LOOSEST, 10 * tolerance) * np.maximum(sizes, known.mean() if len(known) else 0)
     solved.doubts[~(is_settled & np.isfinite(sizes)) & (solved.doubts == 0)] = UNSETTLED
     solved.radiance[solved.doubts != 0] = np.nan
     solved.bound[solved.doubts != 0] = np.nan

@@ -14,7 +14,7 @@ _LABEL_ROOM = 0.04  # of the map
 def _titled_figure(name: str, lux: np.ndarray, aspect: float) -> tuple[Figure, Any]:
     figure = new_figure(7, 5.4 * aspect + 0.8)
     axes = figure.subplots()
-    axes.set_title(f"{literal(name)}: {lux.min():.4g} to {lux.max():.4g} lux, mean {lux.mean():.4g}")
+    axes.set_title(f"{literal(name, 200)}: {lux.min():.4g} to {lux.max():.4g} lux, mean {lux.mean():.4g}", wrap=True)
     return figure, axes
 
 

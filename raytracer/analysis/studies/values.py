@@ -22,6 +22,8 @@ def written(value: Any) -> str:
 def _expanded(key: str, value: Any) -> list[Any]:
     """A range `FIRST:LAST:STEP` holds both its ends. Decimals keep 0.1 × 3 from becoming 0.30000000000000004."""
     if not (isinstance(value, str) and (found := _RANGE.fullmatch(value))):
+        if isinstance(value, str) and re.match(f"{_NUMBER}:", value):
+            raise InputError(f"{key}: {value} is no range; write FIRST:LAST:STEP, as in 0:3:0.1")
         return [as_data(value)]
     first, last, step = (Decimal(each or 1) for each in found.groups())
     if not step or (last - first) / step < 0:

@@ -97,8 +97,8 @@ def _cube_face(probe: Probe, face: int, size: Double) -> Frame:
 
 @inline
 @precise
-def _cut_window(probe: Probe, light: Light, window: Window, frame: Frame) -> bool:
-    """Returns whether all of it is equally shadowed."""
+def _find_shadows(probe: Probe, light: Light, window: Window, frame: Frame) -> bool:
+    """Add their edges, and the horizon. Returns whether all of the window is equally shadowed."""
     receiver = probe.receiver
     edges = probe.edges
     aim(probe.lit_view, receiver.position, frame, 0.0, ENDLESS, False)
@@ -114,12 +114,31 @@ def _cut_window(probe: Probe, light: Light, window: Window, frame: Frame) -> boo
     is_uniform = not edges.count
     if has_horizon(receiver):
         add_horizon(edges, probe.lit_view, receiver.normal, 0.0)
+    return is_uniform
+
+
+@inline
+@precise
+def _cut_window(probe: Probe, light: Light, window: Window) -> None:
     if not window.is_filled:
-        add_light_outline(probe, light, edges, probe.lit_view)
-    if not sweep(edges, probe.trapezoids):
+        add_light_outline(probe, light, probe.edges, probe.lit_view)
+    if not sweep(probe.edges, probe.trapezoids):
         doubt(probe, TOO_INTRICATE)
         probe.trapezoids.count = probe.trapezoids.region_count = 0
-    return is_uniform
+
+
+@inline
+@precise
+def _add_centre(probe: Probe, light: Light) -> int:
+    receiver = probe.receiver
+    offset = light.placed.centre - receiver.position
+    distance = length(offset)
+    if is_blocked(probe, offset / distance, distance, 1.0 - light.half_width / distance):
+        return SHADOWED
+    receive(
+        receiver, response(receiver, offset / distance), light.centre_intensity * falloff_at(light.falloff, distance)
+    )
+    return LIT
 
 
 @inline
@@ -155,7 +174,8 @@ def _judge_regions(probe: Probe, light: Light, window: Window, is_uniform: bool)
             )
         if area > 1e-6 or not shows:  # a sliver may lie between an arc and its edges
             shows |= SHADOWED if is_hidden else LIT
-        if light.is_crowded or not is_hidden:
+        is_dark = light.is_smooth and meeting.radiance == 0.0  # as it is outside a spot's beam
+        if light.is_crowded or not (is_hidden or is_dark):
             region.radiance = meeting.radiance
     return shows
 
@@ -171,7 +191,12 @@ def _add_window(probe: Probe, light: Light, window: Window, frame: Frame) -> int
     )
     if highest <= 1e-12 * length(frame.z) and has_horizon(receiver):
         return 0
-    shows = _judge_regions(probe, light, window, _cut_window(probe, light, window, frame))
+    is_uniform = _find_shadows(probe, light, window, frame)
+    is_seen_whole = window.faces != ALL_AROUND and not probe.edges.count
+    if light.centre_intensity > 0.0 and is_seen_whole and follows_cosine(receiver):
+        return _add_centre(probe, light)
+    _cut_window(probe, light, window)
+    shows = _judge_regions(probe, light, window, is_uniform)
     has_formula = light.is_even and follows_cosine(receiver) and not light.is_crowded
     before = Tones(receiver.dark, receiver.bright)
     irradiance = 0.0

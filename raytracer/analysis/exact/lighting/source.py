@@ -49,6 +49,7 @@ class Light(Struct):
     ambient: Doubles  # classic lighting's colours
     diffuse: Doubles
     specular: Doubles
+    centre_intensity: Double  # of the point source that it equals while a matte surface sees all of it, or 0
     classic_glow: Double  # what the camera sees of it, times its colour
     pattern: Pattern
     falloff: Falloff
@@ -60,7 +61,7 @@ class Light(Struct):
     is_visible: bool
     is_even: bool  # its radiance is the same wherever it is met
     is_smooth: bool  # its radiance has no kink that its outline leaves unmarked
-    is_crowded: bool  # an object may reach into it, where no edge marks the place
+    is_crowded: bool  # objects reach into it, so that a trapezoid does not see it all alike
     fades_at_outline: bool  # as a square root
 
 

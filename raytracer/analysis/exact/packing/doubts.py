@@ -12,7 +12,9 @@ class Doubts:
             COINCIDENT: "two surfaces of different materials lie in one plane",
             NO_HEADING: "a normal map or an anisotropic BRDF lies on a mesh without texture coordinates or `north`",
             NEAR_OPTICS: "light may come by way of a mirror or a glass",
-            UNSETTLED: ("the integral does not settle, as where a map is much finer than the pixels"),
+            UNSETTLED: (
+                "the pixel holds too much fine detail, of maps or highlights; a larger picture has less in each"
+            ),
         }
         self._numbers: dict[str, int] = {}
 

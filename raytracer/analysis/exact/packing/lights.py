@@ -16,7 +16,7 @@ from raytracer.analysis.exact.packing.materials import pack_texels
 from raytracer.analysis.exact.packing.objects import PackedObjects, Sort, is_lamp, place, shape_tag
 from raytracer.analysis.exact.visibility.records import NOTHING
 from raytracer.analysis.reference import sources
-from raytracer.analysis.reference.emission import ISOTROPIC, Falloff, Pattern
+from raytracer.analysis.reference.emission import ISOTROPIC, Falloff, Pattern, PatternTable
 from raytracer.analysis.reference.errors import NoReference
 from raytracer.analysis.reference.light import light_reference
 from raytracer.analysis.reference.windows import SQUARE
@@ -27,6 +27,7 @@ from raytracer.scene.palette import Palette
 _THINNEST = 1e-7  # a light's least half-size, as a share of its greatest
 _TOUCHING = 1e-5  # an object that reaches no further into a light than this share of its size only touches it
 _MOST_TEXELS = 32  # along a side of a light's picture: every shaded point must visit them all
+_MOST_PLANES = 8  # that are drawn on a solid light; past that, every node of its integral casts a ray
 _UNIT_VOLUMES = {"box": 8, "sphere": 4 * np.pi / 3, "cylinder": 2 * np.pi}
 
 
@@ -53,10 +54,9 @@ class PackedLights:
 
     def _add(self, fields: dict[str, Any], axes: np.ndarray, centre: np.ndarray) -> None:
         """`axes` has a row for each half axis."""
-        has_table = fields.get("pattern", {}).get("kind") == emission.TABLE
         has_range = fields.get("falloff", {}).get("kind") in (emission.RANGE, emission.CUTOFF)
-        is_smooth = not (has_table or has_range or fields.get("is_crowded") or "picture" in fields)
-        self._made.append(self._memory.new(Light, is_smooth=is_smooth, **fields))
+        is_smooth = fields.get("is_smooth", not fields.get("is_crowded")) and not (has_range or "picture" in fields)
+        self._made.append(self._memory.new(Light, **fields | {"is_smooth": is_smooth}))
         place(self._made[-1]["placed"], axes.T, centre)
         self.colours.append((fields["colour"], "picture" in fields))
 
@@ -124,6 +124,8 @@ class PackedLights:
         outline = {"outline": np.pad(corners, ((0, 0), (0, 2))), "corner_count": len(corners)}
         fields = SOURCES.pack(Panel, self._memory, is_square=np.array_equal(corners, SQUARE), **outline)
         fields["strength"] = reference.strength / (unit_area * halves.prod())
+        table = reference.pattern.table
+        fields["is_smooth"] = table is None or 0 < len(_creases(table)) == len({*table.creases} - {0})
         fields["is_even"] = (
             reference.pattern.is_cosine and reference.falloff.is_inverse_square and source.picture is None
         )
@@ -136,11 +138,19 @@ class PackedLights:
         axes = (np.eye(3) if source.shape == "box" else frames.axes(reference.half_axes[2])) * halves[:, None]
         shown_area = np.pi * halves[0] ** 2 if source.shape == "sphere" else 4 * halves[0] * halves[2]
         measure = _UNIT_VOLUMES[source.shape] * halves.prod() if source.glows_throughout else shown_area
-        return SOURCES.pack(Solid, self._memory, glows_throughout=source.glows_throughout) | {
+        intruders = self._intruders(axes, centre, NOTHING, is_ball=source.shape == "sphere")
+        planes = _planes_of(intruders, axes, centre)
+        are_marked = intruders["normal"].any(axis=1).all() and len(planes) <= _MOST_PLANES
+        # Newton's shell theorem
+        is_point_like = source.shape == "sphere" and reference.falloff.is_inverse_square and not len(intruders)
+        cuts = {"planes": planes, "plane_count": len(planes) if are_marked else 0}
+        return SOURCES.pack(Solid, self._memory, glows_throughout=source.glows_throughout, **cuts) | {
             "placed": {"tag": shape_tag(source.shape)},
             "strength": reference.strength / measure,
             "is_even": reference.falloff.is_inverse_square and not source.glows_throughout,
-            "is_crowded": self._is_crowded(axes, centre, NOTHING, is_ball=source.shape == "sphere"),
+            "is_crowded": len(intruders) > 0 and (source.glows_throughout or not are_marked),
+            "is_smooth": are_marked,
+            "centre_intensity": reference.strength * is_point_like,
             "fades_at_outline": source.glows_throughout and source.shape != "box",
         }, axes
 
@@ -163,14 +173,14 @@ class PackedLights:
             own = {
                 "body": body,
                 "half_width": np.median(np.linalg.norm(axes, axis=1)),
-                "is_crowded": self._is_crowded(axes, centre, body),
+                "is_crowded": len(self._intruders(axes, centre, body)) > 0,
             }
             self._add(fields | own, axes, centre)
 
-    def _is_crowded(self, axes: np.ndarray, centre: np.ndarray, own_body: int, is_ball: bool = False) -> bool:
-        """False only if no other object reaches into this box, or into the ball within it."""
+    def _intruders(self, axes: np.ndarray, centre: np.ndarray, own_body: int, is_ball: bool = False) -> np.ndarray:
+        """The primitives of other objects that may reach into this box, or into the ball within it."""
         if not self._scene.description.render.shadows:
-            return False
+            return self._objects.primitives[:0]
         margin = _TOUCHING * np.linalg.norm(axes)
         reach = (np.linalg.norm(axes, axis=0) if is_ball else np.abs(axes).sum(axis=0)) - margin
         lows, highs = np.moveaxis(self._objects.primitive_bounds, 1, 0)
@@ -179,7 +189,16 @@ class PackedLights:
         normals = near["normal"][:, :3]
         gaps = np.abs(np.vecdot(near["corners"][:, 0, :3] - centre, normals))
         reaches = np.linalg.norm(normals @ axes.T, ord=2 if is_ball else 1, axis=1)
-        return bool(((gaps < reaches - margin) | ~normals.any(axis=1)).any())
+        return near[(gaps < reaches - margin) | ~normals.any(axis=1)]
+
+
+def _planes_of(primitives: np.ndarray, axes: np.ndarray, centre: np.ndarray) -> np.ndarray:
+    """The distinct ones of those that are flat, in the space of a unit shape."""
+    flat = primitives[primitives["normal"].any(axis=1)]
+    normals = flat["normal"][:, :3]
+    planes = np.column_stack([normals @ axes.T, np.vecdot(flat["corners"][:, 0, :3] - centre, normals)])
+    planes /= np.linalg.norm(planes[:, :3], axis=1, keepdims=True)
+    return planes[np.unique(planes.round(9), axis=0, return_index=True)[1]]
 
 
 def _falloff(falloff: Falloff) -> dict[str, Any]:
@@ -193,6 +212,11 @@ def _falloff(falloff: Falloff) -> dict[str, Any]:
     return {"kind": kind, "terms": terms, "metres": falloff.metres}
 
 
+def _creases(table: PatternTable) -> list[float]:
+    """Those that can be drawn as circles on a plane, and that a `Pattern` has room for."""
+    return sorted({angle for angle in table.creases if 0 < angle < np.pi / 2 - 1e-6})[-4:]
+
+
 def _pattern(pattern: Pattern, axes: np.ndarray) -> dict[str, Any]:
     if pattern is ISOTROPIC:
         return {"kind": emission.ISOTROPIC}
@@ -200,11 +224,10 @@ def _pattern(pattern: Pattern, axes: np.ndarray) -> dict[str, Any]:
         return {"kind": emission.COSINE, "axes": np.pad(axes, ((0, 0), (0, 1)))}
     if (table := pattern.table) is None:
         raise NoReference("its pattern has no table")
-    creases = sorted({angle for angle in table.creases if 0 < angle < np.pi / 2 - 1e-6})[-4:]
     return {
         "kind": emission.TABLE,
         "axes": np.pad(table.axes, ((0, 0), (0, 1))),
-        "crease_slopes": np.tan(creases),
+        "crease_slopes": np.tan(_creases(table)),
         "plane_count": len(table.planes),
         "gamma_count": len(table.gammas),
         **{name: getattr(table, name) for name in ("planes", "gammas", "values")},

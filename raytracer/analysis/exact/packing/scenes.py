@@ -23,7 +23,9 @@ def check_is_direct(scene: Scene) -> None:
     """Refuse what no pixel of an exact picture could show."""
     description = scene.description
     if description.render.bounces != 0 and not description.is_classic:
-        message = "the exact picture holds direct light only; to judge that, give --bounces 0 to both commands"
+        message = (
+            "the exact picture holds direct light only; give --bounces 0, here and to any render that it is to judge"
+        )
         raise scene.refuse(message, "render", "bounces")
     if description.camera.aperture:
         raise scene.refuse("the exact picture has no depth of field; set it to 0", "camera", "aperture")

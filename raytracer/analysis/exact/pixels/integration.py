@@ -280,5 +280,5 @@ def integrate_cells(probe: Probe, view: View, cells: Cells) -> None:
             lowest = minimum(nodes.samples[_CENTRE].value, lowest)
             highest = maximum(nodes.samples[_CENTRE].value, highest)
         index += 1
-    # Straight sides stand for curves, and samples keep off the sides.
-    probe.pixel.error += 0.25 * INSET * magnitude(highest - lowest)
+    # Even beside a straight edge, the samples keep off it.
+    probe.pixel.edge_error = (0.25 if probe.follows_curves else 0.05) * INSET * magnitude(highest - lowest)

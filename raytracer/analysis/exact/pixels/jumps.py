@@ -73,6 +73,7 @@ def cut_at_jump(probe: Probe, view: View, cells: Cells, cell: Cell, corners: Poi
         return False
     if _signature_at(probe, view, middle - left) != corners[last].signature:
         return False
+    probe.follows_curves = True
     push_left_part(cells, cell, start, end)
     push_left_part(cells, cell, end, start)
     return True

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from rayjit.language import (
+    Double,
     Doubles,
     bits,
     double,
@@ -100,10 +101,16 @@ def add_outline_of(shape: Placed, edges: Edges, view: View) -> None:
 
 @noinline
 @precise
+def add_section_of(shape: Placed, edges: Edges, view: View, normal: Doubles, height: Double) -> None:
+    add_section(shape, edges, view, normal, height)
+
+
+@inline
+@precise
 def _add_shape_section(shape: Placed, edges: Edges, view: View) -> None:
     normal = components(axes_of(shape), view.depth_axis)
     height = view.far - dot(shape.centre - view.apex, view.depth_axis)
-    add_section(shape, edges, view, normalize(normal), height / length(normal))
+    add_section_of(shape, edges, view, normalize(normal), height / length(normal))
 
 
 @inline

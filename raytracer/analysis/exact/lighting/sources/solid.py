@@ -6,10 +6,13 @@ Its `strength` is its intensity for each unit of the area that it shows, or of i
 from rayjit.language import (
     Double,
     Doubles,
+    Int32,
     Kind,
+    Pointer,
     inline,
     precise,
 )
+from rayjit.wide_vectors import vec
 from raytracer.analysis.exact.lighting.emission import along_ray, per_steradian
 from raytracer.analysis.exact.lighting.source import (
     SOURCES,
@@ -18,7 +21,7 @@ from raytracer.analysis.exact.lighting.source import (
     Window,
     window_around,
 )
-from raytracer.analysis.exact.visibility.contours import add_outline_of
+from raytracer.analysis.exact.visibility.contours import add_outline_of, add_section_of
 from raytracer.analysis.exact.visibility.edges import Edges
 from raytracer.analysis.exact.visibility.records import World
 from raytracer.analysis.exact.visibility.shape import span_of
@@ -30,6 +33,8 @@ class Solid(Kind):
     family = SOURCES
 
     glows_throughout: bool
+    plane_count: Int32
+    planes: Pointer[Doubles]  # of flat objects that cut it, in its own space: a unit normal and a height
 
     @inline
     @precise
@@ -40,6 +45,9 @@ class Solid(Kind):
     @precise
     def add_outline(self, light: Light, world: World, edges: Edges, view: View) -> None:
         add_outline_of(light.placed, edges, view)
+        for index in range(self.plane_count):
+            plane = self.planes[index]
+            add_section_of(light.placed, edges, view, plane * vec(1.0, 1.0, 1.0), plane.w)
 
     @inline
     @precise

@@ -4,10 +4,15 @@ from rayjit.language import (
     Double,
     Doubles,
     Kind,
+    double,
     inline,
     precise,
 )
 from rayjit.wide_vectors import (
+    cross,
+    dot,
+    length,
+    normalize,
     splat,
     vec,
 )
@@ -21,6 +26,8 @@ from raytracer.analysis.exact.visibility.shape import (
     slab_span,
 )
 from raytracer.analysis.exact.visibility.views import View
+
+_DIAGONAL = 2**0.5
 
 
 class Box(Kind):
@@ -55,4 +62,14 @@ class Box(Kind):
     @inline
     @precise
     def add_section(self, shape: Placed, edges: Edges, view: View, normal: Doubles, height: Double) -> None:
-        """A light casts no shadow."""
+        """In each face, the line that the plane has in common with it. It may run on past the face."""
+        for face in range(6):
+            outwards = vec(double(face // 2 == 0), double(face // 2 == 1), double(face // 2 == 2)) * (
+                1.0 if face & 1 else -1.0
+            )
+            within = normal - outwards * dot(normal, outwards)
+            offset = (height - dot(normal, outwards)) / length(within)
+            if abs(offset) < _DIAGONAL:
+                middle = outwards + normalize(within) * offset
+                half = cross(outwards, normalize(within)) * _DIAGONAL
+                add_local_segment(shape, edges, view, middle - half, middle + half)
