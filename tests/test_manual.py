@@ -15,7 +15,13 @@ from raytracer.scene.description import Description
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SMALL = ["--size", "32x24"]
-LIGHTER = {"render": SMALL, "study": SMALL, "exact": SMALL, "converge": ["--max-samples", "256"], "validate": ["laws"]}
+LIGHTER = {
+    "render": SMALL,
+    "study": SMALL,
+    "exact": SMALL,
+    "converge": ["--max-samples", "256", "--no-pictures"],
+    "validate": ["laws"],
+}
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 

@@ -141,7 +141,7 @@ def test_caustics_that_a_short_run_misses_are_not_called_bias():
         ],
         "sensors": [{"position": [0.3, 0, 0]}],
     }
-    assert raytracer.converge(scene, max_samples=64).passed is not False
+    assert raytracer.converge(scene, max_samples=64, pictures=False).passed is not False
 
 
 def test_a_lamp_in_a_bowl_gets_no_verdict_from_few_samples(command, tmp_path):
@@ -163,12 +163,12 @@ def test_a_lamp_in_a_bowl_gets_no_verdict_from_few_samples(command, tmp_path):
 def test_the_samples_that_an_undecided_test_asks_for_decide_it(plant_bias):
     edge = {"type": "rectangle", "position": [0.93, 0.5, 0.2], "size": 2, "rotate": [0, 20, 0]}
     scene = {"lights": [PANEL], "objects": [edge], "sensors": BELOW}
-    weak = converge(scene, max_samples=64, replicates=8)
+    weak = converge(scene, max_samples=64, replicates=8, pictures=False)
     assert weak.passed is None
     enough = int(re.search(r"--max-samples (\d+)", weak.headline())[1])
-    assert converge(scene, max_samples=enough, replicates=8).passed
+    assert converge(scene, max_samples=enough, replicates=8, pictures=False).passed
     plant_bias(0.04)
-    assert converge(scene, max_samples=enough, replicates=8).passed is False
+    assert converge(scene, max_samples=enough, replicates=8, pictures=False).passed is False
 
 
 def test_light_where_there_should_be_none_is_a_bias(plant, tmp_path):
@@ -196,7 +196,7 @@ def test_a_point_light_is_tested_where_its_light_is_reflected():
     result = converge(scene, **QUICK)
     assert {rate.theory for rate in result.rates} == {-0.5}
     assert not result.limits
-    with_size = converge(scene | {"lights": [PANEL]}, max_samples=64, replicates=8)
+    with_size = converge(scene | {"lights": [PANEL]}, max_samples=64, replicates=8, pictures=False)
     assert with_size.limits[0].slope.value == pytest.approx(2, abs=0.05)
     assert "of the bare light" in str(with_size)
 

@@ -56,7 +56,7 @@ def assert_renderer_agrees(scene, samples=4096, bias=1):
     missed = np.nanmax(truth.radiance) * 2 / samples  # all runs may miss a sliver
     assert (np.abs(apart.mean(axis=0)) <= 9 * errors + truth.bound[truth.covered, None] + missed).all()
     means = apart.mean(axis=(1, 2))
-    allowed = 6 * means.std(ddof=1) / 8**0.5 + 3e-4 * level
+    allowed = 6 * means.std(ddof=1) / 8**0.5 + np.nanmean(truth.bound) + 1e-4 * level
     assert abs(means.mean()) < allowed < 0.007 * level
 
 
@@ -201,12 +201,12 @@ TWO_CHECKERS = matte({"checker": [0.2, 0.7]}, ambient={"checker": [0, 1], "scale
         lambda _: {"lights": [POINT], "objects": [floor(TWO_CHECKERS)], "ambient": 0.3},
         lambda _: {"lights": [ALONG_WIRE], "objects": [floor(), WIRE]},
         lambda _: {"lights": [POINT], "objects": [floor(), BLOCKERS[0] | {"position": [0.06, -0.298, 0.05]}]},
-        lambda _: {"lights": [AIMED | {"type": "spot", "angle": 1, "look_at": [0.06, 0, 0.05]}], "objects": [floor()]},
+        lambda _: {"lights": [AIMED | {"type": "spot", "angle": 2, "look_at": [0.06, 0, 0.05]}], "objects": [floor()]},
     ],
     ids=["a spot on a light", "a groove", "a second checker", "a wire along a line", "a cap", "a beam"],
 )
 def test_detail_between_the_nodes_is_not_missed(parts, tmp_path):
-    assert_renderer_agrees(raytracer.load_scene(from_above(height=1, size=4, elevation=0.5) | parts(tmp_path)), 16384)
+    assert_renderer_agrees(raytracer.load_scene(from_above(height=1, size=4, elevation=0.5) | parts(tmp_path)), 1 << 16)
 
 
 def test_a_planted_bias_would_be_seen(tmp_path):

@@ -95,7 +95,9 @@ def test_measure_and_study_work_without_a_reference_and_say_so(kind):
 def test_converge_falls_back_on_a_long_run(kind, has_sensors):
     scene = scene_with(LAMPS.get(kind, LAMPS["rectangle"]))
     forget(kind)
-    result = converge(scene if has_sensors else scene.changed({"sensors": None}), max_samples=1024, replicates=16)
+    result = converge(
+        scene if has_sensors else scene.changed({"sensors": None}), max_samples=1024, replicates=16, pictures=False
+    )
     assert result.passed
     assert {site.method for site in result.sites} == {"long run"}
     assert result.notes[0].startswith("No point-source limit")
@@ -124,7 +126,7 @@ def test_an_outside_flat_light_needs_only_its_extents_and_outline():
 
     assert irradiance(scene) == pytest.approx(truth)
     assert study(scene, {"render.seed": [0]}, **TINY).variants[0].profile.geometric.edges == pytest.approx(widths)
-    assert converge(scene, max_samples=64).limits[0].slope.value == pytest.approx(2, abs=0.1)
+    assert converge(scene, max_samples=64, pictures=False).limits[0].slope.value == pytest.approx(2, abs=0.1)
     for key in ("radiance", "points"):
         with pytest.raises(NoReference, match=key):
             irradiance(scene.changed({f"lights.0.{key}": 2}))

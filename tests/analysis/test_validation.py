@@ -28,7 +28,13 @@ def test_every_light_meets_every_brdf_with_every_estimator(validation):
 
 
 @pytest.mark.parametrize(
-    ("suite", "bias"), [("lights", 0.005), ("cie", -0.005), ("pictures", 0.005), ("optics", -0.005)]
+    ("suite", "bias"),
+    [
+        ("lights", 0.005),
+        ("cie", -0.005),
+        ("pictures", 0.005),
+        pytest.param("optics", -0.005, marks=pytest.mark.thorough),
+    ],
 )
 def test_half_a_percent_of_bias_fails_every_check(plant_bias, suite, bias):
     plant_bias(bias)

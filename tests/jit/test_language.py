@@ -10,7 +10,22 @@ from rayjit import language as kernel
 from rayjit import vectors
 from rayjit.entry import entry
 from rayjit.errors import KernelError
-from rayjit.language import Byte, Double, Int32, Pointer, Ref, Struct, Vec, precise
+from rayjit.language import (
+    Byte,
+    Double,
+    Doubles,
+    Int32,
+    Pointer,
+    Ref,
+    Struct,
+    Vec,
+    bits,
+    doubles,
+    maximum,
+    narrow,
+    precise,
+    widen,
+)
 from rayjit.memory import Memory
 
 POSITIVE, ANY, UNIT = (1e-6, 1e3), (-20, 20), (-1, 1)
@@ -157,3 +172,20 @@ def test_a_stray_double_is_refused():
 
     with pytest.raises(KernelError, match="Double outside"):
         halve.load()
+
+
+@entry
+@precise
+def wide_sums(values: Pointer[Doubles]) -> int:
+    a = values[0]
+    values[1] = (a + 1e-12) * 2.0 - a / doubles(1.0, 2.0, 4.0, 8.0)
+    values[2] = widen(narrow(maximum(abs(-a), 2.0)))
+    return bits(a > 1.5)
+
+
+def test_doubles_keep_64_bits_until_they_are_narrowed():
+    values = np.zeros((3, 4))
+    a = values[0] = 1 + 1e-10, 2 + 1e-10, -3.0, 4.0
+    assert wide_sums(values) == 0b1010
+    assert values[1] == pytest.approx((np.array(a) + 1e-12) * 2 - np.divide(a, [1, 2, 4, 8]), rel=1e-15)
+    assert values[2].tolist() == [2, 2, 3, 4]

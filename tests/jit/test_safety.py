@@ -20,13 +20,16 @@ from rayjit.vectors import dot, frame_around
 
 ROOT = Path(__file__).parents[2]
 # These reach every entry, every kind of light, shape and material, reuse groups, the light tree and the layers.
-IN_DEBUG_MODE = [
-    "tests/jit/test_safety.py",
-    "tests/jit/test_language.py",
+LANGUAGE_TESTS = ["tests/jit/test_safety.py", "tests/jit/test_language.py", "tests/analysis/test_exact_parts.py"]
+# These compile the large entries a second time.
+RENDERER_TESTS = [
     "tests/test_examples.py",
     "tests/test_extending.py::test_the_example_renders",
     "tests/rendering/test_workspace.py",
     "tests/geometry/test_hits.py",
+    "tests/analysis/test_exact_picture.py::test_pixel_centres_match_the_reference_for_single_rays",
+    "tests/analysis/test_exact_picture.py::test_a_checker_is_averaged_right_up_to_the_horizon",
+    "tests/analysis/test_exact_picture.py::test_the_bits_do_not_depend_on_the_threads",
 ]
 only_in_debug_mode = pytest.mark.skipif(not DEBUG, reason="needs RAYTRACER_DEBUG=1")
 
@@ -208,8 +211,11 @@ def test_debug_mode_stops_at_a_stray_access(what, last_good, bad, complaint):
 
 
 @pytest.mark.skipif(DEBUG, reason="this is that run")
-def test_part_of_the_tests_pass_in_debug_mode():
-    command = [sys.executable, "-m", "pytest", "-q", "-rs", "-p", "no:cacheprovider", *IN_DEBUG_MODE]
+@pytest.mark.parametrize(
+    "tests", [LANGUAGE_TESTS, pytest.param(LANGUAGE_TESTS + RENDERER_TESTS, marks=pytest.mark.thorough)]
+)
+def test_part_of_the_tests_pass_in_debug_mode(tests):
+    command = [sys.executable, "-m", "pytest", "-q", "-rs", "-p", "no:cacheprovider", *tests]
     environment = os.environ | {"RAYTRACER_DEBUG": "1", "PYTEST_ADDOPTS": ""}
     run = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout[-4000:]

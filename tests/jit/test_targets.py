@@ -28,7 +28,7 @@ each_target = pytest.mark.parametrize("target", TARGETS.values(), ids=TARGETS)
 
 def entries():
     for path in [*ROOT.glob("raytracer/**/*.py"), *ROOT.glob("brdf/**/*.py")]:
-        for name in re.findall(r"^@entry\ndef (\w+)", path.read_text("utf-8"), re.MULTILINE):
+        for name in re.findall(r"^@entry\n(?:@precise\n)?def (\w+)", path.read_text("utf-8"), re.MULTILINE):
             yield getattr(import_module(".".join(path.relative_to(ROOT).with_suffix("").parts)), name)
 
 

@@ -159,7 +159,8 @@ def test_a_flaw_is_a_notice_with_its_line(command):
     [
         ("render s.yaml --samples 2 --write-scene again.yaml", "24 × 16"),
         ("measure s.yaml --bounces 1 --set sensors=[{position:\t[0,1,0],normal:\t[0,-1,0]}]", "sensor0"),
-        ("converge s.yaml", "No bias"),
+        ("converge s.yaml --no-pictures --max-samples 1024", "No bias"),
+        ("exact s.yaml --size 8x6 -o e.npy", "error under"),
         ("study s.yaml --vary materials.paint.parameters.n=5,50 --samples 2", "2 pictures"),
         ("brdf info s.yaml", "isotropic"),
         ("brdf check s.yaml:paint", "ok      reciprocity"),

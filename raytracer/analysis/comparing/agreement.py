@@ -53,7 +53,8 @@ def grain(apart: np.ndarray, judged: np.ndarray) -> np.ndarray:
 
 def _groupings(standard: Standard) -> Iterator[tuple[np.ndarray, np.ndarray | None]]:
     """Each numbers the pixels by the sum that they belong to, and may give each a sign."""
-    rows, columns = np.indices(standard.covered.shape)
+    places = np.indices(standard.covered.shape)
+    rows, columns = places[0], places[1]
     tiles = [rows // side * (columns.max() // side + 1) + columns // side for side in _TILE_SIDES]
     regions: np.ndarray = np.argmax(list(standard.regions.values()), axis=0)
     plain: list[np.ndarray] = [*tiles, rows, columns, regions, np.zeros_like(rows)]
