@@ -74,7 +74,7 @@ def plot(
     if path is not None:
         try:
             with replacing(path) as scratch:
-                figure.savefig(scratch, dpi=DOTS_PER_INCH)
+                figure.savefig(scratch, dpi=DOTS_PER_INCH, bbox_inches="tight")
         except OSError as error:
             raise BrdfError(f"{path}: cannot write it: {error.strerror}") from None
     return figure

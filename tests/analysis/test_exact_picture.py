@@ -201,7 +201,10 @@ TWO_CHECKERS = matte({"checker": [0.2, 0.7]}, ambient={"checker": [0, 1], "scale
         lambda _: {"lights": [POINT], "objects": [floor(TWO_CHECKERS)], "ambient": 0.3},
         lambda _: {"lights": [ALONG_WIRE], "objects": [floor(), WIRE]},
         lambda _: {"lights": [POINT], "objects": [floor(), BLOCKERS[0] | {"position": [0.06, -0.298, 0.05]}]},
-        lambda _: {"lights": [AIMED | {"type": "spot", "angle": 2, "look_at": [0.06, 0, 0.05]}], "objects": [floor()]},
+        lambda _: {
+            "lights": [AIMED | {"type": "spot", "angle": 2.5, "look_at": [0.06, 0, 0.05]}],
+            "objects": [floor()],
+        },
     ],
     ids=["a spot on a light", "a groove", "a second checker", "a wire along a line", "a cap", "a beam"],
 )

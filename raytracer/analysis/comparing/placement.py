@@ -17,6 +17,7 @@ _TURNED = Mistake("flipped", "The image is flipped both ways: row 0 must be the 
 _FLIPS: dict[Mistake, Rearrangement] = {_UPSIDE_DOWN: np.flipud, _MIRRORED: np.fliplr, _TURNED: lambda a: a[::-1, ::-1]}
 _SWAPPED = Mistake("channels", "Red and blue are swapped.")
 _ZOOMS = np.geomspace(0.4, 2.5, 123)
+_SAME_RANKS = 0.04  # the mean difference of ranks, from 0 to 1, at which two pictures show the same
 _ZOOM_PIXELS = 8000
 _SEARCH_STEPS = 4, 2, 1, 1, 0.5  # in pixels
 _SIGMAS = 4.5
@@ -64,10 +65,10 @@ def zoom_mistakes(image: Image, standard: Standard) -> list[Mistake]:
             rankdata(ndimage.map_coordinates(each, at, order=1))
             for each, at in zip((seen, wanted), places, strict=True)
         )
-        return float(np.abs(first - second).mean())
+        return float(np.abs(first - second).mean() / len(first))
 
     best = min(_ZOOMS, key=misfit)
-    if abs(np.log(best)) < 0.03 or misfit(best) >= 0.4 * misfit(1):
+    if abs(np.log(best)) < 0.03 or misfit(best) >= min(0.4 * misfit(1), _SAME_RANKS):
         return []
     how = "narrow" if best > 1 else "wide"
     text = f"Its field of view is too {how}: things are {best:.2f} times their size. `fov` is the whole vertical angle."

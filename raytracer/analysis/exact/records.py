@@ -12,6 +12,7 @@ from rayjit.language import (
     inline,
     precise,
 )
+from raytracer.analysis.exact.lighting.patches import Patches
 from raytracer.analysis.exact.lighting.receiver import Receiver
 from raytracer.analysis.exact.lighting.source import Light
 from raytracer.analysis.exact.surfaces.records import Finish
@@ -21,7 +22,7 @@ from raytracer.analysis.exact.visibility.records import World
 from raytracer.analysis.exact.visibility.trapezoids import Trapezoids
 from raytracer.analysis.exact.visibility.views import View
 
-TOO_INTRICATE, COINCIDENT, NO_HEADING, NEAR_OPTICS, UNSETTLED = range(1, 6)  # see `Doubts`
+TOO_INTRICATE, COINCIDENT, NO_HEADING, NEAR_OPTICS, UNSETTLED, DETAILED_LIGHT = range(1, 7)  # see `Doubts`
 SURFACE, LIT, PENUMBRA, SHADOWED = 1, 2, 4, 8  # what some part of a pixel shows
 
 
@@ -84,6 +85,7 @@ class Probe(Struct):
     shadow_view: View  # from where its shadow rays start
     edges: Edges
     trapezoids: Trapezoids
+    patches: Patches
 
 
 @inline

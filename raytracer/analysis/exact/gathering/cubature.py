@@ -1,6 +1,6 @@
 """The light from the visible trapezoids of a window: by Lambert's formula, or by adaptive Gauss–Kronrod rules."""
 
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,14 +8,11 @@ from brdf.lanes import from_rgb
 from rayjit.language import (
     Double,
     Doubles,
-    Pointer,
-    Struct,
     atan2,
     copy,
     double,
     doubles,
     inline,
-    local,
     maximum,
     narrow,
     noinline,
@@ -33,15 +30,16 @@ from rayjit.wide_vectors import (
     vec,
 )
 from raytracer.analysis.exact.gathering.shadows import free_distance
+from raytracer.analysis.exact.lighting.patches import MOST_PATCHES, Patch, Patches
 from raytracer.analysis.exact.lighting.receiver import REFLECTED, Tones, receive, response, size_of
 from raytracer.analysis.exact.lighting.source import Light, Meeting, meet
-from raytracer.analysis.exact.records import Probe
+from raytracer.analysis.exact.records import DETAILED_LIGHT, Probe, doubt
 from raytracer.analysis.exact.surfaces.textures import filtered
 from raytracer.analysis.exact.visibility.shape import local_point
 from raytracer.analysis.exact.visibility.trapezoids import Trapezoid, place_in
 from raytracer.analysis.exact.visibility.views import ENDLESS, View
 
-_MOST_PATCHES = 400  # for one trapezoid that fills its window
+_BUDGET = 400  # patches, for one trapezoid that fills its window
 _SHORT, _LONG = 3, 7  # nodes of the two rules
 _SMALL_ANGLE = 0.1  # a side of a patch that spans less starts with the short rule
 _MOST_TEXELS = 4.0  # along a side of a patch, so that none lies between its nodes
@@ -57,17 +55,6 @@ def rule_table() -> np.ndarray:
     weights = [*gauss, *half_weights, 0.450916538658474142, *half_weights[::-1]]
     coarse = [0, 2, 0, 0, gauss[0], 0, gauss[1], 0, gauss[2], 0]
     return np.column_stack([nodes + 1, weights, coarse, np.zeros(len(nodes))]) / 2
-
-
-class _Patch(Struct):
-    span: Doubles  # s and t at one corner, then the sides
-    nodes_s: int  # 0 until they are chosen
-    nodes_t: int
-
-
-class _Patches(Struct):
-    count: int
-    items: Annotated[Pointer[_Patch], _MOST_PATCHES + 2]
 
 
 class _Estimate(NamedTuple):
@@ -162,7 +149,7 @@ def _error_of(excess: Double, value: Double, nodes: int, is_smooth: bool) -> Dou
 
 @inline
 @precise
-def _estimate(probe: Probe, light: Light, trapezoid: Trapezoid, patch: _Patch, even_radiance: Double) -> _Estimate:
+def _estimate(probe: Probe, light: Light, trapezoid: Trapezoid, patch: Patch, even_radiance: Double) -> _Estimate:
     span = patch.span
     rule_s = probe.job.rules + (_SHORT if patch.nodes_s == _LONG else 0)
     rule_t = probe.job.rules + (_SHORT if patch.nodes_t == _LONG else 0)
@@ -211,6 +198,24 @@ def _texels_across(light: Light, trapezoid: Trapezoid, span: Doubles) -> tuple[D
 
 @inline
 @precise
+def _may_hide_texels(probe: Probe, light: Light, trapezoid: Trapezoid, span: Doubles, texels: Double) -> bool:
+    if texels <= _MOST_TEXELS:
+        return False
+    width, height = light.picture.width, light.picture.height
+    left, low_left, _ = place_in(trapezoid, span.x, span.y)
+    right, high_right, _ = place_in(trapezoid, span.x + span.z, span.y + span.w)
+    low = min(low_left, place_in(trapezoid, span.x + span.z, span.y)[1])
+    high = max(high_right, place_in(trapezoid, span.x, span.y + span.w)[1])
+    first, last = max(int(left * double(width)) - 1, 0), min(int(right * double(width)) + 2, width)
+    below = light.roughness + (width + 1) * max(int(low * double(height)) - 1, 0)
+    above = light.roughness + (width + 1) * min(int(high * double(height)) + 2, height)
+    roughness = above[last] - above[first] - below[last] + below[first]
+    # A step between two nodes is misplaced by up to their spacing.
+    return roughness * texels / double(2 * _LONG) > probe.tolerance * sqrt(trapezoid.area * span.z * span.w)
+
+
+@inline
+@precise
 def _may_hide_highlight(probe: Probe, light: Light, trapezoid: Trapezoid, span: Doubles, angle: Double) -> bool:
     """A lobe much narrower than a patch could lie between all its nodes."""
     receiver = probe.receiver
@@ -224,7 +229,7 @@ def _may_hide_highlight(probe: Probe, light: Light, trapezoid: Trapezoid, span: 
 
 @inline
 @precise
-def _halve(patches: _Patches, patch: _Patch, along_s: bool) -> None:
+def _halve(patches: Patches, patch: Patch, along_s: bool) -> None:
     span = patch.span * (doubles(1.0, 1.0, 0.5, 1.0) if along_s else doubles(1.0, 1.0, 1.0, 0.5))
     for half in range(2):
         child = patches.items[patches.count + half]
@@ -239,8 +244,8 @@ def add_by_cubature(probe: Probe, light: Light, trapezoid: Trapezoid, even_radia
     """Patches are refined breadth first, so that a budget which runs out leaves an even error."""
     job = probe.job
     receiver = probe.receiver
-    budget = int(double(_MOST_PATCHES) * clamp(sqrt(trapezoid.area), 0.05, 1.0))
-    patches = local(_Patches)
+    budget = int(double(_BUDGET) * clamp(sqrt(trapezoid.area), 0.05, 1.0))
+    patches = probe.patches
     patches.count = 1
     patches.items[0].span = doubles(0.0, 0.0, 1.0, 1.0)
     patches.items[0].nodes_s = 0
@@ -253,8 +258,12 @@ def add_by_cubature(probe: Probe, light: Light, trapezoid: Trapezoid, even_radia
             angle_s, angle_t = _angles_of(probe, light, trapezoid, patch.span)
             angle = sqrt(angle_s * angle_s + angle_t * angle_t)
             texels_s, texels_t = _texels_across(light, trapezoid, patch.span)
-            if max(texels_s, texels_t) > _MOST_TEXELS and patches.count < _MOST_PATCHES:
+            if _may_hide_texels(probe, light, trapezoid, patch.span, max(texels_s, texels_t)):
+                if patches.count >= MOST_PATCHES:
+                    doubt(probe, DETAILED_LIGHT)
+                    return
                 _halve(patches, patch, texels_s > texels_t)
+                budget = min(budget + 2, MOST_PATCHES)
                 continue
             if patches.count < budget and _may_hide_highlight(probe, light, trapezoid, patch.span, angle):
                 _halve(patches, patch, angle_s > angle_t)

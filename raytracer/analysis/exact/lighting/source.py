@@ -54,6 +54,7 @@ class Light(Struct):
     pattern: Pattern
     falloff: Falloff
     picture: Ref[Texture]
+    roughness: Pointer[Double]  # of the picture, to tell where detail could lie between nodes
     points: Pointer[Doubles]  # places, or directions if it is distant
     point_count: int  # 0 for an extended light
     body: int  # of an emissive object, or NOTHING

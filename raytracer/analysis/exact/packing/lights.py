@@ -26,7 +26,6 @@ from raytracer.scene.palette import Palette
 
 _THINNEST = 1e-7  # a light's least half-size, as a share of its greatest
 _TOUCHING = 1e-5  # an object that reaches no further into a light than this share of its size only touches it
-_MOST_TEXELS = 32  # along a side of a light's picture: every shaded point must visit them all
 _MOST_PLANES = 8  # that are drawn on a solid light; past that, every node of its integral casts a ray
 _UNIT_VOLUMES = {"box": 8, "sphere": 4 * np.pi / 3, "cylinder": 2 * np.pi}
 
@@ -115,8 +114,6 @@ class PackedLights:
         self._add(fields, frames.axes(source.to_light), np.zeros(3))
 
     def _panel(self, source: sources.Panel, reference: Any) -> tuple[dict[str, Any], np.ndarray]:
-        if source.picture is not None and max(source.picture.shape) > _MOST_TEXELS:
-            raise NoReference(f"its picture is over {_MOST_TEXELS} texels wide or high")
         halves = reference.half_sides
         corners = np.zeros((0, 2)) if source.outline is None else source.outline / halves
         x, y = corners.T
@@ -131,6 +128,7 @@ class PackedLights:
         )
         if source.picture is not None:
             fields["picture"] = pack_texels(self._memory, source.picture)
+            fields["roughness"] = _roughness_table(source.picture)
         return fields, reference.light.axes * np.append(halves, 1)[:, None]
 
     def _solid(self, source: sources.Solid, reference: Any, centre: np.ndarray) -> tuple[dict[str, Any], np.ndarray]:
@@ -190,6 +188,14 @@ class PackedLights:
         gaps = np.abs(np.vecdot(near["corners"][:, 0, :3] - centre, normals))
         reaches = np.linalg.norm(normals @ axes.T, ord=2 if is_ball else 1, axis=1)
         return near[(gaps < reaches - margin) | ~normals.any(axis=1)]
+
+
+def _roughness_table(picture: np.ndarray) -> np.ndarray:
+    """A summed-area table of its second differences, from the lower left, as shares of the picture's sum."""
+    padded = np.pad(picture[::-1], ((1, 1), (1, 1), (0, 0)), "edge")
+    bends = np.abs(np.diff(padded, 2, axis=0))[:, 1:-1] + np.abs(np.diff(padded, 2, axis=1))[1:-1]
+    sums = bends.max(axis=2).cumsum(axis=0).cumsum(axis=1) / (np.abs(picture).max(axis=2).sum() or 1)
+    return np.pad(sums, ((1, 0), (1, 0)))
 
 
 def _planes_of(primitives: np.ndarray, axes: np.ndarray, centre: np.ndarray) -> np.ndarray:
