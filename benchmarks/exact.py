@@ -13,7 +13,7 @@ USUAL = {
     SCENES / "studies/glossy-ball.yaml": {},
     SCENES / "lights/rectangle.yaml": {"image.width": 320, "image.height": 240},
 }
-SAMPLES = 64, 512, 4096
+SAMPLES = 64, 512, 2048
 
 
 def main() -> None:

@@ -31,7 +31,7 @@ from rayjit.wide_vectors import (
 )
 from raytracer.analysis.exact.gathering.shadows import free_distance
 from raytracer.analysis.exact.lighting.patches import MOST_PATCHES, Patch, Patches
-from raytracer.analysis.exact.lighting.receiver import REFLECTED, Tones, receive, response, size_of
+from raytracer.analysis.exact.lighting.receiver import REFLECTED, Receiver, Tones, receive, response, size_of
 from raytracer.analysis.exact.lighting.source import Light, Meeting, meet
 from raytracer.analysis.exact.records import DETAILED_LIGHT, Probe, doubt
 from raytracer.analysis.exact.surfaces.textures import filtered
@@ -216,12 +216,10 @@ def _may_hide_texels(probe: Probe, light: Light, trapezoid: Trapezoid, span: Dou
 
 @inline
 @precise
-def _may_hide_highlight(probe: Probe, light: Light, trapezoid: Trapezoid, span: Doubles, angle: Double) -> bool:
+def may_hide_highlight(receiver: Receiver, middle: Doubles, angle: Double) -> bool:
     """A lobe much narrower than a patch could lie between all its nodes."""
-    receiver = probe.receiver
     if receiver.is_matte or receiver.law != REFLECTED or angle < 1e-3:
         return False
-    middle = _direction_at(probe, light, trapezoid, span.x + 0.5 * span.z, span.y + 0.5 * span.w) * vec(1.0, 1.0, 1.0)
     if length(middle - receiver.mirror_direction) > 0.7 * angle:
         return False
     return size_of(response(receiver, receiver.mirror_direction)) > 4.0 * size_of(response(receiver, middle))
@@ -265,7 +263,9 @@ def add_by_cubature(probe: Probe, light: Light, trapezoid: Trapezoid, even_radia
                 _halve(patches, patch, texels_s > texels_t)
                 budget = min(budget + 2, MOST_PATCHES)
                 continue
-            if patches.count < budget and _may_hide_highlight(probe, light, trapezoid, patch.span, angle):
+            span = patch.span
+            middle = _direction_at(probe, light, trapezoid, span.x + 0.5 * span.z, span.y + 0.5 * span.w)
+            if patches.count < budget and may_hide_highlight(receiver, middle * vec(1.0, 1.0, 1.0), angle):
                 _halve(patches, patch, angle_s > angle_t)
                 continue
             patch.nodes_s = _SHORT if angle_s < _SMALL_ANGLE and texels_s < 1.0 else _LONG

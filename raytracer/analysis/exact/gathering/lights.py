@@ -19,6 +19,7 @@ from rayjit.wide_vectors import (
     splat,
 )
 from raytracer.analysis.exact.gathering.cubature import add_by_cubature, meeting_with, projected_solid_angle, tint_at
+from raytracer.analysis.exact.gathering.ellipses import add_ellipse_of_light
 from raytracer.analysis.exact.gathering.shadows import casts_shadows, is_blocked
 from raytracer.analysis.exact.lighting.emission import falloff_at, relative_intensity
 from raytracer.analysis.exact.lighting.receiver import (
@@ -30,7 +31,15 @@ from raytracer.analysis.exact.lighting.receiver import (
     response,
     size_of,
 )
-from raytracer.analysis.exact.lighting.source import ALL_AROUND, CLEARANCE, Light, Window, add_outline, window_from
+from raytracer.analysis.exact.lighting.source import (
+    ALL_AROUND,
+    CLEARANCE,
+    Light,
+    Window,
+    add_outline,
+    ellipse_from,
+    window_from,
+)
 from raytracer.analysis.exact.records import LIT, NEAR_OPTICS, PENUMBRA, SHADOWED, TOO_INTRICATE, Probe, doubt, sign
 from raytracer.analysis.exact.visibility.contours import Wanted, add_contours
 from raytracer.analysis.exact.visibility.edges import Edges, add_horizon, clear
@@ -129,16 +138,31 @@ def _cut_window(probe: Probe, light: Light, window: Window) -> None:
 
 @inline
 @precise
-def _add_centre(probe: Probe, light: Light) -> int:
+def _add_whole(probe: Probe, light: Light, window: Window) -> int:
+    """A round light that no edge crosses. Returns what it shows, or 0 if it must be cut up after all."""
     receiver = probe.receiver
-    offset = light.placed.centre - receiver.position
-    distance = length(offset)
-    if is_blocked(probe, offset / distance, distance, 1.0 - light.half_width / distance):
+    is_like_point = light.centre_intensity > 0.0 and follows_cosine(receiver)
+    ellipse = ellipse_from(light, receiver.position)
+    if not (is_like_point or length(ellipse.z) > 0.0):
+        return 0
+    offset = ellipse.z if light.is_distant else light.placed.centre - receiver.position
+    direction = normalize(offset)
+    meeting = meeting_with(probe, light, receiver.position, direction, ENDLESS)
+    if is_blocked(probe, direction, meeting.distance, _reach_in(window)):
         return SHADOWED
-    receive(
-        receiver, response(receiver, offset / distance), light.centre_intensity * falloff_at(light.falloff, distance)
-    )
-    return LIT
+    if is_like_point:
+        receive(
+            receiver, response(receiver, direction), light.centre_intensity * falloff_at(light.falloff, length(offset))
+        )
+        return LIT
+    return LIT if add_ellipse_of_light(probe, light, ellipse) else 0
+
+
+@inline
+@precise
+def _reach_in(window: Window) -> Double:
+    """The share of the way to a source within which things hide it."""
+    return window.far if window.is_flat else 1.0 - CLEARANCE
 
 
 @inline
@@ -169,9 +193,7 @@ def _judge_regions(probe: Probe, light: Light, window: Window, is_uniform: bool)
             continue
         is_hidden = shows == SHADOWED
         if light.is_crowded or not (is_uniform and shows):
-            is_hidden = is_blocked(
-                probe, direction, meeting.distance, window.far if window.is_flat else 1.0 - CLEARANCE
-            )
+            is_hidden = is_blocked(probe, direction, meeting.distance, _reach_in(window))
         if area > 1e-6 or not shows:  # a sliver may lie between an arc and its edges
             shows |= SHADOWED if is_hidden else LIT
         is_dark = light.is_smooth and meeting.radiance == 0.0  # as it is outside a spot's beam
@@ -192,9 +214,9 @@ def _add_window(probe: Probe, light: Light, window: Window, frame: Frame) -> int
     if highest <= 1e-12 * length(frame.z) and has_horizon(receiver):
         return 0
     is_uniform = _find_shadows(probe, light, window, frame)
-    is_seen_whole = window.faces != ALL_AROUND and not probe.edges.count
-    if light.centre_intensity > 0.0 and is_seen_whole and follows_cosine(receiver):
-        return _add_centre(probe, light)
+    shows = _add_whole(probe, light, window) if window.faces != ALL_AROUND and not probe.edges.count else 0
+    if shows:
+        return shows
     _cut_window(probe, light, window)
     shows = _judge_regions(probe, light, window, is_uniform)
     has_formula = light.is_even and follows_cosine(receiver) and not light.is_crowded

@@ -17,8 +17,10 @@ from rayjit.language import (
     minimum,
     noinline,
     precise,
+    sqrt,
 )
 from rayjit.wide_vectors import (
+    Frame,
     combined,
     components,
     dot,
@@ -97,8 +99,26 @@ def add_outline(light: Light, world: World, edges: Edges, view: View) -> None:
 
 
 @SOURCES.switch
+def ellipse_from(light: Light, position: Doubles) -> Frame:
+    """Two half axes and a centre, as directions, if it is round and smooth up to its rim; otherwise zeros."""
+
+
+@SOURCES.switch
 def meet(light: Light, world: World, origin: Doubles, direction: Doubles, limit: Double) -> Meeting:
     """The direction has length 1. What lies past `limit` adds no radiance."""
+
+
+@inline
+@precise
+def no_ellipse() -> Frame:
+    return Frame(splat(0.0), splat(0.0), splat(0.0))
+
+
+@inline
+@precise
+def cone_about(axis: Doubles, sine: Double) -> Frame:
+    x, y, z = frame_towards(axis, axis)
+    return Frame(x * sine, y * sine, z * sqrt(1.0 - sine * sine))
 
 
 @inline

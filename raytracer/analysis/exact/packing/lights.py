@@ -141,7 +141,8 @@ class PackedLights:
         are_marked = intruders["normal"].any(axis=1).all() and len(planes) <= _MOST_PLANES
         # Newton's shell theorem
         is_point_like = source.shape == "sphere" and reference.falloff.is_inverse_square and not len(intruders)
-        cuts = {"planes": planes, "plane_count": len(planes) if are_marked else 0}
+        is_globe = source.shape == "sphere" and not (source.glows_throughout or len(intruders))
+        cuts = {"is_globe": is_globe, "planes": planes, "plane_count": len(planes) if are_marked else 0}
         return SOURCES.pack(Solid, self._memory, glows_throughout=source.glows_throughout, **cuts) | {
             "placed": {"tag": shape_tag(source.shape)},
             "strength": reference.strength / measure,

@@ -8,6 +8,7 @@ from rayjit.language import (
     precise,
 )
 from rayjit.wide_vectors import (
+    Frame,
     cross,
     dot,
     length,
@@ -22,6 +23,7 @@ from raytracer.analysis.exact.lighting.source import (
     Light,
     Meeting,
     Window,
+    cone_about,
 )
 from raytracer.analysis.exact.visibility.edges import Edges, add_ellipse
 from raytracer.analysis.exact.visibility.records import World
@@ -52,6 +54,11 @@ class Distant(Kind):
             reach = 1e3 * (1.0 + view.near + magnitude(view.apex))
             radius = reach * self.sine
             add_ellipse(edges, view, view.apex + z * (reach * self.cosine), x * radius, y * radius)
+
+    @inline
+    @precise
+    def ellipse_from(self, light: Light, position: Doubles) -> Frame:
+        return cone_about(light.placed.to_world[2], self.sine)
 
     @inline
     @precise

@@ -11,6 +11,7 @@ from rayjit.language import (
     precise,
 )
 from rayjit.wide_vectors import (
+    Frame,
     cross,
     dot,
     length,
@@ -22,6 +23,7 @@ from raytracer.analysis.exact.lighting.source import (
     Light,
     Meeting,
     Window,
+    no_ellipse,
     no_window,
 )
 from raytracer.analysis.exact.lighting.sources.panel import flat_window
@@ -57,6 +59,11 @@ class Filament(Kind):
     @precise
     def add_outline(self, light: Light, world: World, edges: Edges, view: View) -> None:
         """It fills its window, and the camera cannot see it."""
+
+    @inline
+    @precise
+    def ellipse_from(self, light: Light, position: Doubles) -> Frame:
+        return no_ellipse()
 
     @inline
     @precise

@@ -9,6 +9,7 @@ from rayjit.language import (
     precise,
 )
 from rayjit.wide_vectors import (
+    Frame,
     dot,
     length,
     magnitude,
@@ -18,6 +19,7 @@ from raytracer.analysis.exact.lighting.source import (
     Light,
     Meeting,
     Window,
+    no_ellipse,
     window_around,
 )
 from raytracer.analysis.exact.visibility.contours import Wanted, add_contours
@@ -41,6 +43,11 @@ class Glow(Kind):
     @precise
     def add_outline(self, light: Light, world: World, edges: Edges, view: View) -> None:
         add_contours(world, edges, view, Wanted(False, False, False, light.body, NOTHING))
+
+    @inline
+    @precise
+    def ellipse_from(self, light: Light, position: Doubles) -> Frame:
+        return no_ellipse()
 
     @inline
     @precise

@@ -12,12 +12,13 @@ from rayjit.language import (
     precise,
 )
 from rayjit.wide_vectors import (
+    Frame,
     dot,
     length,
     magnitude,
     normalize,
 )
-from raytracer.analysis.exact.lighting.emission import COSINE, per_steradian, relative_intensity
+from raytracer.analysis.exact.lighting.emission import COSINE, TABLE, per_steradian, relative_intensity
 from raytracer.analysis.exact.lighting.source import (
     CLEARANCE,
     ONE_WINDOW,
@@ -25,6 +26,7 @@ from raytracer.analysis.exact.lighting.source import (
     Light,
     Meeting,
     Window,
+    no_ellipse,
     no_window,
 )
 from raytracer.analysis.exact.visibility.edges import Edges, add_ellipse
@@ -90,6 +92,13 @@ class Panel(Kind):
             if (a.y > 0.0) != (b.y > 0.0) and (a.x * b.y - a.y * b.x) * (b.y - a.y) > 0.0:
                 is_inside = not is_inside
         return is_inside
+
+    @inline
+    @precise
+    def ellipse_from(self, light: Light, position: Doubles) -> Frame:
+        if self.corner_count or light.pattern.kind == TABLE:
+            return no_ellipse()
+        return Frame(light.placed.to_world[0], light.placed.to_world[1], light.placed.centre - position)
 
     @inline
     @precise

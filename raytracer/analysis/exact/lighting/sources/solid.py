@@ -12,13 +12,15 @@ from rayjit.language import (
     inline,
     precise,
 )
-from rayjit.wide_vectors import vec
+from rayjit.wide_vectors import Frame, length, normalize, vec
 from raytracer.analysis.exact.lighting.emission import along_ray, per_steradian
 from raytracer.analysis.exact.lighting.source import (
     SOURCES,
     Light,
     Meeting,
     Window,
+    cone_about,
+    no_ellipse,
     window_around,
 )
 from raytracer.analysis.exact.visibility.contours import add_outline_of, add_section_of
@@ -33,6 +35,7 @@ class Solid(Kind):
     family = SOURCES
 
     glows_throughout: bool
+    is_globe: bool  # a sphere's skin, which nothing cuts
     plane_count: Int32
     planes: Pointer[Doubles]  # of flat objects that cut it, in its own space: a unit normal and a height
 
@@ -48,6 +51,12 @@ class Solid(Kind):
         for index in range(self.plane_count):
             plane = self.planes[index]
             add_section_of(light.placed, edges, view, plane * vec(1.0, 1.0, 1.0), plane.w)
+
+    @inline
+    @precise
+    def ellipse_from(self, light: Light, position: Doubles) -> Frame:
+        offset = light.placed.centre - position
+        return cone_about(normalize(offset), light.half_width / length(offset)) if self.is_globe else no_ellipse()
 
     @inline
     @precise
