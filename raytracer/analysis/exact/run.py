@@ -3,10 +3,10 @@
 import os
 import time
 from collections.abc import Mapping
+from importlib import import_module
 from typing import Any
 
 import numpy as np
-from tqdm.auto import tqdm
 
 from raytracer.analysis.exact.kernel import exact_pixels
 from raytracer.analysis.exact.packing.scenes import PackedScene, check_is_direct
@@ -51,10 +51,7 @@ def exact(
     shape = scene.description.image.height, scene.description.image.width
     places = np.indices(shape, np.int32).reshape(2, -1).T
     total = len(places) * len(packed.wavelengths)
-    hidden = None if progress else True
-    with tqdm(
-        desc=f"{scene.name}, exact", total=total, bar_format=_FORMAT, leave=False, disable=hidden, smoothing=0
-    ) as bar:
+    with _progress_bar(f"{scene.name}, exact", total, progress) as bar:
         done = 0
 
         def advance(count: int) -> None:
@@ -81,3 +78,10 @@ def exact(
     for note in picture.notes():
         warn_of(note)
     return picture
+
+
+def _progress_bar(name: str, total: int, is_wanted: bool) -> Any:
+    # Merely importing `tqdm.auto` warns, in a notebook that has no widgets.
+    tqdm = import_module("tqdm.auto" if is_wanted else "tqdm").tqdm
+    hidden = None if is_wanted else True
+    return tqdm(desc=name, total=total, bar_format=_FORMAT, leave=False, disable=hidden, smoothing=0)
