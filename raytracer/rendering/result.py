@@ -9,11 +9,12 @@ from typing import Any, Literal
 
 import numpy as np
 
-from raytracer.assets.image_output import FLOAT_ENDINGS, auto_exposure, png_bytes, save_image, to_display
+from raytracer.assets.image_output import FLOAT_ENDINGS, png_bytes, save_image, to_display
 from raytracer.assets.outputs import check_replaces_none
 from raytracer.errors import warn_of
 from raytracer.rendering import layers
 from raytracer.scene.loading import Scene
+from raytracer.scene.looks import look_of
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,22 +29,11 @@ class Result:
     dropped_samples: int = 0  # they were not finite and count as black, which `noise` does not cover
     advisor: Callable[["Result", bool], str | None] | None = None  # it makes trial renders
 
-    def _look(
-        self, exposure: float | Literal["auto"] | None, tonemap: Literal["none", "filmic"] | None
-    ) -> dict[str, Any]:
-        description = self.scene.description
-        stops = description.image.exposure if exposure is None else exposure
-        return {
-            "exposure": auto_exposure(self.radiance) if stops == "auto" else stops,
-            "tonemap": tonemap or description.image.tonemap,
-            "encode_srgb": not description.is_classic,
-        }
-
     def display(
         self, exposure: float | Literal["auto"] | None = None, tonemap: Literal["none", "filmic"] | None = None
     ) -> np.ndarray:
         """The picture as a PNG would show it, from 0 to 1."""
-        return to_display(self.radiance, **self._look(exposure, tonemap))
+        return to_display(self.radiance, **look_of(self.scene, self.radiance, exposure, tonemap))
 
     def save(
         self,
@@ -59,7 +49,7 @@ class Result:
         """
         paths = picture_paths(Path(path), self.layers)
         check_replaces_none(paths, self.scene.files.sources)
-        look = self._look(exposure, tonemap)
+        look = look_of(self.scene, self.radiance, exposure, tonemap)
         save_image(paths[0], self.radiance, bits=bits, **look)
         for target, (name, image) in zip(paths[1:], self.layers.items(), strict=True):
             if target.suffix.lower() not in FLOAT_ENDINGS and (data := layers.for_display(name, image)) is not None:
@@ -87,7 +77,7 @@ class Result:
 
     def _repr_png_(self) -> bytes:
         self._pass_on_hint(is_exposed=True)
-        return png_bytes(self.radiance, **self._look(None, None))
+        return png_bytes(self.radiance, **look_of(self.scene, self.radiance))
 
     def __repr__(self) -> str:
         height, width, _ = self.radiance.shape

@@ -34,11 +34,6 @@ _FACTORS = {
 }
 
 
-class Explanation(NamedTuple):
-    mistakes: list[Mistake]
-    is_whole: bool  # they account for nearly all of the difference
-
-
 def gamma(exponent: float) -> Curve:
     return lambda values: np.sign(values) * np.abs(values) ** exponent
 
@@ -171,16 +166,16 @@ def _is_whole(best: _Fit, plain: _Fit, harmless: float) -> bool:
     return left < max(_EXPLAINED * before, harmless)
 
 
-def explain(image: Image, standard: Standard, is_centred: bool, tolerance: float, threads: int) -> Explanation:
-    """`is_centred` says that the image was sampled at its pixels' centres."""
-    if plain := _plain_mistakes(image, standard):
-        return Explanation(plain, True)
-    found = _explain(image, standard, is_centred, tolerance, threads)
-    if found.is_whole:
-        return found
-    # Many a wrong picture fits a little better once it is moved, so a part of an explanation is none.
-    zooms = zoom_mistakes(image, standard)
-    return Explanation(zooms, bool(zooms))
+def explain(image: Image, standard: Standard, is_centred: bool, tolerance: float, threads: int) -> list[Mistake]:
+    """Nothing, unless they account for nearly all of the difference: many a wrong picture fits better once moved.
+
+    `is_centred` says that the image was sampled at its pixels' centres.
+    """
+    return (
+        _plain_mistakes(image, standard)
+        or _fitted_mistakes(image, standard, is_centred, tolerance, threads)
+        or zoom_mistakes(image, standard)
+    )
 
 
 def _plain_mistakes(image: Image, standard: Standard) -> list[Mistake]:
@@ -197,15 +192,17 @@ def _plain_mistakes(image: Image, standard: Standard) -> list[Mistake]:
     return []
 
 
-def _explain(image: Image, standard: Standard, is_centred: bool, tolerance: float, threads: int) -> Explanation:
+def _fitted_mistakes(
+    image: Image, standard: Standard, is_centred: bool, tolerance: float, threads: int
+) -> list[Mistake]:
     image, flips = unflipped(image, standard)
     image, swaps = unswapped(image, standard)
     placement = [*flips, *swaps]
     if placement and agreement(image.read(), standard, tolerance).holds:
-        return Explanation(placement, True)
+        return placement
     expected = standard.at_centres if is_centred and standard.at_centres is not None else standard.radiance
     if not (fits := _fits(image, standard, expected, is_centred, threads)):
-        return Explanation(placement, False)
+        return []
     best = min(fits, key=lambda fit: fit.price)
     # A shift is found against the right lighting, so it would be mistaken for part of a wrong one.
     is_settled = best.changes_lighting and _is_whole(best, fits[0], _ROUNDED)
@@ -221,8 +218,7 @@ def _explain(image: Image, standard: Standard, is_centred: bool, tolerance: floa
     if rivals >= (cosines := {NO_COSINE, NO_LIGHT_COSINE}):  # under a level panel, a floor's two are equal
         found = [ONE_COSINE if mistake in cosines else mistake for mistake in found]
     if all(each.name == "brightness" for each in found) and has_acne(image.read(), standard, expected):
-        return Explanation([*flips, *swaps, ACNE], True)
+        return [*flips, *swaps, ACNE]
     if not (found or placement):
-        found = _slight_factor(image.read(), standard, tolerance)
-        return Explanation(found, bool(found))
-    return Explanation(placement + found, is_whole)
+        return _slight_factor(image.read(), standard, tolerance)
+    return placement + found if is_whole else []

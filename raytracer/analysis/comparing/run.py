@@ -17,10 +17,10 @@ from raytracer.analysis.comparing.report import BLUNTEST, Judgement
 from raytracer.analysis.comparing.standard import Standard
 from raytracer.analysis.exact import ExactPicture, exact
 from raytracer.analysis.exact.packing.scenes import check_is_direct
-from raytracer.assets.image_output import auto_exposure
 from raytracer.assets.meshes import ENDINGS as MODEL_ENDINGS
 from raytracer.errors import InputError
 from raytracer.scene.loading import Scene, as_scene
+from raytracer.scene.looks import look_of
 from raytracer.threads import thread_count
 
 TOLERANCE = 0.003
@@ -96,9 +96,8 @@ def _check_size(image: Image, shape: tuple[int, ...], name: str, advice: str) ->
 
 def _as_shown(image: Image, scene: Scene, radiance: np.ndarray) -> Image:
     """A file of whole numbers is taken to have the scene's exposure and tone map."""
-    look = scene.description.image
-    stops = auto_exposure(radiance) if look.exposure == "auto" else look.exposure
-    return replace(image, exposure=stops, tonemap=look.tonemap)
+    look = look_of(scene, radiance)
+    return replace(image, exposure=look["exposure"], tonemap=look["tonemap"])
 
 
 def _with_fitted_exposure(image: Image, picture: ExactPicture) -> Image:
@@ -140,7 +139,8 @@ def _judged(
     mistakes: list[Mistake] = []
     is_explained = True
     if not found.holds:
-        mistakes, is_explained = explain(image, standard, is_centred, tolerance, threads)
+        mistakes = explain(image, standard, is_centred, tolerance, threads)
+        is_explained = bool(mistakes)
     elif found.sharpness <= BLUNTEST and not is_centred and any(shift := shift_of(reading.radiance, standard)):
         mistakes = [shift_mistake(*shift)]  # only edges show a small one, and sums over tiles may hide it
     if broken := int((standard.covered & ~judged_pixels(reading, standard)).sum()):

@@ -19,8 +19,8 @@ def _differs(slope: Slope | None, theory: float) -> bool:
     return slope is not None and abs(slope.value - theory) > slope.margin + _NOTABLE
 
 
-def _signed(value: float, places: int = 2) -> str:
-    return f"{round(value, places) + 0:+.{places}f}".replace("-", "−")
+def _signed(value: float) -> str:
+    return f"{round(value, 2) + 0:+.2f}".replace("-", "−")
 
 
 def _why_steeper(scene: Scene, rate: Rate) -> str:

@@ -11,11 +11,12 @@ from raytracer.analysis.exact.packing.scenes import PackedScene
 from raytracer.analysis.exact.records import LIT, PENUMBRA, SURFACE
 from raytracer.analysis.exact.solving import ROUNDING, solve
 from raytracer.analysis.wording import percent
-from raytracer.assets.image_output import FLOAT_ENDINGS, auto_exposure, png_bytes, save_image, to_display
+from raytracer.assets.image_output import FLOAT_ENDINGS, png_bytes, save_image, to_display
 from raytracer.assets.outputs import check_replaces_none
 from raytracer.assets.reading import printable
 from raytracer.memos import kept_with_first_argument
 from raytracer.scene.loading import Scene
+from raytracer.scene.looks import look_of
 from raytracer.threads import thread_count
 
 _MOST_REASONS = 8
@@ -78,18 +79,9 @@ class ExactPicture:
             for count, reason in counted
         ]
 
-    def _look(self) -> dict[str, Any]:
-        description = self.scene.description
-        stops = description.image.exposure
-        return {
-            "exposure": auto_exposure(self.radiance) if stops == "auto" else stops,
-            "tonemap": description.image.tonemap,
-            "encode_srgb": not description.is_classic,
-        }
-
     def display(self) -> np.ndarray:
         """The picture as a PNG would show it, from 0 to 1."""
-        return hatched(to_display(self.radiance, **self._look()), ~self.covered)
+        return hatched(to_display(self.radiance, **look_of(self.scene, self.radiance)), ~self.covered)
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Only `.npy` keeps all 64 bits. A pixel with no answer is NaN, or in a file that has no NaN, hatched."""

@@ -14,8 +14,9 @@ from raytracer.analysis.studies.kinds import light_whose_kind
 from raytracer.analysis.studies.profiles import Profile
 from raytracer.analysis.studies.values import written
 from raytracer.analysis.wording import percent
-from raytracer.assets.image_output import auto_exposure, png_bytes, to_display
+from raytracer.assets.image_output import png_bytes, to_display
 from raytracer.scene.loading import Scene
+from raytracer.scene.looks import look_of
 
 
 @dataclass(eq=False)
@@ -147,14 +148,8 @@ class Study(Report):
 
     def displays(self) -> list[np.ndarray]:
         """The pictures as shown. `exposure: auto` is set once, by the first, so that they can be compared."""
-        automatic = auto_exposure(self.variants[0].radiance)
-        shown = []
-        for variant in self.variants:
-            image = variant.scene.description.image
-            is_classic = variant.scene.description.is_classic
-            exposure = automatic if image.exposure == "auto" else image.exposure
-            shown.append(to_display(variant.radiance, exposure, image.tonemap, encode_srgb=not is_classic))
-        return shown
+        first = self.variants[0].radiance
+        return [to_display(variant.radiance, **look_of(variant.scene, first)) for variant in self.variants]
 
     def attachments(self) -> dict[str, bytes]:
         from raytracer.analysis.studies.pictures import sheet_and_animation

@@ -107,7 +107,7 @@ class PackedLights:
             # Classic lighting's diffuse term has no 1/π, so a sky takes it on.
             fields["strength"] /= (np.pi if is_classic else 1) if is_sky else np.pi * sine**2
             fields |= {"is_even": True, "is_visible": reference.light.visible}
-            if is_sky and is_classic:
+            if is_sky and is_classic:  # its ambient term counts once, but is summed over 4π at a strength of 1/π
                 fields["ambient"] = np.divide(fields["ambient"], 4)
         else:
             fields |= {"points": np.append(source.to_light, 0)[None], "point_count": 1}
