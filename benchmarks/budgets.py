@@ -71,6 +71,10 @@ def main(folder: Path) -> None:
     file = write_pebble(folder / "small.ply", 70_000)
     copies = [pebble(file, i % 40 / 10 - 2, i // 40 / 10 - 1, 0.08, 37 * i) for i in range(1000)]
     render("1,000 copies of 70,000 triangles, at 4 samples", on_a_floor(copies, [KEY]), "--samples", 4)
+    boxes = [{"type": "box", "size": 0.004, "position": [i % 9 / 200, i // 9 / 200, 0]} for i in range(84)]
+    grid = [{"count": 100, "step": [0.05, 0, 0]}, {"count": 100, "step": [0, 0, 0.05]}]
+    group = {"type": "group", "objects": boxes, "position": [-2.5, 0, -2.5], "repeat": grid}
+    render("a group of 1,000 triangles, 10,000 times, at 4 samples", on_a_floor([group], [KEY]), "--samples", 4)
     for samples in (16, 1024):
         render(f"{samples} samples", arch, "--samples", samples, "--set", "render.adaptive=false")
     for bounces in (0, 3):

@@ -25,6 +25,7 @@ from raytracer.scene.values import Keys, Mistake, Section, is_a
 
 T = TypeVar("T")
 _TABLE_OPTIONS = ("columns", "angle_unit", "wavelength_unit", "quantity", "specular_azimuth", "symmetry")
+Sources = list[tuple[Keys, Section]]
 _NAMING_FILES = objects.Mesh, materials.Tabulated, colours.Spectral, colours.Mapped, colours.LightMap, lights.BaseLight
 
 
@@ -134,14 +135,14 @@ class Files:
 
     def contents(self, description: Description) -> list[Any]:
         """What the description's files hold, in the order in which it names them."""
-        sections = sections_of(description, has_repeats=True)
-        return [read() for _, section in sections for _, read in self._readings(section)]
+        sources = sources_in(description, has_repeats=True)
+        return [read() for _, section in sources for _, read in self._readings(section)]
 
-    def read_all(self, description: Description) -> tuple[list[Mistake], list[Mistake]]:
-        """The mistakes and the notices that reading turns up."""
+    def read_all(self, description: Description, sources: Sources) -> tuple[list[Mistake], list[Mistake]]:
+        """The mistakes and the notices that reading the description's sources turns up."""
         mistakes = []
         notices = {}
-        for keys, section in sections_of(description):
+        for keys, section in sources:
             for key, read in self._readings(section):
                 try:
                     held = read()
@@ -166,8 +167,6 @@ class Files:
 
     def _readings(self, section: Section) -> Iterator[tuple[str, Callable[[], Any]]]:
         """Each key that names a file, with a call that reads it."""
-        if not is_a(section, _NAMING_FILES):
-            return
         if isinstance(section, objects.Mesh):
             yield "file" if section.file else "faces", partial(self.model, section)
         elif isinstance(section, materials.Tabulated):
@@ -218,6 +217,12 @@ def _check_spectrum(spectrum: Spectrum, keys: Keys) -> None:
 def is_emitted(keys: Keys) -> bool:
     """Whether the colour at these keys is light, and not a reflectance."""
     return keys[0] not in ("materials", "objects") or "emissive" in keys[2:]
+
+
+def sources_in(description: Description, has_repeats: bool = False) -> Sources:
+    """The sections that may name a file or hold a spectrum. Finding them walks the whole scene."""
+    sections = sections_of(description, has_repeats=has_repeats)
+    return [(keys, section) for keys, section in sections if is_a(section, _NAMING_FILES)]
 
 
 def sections_of(node: Any, keys: Keys = (), has_repeats: bool = False) -> Iterator[tuple[Keys, Section]]:

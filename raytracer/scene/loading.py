@@ -17,7 +17,7 @@ from raytracer.errors import InputError, SceneError, warn_of
 from raytracer.scene import yaml_text
 from raytracer.scene.changes import with_change, with_checked_sections
 from raytracer.scene.description import Description
-from raytracer.scene.files import Files
+from raytracer.scene.files import Files, sources_in
 from raytracer.scene.glazing import doubled_panes, impossible_panes
 from raytracer.scene.messages import located, mistakes_in, refusal
 from raytracer.scene.mounting import mounting_notices, unchosen_lamp_sets
@@ -263,14 +263,15 @@ def _checked(data: dict[str, Any], source: str, files: Files, earlier: Scene | N
         mistakes = list(mistakes_in(error))
         raise refusal(mistakes + _further_mistakes(data, mistakes, files), data, source) from None
     description = with_viewpoints(description)
-    mistakes, notices = files.read_all(description)
+    sources = sources_in(description)
+    mistakes, notices = files.read_all(description, sources)
     mistakes = [
         *description.mistakes(),
         *(mistakes or description.objects.in_all_alike(unknown_names(description, files))),
     ]
     palette = Palette(files, description.is_classic)
     if not mistakes:
-        mistakes, remarks = spectral_gaps(description, files)
+        mistakes, remarks = spectral_gaps(description, sources, files)
         mistakes += impossible_panes(description, palette)
         notices += remarks
     if mistakes:
@@ -304,4 +305,4 @@ def _further_mistakes(data: dict[str, Any], mistakes: list[Mistake], files: File
         description = Description.model_validate(data)
     except (ValidationError, SceneError, IndexError):
         return []
-    return [*description.mistakes(), *files.read_all(description)[0]]
+    return [*description.mistakes(), *files.read_all(description, sources_in(description))[0]]

@@ -12,7 +12,7 @@ from raytracer.assets.model import FileMaterial, Paint
 from raytracer.scene import colours, materials, objects
 from raytracer.scene.description import Description
 from raytracer.scene.emitted_spectra import levels_within, lumens_of, of_one_watt, scaled_spectrum, watts_within
-from raytracer.scene.files import Files, is_emitted, sections_of
+from raytracer.scene.files import Files, Sources, is_emitted
 from raytracer.scene.palette import Palette
 from raytracer.scene.reach import BRIGHTEST
 from raytracer.scene.values import Keys, Mistake
@@ -22,11 +22,11 @@ _CUT_OFF = 0.02  # of its peak: a spectrum that ends above this was not measured
 _TO_SEE_IT = "`--wavelength` or `--band` gives its power"
 
 
-def spectral_gaps(description: Description, files: Files) -> tuple[list[Mistake], list[Mistake]]:
+def spectral_gaps(description: Description, sources: Sources, files: Files) -> tuple[list[Mistake], list[Mistake]]:
     """The mistakes and the notices."""
     band = description.render.radiometric_band
     found: dict[bool, list[Mistake]] = {True: [], False: []}
-    for keys, section in sections_of(description):
+    for keys, section in sources:
         if isinstance(section, colours.Spectral):
             if is_emitted(keys):
                 is_in_watts = (
