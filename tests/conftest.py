@@ -22,14 +22,14 @@ def fresh_caustics():
     fresh = caustic_plans.caustics_in_picture
 
     @kept_with_first_argument
-    def kept(prepared, bounces, connects, threads):
-        return fresh(prepared, bounces, connects, None, threads)
+    def kept(prepared, bounces, may_share, threads):
+        return fresh(prepared, bounces, may_share, None, threads)
 
-    def either(prepared, bounces, connects, tame, threads):
+    def either(prepared, bounces, may_share, tame, threads):
         return (
-            kept(prepared, bounces, connects, threads)
+            kept(prepared, bounces, may_share, threads)
             if tame is None
-            else fresh(prepared, bounces, connects, tame, threads)
+            else fresh(prepared, bounces, may_share, tame, threads)
         )
 
     with mock.patch.object(caustic_plans, "caustics_in_picture", either):

@@ -174,8 +174,16 @@ def _nested_boxes(view: np.ndarray, whole: np.ndarray) -> list[np.ndarray]:
     return [box for box in boxes if _area_of(box) < LARGEST_INNER * _area_of(whole)] + [whole]
 
 
+def _with_ground_around(view: np.ndarray, whole: np.ndarray, normal: np.ndarray) -> np.ndarray:
+    """As far on every side as on the farthest. Or a long, thin scene would leave near ground to few, strong rays."""
+    reach = np.abs(whole - view).max() * np.sqrt(np.maximum(1 - normal**2, 0))
+    return np.array([np.minimum(whole[0], view[0] - reach), np.maximum(whole[1], view[1] + reach)])
+
+
 def _towards_the_scene(outline: Outline, windows: Windows | None, view: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     whole = np.array([np.minimum(outline.bounds[0], view[0]), np.maximum(outline.bounds[1], view[1])])
+    if outline.plane is not None:
+        whole = _with_ground_around(view, whole, outline.plane[3])
     lists: list[tuple[np.ndarray, float]] = []
     if windows:
         xs, ys = windows.xs * windows.halves[:, :1], windows.ys * windows.halves[:, 1:]

@@ -14,6 +14,7 @@ from raytracer.caustics.optics import Optics
 from raytracer.caustics.planting import MOST_CANDIDATES
 from raytracer.caustics.survey import Receivers, Survey, survey
 from raytracer.memos import kept_with_first_argument
+from raytracer.rendering.lessons import glance_at
 from raytracer.rendering.light_image import LightTracer
 from raytracer.rendering.lighting import may_connect
 from raytracer.rendering.noise import DARK, typical_brightness
@@ -191,7 +192,7 @@ class PictureCaustics(NamedTuple):
 
 
 def caustics_in_picture(
-    prepared: Prepared, bounces: Any, connects: bool, tame: np.ndarray | None, threads: int
+    prepared: Prepared, bounces: Any, may_share: bool, tame: np.ndarray | None, threads: int
 ) -> PictureCaustics:
     """It follows from the scene alone. Each render works it out afresh, as it does all that it learns of the light."""
     optics = prepared.optics
@@ -204,6 +205,7 @@ def caustics_in_picture(
     fields = prepared.job_fields(settings, 1)
     level = _preview_brightness(fields)
     found = _survey_of_surfaces(prepared, threads, tame, level)
+    connects = may_share and glance_at(fields).suits_connections
     packed = _pack(memory, optics, found, True, light_paths_bounce=not connects)
     fields = _with_caustics(fields, packed)
     is_faint = found is not None and found.is_faint

@@ -59,7 +59,7 @@ class Learner:
 
     @cached_property
     def glance(self) -> "Glance":
-        return _glance_at(self.fields)
+        return glance_at(self.fields)
 
     def learn(self, paths: int) -> Lesson:
         """With an effort that suits a render of so many paths."""
@@ -93,7 +93,10 @@ class Learner:
         jobs["sure_loss"] = TUNING.sure_loss
         chances = visits["weight"] * np.where(visits["bounces"], TUNING.later_receiver_share, 1)
         receivers = visits[np.arange(len(visits)) * GOLDEN % 1 < np.maximum(chances, 1e-3)]
-        emission = first_emission(outline, windows, _box_around(visits["position"][:, :3]), scouts)
+        view = _box_around(visits["position"][:, :3])
+        if outline.lights["is_distant"].any():
+            jobs["focus"] = {"centre": view.mean(axis=0), "radius": np.linalg.norm(np.ptp(view, axis=0))}
+        emission = first_emission(outline, windows, view, scouts)
         coarse = Regions.of(receivers, FEWEST_REGIONS)
         for number in range(1, AIMING_TRIALS + 1):
             if trial := self._try(jobs, emission, scouts // 2, coarse, FEWEST_REGIONS, number):
@@ -129,15 +132,16 @@ class Glance(NamedTuple):
     suits_connections: bool
 
 
-def _glance_at(fields: dict[str, Any]) -> Glance:
-    """Connections pay in rooms that are not black. They also carry the bounces of caustics, wherever those are."""
+def glance_at(fields: dict[str, Any]) -> Glance:
+    """Connections pay in rooms that are not black. A picture with caustics keeps to what was planned for those."""
     visits = visits_of(fields, GLANCE, 1)
     count = max(int((visits["bounces"] == 0).sum()), 1)
     escaping_share = float(visits["sees_sky"][visits["bounces"] == 0].sum()) / count
     bounced_share = float(visits["weight"][visits["bounces"] == 1].sum()) / count
     caustics = fields["settings"].get("caustics")
-    carries_caustics = caustics is not None and not caustics["light_paths_bounce"][0]
-    return Glance(escaping_share, carries_caustics or (escaping_share < OPEN_AIR and bounced_share > BLACK))
+    if caustics is not None and caustics["has_light_paths"][0]:
+        return Glance(escaping_share, not caustics["light_paths_bounce"][0])
+    return Glance(escaping_share, escaping_share < OPEN_AIR and bounced_share > BLACK)
 
 
 def _box_around(positions: np.ndarray) -> np.ndarray:

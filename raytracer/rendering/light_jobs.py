@@ -29,12 +29,20 @@ class Splat(Struct):
     chance: float
 
 
+class Focus(Struct):
+    """A ball around what is seen, and around the walls that hold it."""
+
+    centre: Vec
+    radius: float  # 0 for none
+
+
 class LightJob(Struct):
     scene: Ref[PackedScene]
     camera: Camera
     spectrometer: Spectrometer
     settings: Settings
     targets: Targets
+    focus: Focus
     sequence: int  # which scramble
     first: int
     count: int

@@ -107,7 +107,7 @@ def _join_to_camera(job: LightJob, space: LightWorkspace, light_path: LightPath)
 def _bounce(job: LightJob, space: LightWorkspace, light_path: LightPath, ray: Ray) -> bool:
     photon = light_path.photon
     u, v = next_numbers(photon)
-    onward, density = scatter(space, job.settings.openings, not light_path.bounces, u, v)
+    onward, density = scatter(job, space, not light_path.bounces, u, v)
     if not density > 0.0:
         return False
     power = photon.power * response(space, onward) / density

@@ -2,11 +2,24 @@
 
 from brdf import dispatch as brdfs
 from rayjit.language import Vec, inline, local, noinline, splat, sqrt
-from rayjit.vectors import PI, dot, frame_around, normalize, pick, polar, spread, to_local, to_world
+from rayjit.vectors import (
+    ALMOST_ONE,
+    PI,
+    cross,
+    dot,
+    frame_around,
+    length,
+    normalize,
+    pick,
+    polar,
+    spread,
+    to_local,
+    to_world,
+)
 from raytracer.caustics.photons import Photon
 from raytracer.geometry.surface import just_off
-from raytracer.lights.openings import Openings, OpeningsView, densities_through, look_at_openings, sample_openings
-from raytracer.rendering.light_jobs import LightWorkspace
+from raytracer.lights.openings import OpeningsView, densities_through, look_at_openings, sample_openings
+from raytracer.rendering.light_jobs import Focus, LightJob, LightWorkspace
 from raytracer.shading.frozen import FrozenBrdf, thaw
 from raytracer.shading.materials import apply_textures
 from raytracer.shading.point import UNTILTED, ShadingPoint, local_frame, orient, real_normal
@@ -15,6 +28,7 @@ from raytracer.shading.records import MaterialBinding
 _OFF_THE_FACE = 0.25  # the share of a tilted gloss's bounces that go by the face's own cosine, and so reach all viewers
 
 _INDOORS = 0.6  # the share of those outside an opening that are aimed at it
+_FOCUSED, _FAR_OFF = 0.2, 2.0  # and at the focus, from this many radii away
 
 
 @inline
@@ -94,19 +108,47 @@ def scatter_freely(space: LightWorkspace, u: float, v: float) -> tuple[Vec, floa
 
 
 @inline
-def scatter(space: LightWorkspace, entrances: Openings, is_first: bool, u: float, v: float) -> tuple[Vec, float]:
-    """A direction and its density. A glossy point must be turned to the light. A matte one outdoors aims indoors."""
+def _towards(focus: Focus, offset: Vec, u: float, v: float) -> Vec:
+    """Through a disk that faces the point, as wide as the ball."""
+    across = to_world(frame_around(normalize(offset)), polar(0.0, v))
+    return normalize(offset + across * (focus.radius * sqrt(u)))
+
+
+@inline
+def _density_towards(focus: Focus, offset: Vec, onward: Vec) -> float:
+    cosine = dot(onward, normalize(offset))
+    miss = length(cross(onward, offset))
+    density = dot(offset, offset) / (PI * focus.radius * focus.radius * cosine * cosine * cosine)
+    return density if miss < focus.radius * cosine else 0.0
+
+
+@inline
+def scatter(job: LightJob, space: LightWorkspace, is_first: bool, u: float, v: float) -> tuple[Vec, float]:
+    """A direction and its density. A glossy point must be turned to the light.
+
+    A matte point outdoors aims indoors, and a far one at the focus too. Rays land thinly there, so they are strong.
+    """
+    if not (is_first and space.point.reflectance.is_matte):
+        return scatter_freely(space, u, v)
     surface = space.surface
+    entrances = job.settings.openings
     view = local(OpeningsView)
     view.total = 0.0
-    if is_first and bool(entrances) and space.point.reflectance.is_matte:
+    if entrances:
         look_at_openings(entrances, view, surface.position, surface.normal)
-    if not view.total > 0.0:
-        return scatter_freely(space, u, v)
-    if u < _INDOORS:
-        onward = normalize(pick(sample_openings(entrances, view, splat(u / _INDOORS), splat(v)), 0))
+    offset = job.focus.centre - surface.position
+    indoors = _INDOORS if view.total > 0.0 else 0.0
+    focused = _FOCUSED if 0.0 < _FAR_OFF * job.focus.radius < length(offset) else 0.0
+    free = 1.0 - indoors - focused
+    if u < indoors:
+        onward = normalize(pick(sample_openings(entrances, view, splat(u / indoors), splat(v)), 0))
+    elif u < indoors + focused:
+        onward = _towards(job.focus, offset, (u - indoors) / focused, v)
     else:
-        onward = scatter_freely(space, (u - _INDOORS) / (1.0 - _INDOORS), v)[0]
+        onward = scatter_freely(space, min((u - indoors - focused) / free, ALMOST_ONE), v)[0]
+    by_openings = indoors * densities_through(entrances, view, spread(onward)).x if indoors > 0.0 else 0.0
+    by_focus = focused * _density_towards(job.focus, offset, onward) if focused > 0.0 else 0.0
     cosine = dot(onward, surface.normal)
-    density = _INDOORS * densities_through(entrances, view, spread(onward)).x + (1.0 - _INDOORS) * cosine / PI
-    return onward, density if cosine > 0.0 else 0.0
+    # From far away, rounding can put an aimed ray beside its target. Weighed as a free one, it would flood the room.
+    own = by_openings if u < indoors else by_focus if u < indoors + focused else 1.0
+    return onward, by_openings + by_focus + free * cosine / PI if cosine > 0.0 and own > 0.0 else 0.0

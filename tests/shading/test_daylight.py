@@ -11,6 +11,7 @@ from raytracer.scene import frames
 
 WINDOW = np.array([[1, 0.9, -0.3], [1, 1.3, -0.3], [1, 1.3, 0.3], [1, 0.9, 0.3]])
 SKY = {"type": "environment"}
+GROUND = {"type": "plane", "position": [0, -0.05, 0], "material": matte(0.6)}
 
 
 def slab(low, high, turn, material):
@@ -91,12 +92,33 @@ def test_a_sky_with_a_bright_spot_lights_a_glossy_room_as_it_does_without_openin
 
 def test_sunlight_that_bounces_in_from_endless_ground_agrees_with_plain_path_tracing():
     sun = {"type": "directional", "direction": [-1, -1, 0.1], "irradiance": 5}
-    ground = {"type": "plane", "position": [0, -0.05, 0], "material": matte(0.6)}
-    scene = room([SKY, sun], more=[ground], bounces=2)
+    scene = room([SKY, sun], more=[GROUND], bounces=2)
     place, normal = [[0.8, 1.3, 0]], [1, -1, 0]
     means, errors = lux(scene, place, normal, samples=8192, light_samples=1)
     exact, exact_errors = lux(scene, place, normal, samples=32768, light_samples=1, share_bounces=False)
     assert_agrees(means, np.hypot(errors, exact_errors), exact, slack=0)
+
+
+def test_a_far_object_on_endless_ground_makes_no_reading_indoors_wild():
+    stone = {"type": "box", "position": [-3000, 0, 0], "size": 0.1}
+    scene = room(more=[GROUND, stone], bounces=2)
+    readings = estimate(scene, [0, 0.5, 0], [0, 1, 0], replicates=64, samples=8192)
+    plain = estimate(scene, [0, 0.5, 0], [0, 1, 0], samples=1 << 16, share_bounces=False)
+    assert readings == pytest.approx(plain.mean(), rel=0.1)
+
+
+@pytest.mark.thorough
+def test_a_porch_that_only_far_ground_lights_agrees_with_plain_path_tracing():
+    sun = {"type": "directional", "direction": [0, -1, 0]}
+    tar = {"type": "disk", "position": [0, -0.04, 0], "radius": 7, "material": matte(0)}
+    sand = tar | {"position": [0, -0.05, 0], "radius": 12, "material": matte(0.8)}
+    bounds = [([-1.1, 0, -1], [-1, 2, 1]), ([-1.1, 2, -1.1], [1, 2.1, 1.1])]
+    bounds += [([-1.1, 0, z], [1, 2, z + 0.1]) for z in (-1.1, 1)]
+    porch = [slab(low, high, 0, matte(0.8)) for low, high in bounds]
+    scene = scene_of([sun], [sand, tar, *porch], render={"bounces": 2})
+    means, errors = lux(scene, [[0.7, 1.2, 0]], [-1, 0, 0], samples=1 << 17, light_samples=1)
+    plain, plain_error = 0.006176, 3e-6  # from 2²⁹ paths with `share_bounces: false`
+    assert_agrees(means, np.hypot(errors, plain_error), plain, slack=0)
 
 
 def test_a_lone_meter_finds_the_window(found):

@@ -7,6 +7,7 @@ import pytest
 from support import assert_agrees, glowing, matte, saved, scene_of
 
 import raytracer
+from raytracer.rendering import lighting
 from raytracer.rendering.lessons import key_of
 from raytracer.rendering.probes import estimate
 
@@ -183,3 +184,14 @@ def test_they_lower_the_error_of_a_spectral_room():
     scene = room(SHAPES, lights=[SPOT], size=(48, 48), bounces=4, spectral=True)
     shared, own = (renders(scene, range(2), samples=16, share_bounces=choice).var(axis=0) for choice in (True, False))
     assert shared.mean() < own.mean() / 10
+
+
+@pytest.mark.parametrize("is_indoors", [False, True])
+def test_a_picture_with_caustics_has_them_only_indoors(monkeypatch, is_indoors):
+    rounds, leave = [], lighting.leave_lights
+    monkeypatch.setattr(lighting, "leave_lights", lambda *given: rounds.append(1) or leave(*given))
+    scene = room([SHAPES[0] | {"material": {"type": "glass"}}], size=(16, 16))
+    if not is_indoors:
+        scene = scene.changed({"objects.0": {"type": "plane"}})
+    raytracer.render(scene, samples=128)
+    assert bool(rounds) == is_indoors
