@@ -36,9 +36,9 @@ SHOWN = {
     "optics/reflector": (64, "An LED in a faceted reflector, and its beam."),
     "sunlit_room": (256, "Sunlight through a thin pane, and three bounces."),
     "cornell_box": (256, "The Cornell box, from its measured geometry and spectra."),
-    "brdf/brushed_metal": (32, "An anisotropic table."),
-    "brdf/colour_shifting_paint": (32, "A spectral table whose colour turns with the angle."),
-    "brdf/metamers": (32, "Two paints that match in daylight and part under a fluorescent lamp."),
+    "brdf/brushed_metal": (512, "An anisotropic table."),
+    "brdf/colour_shifting_paint": (128, "A spectral table whose colour turns with the angle."),
+    "brdf/metamers": (128, "Two paints that match in daylight and part under a fluorescent lamp."),
 }
 
 
