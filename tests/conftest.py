@@ -54,9 +54,10 @@ SLOW_VARIANTS = {
     ],
     "test_lossless_things_vanish_in_a_furnace": [
         "glowing room-{'type': 'lambertian'",
-        "glowing room-{'type': 'glass'}",
+        "glowing room-{'type': 'glass'",
     ],
     "test_lossless_optics_pass_on_all_of_a_lamps_flux": ["frosted sheet"],
+    "test_a_wire_a_fiftieth_of_a_pixel_wide_keeps_its_shadow": ["2"],
     "test_half_a_percent_of_bias_fails_every_check": ["pictures"],
     "test_pixels_full_of_edges_keep_converging": ["volume", "rectangle, "],
 }
