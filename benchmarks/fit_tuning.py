@@ -84,8 +84,13 @@ def _tube_in_view(random: np.random.Generator) -> dict[str, Any]:
 def _metal_rod(random: np.random.Generator) -> dict[str, Any]:
     x, z = random.uniform(-1, 1, 2).tolist()
     metal = {"type": "ggx", "diffuse": 0, "specular": 0.7, "roughness": random.uniform(0.2, 0.4)}
-    placed = {"position": [x, 0.4, z], "rotate": random.uniform(0, 180, 3).tolist()}
-    return {"type": "cylinder", "radius": 0.015, "height": 0.7, "material": metal} | placed
+    top = np.add([x, 0.7, z], random.uniform(-0.3, 0.3, 3)).tolist()
+    return {"type": "cylinder", "from": [x, 0.05, z], "to": top, "radius": 0.015, "material": metal}
+
+
+def _mirror_beads(random: np.random.Generator) -> list[dict[str, Any]]:
+    places = random.uniform([-1, 0.1, -1], [1, 0.8, 1], (4, 3)).tolist()
+    return [{"type": "sphere", "position": place, "radius": 0.03, "material": {"type": "mirror"}} for place in places]
 
 
 def random_scenes(random: np.random.Generator, mesh: Path) -> dict[str, Scene]:
@@ -106,6 +111,7 @@ def random_scenes(random: np.random.Generator, mesh: Path) -> dict[str, Scene]:
         "room": furnished,
         "glossy": furnished_room(mesh, int(random.integers(1, 1 << 30)), has_windows=False),
         "windowed": furnished_room(mesh, int(random.integers(1, 1 << 30)), has_windows=True),
+        "beads": on_a_floor(_mirror_beads(random) + _blocks(random, 2, 0.4), _globes(random)),
     }
 
 

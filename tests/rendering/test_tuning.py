@@ -35,6 +35,11 @@ def test_every_constant_changes_a_picture_that_the_fit_uses(fitting, tmp_path):
     assert [name for name in fitting.CONSTANTS if not has_effect(name)] == ["lights_per_meter_path"]
 
 
+def test_the_scenes_that_the_fit_uses_load(fitting, tmp_path):
+    descriptions = fitting.random_scenes(np.random.default_rng(0), fitting.write_pebble(tmp_path / "a.ply", 200))
+    assert descriptions and all(raytracer.load_scene(each).description.objects for each in descriptions.values())
+
+
 def test_the_fit_finds_a_known_minimum_and_moves_only_what_it_is_given(fitting):
     def cost(tuning):
         wanted = {"path_cost": 8 * TUNING.path_cost, "light_cost": TUNING.light_cost / 2, "bounce_weight": 9}
