@@ -35,6 +35,7 @@ from raytracer.shading.virtual_lights import LEAST_ALBEDO, lobe_of, sketch_of_lo
 
 _LEAST_MATTE = 0.05  # of a virtual light's strength, in its sketch: no direction must go without
 _LEAST_WAY = 0.15  # the chance of landing on a surface with Whitted's terms, and of going on
+_LONG_WAY, _LAST_STRETCH = 32.0, 1e-3  # times the coordinates where it ends; and the share that is traced again
 
 
 @inline
@@ -153,10 +154,23 @@ def _lands(job: LightJob, light_path: LightPath, binding: MaterialBinding) -> bo
 
 
 @inline
+def _comes_nearer(photon: Photon, ray: Ray) -> bool:
+    """From very far off, rounding cannot tell a thin wall's faces apart. Such a ray starts again, near what it met."""
+    if ray.distance <= _LONG_WAY * (1.0 + lane_max(abs(ray.origin + ray.direction * ray.distance))):
+        return False
+    advance = ray.distance * (1.0 - _LAST_STRETCH)
+    photon.travelled += 0.0 if photon.is_frosted else advance
+    set_ray(ray, ray.origin + ray.direction * advance, ray.direction, FAR, ray.ignored)
+    return True
+
+
+@inline
 def _step(job: LightJob, space: LightWorkspace, light_path: LightPath, ray: Ray) -> bool:
     """At what a ray has met. Says whether its path goes on."""
     scene = job.scene
     photon = light_path.photon
+    if _comes_nearer(photon, ray):
+        return True
     surface = space.surface
     describe(surface, scene.geometry.solids.instances, ray)
     binding = scene.bindings[ray.instance]

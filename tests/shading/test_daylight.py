@@ -107,6 +107,15 @@ def test_a_far_object_on_endless_ground_makes_no_reading_indoors_wild():
     assert readings == pytest.approx(plain.mean(), rel=0.1)
 
 
+def test_a_thin_wall_bounces_as_much_sunlight_on_a_vast_site():
+    sun = {"type": "directional", "direction": [-1, -1, 0.1], "irradiance": 5}
+    terrain = {"type": "box", "position": [0, -0.6, 0], "size": [6000, 1, 6000], "material": matte(0.5)}
+    scene = room([sun], turn=25, more=[terrain], bounces=2)
+    means, errors = lux(scene, [[0, 1.5, 0]], [1, -1, 0], samples=1 << 15, light_samples=1)
+    plain, plain_error = 0.1271, 1.2e-4  # with `share_bounces: false`
+    assert_agrees(means, np.hypot(errors, plain_error), plain, slack=0)
+
+
 @pytest.mark.thorough
 def test_a_porch_that_only_far_ground_lights_agrees_with_plain_path_tracing():
     sun = {"type": "directional", "direction": [0, -1, 0]}
